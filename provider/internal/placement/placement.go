@@ -1,0 +1,75 @@
+// Package placement forecasts whether the scheduler can give each node a host. It is pure: it reads
+// the objects that it is handed and changes none of them.
+package placement
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+)
+
+// Cluster is what the scheduler sees.
+type Cluster struct {
+	Hosts []*corev1.Node
+	// Pods are those of every namespace, the network's own included.
+	Pods []*corev1.Pod
+	// Claims are those of the network's namespace.
+	Claims     []*corev1.PersistentVolumeClaim
+	Volumes    []*corev1.PersistentVolume
+	Classes    []*storagev1.StorageClass
+	Namespaces []*corev1.Namespace
+}
+
+// Node is one node of the network as it is wanted. Its present pod, if it has one, is the pod of the same
+// namespace and name in Cluster.Pods.
+type Node struct {
+	// Pod is what the StatefulSet controller will create, claim volumes included.
+	Pod *corev1.Pod
+	// Claims are the claims that the controller will create where Cluster.Claims lacks them.
+	Claims []*corev1.PersistentVolumeClaim
+	Action Action
+}
+
+// Action is what an update does to a node.
+type Action int
+
+const (
+	// Keep leaves the present pod as it is, placed or Pending.
+	Keep Action = iota
+	// Start creates a pod at once: the node is new, or is stale and already down.
+	Start
+	// Restart replaces a running pod in its turn.
+	Restart
+)
+
+// Verdict says how sure the forecast is that a node gets a host.
+type Verdict int
+
+const (
+	// Placed means that the node gets a host.
+	Placed Verdict = iota
+	// AtRisk means that it depends on the scheduler's choices, or on something that is not modelled.
+	AtRisk
+	// Stranded means that the node stays Pending whatever the scheduler chooses.
+	Stranded
+)
+
+// Outcome is the forecast for one node.
+type Outcome struct {
+	Node    string
+	Verdict Verdict
+	// Host is where a placed node is likely to land.
+	Host string
+	// Displaced is true when the node has a host now, so that stranding it is the update's doing.
+	Displaced bool
+	// HeldUp is true for a node that gets a host only once a Restart has taken a repelling pod away.
+	HeldUp bool
+	// Cause is a clause that says why the node is not placed, or what holds it up.
+	Cause string
+	// Hosts lists the hosts, their nodes and why each is out, as indented lines.
+	Hosts string
+}
+
+// Move takes a node off a host that it shares.
+type Move struct {
+	Node, From, To string
+}

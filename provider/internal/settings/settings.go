@@ -1,0 +1,122 @@
+// Package settings turns a resource's inputs into validated settings: it decodes them, applies
+// inheritance, and collects every fault with its path.
+//
+// What decides names and counts becomes a Go value. Everything else stays a property.Value, in which an
+// unknown or secret leaf is one opaque leaf. A null property.Value means "unset".
+package settings
+
+import (
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+)
+
+// Network is a NodeNetwork with defaults and inheritance applied.
+type Network struct {
+	Name      string
+	Namespace property.Value
+	// Instances are in rollout order: those of rollout.order, then the others by name.
+	Instances         []Instance
+	MaxUnavailable    int
+	DisruptionBudget  bool
+	Rollout           Rollout
+	PlacementCheck    PlacementCheck
+	Rebalance         bool
+	Services          []Service
+	Labels            property.Value
+	Annotations       property.Value
+	ExternallyManaged []string
+}
+
+// Instance is one StatefulSet's settings, merged over the network's.
+type Instance struct {
+	Name        string
+	StatefulSet string
+	Replicas    int
+	Spread      Spread
+	Template    property.Value
+	Storage     []Volume
+	Files       []Files
+}
+
+// Spread says how firmly pods keep apart.
+type Spread struct {
+	Hosts, Zones Strength
+}
+
+// Strength is what a pair of spread inputs, such as spreadHosts and spreadHostsRequired, comes to.
+type Strength int
+
+// The strengths, weakest first.
+const (
+	Off Strength = iota
+	Preferred
+	Required
+)
+
+// Volume is one entry of storage.
+type Volume struct {
+	Name string
+	// Path is where the user wrote it: the instance's entry if it has one, or else the network's.
+	Path             string
+	Size             property.Value
+	StorageClassName property.Value
+	AccessModes      property.Value
+	DataSource       property.Value
+}
+
+// Files is one entry of files.
+type Files struct {
+	Name        string
+	Data        property.Value
+	Secret      bool
+	DefaultMode property.Value
+}
+
+// Service is one entry of services.
+type Service struct {
+	Name        string
+	Spec        property.Value
+	Annotations property.Value
+	Instance    string
+	PerNode     bool
+}
+
+// Rollout holds the rollout.* inputs, apart from the order, which Network.Instances carries.
+type Rollout struct {
+	Strategy        Strategy
+	Timeout         time.Duration
+	MinReady        time.Duration
+	WaitForNewNodes bool
+	IgnoreUnhealthy bool
+}
+
+// Strategy says who restarts the nodes.
+type Strategy string
+
+// The values of rollout.strategy.
+const (
+	Guarded    Strategy = "guarded"
+	Kubernetes Strategy = "kubernetes"
+)
+
+// PlacementCheck says what becomes of an edit that would strand a node.
+type PlacementCheck string
+
+// The values of placementCheck.
+const (
+	Refuse  PlacementCheck = "refuse"
+	Warn    PlacementCheck = "warn"
+	NoCheck PlacementCheck = "off"
+)
+
+// Deployment is a SpreadDeployment with defaults applied.
+type Deployment struct {
+	Name             string
+	Namespace        property.Value
+	Template         property.Value
+	Replicas         int
+	Spread           Spread
+	MaxUnavailable   int
+	DisruptionBudget bool
+}

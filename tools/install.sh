@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Links pinned programs into .tools/bin. Usage: tools/install.sh GROUP...
+# Each is kept in the user's cache under a hash of what pins it, so a new clone builds nothing again.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/pulumi-nodenetwork
+export CGO_ENABLED=0
+
+fingerprint() { git hash-object --stdin | cut -c1-12; }
+
+link() { # DIR PROGRAM...
+	local dir=$1 program
+	shift
+	mkdir -p "$root/.tools/bin"
+	for program; do ln -sf "$dir/$program" "$root/.tools/bin/$program"; done
+}
+
+from_source() { # PROGRAM MODULE PACKAGE LDFLAGS [PREPARE]
+	local program=$1 module=$root/tools/$2 package=$3 ldflags=$4 prepare=${5:-true} dir
+	dir=$cache/$program-$({ echo "$ldflags" && find "$module" -maxdepth 1 -type f | LC_ALL=C sort | while read -r f; do cat "$f"; done; } | fingerprint)
+	if [ ! -x "$dir/$program" ]; then
+		echo "building $program (once; it takes some minutes)"
+		(cd "$module" && $prepare && go build -ldflags "-s -w $ldflags" -o "$dir/partial.$$" "$package")
+		mv "$dir/partial.$$" "$dir/$program"
+	fi
+	link "$dir" "$program"
+}
+
+from_conda() { # "PACKAGE=VERSION..." PROGRAM...
+	local packages=$1 dir
+	shift
+	dir=$cache/conda-$(echo "$packages" | fingerprint)
+	if [ ! -e "$dir/complete" ]; then
+		"$root/tools/need.sh" micromamba
+		echo "installing $packages from conda-forge"
+		rm -rf "$dir"
+		# shellcheck disable=SC2086 # one argument per package
+		micromamba create --quiet --yes --prefix "$dir" --override-channels --channel conda-forge $packages >/dev/null
+		touch "$dir/complete"
+	fi
+	link "$dir/bin" "$@"
+}
+
+copy_kubernetes_schema() {
+	local module=github.com/pulumi/pulumi-kubernetes/provider/v4
+	go mod download "$module"
+	# The published schema has no version; the provider's own build adds it in the same way.
+	sed '1s/{/{"version": "4.25.0",/' "$(go list -m -f '{{.Dir}}' "$module")/cmd/pulumi-resource-kubernetes/schema.json" >upstream/schema.json
+}
+
+"$root/tools/need.sh" go git
+for group; do
+	case $group in
+	cluster)
+		from_conda "kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16" \
+			etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
+		from_source kwok kwok sigs.k8s.io/kwok/cmd/kwok ""
+		;;
+	pulumi)
+		from_source pulumi pulumi github.com/pulumi/pulumi/pkg/v3/cmd/pulumi \
+			"-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v3.277.0"
+		from_source pulumi-resource-kubernetes kubernetes-provider . \
+			"-X github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version=4.25.0" copy_kubernetes_schema
+		from_source pulumi-language-yaml language-yaml github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml ""
+		;;
+	linters) from_conda "golangci-lint=2.12.2 actionlint=1.7.12" golangci-lint actionlint ;;
+	terraform) from_conda "opentofu=1.11.5 terraform-provider-kubernetes=3.1.0" tofu ;;
+	servers) from_conda "redis-server=7.4.7 traefik=3.7.1" redis-server redis-cli redis-sentinel traefik ;;
+	*) echo "tools/install.sh: no group named $group" >&2 && exit 2 ;;
+	esac
+done
