@@ -66,7 +66,10 @@ for group; do
 		;;
 	linters) from_conda "golangci-lint=2.12.2 actionlint=1.7.12" golangci-lint actionlint ;;
 	terraform) from_conda "opentofu=1.11.5 terraform-provider-kubernetes=3.1.0" tofu ;;
-	servers) from_conda "redis-server=7.4.7 traefik=3.7.1" redis-server redis-cli redis-sentinel traefik ;;
+	servers)
+		from_conda "redis-server=7.4.7 traefik=3.7.1" redis-server redis-cli redis-sentinel traefik
+		from_source nats-server nats github.com/nats-io/nats-server/v2 ""
+		;;
 	*) echo "tools/install.sh: no group named $group" >&2 && exit 2 ;;
 	esac
 done
