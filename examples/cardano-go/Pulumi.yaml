@@ -1,0 +1,3 @@
+name: cardano-go
+description: Two Cardano networks behind one relay Service
+runtime: go

@@ -1,0 +1,8 @@
+package main
+
+import (
+	"github.com/nodenetwork/pulumi-nodenetwork/examples/cardano-go/program"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+)
+
+func main() { pulumi.Run(program.Run) }

@@ -1,0 +1,3 @@
+name: cardano-ts
+description: Two Cardano networks behind one relay Service
+runtime: nodejs

@@ -1,0 +1,3 @@
+name: cockroachdb
+description: A CockroachDB cluster with TLS
+runtime: go

@@ -1,0 +1,3 @@
+name: consul
+description: Consul servers in three zones
+runtime: nodejs

@@ -1,0 +1,3 @@
+name: nats
+description: A NATS JetStream cluster
+runtime: go

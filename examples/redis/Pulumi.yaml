@@ -1,0 +1,3 @@
+name: redis
+description: Redis with Sentinel
+runtime: nodejs

@@ -1,0 +1,74 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as nodenetwork from "@nodenetwork/pulumi";
+import * as pulumi from "@pulumi/pulumi";
+
+const config = new pulumi.Config();
+const namespace = config.get("namespace") ?? "redis";
+const image = config.get("image") ?? "redis:7.4.1-alpine";
+
+const network = "redis";
+const instances = { server: { replicas: 3 } };
+const { nodes } = nodenetwork.getNodesOutput({ network, namespace, instances });
+
+const folder = join(__dirname, "scripts");
+const scripts = Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "utf8")]));
+const script = (name: string) => ({ command: ["sh", `/etc/redis-scripts/${name}.sh`] });
+
+const bothContainers = {
+    image,
+    env: [
+        { name: "POD_NAME", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } },
+        { name: "ADDRESS", value: `$(POD_NAME).${network}-nodes.${namespace}.svc` },
+        { name: "NODES", value: nodes.apply((all) => all.map((node) => node.address).join(" ")) },
+    ],
+    volumeMounts: [
+        { name: "data", mountPath: "/data" },
+        { name: "scripts", mountPath: "/etc/redis-scripts" },
+        { name: "auth", mountPath: "/etc/redis-auth" },
+    ],
+};
+
+const redis = new nodenetwork.NodeNetwork(network, {
+    namespace,
+    instances,
+    // Two Sentinels on one host would be a majority that one failure takes away.
+    spreadHostsRequired: true,
+    spreadZones: true,
+    // Sentinels learn of a returned replica from the primary's INFO, which they read every 10 seconds.
+    rollout: { minReadySeconds: 10 },
+    storage: { data: { size: "8Gi" } },
+    files: {
+        scripts: { data: scripts },
+        auth: { secret: true, data: { password: config.requireSecret("password") } },
+    },
+    services: { sentinel: { spec: { ports: [{ name: "sentinel", port: 26379 }] } } },
+    template: {
+        spec: {
+            securityContext: { runAsNonRoot: true, runAsUser: 999, runAsGroup: 1000, fsGroup: 1000 },
+            terminationGracePeriodSeconds: 45,
+            containers: [
+                {
+                    name: "redis",
+                    ...bothContainers,
+                    ...script("start-redis"),
+                    ports: [{ name: "redis", containerPort: 6379 }],
+                    resources: { requests: { cpu: "250m", memory: "1Gi" } },
+                    readinessProbe: { exec: script("redis-ready"), periodSeconds: 5, timeoutSeconds: 5 },
+                    lifecycle: { preStop: { exec: script("hand-over") } },
+                },
+                {
+                    name: "sentinel",
+                    ...bothContainers,
+                    ...script("start-sentinel"),
+                    ports: [{ name: "sentinel", containerPort: 26379 }],
+                    resources: { requests: { cpu: "50m", memory: "64Mi" } },
+                    readinessProbe: { exec: script("sentinel-ready"), periodSeconds: 5, timeoutSeconds: 5 },
+                },
+            ],
+        },
+    },
+});
+
+export const endpoints = redis.endpoints;
+export const placement = redis.placement;

@@ -1,0 +1,23 @@
+set -eu
+. /etc/redis-scripts/common.sh
+
+current=$(current_primary)
+
+# Sentinel records failovers in this file, so it lives on the volume. The ID is fixed: under a new
+# one, the others would count this Sentinel twice.
+cat >/data/sentinel.conf.new <<CONFIG
+bind 0.0.0.0
+dir /data
+requirepass $quoted_password
+sentinel myid $(echo "$ADDRESS" | sha1sum | cut -c 1-40)
+sentinel resolve-hostnames yes
+sentinel announce-hostnames yes
+sentinel announce-ip $ADDRESS
+sentinel monitor main ${current#* } 6379 2
+sentinel config-epoch main ${current% *}
+sentinel auth-pass main $quoted_password
+sentinel down-after-milliseconds main 5000
+sentinel failover-timeout main 15000
+CONFIG
+mv /data/sentinel.conf.new /data/sentinel.conf
+exec redis-sentinel /data/sentinel.conf
