@@ -1,0 +1,172 @@
+# What a kubelet would report, as KWOK stages. kubelets.go fills in the parts in double angle brackets;
+# KWOK fills in those in double braces, for each pod.
+#
+# Every patch names the pod's UID, so that a late one cannot hit a successor of the same name.
+
+<<- define "stage" >>
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: << . >>}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: '.metadata.annotations["kubelet.test/dead"]', operator: DoesNotExist}
+<<- end >>
+
+<<- define "live" >>
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+<<- end >>
+
+<<- define "status" >>
+  steps:
+    - patch:
+        subresource: status
+        type: strategic
+        template: |
+          metadata: {uid: {{ .metadata.uid | Quote }}}
+          status:
+<<- end >>
+
+<<- define "unready" >>
+            conditions:
+              - {type: Initialized, status: "True"}
+              - {type: ContainersReady, status: "False", reason: ContainersNotReady}
+              - type: Ready
+                status: "False"
+                reason: ContainersNotReady
+                message: "containers with unready status: [{{ (index .spec.containers 0).name }}]"
+                lastTransitionTime: {{ Now | Quote }}
+<<- end >>
+
+<<- define "first container" >>
+            containerStatuses:
+              - name: {{ (index .spec.containers 0).name | Quote }}
+                image: {{ (index .spec.containers 0).image | Quote }}
+                ready: false
+<<- end >>
+
+<<- define "running" >>
+            containerStatuses:
+            {{ range .spec.containers }}
+              - name: {{ .name | Quote }}
+                image: {{ .image | Quote }}
+                started: true
+                ready: << . >>
+                state: {running: {startedAt: {{ or $.status.startTime Now | Quote }}}}
+            {{ end }}
+<<- end >>
+
+<<- template "stage" "start" >><< template "live" >>
+      - {key: .status.phase, operator: In, values: [Pending]}
+      - {key: '.spec.containers[0].image', operator: NotIn, values: ["<< .MissingImage >>", "<< .InvalidImage >>"]}
+<<- template "status" >><< template "unready" >><< template "running" false >>
+            phase: Running
+            startTime: {{ Now | Quote }}
+            podIP: {{ PodIPWith .spec.nodeName (or .spec.hostNetwork false) .metadata.uid .metadata.name .metadata.namespace | Quote }}
+---
+<<- template "stage" "turn-ready" >><< template "live" >>
+      - {key: .status.phase, operator: In, values: [Running]}
+      - {key: '.status.conditions[] | select(.type == "Ready") | .status', operator: NotIn, values: ["True"]}
+      - {key: '.spec.containers[0].image', operator: NotIn, values: ["<< .CrashingImage >>", "<< .NeverReadyImage >>"]}
+      - {key: '.metadata.annotations["<< .Unready >>"]', operator: NotIn, values: ["true"]}
+      - {key: '.metadata.ownerReferences[0].kind', operator: NotIn, values: [Job]}
+<<- if .Options.Probe >>
+      - {key: '.metadata.annotations["<< .Passed >>"]', operator: Exists}
+<<- end >>
+  delay:
+    durationMilliseconds: << .Options.ReadyAfter.Milliseconds >>
+    durationFrom: {expressionFrom: '.metadata.annotations["<< .ReadyAfter >>"]'}
+<<- template "status" >><< template "running" true >>
+            conditions:
+              - {type: ContainersReady, status: "True", reason: null}
+              - {type: Ready, status: "True", reason: null, message: null, lastTransitionTime: {{ Now | Quote }}}
+---
+<<- template "stage" "turn-unready" >><< template "live" >>
+      - {key: '.status.conditions[] | select(.type == "Ready") | .status', operator: In, values: ["True"]}
+      - {key: '.metadata.annotations["<< .Unready >>"]', operator: In, values: ["true"]}
+<<- template "status" >><< template "unready" >><< template "running" false >>
+---
+<<- template "stage" "fail-to-pull" >><< template "live" >>
+      - {key: '.spec.containers[0].image', operator: In, values: ["<< .MissingImage >>"]}
+      - {key: .status.containerStatuses, operator: DoesNotExist}
+<<- template "status" >><< template "unready" >><< template "first container" >>
+                state:
+                  waiting:
+                    reason: ErrImagePull
+                    message: 'failed to pull and unpack image "<< .MissingImage >>": not found'
+---
+<<- template "stage" "back-off-pulling" >><< template "live" >>
+      - {key: '.status.containerStatuses[0].state.waiting.reason', operator: In, values: [ErrImagePull]}
+  delay: {durationMilliseconds: 1000}
+<<- template "status" >><< template "first container" >>
+                state:
+                  waiting:
+                    reason: ImagePullBackOff
+                    message: 'Back-off pulling image "<< .MissingImage >>": ErrImagePull: failed to pull and unpack image "<< .MissingImage >>": not found'
+---
+<<- template "stage" "reject-image-name" >><< template "live" >>
+      - {key: '.spec.containers[0].image', operator: In, values: ["<< .InvalidImage >>"]}
+      - {key: .status.containerStatuses, operator: DoesNotExist}
+<<- template "status" >><< template "unready" >><< template "first container" >>
+                state:
+                  waiting:
+                    reason: InvalidImageName
+                    message: 'Failed to apply default image tag "<< .InvalidImage >>": invalid reference format: repository name (NODE) must be lowercase'
+---
+<<- template "stage" "crash" >><< template "live" >>
+      - {key: '.spec.containers[0].image', operator: In, values: ["<< .CrashingImage >>"]}
+      - {key: '.status.containerStatuses[0].state.running', operator: Exists}
+<<- template "status" >><< template "first container" >>
+                restartCount: 3
+                lastState: {terminated: {reason: Error, exitCode: 1, startedAt: {{ Now | Quote }}, finishedAt: {{ Now | Quote }}}}
+                state:
+                  waiting:
+                    reason: CrashLoopBackOff
+                    message: back-off 40s restarting failed container={{ (index .spec.containers 0).name }} pod={{ .metadata.name }}_{{ .metadata.namespace }}({{ .metadata.uid }})
+---
+<<- template "stage" "complete-job" >><< template "live" >>
+      - {key: .status.phase, operator: In, values: [Running]}
+      - {key: '.spec.containers[0].image', operator: NotIn, values: ["<< .CrashingImage >>", "<< .NeverReadyImage >>"]}
+      - {key: '.metadata.ownerReferences[0].kind', operator: In, values: [Job]}
+<<- template "status" >><< template "first container" >>
+                state: {terminated: {reason: Completed, exitCode: 0, finishedAt: {{ Now | Quote }}}}
+            phase: Succeeded
+---
+<<- template "stage" "stop" >>
+      - {key: .metadata.deletionTimestamp, operator: Exists}
+      - {key: .status.phase, operator: NotIn, values: [Succeeded, Failed]}
+<<- template "status" >>
+            phase: Succeeded
+            conditions:
+              - {type: Ready, status: "False", reason: PodCompleted, lastTransitionTime: {{ Now | Quote }}}
+    - delete: true
+---
+# Hosts made by AddHosts are Ready from the start. This is for those made through the client.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: register-host}
+spec:
+  resourceRef: {apiGroup: v1, kind: Node}
+  selector:
+    matchExpressions:
+      - {key: .status.conditions, operator: DoesNotExist}
+<<- template "status" >>
+            conditions:
+              - {type: Ready, status: "True", reason: KubeletReady}
+---
+# A cloud's part: an address, from a range reserved for documentation, for each load balancer.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: provide-load-balancer}
+spec:
+  resourceRef: {apiGroup: v1, kind: Service}
+  selector:
+    matchExpressions:
+      - {key: .spec.type, operator: In, values: [LoadBalancer]}
+      - {key: .status.loadBalancer.ingress, operator: DoesNotExist}
+  steps:
+    - patch:
+        subresource: status
+        type: merge
+        template: 'status: {loadBalancer: {ingress: [{ip: 203.0.113.10}]}}'

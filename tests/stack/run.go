@@ -1,0 +1,99 @@
+package stack
+
+import (
+	"bytes"
+	"context"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
+)
+
+// Run is one running Pulumi command.
+type Run struct {
+	*process.Child
+
+	t       process.T
+	command string
+	started time.Time
+	output  transcript
+}
+
+// Start starts any Pulumi command.
+func (s *Stack) Start(program pulumi.RunFunc, args ...string) *Run {
+	s.t.Helper()
+	run := &Run{t: s.t, command: "pulumi " + strings.Join(args, " "), started: time.Now()}
+	cmd := exec.Command(process.Tool(s.t, "pulumi"), append([]string{"--non-interactive", "--color=never"}, args...)...)
+	cmd.Dir, cmd.Env = s.Dir, s.Env
+	cmd.Stdout, cmd.Stderr = &run.output, &run.output
+
+	release := func() {}
+	if program != nil {
+		var flags []string
+		flags, release = s.serve(program)
+		cmd.Args = append(cmd.Args, flags...)
+	}
+	var err error
+	if run.Child, err = process.Start(cmd); err != nil {
+		release()
+		require.NoError(s.t, err)
+	}
+	go func() {
+		_ = run.Wait()
+		release()
+	}()
+	s.t.Cleanup(run.Kill)
+	return run
+}
+
+// Output returns what the command has printed so far.
+func (r *Run) Output() string { return r.output.String() }
+
+// Interrupt presses Ctrl-C.
+func (r *Run) Interrupt() { r.Signal(syscall.SIGINT) }
+
+// Succeeds waits for the command, which must succeed, and returns what it printed.
+func (r *Run) Succeeds() string {
+	r.t.Helper()
+	require.NoError(r.t, r.finish(), "%s:\n%s", r.command, r.Output())
+	return r.Output()
+}
+
+// Fails waits for the command, which must fail, and returns what it printed.
+func (r *Run) Fails() string {
+	r.t.Helper()
+	require.Error(r.t, r.finish(), "%s succeeded:\n%s", r.command, r.Output())
+	return r.Output()
+}
+
+func (r *Run) finish() error {
+	r.t.Helper()
+	defer context.AfterFunc(r.t.Context(), r.Kill)()
+	err := r.Wait()
+	r.t.Logf("%s (%.1f s)", r.command, time.Since(r.started).Seconds())
+	return err
+}
+
+// transcript is a buffer that can be read while the command writes to it.
+type transcript struct {
+	mutex sync.Mutex
+	text  bytes.Buffer
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.text.Write(p)
+}
+
+func (t *transcript) String() string {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.text.String()
+}
