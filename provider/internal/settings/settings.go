@@ -35,8 +35,9 @@ type Instance struct {
 	Replicas    int
 	Spread      Spread
 	Template    property.Value
-	Storage     []Volume
-	Files       []Files
+	// Storage and Files are sorted by name. Files has only the volumes that Template mounts.
+	Storage []Volume
+	Files   []Files
 }
 
 // Spread says how firmly pods keep apart.
@@ -58,7 +59,8 @@ const (
 type Volume struct {
 	Name string
 	// Path is where the user wrote it: the instance's entry if it has one, or else the network's.
-	Path             string
+	Path string
+	// Size is spelled as the API server stores it: 1024Mi is 1Gi.
 	Size             property.Value
 	StorageClassName property.Value
 	AccessModes      property.Value
@@ -67,7 +69,9 @@ type Volume struct {
 
 // Files is one entry of files.
 type Files struct {
-	Name        string
+	Name string
+	// Path is where the user wrote it, as for a Volume. Entries with one Path have the same content.
+	Path        string
 	Data        property.Value
 	Secret      bool
 	DefaultMode property.Value

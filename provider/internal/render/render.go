@@ -1,0 +1,97 @@
+// Package render turns settings into Kubernetes objects. It is pure.
+//
+// A running node restarts when its pod template changes, and a StatefulSet is replaced when an immutable field
+// does. So for the same settings, neither may ever differ from one release to the next.
+package render
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+)
+
+// Object is one Kubernetes object.
+type Object struct {
+	APIVersion, Kind string
+	// Name is metadata.name, or a unique stand-in while that is unknown.
+	Name string
+	// Instance is set on StatefulSets.
+	Instance string
+	// Body is the whole object. It has no dependencies.
+	Body property.Map
+}
+
+// Objects is everything that a NodeNetwork comes to.
+type Objects struct {
+	Files    []Object
+	Headless Object
+	Services []Object
+	// StatefulSets are in the order of the network's instances.
+	StatefulSets []Object
+	// Budget is nil when the network wants none.
+	Budget *Object
+}
+
+// All lists the objects, each after those that it refers to.
+func (o Objects) All() []Object {
+	all := slices.Concat(o.Files, []Object{o.Headless}, o.Services, o.StatefulSets)
+	if o.Budget != nil {
+		all = append(all, *o.Budget)
+	}
+	return all
+}
+
+// Network renders a NodeNetwork.
+func Network(network settings.Network) Objects {
+	objects := Objects{Headless: headlessService(network), Services: clientServices(network)}
+	files := newFileObjects(network)
+	for _, instance := range network.Instances {
+		objects.StatefulSets = append(objects.StatefulSets, statefulSet(network, instance, files.volumes(instance)))
+	}
+	objects.Files = files.objects
+	if network.DisruptionBudget {
+		budget := disruptionBudget(networkMetadata(network, network.Name), Selector(network.Name), network.NodeCount(), network.MaxUnavailable)
+		objects.Budget = &budget
+	}
+	return objects
+}
+
+// metadata is an object's own metadata.
+type metadata struct {
+	name                           string
+	namespace, labels, annotations property.Value
+}
+
+func networkMetadata(network settings.Network, name string) metadata {
+	return metadata{name: name, namespace: network.Namespace, labels: network.Labels, annotations: network.Annotations}.
+		labelled(Selector(network.Name))
+}
+
+func (m metadata) labelled(labels map[string]string) metadata {
+	m.labels = tree.Overlay(m.labels, tree.Strings(labels))
+	return m
+}
+
+func (m metadata) annotated(key string, value property.Value) metadata {
+	m.annotations = tree.Set(m.annotations, value, key)
+	return m
+}
+
+func (m metadata) skippingAwait() metadata {
+	return m.annotated(settings.SkipAwaitAnnotation, property.New("true"))
+}
+
+func newObject(apiVersion, kind string, meta metadata, content tree.Fields) Object {
+	content["apiVersion"] = property.New(apiVersion)
+	content["kind"] = property.New(kind)
+	content["metadata"] = tree.Map(tree.Fields{
+		"name":        property.New(meta.name),
+		"namespace":   meta.namespace,
+		"labels":      meta.labels,
+		"annotations": meta.annotations,
+	})
+	return Object{APIVersion: apiVersion, Kind: kind, Name: meta.name, Body: tree.Map(content).AsMap()}
+}

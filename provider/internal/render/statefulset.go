@@ -1,0 +1,56 @@
+package render
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+)
+
+func statefulSet(network settings.Network, instance settings.Instance, fileVolumes []property.Value) Object {
+	selector := InstanceSelector(network.Name, instance.Name)
+	template := podTemplate(instance.Template, selector, Selector(network.Name), instance.Spread)
+	for _, volume := range fileVolumes {
+		template = tree.Append(template, volume, "spec", "volumes")
+	}
+	meta := networkMetadata(network, instance.StatefulSet).labelled(selector).annotated(DigestAnnotation, templateDigest(template))
+	spec := tree.Fields{
+		"replicas":    tree.Int(instance.Replicas),
+		"serviceName": property.New(network.HeadlessService()),
+		"selector":    labelSelector(selector),
+		// Nodes that need a quorum are not Ready until their peers exist.
+		"podManagementPolicy":  property.New(string(appsv1.ParallelPodManagement)),
+		"template":             template,
+		"volumeClaimTemplates": claimTemplates(instance.Storage),
+	}
+
+	strategy := appsv1.RollingUpdateStatefulSetStrategyType
+	if network.Rollout.Strategy == settings.Guarded {
+		// The rollout restarts the nodes and waits for them; neither the controller nor the provider may.
+		strategy, meta = appsv1.OnDeleteStatefulSetStrategyType, meta.skippingAwait()
+	} else if seconds := int(network.Rollout.MinReady.Seconds()); seconds > 0 {
+		spec["minReadySeconds"] = tree.Int(seconds)
+	}
+	spec["updateStrategy"] = tree.Strings(map[string]string{"type": string(strategy)})
+
+	object := newObject("apps/v1", "StatefulSet", meta, tree.Fields{"spec": tree.Map(spec)})
+	object.Instance = instance.Name
+	return object
+}
+
+func claimTemplates(storage []settings.Volume) property.Value {
+	var claims []property.Value
+	for _, volume := range storage {
+		claims = append(claims, tree.Map(tree.Fields{
+			"metadata": tree.Strings(map[string]string{"name": volume.Name}),
+			"spec": tree.Map(tree.Fields{
+				"accessModes":      volume.AccessModes,
+				"storageClassName": volume.StorageClassName,
+				"dataSource":       volume.DataSource,
+				"resources":        tree.Set(property.Value{}, volume.Size, "requests", "storage"),
+			}),
+		}))
+	}
+	return property.New(claims)
+}

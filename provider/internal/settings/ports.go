@@ -1,0 +1,60 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+func checkContainerPorts(container input, hostNetwork bool, hostPorts map[string]bool) {
+	names := map[string]bool{}
+	for _, port := range container.field("ports").items() {
+		name := port.field("name").optional()
+		name.valid("port name", portName)
+		name.unique(names, "give each port its own name")
+		number := port.field("containerPort").required("give the port's number")
+		checkPortNumber(number)
+		checkProtocol(port.field("protocol"))
+
+		hostPort := port.field("hostPort").nonZero()
+		checkPortNumber(hostPort)
+		if hostNetwork && hostPort.IsNumber() && number.IsNumber() && hostPort.AsNumber() != number.AsNumber() {
+			hostPort.fail("must equal containerPort when hostNetwork is true: remove it")
+		}
+		if hostNetwork && hostPort.IsNull() {
+			hostPort = number
+		}
+		checkPortIsFree(hostPort, port, hostPorts)
+	}
+}
+
+func portName(name string) []string {
+	if _, err := strconv.Atoi(name); err == nil {
+		return []string{"write a port's number without quotes"}
+	}
+	return validation.IsValidPortName(name)
+}
+
+func checkPortNumber(port input) { port.between(1, 65535) }
+
+// checkPortReference checks a port that is given by its number or by its name.
+func checkPortReference(port input) {
+	checkPortNumber(port)
+	port.valid("port name", portName)
+}
+
+func checkProtocol(protocol input) { protocol.optional().oneOf("TCP", "UDP", "SCTP") }
+
+// checkPortIsFree refuses a number that an earlier port has taken for the same protocol and address.
+func checkPortIsFree(number, port input, taken map[string]bool) {
+	if !number.IsNumber() || port.HasComputed() {
+		return
+	}
+	key := fmt.Sprint(port.field("hostIP").text(), "/", cmp.Or(port.field("protocol").text(), "TCP"), "/", number.AsNumber())
+	if taken[key] {
+		number.fail("%s is used twice with one protocol: remove one, or change it", number)
+	}
+	taken[key] = true
+}

@@ -1,0 +1,102 @@
+package settings
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+)
+
+var storageInputs = []string{"size", "storageClassName", "accessModes", "dataSource"}
+
+func readStorage(in input) map[string]input {
+	volumes := map[string]input{}
+	for name, entry := range in.named(storageInputs) {
+		class := as[string](entry.field("storageClassName"))
+		class.optional().valid("storage class name", validation.IsDNS1123Subdomain)
+		volumes[name] = entry.with(tree.Map(tree.Fields{
+			"size":             readSize(entry.field("size")),
+			"storageClassName": class.Value,
+			"accessModes":      readAccessModes(entry.field("accessModes")),
+			"dataSource":       readDataSource(entry.field("dataSource")),
+		}))
+	}
+	return volumes
+}
+
+// readSize respells a size as the API server will, or a refresh would show a change that replaces the StatefulSet.
+func readSize(in input) property.Value {
+	if in.IsNumber() {
+		in.fail("must be text with a unit, such as 10Gi, not %s", in)
+		return tree.Unknown
+	}
+	if in = as[string](in); !in.IsString() || !checkQuantity(in) {
+		return in.Value
+	}
+	size, _ := in.quantity()
+	// To Kubernetes, 500m is half a byte.
+	if size.CmpInt64(1) < 0 || strings.HasSuffix(in.text(), "m") {
+		in.fail("%s is too small for a volume: write a size such as 500Mi or 10Gi", in)
+	}
+	size.RoundUp(resource.Milli)
+	return property.WithGoValue(in.Value, size.String())
+}
+
+func readAccessModes(in input) property.Value {
+	in = as[[]string](in)
+	if !in.IsNull() {
+		in.required("list a mode, or leave it unset for ReadWriteOnce")
+	}
+	for _, mode := range in.items() {
+		mode.oneOf("ReadWriteOnce", "ReadWriteOncePod", "ReadWriteMany", "ReadOnlyMany")
+		if mode.text() == "ReadWriteOncePod" && in.AsArray().Len() > 1 {
+			in.fail("has a mode that must stand alone: remove ReadWriteOncePod, or the others")
+		}
+	}
+	return in.Value
+}
+
+func readDataSource(in input) property.Value {
+	if in = as[corev1.TypedLocalObjectReference](in); !in.IsMap() {
+		return in.Value
+	}
+	in.field("name").required("name the snapshot or claim to start from")
+	kind := in.field("kind").required("VolumeSnapshot or PersistentVolumeClaim")
+	if kind.IsString() && kind.text() != "PersistentVolumeClaim" {
+		in.field("apiGroup").required("for a VolumeSnapshot it is snapshot.storage.k8s.io")
+	}
+	return in.Value
+}
+
+func mergeStorage(entry volumeEntry) Volume {
+	volume := Volume{
+		Name:             entry.name,
+		Path:             entry.written().where(),
+		Size:             entry.field("size").Value,
+		StorageClassName: entry.field("storageClassName").Value,
+		AccessModes:      entry.field("accessModes").Value,
+		DataSource:       entry.field("dataSource").Value,
+	}
+	if volume.Size.IsNull() {
+		entry.field("size").required("write a size such as 10Gi")
+	}
+	if volume.AccessModes.IsNull() {
+		volume.AccessModes = tree.List(property.New(string(corev1.ReadWriteOnce)))
+	}
+	return volume
+}
+
+// checkClaimNames refuses volumes whose claims would be another instance's: a-b of set c, and a of set b-c.
+func checkClaimNames(entry input, instance Instance, owners map[string]string) {
+	for _, volume := range instance.Storage {
+		prefix := volume.Name + "-" + instance.StatefulSet
+		if owner := owners[prefix]; owner != "" && instance.StatefulSet != "" {
+			entry.fail("would share the claims %s-N with instance %s: rename a volume or an instance", prefix, owner)
+		}
+		owners[prefix] = instance.Name
+	}
+}
