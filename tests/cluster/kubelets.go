@@ -36,22 +36,6 @@ const (
 //go:embed stages.yaml
 var stages string
 
-// Probe says whether a running pod may turn Ready, given all pods. It is called from another goroutine.
-type Probe func(pod *corev1.Pod, all []*corev1.Pod) bool
-
-// Quorum is a Probe that a node passes once that many nodes of its network are running.
-func Quorum(size int) Probe {
-	return func(pod *corev1.Pod, all []*corev1.Pod) bool {
-		running := 0
-		for _, peer := range all {
-			if peer.Status.Phase == corev1.PodRunning && peer.Labels["network"] == pod.Labels["network"] {
-				running++
-			}
-		}
-		return running >= size || pod.Labels["role"] != "node"
-	}
-}
-
 // MakeUnready makes a running pod fail its readiness probe. A pod that replaces it is healthy.
 func (c *Cluster) MakeUnready(name string) {
 	c.t.Helper()
@@ -90,7 +74,7 @@ func (c *Cluster) startKubelets(options Options) {
 func (c *Cluster) startProbing(probe Probe) {
 	control(c, "pods", &corev1.Pod{}, func(ctx context.Context, pods []*corev1.Pod) {
 		for _, pod := range pods {
-			if pod.Status.Phase == corev1.PodRunning && pod.Annotations[passedAnnotation] == "" && probe(pod, pods) {
+			if IsHeld(pod) && probe(pod, pods) {
 				_ = c.annotate(ctx, pod, passedAnnotation, "true") // The next round tries again.
 			}
 		}

@@ -67,6 +67,16 @@ func (c *Cluster) Placement(selector string) map[string]string {
 	return placement
 }
 
+// Images maps the name of each matching pod to its first container's image.
+func (c *Cluster) Images(selector string) map[string]string {
+	c.t.Helper()
+	images := map[string]string{}
+	for _, pod := range c.Pods(selector) {
+		images[pod.Name] = pod.Spec.Containers[0].Image
+	}
+	return images
+}
+
 // UIDs maps every StatefulSet, Deployment and claim, as in "statefulset/NAME", to its UID.
 func (c *Cluster) UIDs() map[string]types.UID {
 	c.t.Helper()

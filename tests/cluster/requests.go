@@ -34,6 +34,12 @@ type Request struct {
 	Code int
 }
 
+// Writes reports whether the request asks to change an object.
+func (r Request) Writes() bool {
+	return !slices.Contains([]string{"get", "list", "watch"}, r.Verb) && !strings.Contains(r.URI, "dryRun=") &&
+		!strings.HasSuffix(r.Resource, "reviews")
+}
+
 // Requests are in order of arrival.
 type Requests []Request
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -11,9 +12,14 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
 )
+
+// patience is under the default rollout.timeoutSeconds, so a rollout that should fail early cannot wait that out.
+const patience = 9 * time.Minute
 
 // Run is one running Pulumi command.
 type Run struct {
@@ -58,6 +64,23 @@ func (r *Run) Output() string { return r.output.String() }
 // Interrupt presses Ctrl-C.
 func (r *Run) Interrupt() { r.Signal(syscall.SIGINT) }
 
+// Await waits until something has happened in the cluster, and fails if the command ends first.
+func (r *Run) Await(c *cluster.Cluster, what string, condition func() bool) {
+	r.t.Helper()
+	c.Await(what, func() bool {
+		require.False(r.t, r.Exited(), "%s ended before %s:\n%s", r.command, what, r.Output())
+		return condition()
+	})
+}
+
+// AwaitHeld waits until the command has restarted a node, and the cluster's Gate holds the new pod.
+func (r *Run) AwaitHeld(c *cluster.Cluster, node string) {
+	r.t.Helper()
+	r.Await(c, "the restart of "+node, func() bool {
+		return slices.ContainsFunc(c.Pods(""), func(pod corev1.Pod) bool { return pod.Name == node && cluster.IsHeld(&pod) })
+	})
+}
+
 // Succeeds waits for the command, which must succeed, and returns what it printed.
 func (r *Run) Succeeds() string {
 	r.t.Helper()
@@ -74,8 +97,11 @@ func (r *Run) Fails() string {
 
 func (r *Run) finish() error {
 	r.t.Helper()
-	defer context.AfterFunc(r.t.Context(), r.Kill)()
+	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	defer cancel()
+	defer context.AfterFunc(ctx, r.Kill)()
 	err := r.Wait()
+	require.NoError(r.t, ctx.Err(), "%s did not end:\n%s", r.command, r.Output())
 	r.t.Logf("%s (%.1f s)", r.command, time.Since(r.started).Seconds())
 	return err
 }

@@ -1,0 +1,113 @@
+// The demo runs examples/quickstart on a throwaway cluster, and spreads its nodes over the hosts.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+var nodes = cluster.Nodes("preview")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	finished := runSession(ctx, demonstrate)
+	stop()
+	fmt.Println("\nThe cluster and the stack are gone.")
+	if !finished {
+		os.Exit(1)
+	}
+}
+
+func demonstrate(t *session) {
+	example := process.InRepository("examples", "quickstart")
+	text, err := os.ReadFile(example + "/Pulumi.yaml")
+	require.NoError(t, err)
+	spread := string(text)
+	unspread := strings.Replace(spread, "spreadHostsRequired: true", "spreadHostsRequired: false", 1)
+	hosts := cluster.Hosts(4)
+
+	step("Starting a Kubernetes control plane with two hosts. The hosts are simulated: no container runs.")
+	c := cluster.Start(t, cluster.Options{Hosts: hosts[:2], ReadyAfter: 1500 * time.Millisecond})
+	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig, Project: example})
+
+	step("pulumi up: examples/quickstart, with spreadHostsRequired off")
+	s.WriteProject(unspread)
+	s.Up(nil)
+	printHosts(c, hosts[:2])
+	before := c.UIDs()
+
+	step("pulumi up: spreadHostsRequired on. With two hosts it is refused, before anything changes")
+	s.WriteProject(spread)
+	printRefusal(s.UpFails(nil))
+
+	step("pulumi up: the same, after adding two hosts")
+	c.AddHosts(hosts[2:]...)
+	watch := c.Watch(nodes)
+	update := s.StartUp(nil)
+	printChanges(c, watch, update)
+	update.Succeeds()
+	fmt.Printf("  Most nodes down at once: %d\n\n", watch.MostDown())
+	printHosts(c, hosts)
+
+	step("The StatefulSets and claims, by UID")
+	printUIDs(before, c.UIDs())
+	require.Equal(t, before, c.UIDs())
+}
+
+func step(title string) { fmt.Printf("\n==> %s\n", title) }
+
+func printHosts(c *cluster.Cluster, hosts []cluster.Host) {
+	tenants := map[string][]string{}
+	for _, pod := range c.Pods(nodes) {
+		tenants[pod.Spec.NodeName] = append(tenants[pod.Spec.NodeName], pod.Name)
+	}
+	for _, host := range hosts {
+		fmt.Printf("  %s  %s\n", host.Name, cmp.Or(strings.Join(tenants[host.Name], ", "), "(free)"))
+	}
+}
+
+func printRefusal(output string) {
+	fmt.Println(strings.TrimRight(stack.Diagnostics(output), "\n "))
+}
+
+// printChanges prints each node's going and coming as it happens, until the update ends.
+func printChanges(c *cluster.Cluster, watch *cluster.Watch, update *stack.Run) {
+	printed := 0
+	c.Await("the rollout", func() bool {
+		ended, changes := update.Exited(), watch.Changes()
+		for _, change := range changes[printed:] {
+			what := "stops on"
+			if change.Ready {
+				what = "is Ready on"
+			}
+			fmt.Printf("  %4.1f s  %s %s %s\n", change.At.Sub(changes[0].At).Seconds(), change.Node, what, change.Host)
+		}
+		printed = len(changes)
+		return ended
+	})
+}
+
+func printUIDs(before, after map[string]types.UID) {
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		verdict := "unchanged"
+		if after[name] != before[name] {
+			verdict = "is now " + string(after[name])
+		}
+		fmt.Printf("  %-24s %s  %s\n", name, before[name], verdict)
+	}
+}

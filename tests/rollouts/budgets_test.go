@@ -1,0 +1,82 @@
+package rollouts_test
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+func TestADrainMayEvictOneNodeOfANetworkOfOneAndOfTwo(t *testing.T) {
+	t.Parallel()
+	var gate cluster.Gate
+	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(1), Probe: gate.Probe})
+	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
+	both := func(image string) pulumi.RunFunc {
+		one := stack.OnePod().With("instances: {a: {}}").Set("image", image)
+		return stack.All(stack.Network("one", one), stack.Network("two", one.With("instances: {b: {}}")))
+	}
+	evict := func(pod string) error {
+		return c.Client.CoreV1().Pods(metav1.NamespaceDefault).EvictV1(t.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod}})
+	}
+	s.Up(both("node:1"))
+
+	gate.Hold("one-a-0", "two-a-0")
+	for _, pod := range []string{"one-a-0", "two-a-0"} {
+		c.Await("the eviction of "+pod, func() bool { return evict(pod) == nil })
+		c.AwaitPod(pod, cluster.IsHeld)
+	}
+	err := evict("two-b-0")
+	assert.True(t, apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause), "the second eviction gave %v", err)
+
+	gate.Open()
+	c.AwaitReady("role=node", 3)
+	s.Up(both("node:2"))
+	assert.Equal(t, map[string]string{"one-a-0": "node:2", "two-a-0": "node:2", "two-b-0": "node:2"}, c.Images("role=node"))
+}
+
+func TestSomeoneElsesBudgetIsRespected(t *testing.T) {
+	inputs := stack.ThreeNodes().With("disruptionBudget: false")
+	net := start(t, inputs)
+	net.cluster.Kubectl("create", "poddisruptionbudget", "freeze", "--selector", nodes, "--min-available", "3")
+
+	update := net.stack.StartUp(onImage(inputs, "node:2"))
+	update.Await(net.cluster, "a refused eviction", func() bool {
+		return slices.ContainsFunc(net.cluster.Requests().To("create", "pods/eviction"), func(request cluster.Request) bool {
+			return request.Code == http.StatusTooManyRequests
+		})
+	})
+	update.Await(net.cluster, "word of the budget", func() bool { return strings.Contains(update.Output(), "freeze") })
+	require.Empty(t, net.watch.Restarts())
+	net.cluster.Kubectl("patch", "poddisruptionbudget", "freeze", "--patch", `{"spec": {"minAvailable": 2}}`)
+	update.Succeeds()
+	assert.Equal(t, inOrder, net.watch.Restarts())
+	assert.Equal(t, 1, net.watch.MostDown())
+
+	// Kubernetes evicts no pod that two budgets cover.
+	stack.AssertSays(t, net.stack.UpFails(onImage(stack.ThreeNodes(), "node:3")), "disruptionBudget")
+	assert.Equal(t, inOrder, net.watch.Restarts())
+}
+
+func TestANodeThatIsDownForItsOwnReasonsUsesUpTheBudget(t *testing.T) {
+	net := start(t, stack.ThreeNodes())
+	net.cluster.MakeUnready("net-c-0")
+	onlyA := stack.ThreeNodes().Set("instances.a.image", "node:2")
+
+	output := net.stack.UpFails(stack.Network("net", onlyA.With("rollout: {timeoutSeconds: 2}")))
+	stack.AssertSays(t, output, "net-c-0 was not Ready", "untouched: net-a-0", "ignoreUnhealthy")
+	assert.Empty(t, net.watch.Restarts())
+
+	net.stack.Up(stack.Network("net", onlyA.With("rollout: {ignoreUnhealthy: true}")))
+	assert.Equal(t, []string{"net-a-0"}, net.watch.Restarts())
+}

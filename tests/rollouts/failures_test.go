@@ -1,0 +1,88 @@
+package rollouts_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+func TestAnImageThatNeverTurnsReadyCostsOneNodeUntilItIsReverted(t *testing.T) {
+	net := start(t, stack.ThreeNodes())
+	broken := onImage(stack.ThreeNodes().With("rollout: {timeoutSeconds: 4}"), cluster.NeverReadyImage)
+
+	for range 2 {
+		stack.AssertSays(t, net.stack.UpFails(broken), "net-a-0 was not Ready within 4s", "untouched: net-b-0, net-c-0", "revert")
+		assert.Equal(t, []string{"net-a-0"}, net.watch.Restarts())
+	}
+
+	reverted := stack.Network("net", stack.ThreeNodes())
+	stack.AssertSays(t, net.stack.Preview(reverted), "1 node will restart.*net-a-0")
+	net.stack.Up(reverted)
+	assert.Equal(t, []string{"net-a-0", "net-a-0"}, net.watch.Restarts())
+	assert.Equal(t, 1, net.watch.MostDown())
+	assert.Equal(t, allOn("node:1"), net.cluster.Images(nodes))
+	assert.True(t, cluster.IsReady(net.cluster.Pod("net-a-0")))
+	net.stack.ExpectNoChanges(reverted)
+}
+
+func TestACauseThatCannotClearIsQuotedWithoutWaitingOutTheTimeout(t *testing.T) {
+	net := start(t, stack.ThreeNodes())
+
+	for image, cause := range map[string]string{
+		cluster.MissingImage:  "net-a-0 .*(ErrImagePull|ImagePullBackOff).*not found",
+		cluster.CrashingImage: "net-a-0 .*CrashLoopBackOff.*code 1",
+		cluster.InvalidImage:  "net-a-0 .*InvalidImageName.*must be lowercase",
+	} {
+		output := net.stack.UpFails(onImage(stack.ThreeNodes(), image))
+		stack.AssertSays(t, output, cause, "untouched: net-b-0, net-c-0", "revert")
+		assert.NotContains(t, output, "not Ready within")
+	}
+
+	assert.Equal(t, []string{"net-a-0", "net-a-0", "net-a-0"}, net.watch.Restarts())
+	assert.Equal(t, 1, net.watch.MostDown())
+}
+
+func TestRelaxingRequiredWhileANodeIsPendingNeedsIgnoreUnhealthy(t *testing.T) {
+	net := start(t, stack.ThreeNodes().With("spreadHostsRequired: true"))
+	net.cluster.LoseHost(net.cluster.Placement(nodes)["net-c-0"])
+	net.cluster.AwaitPod("net-c-0", cluster.IsUnschedulable)
+	relaxed := stack.ThreeNodes().With("spreadHosts: true")
+
+	output := net.stack.UpFails(stack.Network("net", relaxed))
+
+	stack.AssertSays(t, output, `(?s)net-c-0 is Pending.*host-. .*net-[ab]-0.*host-. .*net-[ab]-0.*ignoreUnhealthy`, "repel")
+	assert.NotContains(t, output, "not Ready within")
+	assert.Equal(t, 1, net.watch.MostDown())
+
+	// The timeout is shorter than the scheduler's five minutes between tries of a Pending pod.
+	net.stack.Up(stack.Network("net", relaxed.With("rollout: {ignoreUnhealthy: true, timeoutSeconds: 120}")))
+
+	for _, pod := range net.cluster.Pods(nodes) {
+		assert.True(t, cluster.IsReady(&pod), pod.Name)
+		assert.Empty(t, pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, pod.Name)
+	}
+	assert.Len(t, net.cluster.Placement(nodes), 3)
+	assert.LessOrEqual(t, net.watch.MostDown(), 2)
+}
+
+func TestAPodStuckOnADeadHostIsReportedAndNeverForceDeleted(t *testing.T) {
+	inputs := stack.ThreeNodes().With("{spreadHosts: true, template: {spec: {terminationGracePeriodSeconds: 1}}}")
+	net := start(t, inputs)
+	stuck := net.cluster.Pod("net-b-0")
+	net.cluster.KillHost(stuck.Spec.NodeName)
+
+	output := net.stack.UpFails(onImage(inputs, "node:2"))
+
+	stack.AssertSays(t, output, "net-b-0 .*Terminating.*"+stuck.Spec.NodeName, "never force-deleted", "untouched: net-a-0, net-c-0")
+	require.Equal(t, stuck.UID, net.cluster.Pod("net-b-0").UID)
+	assert.Equal(t, []string{"net-b-0"}, net.watch.Restarts())
+
+	net.cluster.LoseHost(stuck.Spec.NodeName)
+	net.stack.Up(onImage(inputs, "node:2"))
+	assert.Equal(t, []string{"net-b-0", "net-a-0", "net-c-0"}, net.watch.Restarts())
+	assert.Equal(t, 1, net.watch.MostDown())
+}

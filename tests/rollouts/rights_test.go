@@ -1,0 +1,75 @@
+package rollouts_test
+
+import (
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+// documentedRules returns the rules of the roles in the manual's first YAML block on rollouts.
+func documentedRules(t *testing.T) []rbacv1.PolicyRule {
+	page, err := os.ReadFile(process.InRepository("docs", "rollouts.md"))
+	require.NoError(t, err)
+	_, block, _ := strings.Cut(string(page), "```yaml\n")
+	block, _, _ = strings.Cut(block, "```")
+
+	var rules []rbacv1.PolicyRule
+	for document := range strings.SplitSeq(block, "\n---\n") {
+		var role rbacv1.ClusterRole
+		require.NoError(t, yaml.Unmarshal([]byte(document), &role))
+		rules = append(rules, role.Rules...)
+	}
+	require.NotEmpty(t, rules)
+	return rules
+}
+
+func TestTheDocumentedRightsAreEnough(t *testing.T) {
+	t.Parallel()
+	c := cluster.WithHosts(t, 3)
+	s := stack.New(t, stack.Options{Kubeconfig: c.Account("deployer", documentedRules(t)...)})
+	first := stack.ThreeNodes().With(`
+storage: {data: {size: 1Gi}}
+files: {config: {data: {node.conf: one}}, keys: {data: {key: one}, secret: true}}
+services: {rpc: {spec: {ports: [{port: 3001}]}}}
+template:
+  spec:
+    containers:
+      - name: node
+        image: "node:1"
+        readinessProbe: {tcpSocket: {port: 3001}}
+        volumeMounts: [{name: data, mountPath: /data}, {name: config, mountPath: /config}, {name: keys, mountPath: /keys}]`)
+	second := first.With(`
+spreadHostsRequired: true
+rebalance: true
+storage: {data: {size: 2Gi}}
+files: {config: {data: {node.conf: two}}}`)
+	s.Up(stack.Network("net", first))
+	watch := c.Watch(nodes)
+
+	// Between them, these steps take every path that needs a right of its own.
+	s.UpFails(onImage(first.With("rollout: {timeoutSeconds: 2}"), cluster.NeverReadyImage))
+	s.Preview(stack.Network("net", second))
+	s.Up(stack.Network("net", second))
+	assert.Equal(t, append([]string{"net-a-0"}, inOrder...), watch.Restarts())
+	assert.Equal(t, 1, watch.MostDown())
+	assert.Equal(t, "2Gi", c.Claims()[0].Spec.Resources.Requests.Storage().String())
+
+	c.MakeUnready("net-c-0")
+	c.Kubectl("rollout", "restart", "statefulset/net-b")
+	s.Up(stack.Network("net", second.With("rollout: {ignoreUnhealthy: true}")))
+	assert.Len(t, watch.Restarts(), 5)
+	s.Refresh()
+	s.Destroy()
+
+	assert.Empty(t, c.Requests().Where(func(request cluster.Request) bool { return request.Code == http.StatusForbidden }))
+}

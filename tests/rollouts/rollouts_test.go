@@ -1,0 +1,44 @@
+// Package rollouts_test shows on a real control plane how an update restarts nodes, and how it fails.
+package rollouts_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+var (
+	nodes   = cluster.Nodes("net")
+	inOrder = []string{"net-a-0", "net-b-0", "net-c-0"}
+)
+
+// running is a network named net that is up on three hosts, and watched from then on.
+type running struct {
+	cluster *cluster.Cluster
+	stack   *stack.Stack
+	gate    *cluster.Gate
+	watch   *cluster.Watch
+}
+
+func start(t *testing.T, inputs stack.Inputs) running {
+	t.Helper()
+	t.Parallel()
+	gate := &cluster.Gate{}
+	// The delay gives a rollout that does not wait the time to take a second node down.
+	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(3), Probe: gate.Probe, ReadyAfter: 300 * time.Millisecond})
+	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
+	s.Up(stack.Network("net", inputs))
+	return running{cluster: c, stack: s, gate: gate, watch: c.Watch(nodes)}
+}
+
+func onImage(inputs stack.Inputs, image string) pulumi.RunFunc {
+	return stack.Network("net", inputs.Set("image", image))
+}
+
+func allOn(image string) map[string]string {
+	return map[string]string{"net-a-0": image, "net-b-0": image, "net-c-0": image}
+}
