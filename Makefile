@@ -1,0 +1,54 @@
+export CGO_ENABLED := 0
+export PATH := $(CURDIR)/bin:$(CURDIR)/.tools/bin:$(PATH)
+
+# Every Go module with hand-written code.
+MODULES := . examples tests tools/generate tools/kubernetes-provider
+# Every package of tests/ but the mocked one.
+E2E = $(shell cd tests && go list ./... | grep -v '/tests/sdk$$')
+
+.PHONY: build tools generate typescript test e2e lint demo bench dist
+
+build:
+	@tools/need.sh go
+	go build -ldflags '-s -w' -o bin/pulumi-resource-nodenetwork .
+
+tools:
+	@tools/install.sh cluster pulumi
+
+generate:
+	@tools/need.sh go
+	cd tools/generate && go run . ../..
+
+node_modules/.package-lock.json: package.json package-lock.json
+	@tools/need.sh node npm
+	npm ci --ignore-scripts --no-audit --no-fund
+
+typescript: node_modules/.package-lock.json
+	npm run --silent build
+
+test: build typescript
+	go test ./...
+	cd examples && go test ./...
+	cd tests && go test ./sdk
+	npm test
+
+e2e: tools build typescript
+	@tools/install.sh servers terraform
+	cd tests && go test -count 1 -p 1 -timeout 40m $(E2E)
+
+lint: typescript
+	@tools/install.sh linters
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
+	npm run --silent lint
+	actionlint
+
+demo: tools build
+	@cd tests && go run ./demo
+
+bench: tools build
+	@tools/install.sh terraform
+	go test -run '^$$' -bench . ./provider/internal/placement
+	cd tests && go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench
+
+dist: node_modules/.package-lock.json
+	VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' tools/dist.sh

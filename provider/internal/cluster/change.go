@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	applyappsv1 "k8s.io/client-go/applyconfigurations/apps/v1"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+)
+
+// FieldManager owns the fields that this plugin writes itself.
+const FieldManager = "pulumi-nodenetwork"
+
+// RestartStamp is the template annotation that `kubectl rollout restart` writes.
+const RestartStamp = "kubectl.kubernetes.io/restartedAt"
+
+const writeTimeout = 45 * time.Second
+
+// Evict asks for a pod to go, if its disruption budget allows and it has not changed since it was read.
+func (c *Client) Evict(ctx context.Context, pod *corev1.Pod) error {
+	eviction := &policyv1.Eviction{
+		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: ifUnchanged(pod),
+	}
+	// On a 429 the client would sleep and retry blindly. The caller looks at the network again first.
+	return c.api.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+		Body(eviction).MaxRetries(0).Timeout(writeTimeout).Do(ctx).Error()
+}
+
+// Delete ends a pod that has not changed since it was read, with its full grace period and whatever its budget.
+func (c *Client) Delete(ctx context.Context, pod *corev1.Pod) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return c.api.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *ifUnchanged(pod))
+}
+
+func ifUnchanged(pod *corev1.Pod) *metav1.DeleteOptions {
+	return &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}}
+}
+
+// Grow raises the request of a claim that has not changed since it was read.
+func (c *Client) Grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error {
+	return c.patchSize(ctx, claim, size, nil)
+}
+
+func (c *Client) patchSize(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity, dryRun []string) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"resources":{"requests":{"storage":%q}}}}`, claim.ResourceVersion, size.String())
+	_, err := c.api.CoreV1().PersistentVolumeClaims(claim.Namespace).
+		Patch(ctx, claim.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager, DryRun: dryRun})
+	return err
+}
+
+// KeepRestartStamp becomes a co-owner of a StatefulSet's RestartStamp. The Kubernetes provider removes what only
+// kubectl owns at its next update, and that would restart the nodes a second time.
+func (c *Client) KeepRestartStamp(ctx context.Context, set *appsv1.StatefulSet) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	stamp := applycorev1.PodTemplateSpec().WithAnnotations(map[string]string{RestartStamp: set.Spec.Template.Annotations[RestartStamp]})
+	patch := applyappsv1.StatefulSet(set.Name, set.Namespace).WithUID(set.UID).WithSpec(applyappsv1.StatefulSetSpec().WithTemplate(stamp))
+	if _, err := c.api.AppsV1().StatefulSets(set.Namespace).Apply(ctx, patch, metav1.ApplyOptions{FieldManager: FieldManager}); err != nil {
+		return fmt.Errorf("StatefulSet %s: keeping the mark of `kubectl rollout restart`: %w", set.Name, err)
+	}
+	return nil
+}

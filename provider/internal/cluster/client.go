@@ -1,0 +1,92 @@
+// Package cluster is the only package that talks to a live cluster.
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // The Kubernetes provider accepts such kubeconfigs too.
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/homedir"
+)
+
+// UserAgent marks this plugin's requests in the API server's audit log.
+const UserAgent = "pulumi-nodenetwork"
+
+// Connection holds the Kubernetes provider's settings that choose a cluster, and reads them as it does.
+type Connection struct {
+	// Kubeconfig is a path or a file's content. Empty means the ambient kubeconfig.
+	Kubeconfig string `json:"kubeconfig,omitempty"`
+	Context    string `json:"context,omitempty"`
+	Cluster    string `json:"cluster,omitempty"`
+	Namespace  string `json:"namespace,omitempty"`
+}
+
+// Client reads and changes one cluster.
+type Client struct {
+	api kubernetes.Interface
+}
+
+// Connect prepares a client. It sends no request.
+func (c Connection) Connect() (*Client, error) {
+	kubeconfig, err := c.load()
+	if err != nil {
+		return nil, err
+	}
+	config, err := kubeconfig.ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	config.UserAgent = UserAgent
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.WarningHandler = rest.NoWarnings{}
+	config.QPS = -1 // Few requests are in flight at once, and the server's own flow control paces them.
+	clientset, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	return &Client{api: clientset}, nil
+}
+
+// DefaultNamespace is where the provider puts an object that names no namespace.
+func (c Connection) DefaultNamespace() (string, error) {
+	if c.Namespace != "" {
+		return c.Namespace, nil
+	}
+	kubeconfig, err := c.load()
+	if err != nil {
+		return "", err
+	}
+	namespace, _, err := kubeconfig.Namespace()
+	return namespace, err
+}
+
+func (c Connection) load() (clientcmd.ClientConfig, error) {
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: c.Context, Context: api.Context{Cluster: c.Cluster}}
+	if c.Kubeconfig == "" {
+		return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), overrides), nil
+	}
+	path := c.Kubeconfig
+	if inHome, ok := strings.CutPrefix(path, "~/"); ok {
+		path = filepath.Join(homedir.HomeDir(), inHome)
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		content = []byte(c.Kubeconfig)
+	}
+	config, err := clientcmd.Load(content)
+	if err != nil {
+		// The parser's message may quote credentials.
+		return nil, errBadKubeconfig
+	}
+	return clientcmd.NewDefaultClientConfig(*config, overrides), nil
+}
+
+var errBadKubeconfig = errors.New("the provider's kubeconfig is neither a readable kubeconfig file nor the content of one")

@@ -1,0 +1,77 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ErrNoRight means that the account may not make the request, so a dry run of it shows nothing.
+var ErrNoRight = errors.New("the account lacks the right")
+
+// A Rejection is the API server's refusal of an object's content, by validation or by admission.
+type Rejection struct {
+	Message string
+	// Missing is true when the object only refers to something that does not exist, or not yet.
+	Missing bool
+}
+
+func (r *Rejection) Error() string { return r.Message }
+
+var dryRun = []string{metav1.DryRunAll}
+
+// TryPod creates the pod in a dry run. The error is a *Rejection, ErrNoRight, or a failure to ask.
+func (c *Client) TryPod(ctx context.Context, pod *corev1.Pod) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	_, err := c.api.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: dryRun})
+	// Both come after validation and every other admission check. The old pod frees its name and its quota.
+	if apierrors.IsAlreadyExists(err) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota") {
+		return nil
+	}
+	return c.classify(ctx, err, authorizationv1.ResourceAttributes{Namespace: pod.Namespace, Verb: "create", Resource: "pods"})
+}
+
+// TryGrow grows the claim in a dry run. Its errors are those of TryPod.
+func (c *Client) TryGrow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error {
+	anyVersion := claim.DeepCopy()
+	anyVersion.ResourceVersion = ""
+	err := c.patchSize(ctx, anyVersion, size, dryRun)
+	return c.classify(ctx, err, authorizationv1.ResourceAttributes{Namespace: claim.Namespace, Verb: "patch", Resource: "persistentvolumeclaims"})
+}
+
+func (c *Client) classify(ctx context.Context, err error, request authorizationv1.ResourceAttributes) error {
+	switch {
+	case apierrors.IsNotFound(err):
+		return &Rejection{Message: err.Error(), Missing: true}
+	case apierrors.IsInvalid(err):
+		return &Rejection{Message: err.Error()}
+	case apierrors.IsBadRequest(err) && !strings.Contains(err.Error(), "does not support dry run"):
+		return &Rejection{Message: err.Error()} // A webhook's denial, unless it picks another code.
+	case !apierrors.IsForbidden(err):
+		return err
+	}
+	// RBAC and admission both answer 403.
+	review, reviewErr := c.api.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
+		&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &request}}, metav1.CreateOptions{})
+	if reviewErr != nil {
+		return reviewErr
+	}
+	if !review.Status.Allowed {
+		return ErrNoRight
+	}
+	return &Rejection{Message: err.Error(), Missing: refersToMissingObject(err.Error())}
+}
+
+// The built-in admission plugins give no structured cause for a missing ServiceAccount, PriorityClass or RuntimeClass.
+func refersToMissingObject(message string) bool {
+	return strings.Contains(message, "error looking up service account") ||
+		strings.Contains(message, "no PriorityClass with name") ||
+		strings.Contains(message, "pod rejected: RuntimeClass")
+}

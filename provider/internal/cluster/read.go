@@ -1,0 +1,84 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// StatefulSets returns every StatefulSet of a namespace, whoever made it.
+func (c *Client) StatefulSets(ctx context.Context, namespace string) (map[string]*appsv1.StatefulSet, error) {
+	return readByName(ctx, newMirror(c.api.AppsV1().RESTClient(), "statefulsets", namespace, metav1.ListOptions{}, withoutManagedFields[*appsv1.StatefulSet]))
+}
+
+// Claims returns every claim of a namespace.
+func (c *Client) Claims(ctx context.Context, namespace string) (map[string]*corev1.PersistentVolumeClaim, error) {
+	return readByName(ctx, c.claimMirror(namespace))
+}
+
+// Pods returns a network's pods.
+func (c *Client) Pods(ctx context.Context, namespace, network string) (map[string]*corev1.Pod, error) {
+	return readByName(ctx, c.podMirror(namespace, network))
+}
+
+// AllPods returns every pod of a namespace.
+func (c *Client) AllPods(ctx context.Context, namespace string) (map[string]*corev1.Pod, error) {
+	return readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "pods", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.Pod]))
+}
+
+// Services returns every Service of a namespace.
+func (c *Client) Services(ctx context.Context, namespace string) (map[string]*corev1.Service, error) {
+	return readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "services", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.Service]))
+}
+
+// Revisions returns the revisions of a network's StatefulSets, without their templates.
+func (c *Client) Revisions(ctx context.Context, namespace, network string) (map[string]*appsv1.ControllerRevision, error) {
+	return readByName(ctx, newMirror(c.api.AppsV1().RESTClient(), "controllerrevisions", namespace, ofNetwork(network),
+		func(revision *appsv1.ControllerRevision) *appsv1.ControllerRevision {
+			return &appsv1.ControllerRevision{ObjectMeta: revision.ObjectMeta}
+		}))
+}
+
+// Classes returns the storage classes.
+func (c *Client) Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error) {
+	return readByName(ctx, c.classMirror())
+}
+
+// LastWarning returns the newest warning about an object that was seen since the given time. Events only
+// add detail to a message, so one that cannot be read is none.
+func (c *Client) LastWarning(ctx context.Context, namespace string, about types.UID, since time.Time) string {
+	filter := fields.Set{"involvedObject.uid": string(about), "type": corev1.EventTypeWarning}
+	mirror := newMirror(c.api.CoreV1().RESTClient(), "events", namespace, metav1.ListOptions{FieldSelector: filter.String()}, whole[*corev1.Event])
+	if mirror.list(ctx) != nil {
+		return ""
+	}
+	events := slices.DeleteFunc(mirror.all(), func(event *corev1.Event) bool { return lastSeen(event).Before(since) })
+	if len(events) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(events, func(a, b *corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) }).Message
+}
+
+func lastSeen(event *corev1.Event) time.Time {
+	switch {
+	case event.Series != nil:
+		return event.Series.LastObservedTime.Time
+	case !event.LastTimestamp.IsZero():
+		return event.LastTimestamp.Time
+	}
+	return event.EventTime.Time
+}
+
+func readByName[T metav1.Object](ctx context.Context, mirror *mirror[T]) (map[string]T, error) {
+	if err := mirror.list(ctx); err != nil {
+		return nil, err
+	}
+	return mirror.byName(), nil
+}

@@ -1,0 +1,76 @@
+// Package guard refuses the edits that Kubernetes cannot make in place. It is pure: it compares what a network
+// was with what it is to be.
+package guard
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// Record is what must stay the same in a network. It is stored in Pulumi state, so fields are only ever added.
+type Record struct {
+	Network string `json:"network"`
+	// Namespace is empty while a preview does not know it.
+	Namespace string              `json:"namespace"`
+	Instances map[string]Instance `json:"instances"`
+	// Removed holds instances that have left the program. Pulumi deletes last, so after a failed update their
+	// StatefulSets are still there, and still ours.
+	Removed map[string]Instance `json:"removed,omitempty"`
+}
+
+// Instance is the part of a Record for one StatefulSet.
+type Instance struct {
+	StatefulSet string            `json:"statefulSet"`
+	Volumes     map[string]Volume `json:"volumes,omitempty"`
+}
+
+// Volume is one entry of storage. Size is nil while a preview does not know all of it.
+type Volume struct {
+	Size        *resource.Quantity                `json:"size,omitempty"`
+	Class       *string                           `json:"storageClassName,omitempty"`
+	AccessModes []string                          `json:"accessModes,omitempty"`
+	DataSource  *corev1.TypedLocalObjectReference `json:"dataSource,omitempty"`
+}
+
+// RecordOf returns the record of a network whose namespace is set.
+func RecordOf(network settings.Network) (Record, error) {
+	record := Record{Network: network.Name, Instances: map[string]Instance{}}
+	if network.Namespace.IsString() {
+		record.Namespace = network.Namespace.AsString()
+	}
+	for _, instance := range network.Instances {
+		volumes := map[string]Volume{}
+		for _, wanted := range instance.Storage {
+			volume := Volume{AccessModes: []string{string(corev1.ReadWriteOnce)}}
+			fields := map[string]property.Value{
+				"size": wanted.Size, "storageClassName": wanted.StorageClassName, "accessModes": wanted.AccessModes, "dataSource": wanted.DataSource,
+			}
+			maps.DeleteFunc(fields, func(_ string, value property.Value) bool { return value.IsNull() })
+			unknown, err := settings.Decode(property.New(fields), &volume)
+			if err != nil {
+				return Record{}, err
+			}
+			if len(unknown) > 0 {
+				volume = Volume{}
+			}
+			slices.Sort(volume.AccessModes)
+			volumes[wanted.Name] = volume
+		}
+		record.Instances[instance.Name] = Instance{StatefulSet: instance.StatefulSet, Volumes: volumes}
+	}
+	return record, nil
+}
+
+// all returns the present and the removed instances.
+func (r Record) all() map[string]Instance {
+	all := map[string]Instance{}
+	maps.Copy(all, r.Removed)
+	maps.Copy(all, r.Instances)
+	return all
+}

@@ -1,0 +1,232 @@
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// checkPlacement forecasts the whole update, and refuses one that would strand a running node.
+func (c *check) checkPlacement(ctx context.Context) error {
+	checking := c.spec.PlacementCheck != settings.NoCheck && (c.spreads(settings.Preferred) || c.restartsAny())
+	rebalancing := c.spec.Rebalance && c.spec.CanMove(c.members)
+	if !checking && !rebalancing {
+		return nil
+	}
+	hosts, err := c.Client.ReadHosts(ctx)
+	if apierrors.IsForbidden(err) {
+		c.Warnings = append(c.Warnings, rollout.NoForecast(err))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	live := rollout.Without(c.Live, c.others.Shed)
+	world := hosts.Around(live)
+	nodes := make([]placement.Node, len(c.members))
+	for i, member := range c.members {
+		nodes[i] = member.Wanted(c.actions[i])
+	}
+
+	var moves []placement.Move
+	if rebalancing {
+		moves = placement.Rebalance(world, rollout.AsTheyStand(c.members))
+		c.describeMoves(moves)
+	}
+	if !checking {
+		return nil
+	}
+	if path := c.unknownThatDecides(); path != "" {
+		c.Plan = append(c.Plan, fmt.Sprintf("Placement will be checked in the update, because %s is not known yet.", path))
+		return nil
+	}
+	outcomes := placement.Forecast(world, nodes)
+	afterwards := outcomes
+	if len(c.others.Leaving) > 0 {
+		world = hosts.Around(rollout.Without(live, c.others.Leaving))
+		afterwards = placement.Forecast(world, nodes)
+	}
+	if troubled := c.judge(outcomes, afterwards); !troubled && c.spreadsHosts(settings.Required) && !placement.HasSpareHost(world, nodes) {
+		c.Warnings = append(c.Warnings, "spreadHostsRequired leaves no spare host: if one is lost, its node waits Pending until another is added.")
+	}
+	if len(moves) == 0 && c.spreadsHosts(settings.Preferred) {
+		c.warnOfSharedHosts(outcomes)
+	}
+	c.describeLandings(outcomes)
+	return nil
+}
+
+// judge words each kind of bad outcome once. afterwards is the forecast without the instances being removed.
+func (c *check) judge(outcomes, afterwards []placement.Outcome) (troubled bool) {
+	var stranded, pending, delayed, atRisk, heldUp []placement.Outcome
+	for i, outcome := range outcomes {
+		switch {
+		case outcome.Verdict == placement.Stranded && outcome.Displaced:
+			stranded = append(stranded, outcome)
+		case outcome.Verdict == placement.Stranded && afterwards[i].Verdict != placement.Stranded:
+			delayed = append(delayed, outcome)
+		case outcome.Verdict == placement.Stranded:
+			pending = append(pending, outcome)
+		case outcome.Verdict == placement.AtRisk:
+			atRisk = append(atRisk, outcome)
+		case outcome.HeldUp && !c.spec.IgnoreUnhealthy:
+			heldUp = append(heldUp, outcome)
+		}
+	}
+	if len(stranded) > 0 {
+		text := rollout.Stranding(c.culprit(stranded[0].Node), stranded[0]) + alsoFor(stranded)
+		if c.spec.PlacementCheck == settings.Refuse && c.guarded() {
+			c.Refusals = append(c.Refusals, text+"\n"+rollout.StrandingAdvice)
+		} else {
+			c.Warnings = append(c.Warnings, text)
+		}
+	}
+	c.warn(pending, "will stay Pending", c.pendingAdvice(pending))
+	c.warn(delayed, "will be Pending until the removed instance has gone, at the end of the update", "")
+	c.warn(atRisk, "may be left with no host", "The check is repeated before each restart.")
+	c.warn(heldUp, "gets a host only once other nodes have restarted",
+		"While it is down it counts against maxUnavailable. To let the others restart, set rollout.ignoreUnhealthy to true.")
+	return len(stranded)+len(pending)+len(atRisk) > 0
+}
+
+func (c *check) pendingAdvice(pending []placement.Outcome) string {
+	isNew := func(outcome placement.Outcome) bool { return c.Live.Pods[outcome.Node] == nil }
+	if c.guarded() && c.spec.WaitForNewNodes && slices.ContainsFunc(pending, isNew) {
+		return "The update waits for new nodes, so it fails unless a host is added or rollout.waitForNewNodes is false."
+	}
+	return "It starts once a host can take it."
+}
+
+func (c *check) warn(outcomes []placement.Outcome, fate, advice string) {
+	if len(outcomes) > 0 {
+		text := strings.TrimRight(fmt.Sprintf("%s %s: %s.\n%s", outcomes[0].Node, fate, outcomes[0].Cause, outcomes[0].Hosts), "\n")
+		c.Warnings = append(c.Warnings, strings.TrimSpace(text+alsoFor(outcomes)+"\n"+advice))
+	}
+}
+
+func alsoFor(outcomes []placement.Outcome) string {
+	var names []string
+	for _, outcome := range outcomes[1:] {
+		names = append(names, outcome.Node)
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "\nThe same goes for " + rollout.List(names) + "."
+}
+
+// culprit names the input most likely to have stranded a node.
+func (c *check) culprit(node string) string {
+	for i, member := range c.members {
+		if member.Name != node {
+			continue
+		}
+		switch spread := c.Network.Instances[slices.Index(c.sets, c.members[i].Set)].Spread; {
+		case spread.Hosts == settings.Required:
+			return "With spreadHostsRequired, this update"
+		case spread.Zones == settings.Required:
+			return "With spreadZonesRequired, this update"
+		}
+	}
+	return "This update"
+}
+
+// warnOfSharedHosts names the nodes that share a host when the update is over.
+func (c *check) warnOfSharedHosts(outcomes []placement.Outcome) {
+	tenants := map[string][]string{}
+	for i, outcome := range outcomes {
+		if outcome.Verdict == placement.Placed && outcome.Host != "" {
+			tenants[outcome.Host] = append(tenants[outcome.Host], c.members[i].Name)
+		}
+	}
+	var shared []string
+	for _, host := range slices.Sorted(maps.Keys(tenants)) {
+		if nodes := tenants[host]; len(nodes) > 1 {
+			shared = append(shared, fmt.Sprintf("%s on %s", strings.Join(slices.Sorted(slices.Values(nodes)), " and "), host))
+		}
+	}
+	if len(shared) == 0 {
+		return
+	}
+	verb, advice := "share", "Add a host if none is free, and set rebalance to move them apart."
+	if slices.ContainsFunc(c.actions, changes) {
+		verb = "are likely to share"
+	}
+	if c.spec.Rebalance {
+		advice = "rebalance moves them apart once a free host can take one and the budget has room."
+	}
+	c.Warnings = append(c.Warnings, fmt.Sprintf("Nodes %s a host although a spread input is set: %s. %s", verb, rollout.List(shared), advice))
+}
+
+// describeLandings says where the nodes that start or change hosts are expected to land.
+func (c *check) describeLandings(outcomes []placement.Outcome) {
+	var landings []string
+	for i, outcome := range outcomes {
+		if changes(c.actions[i]) && outcome.Verdict == placement.Placed && outcome.Host != c.members[i].Host() {
+			landings = append(landings, outcome.Node+" on "+outcome.Host)
+		}
+	}
+	if len(landings) > 0 {
+		c.Plan = append(c.Plan, "There is room for "+rollout.List(landings)+". The scheduler may pick other hosts that fit.")
+	}
+}
+
+func (c *check) describeMoves(moves []placement.Move) {
+	var described []string
+	for _, move := range moves {
+		described = append(described, fmt.Sprintf("%s from %s to %s", move.Node, move.From, move.To))
+	}
+	if len(moves) > 0 {
+		c.MovesPods = true
+		c.Plan = append(c.Plan, fmt.Sprintf("rebalance will move %s: %s.", count(len(moves), "node"), rollout.List(described)))
+	}
+}
+
+func (c *check) restartsAny() bool {
+	for i, member := range c.members {
+		if changes(c.actions[i]) && member.Present() {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *check) spreadsHosts(atLeast settings.Strength) bool {
+	return slices.ContainsFunc(c.Network.Instances, func(instance settings.Instance) bool { return instance.Spread.Hosts >= atLeast })
+}
+
+func (c *check) spreads(atLeast settings.Strength) bool {
+	return slices.ContainsFunc(c.Network.Instances, func(instance settings.Instance) bool {
+		return max(instance.Spread.Hosts, instance.Spread.Zones) >= atLeast
+	})
+}
+
+// beyondScheduling matches the paths in a StatefulSet that are often unknown in a preview, and that the scheduler never reads.
+var beyondScheduling = regexp.MustCompile(`^metadata\b|^spec\.template\.metadata\.annotations|` +
+	`\b(image|imagePullSecrets|env|envFrom|command|args|serviceAccountName|configMap|secret|projected|dataSource)\b`)
+
+// unknownThatDecides returns a path that the preview does not know and the scheduler may read, or nothing.
+func (c *check) unknownThatDecides() string {
+	for _, set := range c.sets {
+		for _, path := range c.unknown[set.Name] {
+			if text := pathText(path); !beyondScheduling.MatchString(text) {
+				return text + " of " + set.Name
+			}
+		}
+	}
+	return ""
+}
+
+func pathText(path property.Path) string {
+	text, _ := path.MarshalText() // It fails only on a path that cannot come from a value.
+	return string(text)
+}

@@ -1,0 +1,58 @@
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+)
+
+// checkTakeover looks at the orphaned pods that a new StatefulSet is about to adopt.
+func (c *check) checkTakeover(ctx context.Context) error {
+	isNew := func(member rollout.Member) bool { return c.Live.Sets[member.Set.Name] == nil }
+	if !slices.ContainsFunc(c.members, isNew) {
+		return nil
+	}
+	pods, err := c.Client.AllPods(ctx, c.Live.Namespace)
+	if err != nil {
+		return err
+	}
+	for _, member := range c.members {
+		if pod := pods[member.Name]; isNew(member) && pod != nil && pod.DeletionTimestamp == nil && metav1.GetControllerOf(pod) == nil {
+			c.checkOrphan(member, pod)
+		}
+	}
+	return nil
+}
+
+func (c *check) checkOrphan(member rollout.Member, pod *corev1.Pod) {
+	selector := labels.Set(member.Set.Spec.Selector.MatchLabels)
+	if !selector.AsSelector().Matches(labels.Set(pod.Labels)) {
+		c.Refusals = append(c.Refusals, fmt.Sprintf("Pod %s exists without the labels that StatefulSet %s would adopt it by. "+
+			"Run `kubectl label pod --overwrite --namespace %s %[1]s %[4]s`; see docs/terraform.md.",
+			pod.Name, member.Set.Name, pod.Namespace, strings.ReplaceAll(selector.String(), ",", " ")))
+	}
+	kept := claimsOf(member.Wanted(placement.Restart).Pod)
+	for _, claim := range claimsOf(pod) {
+		if volume, own := strings.CutSuffix(claim, "-"+pod.Name); own && !slices.Contains(kept, claim) {
+			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: pod %s has its data on claim %s, and would restart without it. "+
+				"Name the volume %q in storage and in the template's mounts; see docs/terraform.md.", pod.Name, claim, volume))
+		}
+	}
+}
+
+func claimsOf(pod *corev1.Pod) (claims []string) {
+	for _, volume := range pod.Spec.Volumes {
+		if volume.PersistentVolumeClaim != nil {
+			claims = append(claims, volume.PersistentVolumeClaim.ClaimName)
+		}
+	}
+	return claims
+}

@@ -1,0 +1,113 @@
+package provider
+
+import (
+	"context"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil/rpcerror"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+)
+
+// rolloutInputs are a Rollout's inputs, apart from `templates`, which holds each pod template's digest only so
+// that an edit shows as an update.
+type rolloutInputs struct {
+	Spec    rollout.Spec         `json:"spec"`
+	UIDs    map[string]types.UID `json:"uids"`
+	Cluster *cluster.Connection  `json:"cluster"`
+	Secrets secrets              `json:"secrets"`
+}
+
+type rolloutState struct {
+	Settled rollout.Settled `json:"settled"`
+}
+
+func (n *network) registerRollout(ctx context.Context, after []pulumi.Resource, sets []*child) (pulumi.Resource, error) {
+	templates, uids := pulumi.Map{}, pulumi.Map{}
+	for i, object := range n.objects.StatefulSets {
+		templates[object.Name] = toInput(tree.Get(property.New(object.Body), "metadata", "annotations", render.DigestAnnotation))
+		uids[object.Name] = sets[i].Metadata.Uid()
+	}
+	inputs := pulumi.Map{
+		"spec":      toInput(encode(rollout.SpecOf(n.settings)).WithSecret(n.hasSecretIdentity())),
+		"templates": templates,
+		"uids":      uids,
+		"cluster":   n.connection(),
+	}
+	if len(n.reporter.secrets) > 0 {
+		inputs["secrets"] = toInput(encode(n.reporter.secrets).WithSecret(true))
+	}
+	return n.registerOwn(ctx, rolloutType, inputs, after)
+}
+
+// hasWork is false when the cluster cannot be read: the NodeNetwork has already said so, or failed.
+func hasWork(ctx context.Context, news *structpb.Struct) bool {
+	inputs, err := decode[rolloutInputs](news)
+	if err != nil || inputs.Cluster == nil {
+		return false
+	}
+	client, err := inputs.Cluster.Connect()
+	if err != nil {
+		return false
+	}
+	work, err := rollout.HasWork(ctx, client, inputs.Spec)
+	return work && err == nil
+}
+
+func (s *server) runRollout(ctx context.Context, urn string, news, olds *structpb.Struct) (*structpb.Struct, error) {
+	inputs, err := decode[rolloutInputs](news)
+	if err != nil {
+		return nil, err
+	}
+	old, err := decode[rolloutState](olds)
+	if err != nil {
+		return nil, err
+	}
+	client, err := inputs.Cluster.Connect()
+	if err != nil {
+		return nil, err
+	}
+	settled, err := rollout.Run(ctx, rollout.Job{
+		Spec: inputs.Spec, Settled: old.Settled, UIDs: inputs.UIDs, Client: client,
+		Reporter: reporter{host: s.host, urn: resource.URN(urn), secrets: inputs.Secrets},
+	})
+	state := propertyrpc.Marshal(encode(rolloutState{Settled: settled}).AsMap())
+	if err == nil {
+		return state, nil
+	}
+	// An init error stores the state and makes the next update run this again, edit or no edit.
+	reason := inputs.Secrets.hide(err.Error())
+	return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, reason),
+		&pulumirpc.ErrorResourceInitFailed{Id: ownID, Properties: state, Inputs: news, Reasons: []string{reason}})
+}
+
+// noteClaimsLeft is all that deleting a Rollout does.
+func (s *server) noteClaimsLeft(req *pulumirpc.DeleteRequest) error {
+	inputs, err := decode[rolloutInputs](req.GetOldInputs())
+	if err != nil {
+		return err
+	}
+	var claims []string
+	for _, set := range inputs.Spec.Sets {
+		for volume := range set.Sizes {
+			for ordinal := range set.Replicas {
+				claims = append(claims, render.ClaimName(volume, set.Name, ordinal))
+			}
+		}
+	}
+	if len(claims) > 0 {
+		reporter{host: s.host, urn: resource.URN(req.GetUrn())}.Info(rollout.ClaimsLeft(slices.Sorted(slices.Values(claims))))
+	}
+	return nil
+}
