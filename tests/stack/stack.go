@@ -78,8 +78,6 @@ func Environment(t process.T, kubeconfig string) []string {
 		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
 		"PULUMI_DISABLE_REGISTRY_RESOLVE=true",
 		"PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS=true",
-		// The CLI and its plugins live for seconds. A measurement of memory must set this back to 100.
-		"GOGC=400",
 	)
 }
 
