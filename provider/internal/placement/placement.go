@@ -22,7 +22,8 @@ type Cluster struct {
 // Node is one node of the network as it is wanted. Its present pod, if it has one, is the pod of the same
 // namespace and name in Cluster.Pods.
 type Node struct {
-	// Pod is what the StatefulSet controller will create, claim volumes included.
+	// Pod is what the StatefulSet controller will create, claim volumes included. Without a
+	// controller-revision-hash label, it is taken to be of a revision that no pod has yet.
 	Pod *corev1.Pod
 	// Claims are the claims that the controller will create where Cluster.Claims lacks them.
 	Claims []*corev1.PersistentVolumeClaim
@@ -65,7 +66,7 @@ type Outcome struct {
 	HeldUp bool
 	// Cause is a clause that says why the node is not placed, or what holds it up.
 	Cause string
-	// Hosts lists the hosts, their nodes and why each is out, as indented lines.
+	// Hosts lists the hosts, their nodes and why each is out, as indented lines with no final newline.
 	Hosts string
 }
 

@@ -1,0 +1,121 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// room is how much of one thing each host has left: a resource, places for pods, or unclaimed volumes.
+type room struct {
+	// resource is empty for volumes.
+	resource corev1.ResourceName
+	stock    string
+	free     []int64
+}
+
+func (m *model) addRoomRules(storage *storage) {
+	resources, stocks := map[corev1.ResourceName]bool{corev1.ResourcePods: true}, map[string]bool{}
+	for _, member := range m.members {
+		for name := range requests(member.next.Pod) {
+			resources[name] = true
+		}
+		for _, pin := range member.next.pins {
+			if pin.stock != "" {
+				stocks[pin.stock] = true
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(resources)) {
+		free := make([]int64, len(m.hosts))
+		for number, host := range m.hosts {
+			free[number] = amount(host.Status.Allocatable, name)
+		}
+		m.rooms = append(m.rooms, &room{resource: name, free: free})
+	}
+	for _, class := range slices.Sorted(maps.Keys(stocks)) {
+		m.rooms = append(m.rooms, &room{stock: class, free: storage.stock(class)})
+	}
+
+	for _, p := range m.pods {
+		asked := requests(p.Pod)
+		p.asks = make([]int64, len(m.rooms))
+		for i, room := range m.rooms {
+			if p.asks[i] = amount(asked, room.resource); room.resource == corev1.ResourcePods {
+				p.asks[i] = 1
+			}
+		}
+	}
+	for _, member := range m.members {
+		next := member.next
+		for i, room := range m.rooms {
+			if room.stock != "" {
+				next.asks[i] = int64(len(filter(next.pins, func(p pin) bool { return p.stock == room.stock })))
+			}
+			if next.asks[i] > 0 {
+				next.rules = append(next.rules, rule{kind: needsRoom, room: room, ask: next.asks[i], subject: room.lack(next.Pod)})
+			}
+		}
+	}
+}
+
+// lack says what a host that is too full for the pod has.
+func (r *room) lack(pod *corev1.Pod) string {
+	switch {
+	case r.stock != "":
+		return "no unclaimed volume of class " + r.stock
+	case r.resource == corev1.ResourcePods:
+		return "no room for another pod"
+	default:
+		asked := requests(pod)[r.resource]
+		return fmt.Sprintf("less than %s %s free", &asked, r.resource)
+	}
+}
+
+// amount is in the scheduler's units: thousandths of a CPU, and whole units of everything else.
+func amount(list corev1.ResourceList, name corev1.ResourceName) int64 {
+	quantity := list[name]
+	if name == corev1.ResourceCPU {
+		return quantity.MilliValue()
+	}
+	return quantity.Value()
+}
+
+const everyAddress = "0.0.0.0"
+
+func (m *model) addPortRules() {
+	type holder struct {
+		*pod
+		address string
+	}
+	holders := map[string][]holder{}
+	for _, p := range m.pods {
+		for _, port := range hostPorts(p.Pod) {
+			name, address := describePort(port)
+			holders[name] = append(holders[name], holder{p, address})
+		}
+	}
+	tallies := map[[2]string]*tally{}
+	for _, member := range m.members {
+		for _, port := range hostPorts(member.next.Pod) {
+			name, address := describePort(port)
+			clashing := memo(tallies, [2]string{name, address}, func() *tally {
+				clashing := m.newTally(m.eachHost(), nil)
+				for _, other := range holders[name] {
+					if address == everyAddress || other.address == everyAddress || other.address == address {
+						clashing.include(other.pod)
+					}
+				}
+				return clashing
+			})
+			member.next.rules = append(member.next.rules, rule{kind: needsPort, tally: clashing, subject: name})
+		}
+	}
+}
+
+func describePort(port corev1.ContainerPort) (name, address string) {
+	return fmt.Sprintf("%d/%s", port.HostPort, cmp.Or(port.Protocol, corev1.ProtocolTCP)), cmp.Or(port.HostIP, everyAddress)
+}

@@ -1,0 +1,77 @@
+package placement
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resources "k8s.io/component-helpers/resource"
+)
+
+// TrimPod returns a pod that holds only what the forecast reads. It shares maps and lists with the original, but
+// does not keep the original, or the page that it came in, from being freed.
+func TrimPod(pod *corev1.Pod) *corev1.Pod {
+	spec := &pod.Spec
+	total := resources.PodRequests(pod, resources.PodResourcesOptions{UseStatusResources: true, ExcludeOverhead: true})
+	if len(total) == 0 {
+		total = nil
+	}
+	trimmed := &corev1.Pod{
+		ObjectMeta: trimMeta(&pod.ObjectMeta),
+		Spec: corev1.PodSpec{
+			NodeName:          spec.NodeName,
+			Containers:        []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: total}, Ports: hostPorts(pod)}},
+			Overhead:          spec.Overhead,
+			Priority:          spec.Priority,
+			PriorityClassName: spec.PriorityClassName,
+			RuntimeClassName:  spec.RuntimeClassName,
+			SchedulerName:     spec.SchedulerName,
+			ResourceClaims:    spec.ResourceClaims,
+			SchedulingGroup:   spec.SchedulingGroup,
+		},
+		Status: corev1.PodStatus{Phase: pod.Status.Phase},
+	}
+	if spec.NodeName == "" {
+		keepSchedulingInputs(&trimmed.Spec, spec)
+		return trimmed
+	}
+	trimmed.Spec.Tolerations = admissionTolerations(spec, total)
+	if terms := antiAffinityTerms(pod); len(terms) > 0 {
+		trimmed.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}}
+	}
+	return trimmed
+}
+
+// keepSchedulingInputs adds what matters only until a pod has a host.
+func keepSchedulingInputs(trimmed, spec *corev1.PodSpec) {
+	trimmed.Affinity = spec.Affinity
+	trimmed.NodeSelector = spec.NodeSelector
+	trimmed.Tolerations = spec.Tolerations
+	trimmed.TopologySpreadConstraints = spec.TopologySpreadConstraints
+	trimmed.SchedulingGates = spec.SchedulingGates
+	trimmed.PreemptionPolicy = spec.PreemptionPolicy
+	trimmed.Volumes = filter(spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil })
+}
+
+// TrimHost is TrimPod for a host.
+func TrimHost(host *corev1.Node) *corev1.Node {
+	trimmed := &corev1.Node{
+		ObjectMeta: trimMeta(&host.ObjectMeta),
+		Spec:       corev1.NodeSpec{Unschedulable: host.Spec.Unschedulable, Taints: host.Spec.Taints},
+		Status:     corev1.NodeStatus{Allocatable: host.Status.Allocatable},
+	}
+	for _, condition := range host.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			trimmed.Status.Conditions = []corev1.NodeCondition{{Type: condition.Type, Status: condition.Status}}
+		}
+	}
+	return trimmed
+}
+
+func trimMeta(meta *metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name:              meta.Name,
+		Namespace:         meta.Namespace,
+		UID:               meta.UID,
+		Labels:            meta.Labels,
+		DeletionTimestamp: meta.DeletionTimestamp,
+	}
+}
