@@ -58,7 +58,8 @@ export class Cluster {
             return this.get("ConfigMap", volume.configMap.name).data;
         }
         if (volume?.secret) {
-            return this.get("Secret", volume.secret.secretName).stringData;
+            const encoded = Object.entries(this.get("Secret", volume.secret.secretName).data);
+            return Object.fromEntries(encoded.map(([file, content]) => [file, Buffer.from(content, "base64").toString()]));
         }
         throw new Error(`${statefulSet} has no files named ${name}`);
     }
@@ -67,13 +68,13 @@ export class Cluster {
 /** Runs a program under mocks, with config keys that lack the project's prefix. It rejects if an input is refused. */
 export async function run(program: () => unknown, config: Record<string, string> = {}): Promise<Cluster> {
     const cluster = new Cluster();
-    const refusals: unknown[] = [];
+    const failures: unknown[] = [];
     // An error thrown from a mock would surface as an unhandled rejection, out of the test's reach.
     const collecting = (answer: () => object) => {
         try {
             return answer();
-        } catch (refusal) {
-            refusals.push(refusal);
+        } catch (error) {
+            failures.push(error);
             return {};
         }
     };
@@ -95,11 +96,11 @@ export async function run(program: () => unknown, config: Record<string, string>
             await (loaded.default as () => unknown)();
         }
     } catch (error) {
-        refusals.push(error);
+        failures.push(error);
     }
     await pulumi.runtime.disconnect();
-    if (refusals.length > 0) {
-        throw refusals[0];
+    if (failures.length > 0) {
+        throw failures[0];
     }
     return cluster;
 }
@@ -145,7 +146,8 @@ function render(inputs: object): Cluster {
     }
     const rendered = new Cluster();
     rendered.objects.push(...parseAllDocuments(result.stdout).map((document) => document.toJS() as KubernetesObject));
-    rendered.warnings.push(...result.stderr.split("\n").filter(Boolean));
+    // The warning about rollout.strategy is for those who apply the rendered objects without Pulumi.
+    rendered.warnings.push(...result.stderr.split("\n").filter((line) => line && !line.startsWith("warning: rollout.strategy:")));
     return rendered;
 }
 
