@@ -35,7 +35,7 @@ const redis = new nodenetwork.NodeNetwork(network, {
     // Two Sentinels on one host would be a majority that one failure takes away.
     spreadHostsRequired: true,
     spreadZones: true,
-    // Sentinels learn of a returned replica from the primary's INFO, which they read every 10 seconds.
+    // The other Sentinels need a moment to find a restarted node at its new IP address.
     rollout: { minReadySeconds: 10 },
     storage: { data: { size: "8Gi" } },
     files: {

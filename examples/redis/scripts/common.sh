@@ -11,11 +11,13 @@ ask_sentinel() { # NODE ARGUMENT...
 	redis-cli -h "$sentinel" -p 26379 -t 2 -e sentinel "$@"
 }
 
-sentinel_field() { ask_sentinel "$1" master main | sed -n "/^$2\$/{n;p;}"; } # NODE FIELD
+epoch_by() { ask_sentinel "$1" master main | sed -n '/^config-epoch$/{n;p;}'; } # NODE
 
 primary_by() { ask_sentinel "$1" get-master-addr-by-name main | head -n 1; } # NODE
 
-peers() { for node in $NODES; do [ "$node" = "$ADDRESS" ] || echo "$node"; done; }
+all_but() { for node in $NODES; do [ "$node" = "$1" ] || echo "$node"; done; } # NODE
+
+peers() { all_but "$ADDRESS"; }
 
 # Prints "EPOCH ADDRESS". Each failover raises the epoch, so the highest is the latest word.
 current_primary() {
@@ -25,7 +27,7 @@ current_primary() {
 			awk '$2 == "monitor" { node = $4 } $2 == "config-epoch" { epoch = $4 } END { print epoch, node }' /data/sentinel.conf
 		fi
 		for peer in $(peers); do
-			epoch=$(sentinel_field "$peer" config-epoch)
+			epoch=$(epoch_by "$peer")
 			primary=$(primary_by "$peer")
 			if [ -n "$epoch" ] && [ -n "$primary" ]; then echo "$epoch $primary"; fi
 		done

@@ -1,6 +1,5 @@
-# Ready means able to fail over: it has a quorum, and knows a replica to promote.
+# A Sentinel is ready once it sees enough others to fail over.
 set -eu
 . /etc/redis-scripts/common.sh
 
 ask_sentinel "$ADDRESS" ckquorum main
-[ "$(sentinel_field "$ADDRESS" num-slaves)" -ge 1 ]

@@ -11,6 +11,7 @@ bind 0.0.0.0
 dir /data
 appendonly yes
 min-replicas-to-write 1
+repl-diskless-sync-delay 0
 maxmemory 768mb
 requirepass $quoted_password
 masterauth $quoted_password

@@ -2,6 +2,8 @@ set -eu
 . /etc/redis-scripts/common.sh
 
 current=$(current_primary)
+epoch=${current% *}
+primary=${current#* }
 
 # Sentinel records failovers in this file, so it lives on the volume. The ID is fixed: under a new
 # one, the others would count this Sentinel twice.
@@ -13,11 +15,17 @@ sentinel myid $(echo "$ADDRESS" | sha1sum | cut -c 1-40)
 sentinel resolve-hostnames yes
 sentinel announce-hostnames yes
 sentinel announce-ip $ADDRESS
-sentinel monitor main ${current#* } 6379 2
-sentinel config-epoch main ${current% *}
+sentinel monitor main $primary 6379 2
+sentinel config-epoch main $epoch
 sentinel auth-pass main $quoted_password
 sentinel down-after-milliseconds main 5000
 sentinel failover-timeout main 15000
 CONFIG
+
+# Left to itself, Sentinel can take 10 seconds to find a replica, and a failover before then would leave that one behind.
+for node in $(all_but "$primary"); do
+	echo "sentinel known-replica main $node 6379" >>/data/sentinel.conf.new
+done
+
 mv /data/sentinel.conf.new /data/sentinel.conf
 exec redis-sentinel /data/sentinel.conf
