@@ -77,12 +77,12 @@ func (f *fileObjects) objectFor(files settings.Files) property.Value {
 }
 
 func fileObject(meta metadata, files settings.Files) Object {
-	content := tree.Fields{"immutable": property.New(true), "data": files.Data}
+	content := tree.Fields{"immutable": property.New(true), "data": unlessEmpty(files.Data)}
 	if !files.Secret {
 		return newObject("v1", "ConfigMap", meta, content)
 	}
 	// The API server never returns stringData, so only data compares equal after a refresh.
-	content["data"] = base64Values(files.Data).WithSecret(true)
+	content["data"] = unlessEmpty(base64Values(files.Data).WithSecret(true))
 	return newObject("v1", "Secret", meta, content)
 }
 

@@ -67,7 +67,7 @@ func checkPodSpec(spec input, pod podContext) {
 		}
 	}
 	if host := spec.field("nodeName"); host.filled() && pod.spread != (Spread{}) {
-		host.fail("bypasses the scheduler, so the spread inputs would do nothing: use a nodeSelector, or turn them off")
+		host.warn("bypasses the scheduler, so the spread inputs do nothing: use a nodeSelector, or turn them off")
 	}
 	if spec.field("hostPID").isTrue() && spec.field("shareProcessNamespace").isTrue() {
 		spec.field("shareProcessNamespace").fail("cannot be combined with hostPID: remove one of them")

@@ -12,7 +12,7 @@ func checkContainers(spec input, volumes volumeSet) {
 	names, hostPorts := map[string]bool{}, map[string]bool{}
 	for _, kind := range containerKinds {
 		for _, container := range spec.field(kind).items() {
-			name := container.field("name").required("an instance's containers merge with the network's by name")
+			name := container.field("name").required("give each container a name, also to merge one over the network's")
 			name.valid("container name", dnsLabel)
 			name.unique(names, "give each container its own name")
 			if kind == "initContainers" {
@@ -22,7 +22,7 @@ func checkContainers(spec input, volumes volumeSet) {
 			}
 			checkImage(container)
 			checkEnv(container)
-			checkContainerPorts(container, spec.field("hostNetwork").isTrue(), hostPorts)
+			checkContainerPorts(container, kind == "containers" && spec.field("hostNetwork").isTrue(), hostPorts)
 			checkMounts(container, volumes)
 			checkResources(container.field("resources"))
 			checkProbes(container)

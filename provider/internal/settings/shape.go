@@ -100,13 +100,21 @@ func passOn(in input, depth int) property.Value {
 func mapItems(in input, change func(input) property.Value) property.Value {
 	var items []property.Value
 	for _, item := range in.items() {
-		items = append(items, change(item))
+		items = append(items, member(in, change(item)))
 	}
 	return tree.List(items...).WithSecret(in.Secret())
 }
 
 func rebuild(in input, fields tree.Fields) property.Value {
+	for key, value := range fields {
+		fields[key] = member(in, value)
+	}
 	return tree.Map(fields).WithSecret(in.Secret())
+}
+
+// member drops the mark that a value took from a secret collection, or the state would encrypt it once for each level.
+func member(collection input, v property.Value) property.Value {
+	return v.WithSecret(v.Secret() && !collection.Secret())
 }
 
 // fits refuses a known value whose outermost shape is not that of the type.
