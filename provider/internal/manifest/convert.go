@@ -51,23 +51,25 @@ func (c *converter) convert(node *yaml.Node, key string, depth int) (property.Va
 	if !c.withinLimits(node, depth) {
 		return property.Value{}, at
 	}
-	switch node.Kind {
-	case yaml.AliasNode:
+	switch tag := node.ShortTag(); {
+	case node.Kind == yaml.AliasNode:
 		return c.convert(node.Alias, key, depth)
-	case yaml.MappingNode:
+	case node.Kind == yaml.MappingNode && tag == "!!map":
 		fields := tree.Fields{}
 		at.fields = map[string]*place{}
 		c.addFields(fields, at, node, depth)
 		return property.New(fields), at
-	case yaml.SequenceNode:
+	case node.Kind == yaml.SequenceNode && tag == "!!seq":
 		items := make([]property.Value, len(node.Content))
 		at.items = make([]*place, len(node.Content))
 		for i := 0; i < len(items) && c.overflow == nil; i++ {
 			items[i], at.items[i] = c.convert(node.Content[i], "", depth+1)
 		}
 		return tree.List(items...), at
+	case node.Kind == yaml.ScalarNode:
+		return c.scalar(node, key), at
 	}
-	return c.scalar(node, key), at
+	return c.unreadable(node), at
 }
 
 // addFields adds a mapping's own entries, and then those of its << merges. An entry that is there already stays.
@@ -147,6 +149,10 @@ func (c *converter) scalar(node *yaml.Node, key string) property.Value {
 		}
 		return property.New(number)
 	}
+	return c.unreadable(node)
+}
+
+func (c *converter) unreadable(node *yaml.Node) property.Value {
 	c.fail(node, "a value with the tag %.80s cannot be read: remove the tag, or put the whole value in quotes", node.ShortTag())
 	return tree.Unknown
 }

@@ -42,7 +42,7 @@ func read(in io.Reader) (file, error) {
 	if err != nil {
 		return file{}, err
 	}
-	if root.Kind != yaml.MappingNode {
+	if root.Kind != yaml.MappingNode || root.ShortTag() != "!!map" {
 		return file{}, fmt.Errorf("line %d: the inputs must be a map with network, template and instances", root.Line)
 	}
 	c := converter{}

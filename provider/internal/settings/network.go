@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -86,15 +85,17 @@ func readIdentity(in input, resourceName string) (Network, []input) {
 }
 
 func instancesInput(in input) input {
-	in = in.required("name at least one instance, such as {a: {}}").plainMap()
-	if !in.IsMap() {
+	if in.IsNull() || in.IsMap() {
+		in.required("name at least one instance, such as {a: {}}")
+	}
+	if in = in.plainMap(); !in.IsMap() {
 		return in
 	}
 	if count := in.AsMap().Len(); count > MaxInstances {
 		in.fail("has %d instances, and the limit is %d: use replicas, or split the network", count, MaxInstances)
 		return in.with(property.Value{})
 	}
-	for _, name := range slices.Sorted(maps.Keys(in.AsMap().AsMap())) {
+	for _, name := range slices.Sorted(in.AsMap().Keys()) {
 		// Reading null as unset would remove the instance's StatefulSet.
 		if entry := in.field(name); entry.IsNull() {
 			entry.fail("is null: write {} for an instance with the network's settings, or remove it")

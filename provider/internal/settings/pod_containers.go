@@ -39,7 +39,11 @@ func checkContainers(spec input, volumes volumeSet) {
 }
 
 func checkImage(container input) {
-	image := container.field("image").required("name the container's image")
+	advice := "name the container's image"
+	if container.field("image").IsNull() && strings.HasPrefix(container.where(), "instances") {
+		advice += ", or if this is meant to change one of the network's containers, use that container's name"
+	}
+	image := container.field("image").required(advice)
 	if strings.ContainsAny(image.text(), " \t\r\n") {
 		image.fail("%s contains white space, so it can never be pulled: remove it", image)
 	}

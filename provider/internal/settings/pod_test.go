@@ -170,7 +170,7 @@ func TestAFaultIsReportedOnceWhereItWasWritten(t *testing.T) {
 		{"on the network, for a thousand instances", edits(manyInstances(1000), "MAIN.name = Node"), "MAIN.name: letter or a digit"},
 		{"on the network, in a container that an instance patches", edits("MAIN.imagePullPolicy = x", "instances.a.MAIN = {name: node, args: [y]}"), "MAIN.imagePullPolicy: is not allowed"},
 		{"at the instance's own index", edits(sidecar, "instances.b.MAIN = {name: side, env: [{name: B, valueFrom: {}}]}"), "instances.b.MAIN.env[0].valueFrom: needs a source"},
-		{"in a container that an instance adds", edits("instances.b.MAIN = {name: extra}"), "instances.b.MAIN.image: is required"},
+		{"in a container that an instance adds", edits("instances.b.MAIN = {name: extra}"), "instances.b.MAIN.image: use that container's name"},
 		{"in a patch with no name", edits("instances.b.MAIN = {image: x}"), "instances.b.MAIN.name: is required"},
 		{"in a patch that names a container twice", edits("instances.b.POD.containers = [{name: node}, {name: node, image: x}]"), "instances.b.POD.containers[1].name: is used twice"},
 		{"in a probe that replaces", edits("instances.b.MAIN = {name: node, readinessProbe: {tcpSocket: {}}}"), "instances.b.MAIN.readinessProbe.tcpSocket.port: is required"},

@@ -1,0 +1,3 @@
+network: net
+template: {spec: {containers: [{name: node, image: "node:1"}]}}
+instances: {a: {}}
