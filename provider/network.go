@@ -66,7 +66,7 @@ func (n *network) inspect(ctx context.Context) error {
 	err := n.readCluster(ctx)
 	n.objects = render.Network(n.settings)
 	if err == nil {
-		n.report, err = preflight.Check(ctx, preflight.Update{Network: n.settings, Sets: n.objects.StatefulSets, Live: n.live, Client: n.client})
+		n.report, err = preflight.Check(ctx, preflight.Update{Network: n.settings, Sets: n.objects.StatefulSets, Live: n.live, Client: n.client, Preview: n.ctx.DryRun()})
 	}
 	if err != nil && !n.ctx.DryRun() {
 		return unreachable(err)
@@ -80,14 +80,14 @@ func (n *network) inspect(ctx context.Context) error {
 }
 
 func (n *network) readCluster(ctx context.Context) (err error) {
-	switch {
-	case n.target.unknown:
+	if n.target.unknown {
 		return errors.New("the Kubernetes provider's settings are not known yet")
-	case n.settings.Namespace.IsComputed():
-		return errors.New("the namespace is not known yet")
 	}
 	if n.client, err = n.target.Connect(); err != nil {
 		return err
+	}
+	if n.settings.Namespace.IsComputed() {
+		return errors.New("the namespace is not known yet")
 	}
 	view, err := n.client.ReadNetwork(ctx, n.settings.Namespace.AsString(), n.settings.Name)
 	if err != nil {

@@ -44,10 +44,11 @@ func (s *server) Diff(request context.Context, req *pulumirpc.DiffRequest) (*pul
 		return nil, err
 	}
 	// The other inputs, such as the kubeconfig, only say how to do the work. A renewed token is no change.
-	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}
+	response := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE, HasDetailedDiff: true, DetailedDiff: map[string]*pulumirpc.PropertyDiff{}}
 	for _, key := range []string{"record", "spec", "templates"} {
 		if !olds.Get(key).Equals(news.Get(key)) {
 			response.Diffs = append(response.Diffs, key)
+			response.DetailedDiff[key] = &pulumirpc.PropertyDiff{Kind: pulumirpc.PropertyDiff_UPDATE, InputDiff: true}
 		}
 	}
 	if len(response.Diffs) > 0 || isType(req.GetUrn(), rolloutType) && hasWork(ctx, req.GetNews()) {

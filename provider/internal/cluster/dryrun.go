@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ErrNoRight means that the account may not make the request, so a dry run of it shows nothing.
-var ErrNoRight = errors.New("the account lacks the right")
+// ErrNoRight means that the account or a webhook does not allow the dry run, which therefore shows nothing.
+var ErrNoRight = errors.New("the dry run is not allowed")
 
 // A Rejection is the API server's refusal of an object's content, by validation or by admission.
 type Rejection struct {
@@ -26,16 +26,21 @@ func (r *Rejection) Error() string { return r.Message }
 
 var dryRun = []string{metav1.DryRunAll}
 
-// TryPod creates the pod in a dry run. The error is a *Rejection, ErrNoRight, or a failure to ask.
-func (c *Client) TryPod(ctx context.Context, pod *corev1.Pod) error {
+// TryPod creates the pod in a dry run, and returns its spec as admission has changed it, if the server shows that.
+// The error is a *Rejection, ErrNoRight, or a failure to ask.
+func (c *Client) TryPod(ctx context.Context, pod *corev1.Pod) (*corev1.PodSpec, error) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	_, err := c.api.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: dryRun})
-	// Both come after validation and every other admission check. The old pod frees its name and its quota.
-	if apierrors.IsAlreadyExists(err) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota") {
-		return nil
+	trial := *pod
+	trial.Name += "-dry-run" // The old pod still has the name.
+	admitted, err := c.api.CoreV1().Pods(pod.Namespace).Create(ctx, &trial, metav1.CreateOptions{DryRun: dryRun})
+	switch {
+	case err == nil:
+		return &admitted.Spec, nil
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota"):
+		return nil, nil // Quota is the last check of all, and the old pod frees its share.
 	}
-	return c.classify(ctx, err, authorizationv1.ResourceAttributes{Namespace: pod.Namespace, Verb: "create", Resource: "pods"})
+	return nil, c.classify(ctx, err, authorizationv1.ResourceAttributes{Namespace: pod.Namespace, Verb: "create", Resource: "pods"})
 }
 
 // TryGrow grows the claim in a dry run. Its errors are those of TryPod.
@@ -52,7 +57,9 @@ func (c *Client) classify(ctx context.Context, err error, request authorizationv
 		return &Rejection{Message: err.Error(), Missing: true}
 	case apierrors.IsInvalid(err):
 		return &Rejection{Message: err.Error()}
-	case apierrors.IsBadRequest(err) && !strings.Contains(err.Error(), "does not support dry run"):
+	case apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "does not support dry run"):
+		return ErrNoRight
+	case apierrors.IsBadRequest(err):
 		return &Rejection{Message: err.Error()} // A webhook's denial, unless it picks another code.
 	case !apierrors.IsForbidden(err):
 		return err

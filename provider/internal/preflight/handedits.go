@@ -14,6 +14,8 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 )
 
+const patchForce = "pulumi.com/patchForce"
+
 // warnOfHandEdits names the templates with fields that kubectl owns. The Kubernetes provider takes those over and
 // removes them at its next update, whatever that update is for, and its diff does not show it.
 func (c *check) warnOfHandEdits() {
@@ -30,21 +32,38 @@ func (c *check) warnOfHandEdits() {
 }
 
 func hasHandEdits(set *appsv1.StatefulSet) bool {
-	for _, entry := range set.ManagedFields {
+	return slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		// kubectl-rollout writes only the restart stamp, which is kept.
-		if !strings.HasPrefix(entry.Manager, "kubectl") || entry.Manager == "kubectl-rollout" || entry.FieldsV1 == nil {
-			continue
-		}
-		var owned struct {
-			Spec struct {
-				Template json.RawMessage `json:"f:template"`
-			} `json:"f:spec"`
-		}
-		if json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec.Template != nil {
-			return true
-		}
+		return strings.HasPrefix(entry.Manager, "kubectl") && entry.Manager != "kubectl-rollout" && owns(entry, "template")
+	})
+}
+
+// checkScaling deals with a StatefulSet that someone else has scaled. Pulumi leaves it so until it next updates the
+// StatefulSet, and that update fails on the conflict, after others have gone through.
+func (c *check) checkScaling(set, live *appsv1.StatefulSet) {
+	at := slices.IndexFunc(live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource == "scale" && owns(entry, "replicas")
+	})
+	if at < 0 || *set.Spec.Replicas == *live.Spec.Replicas || set.Annotations[patchForce] == "true" {
+		return
 	}
-	return false
+	text := fmt.Sprintf("StatefulSet %s: spec.replicas was set to %d by %s, and the program's %d conflicts with that. "+
+		`To leave it to them, set externallyManaged to ["spec.replicas"]. To take it back, set the annotation %s to "true" for one update.`,
+		set.Name, *live.Spec.Replicas, live.ManagedFields[at].Manager, *set.Spec.Replicas, patchForce)
+	if c.templateChanges(set) {
+		c.Refusals = append(c.Refusals, text)
+	} else {
+		c.Warnings = append(c.Warnings, text)
+	}
+	set.Spec.Replicas = live.Spec.Replicas
+}
+
+// owns says whether a manager owns a field of the spec, or anything in it.
+func owns(entry metav1.ManagedFieldsEntry, field string) bool {
+	var owned struct {
+		Spec map[string]json.RawMessage `json:"f:spec"`
+	}
+	return entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec["f:"+field] != nil
 }
 
 // FreshlyStamped lists the StatefulSets on which `kubectl rollout restart` has left a stamp that is not yet kept.

@@ -61,7 +61,9 @@ func (c *check) checkPlacement(ctx context.Context) error {
 	if len(moves) == 0 && c.spreadsHosts(settings.Preferred) {
 		c.warnOfSharedHosts(outcomes)
 	}
-	c.describeLandings(outcomes)
+	if c.spreads(settings.Preferred) {
+		c.describeLandings(outcomes)
+	}
 	return nil
 }
 

@@ -30,9 +30,10 @@ type Report struct {
 type Update struct {
 	Network settings.Network
 	// Sets are the rendered StatefulSets, in the order of Network.Instances.
-	Sets   []render.Object
-	Live   cluster.Network
-	Client *cluster.Client
+	Sets    []render.Object
+	Live    cluster.Network
+	Client  *cluster.Client
+	Preview bool
 }
 
 type check struct {
@@ -59,10 +60,19 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		}
 		if live := update.Live.Sets[set.Name]; live != nil {
 			set.Spec.VolumeClaimTemplates = live.Spec.VolumeClaimTemplates
+			c.checkScaling(set, live)
+			if !c.templateChanges(set) {
+				set.Status = live.Status
+			}
 		}
 		c.sets, c.unknown[set.Name] = append(c.sets, set), unknown
 	}
 	c.members = rollout.Members(c.sets, update.Live.Pods)
+	for i, member := range c.members {
+		if live := update.Live.Sets[member.Set.Name]; live != nil {
+			c.members[i].Former = &live.Spec.Template.Spec
+		}
+	}
 	c.others = c.spec.Others(update.Live, c.members)
 
 	for _, step := range []func(context.Context) error{c.checkTakeover, c.planRestarts, c.tryPods, c.checkGrowth, c.checkPlacement} {
@@ -70,6 +80,7 @@ func Check(ctx context.Context, update Update) (Report, error) {
 			return Report{}, err
 		}
 	}
+	c.describeHiddenEdits()
 	c.noteClaimsLeft()
 	c.warnOfHandEdits()
 	c.MovesPods = c.MovesPods || len(c.others.Shed)+len(c.others.Leaving) > 0 || slices.ContainsFunc(c.actions, changes)

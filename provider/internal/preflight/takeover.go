@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 )
 
@@ -39,7 +38,8 @@ func (c *check) checkOrphan(member rollout.Member, pod *corev1.Pod) {
 			"Run `kubectl label pod --overwrite --namespace %s %[1]s %[4]s`; see docs/terraform.md.",
 			pod.Name, member.Set.Name, pod.Namespace, strings.ReplaceAll(selector.String(), ",", " ")))
 	}
-	kept := claimsOf(member.Wanted(placement.Restart).Pod)
+	successor, _ := member.Submitted()
+	kept := claimsOf(successor)
 	for _, claim := range claimsOf(pod) {
 		if volume, own := strings.CutSuffix(claim, "-"+pod.Name); own && !slices.Contains(kept, claim) {
 			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: pod %s has its data on claim %s, and would restart without it. "+

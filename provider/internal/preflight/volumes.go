@@ -103,8 +103,8 @@ func (c *check) refuseGrowth(set, volume, cause string) {
 // noteClaimsLeft names the claims whose nodes this update removes.
 func (c *check) noteClaimsLeft() {
 	wanted := map[string]int{}
-	for _, set := range c.spec.Sets {
-		wanted[set.Name] = set.Replicas
+	for _, set := range c.sets {
+		wanted[set.Name] = int(*set.Spec.Replicas)
 	}
 	var left []string
 	for _, name := range slices.Sorted(maps.Keys(c.Live.Sets)) {

@@ -35,6 +35,8 @@ const (
 	briefly = 5 * time.Second
 	// aRetry spans the kubelet's first retry of a pull or a start, which comes after 10 seconds.
 	aRetry = 20 * time.Second
+	// cleanUp is what a kubelet may take, after the grace period, to remove a pod.
+	cleanUp = 15 * time.Second
 	// crashesToGiveUp lets a node crash once or twice while its peers come back.
 	crashesToGiveUp = 3
 )
@@ -43,10 +45,10 @@ func diagnose(pod *corev1.Pod, now time.Time) trouble {
 	switch {
 	case pod == nil:
 		return trouble{missing, "has no pod", briefly}
-	case pod.DeletionTimestamp != nil && now.Before(pod.DeletionTimestamp.Time):
+	case pod.DeletionTimestamp != nil && now.Before(pod.DeletionTimestamp.Add(cleanUp)):
 		return trouble{starting, "is shutting down", untilTimeout}
 	case pod.DeletionTimestamp != nil:
-		return trouble{terminating, fmt.Sprintf("is stuck Terminating on host %s, past its grace period", pod.Spec.NodeName), aRetry}
+		return trouble{terminating, fmt.Sprintf("is stuck Terminating on host %s, past its grace period", pod.Spec.NodeName), cleanUp}
 	case isUnschedulable(pod):
 		return trouble{unschedulable, "is Pending: " + condition(pod, corev1.PodScheduled).Message, briefly}
 	case pod.Spec.NodeName == "":

@@ -55,6 +55,7 @@ func (r *run) members() []Member {
 	members := make([]Member, len(r.nodes))
 	for i, n := range r.nodes {
 		members[i] = n.Member
+		members[i].Admitted = r.admitted[n.Set.Status.UpdateRevision]
 	}
 	return members
 }

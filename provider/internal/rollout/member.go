@@ -20,6 +20,10 @@ type Member struct {
 	Ordinal int
 	// Pod is nil while the node has none.
 	Pod *corev1.Pod
+	// Admitted is the spec that a dry run of the new pod gave, if there was one.
+	Admitted *corev1.PodSpec
+	// Former is the template that Pod was made from, where that is known to differ from Set's.
+	Former *corev1.PodSpec
 }
 
 // Members lists the nodes in rollout order. Within a StatefulSet that is Kubernetes' own: the highest ordinal first.
@@ -51,31 +55,50 @@ func (m Member) Host() string {
 // Revision names the template that the node's pod was made from.
 func (m Member) Revision() string { return m.Pod.Labels[appsv1.StatefulSetRevisionLabel] }
 
-// Wanted returns the pod and the claims that the StatefulSet controller would make for the node now.
+// Wanted returns the node as the scheduler will see it: with what admission adds to its pod.
 func (m Member) Wanted(action placement.Action) placement.Node {
+	pod, claims := m.Submitted()
+	if admitted := m.Admitted; admitted != nil {
+		pod.Spec.Tolerations, pod.Spec.NodeSelector, pod.Spec.SchedulerName = admitted.Tolerations, admitted.NodeSelector, admitted.SchedulerName
+		pod.Spec.Containers, pod.Spec.InitContainers, pod.Spec.Overhead = admitted.Containers, admitted.InitContainers, admitted.Overhead
+		pod.Spec.Priority, pod.Spec.PreemptionPolicy = admitted.Priority, admitted.PreemptionPolicy
+	} else if m.Pod != nil {
+		// Admission often adds tolerations, for GPUs say. Missing those would refuse an edit that is safe.
+		added := slices.DeleteFunc(slices.Clone(m.Pod.Spec.Tolerations), func(toleration corev1.Toleration) bool {
+			return m.Former != nil && slices.ContainsFunc(m.Former.Tolerations, func(own corev1.Toleration) bool { return own.MatchToleration(&toleration) })
+		})
+		pod.Spec.Tolerations = slices.Concat(pod.Spec.Tolerations, added)
+	}
+	return placement.Node{Pod: pod, Claims: claims, Action: action}
+}
+
+// Submitted returns the pod and the claims that the StatefulSet controller would make for the node now.
+func (m Member) Submitted() (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
 	template := m.Set.Spec.Template
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: m.Name, Namespace: m.Set.Namespace, Annotations: template.Annotations, Labels: map[string]string{
-			appsv1.StatefulSetPodNameLabel:  m.Name,
-			appsv1.PodIndexLabel:            strconv.Itoa(m.Ordinal),
-			appsv1.StatefulSetRevisionLabel: m.Set.Status.UpdateRevision,
+			appsv1.StatefulSetPodNameLabel: m.Name,
+			appsv1.PodIndexLabel:           strconv.Itoa(m.Ordinal),
 		}},
 		Spec: template.Spec,
 	}
 	maps.Copy(pod.Labels, template.Labels)
+	if revision := m.Set.Status.UpdateRevision; revision != "" {
+		pod.Labels[appsv1.StatefulSetRevisionLabel] = revision
+	}
 	pod.Spec.Hostname, pod.Spec.Subdomain = m.Name, m.Set.Spec.ServiceName
 	pod.Spec.Volumes = slices.Clone(pod.Spec.Volumes)
 
-	node := placement.Node{Pod: pod, Action: action}
+	var claims []*corev1.PersistentVolumeClaim
 	for _, claim := range m.Set.Spec.VolumeClaimTemplates {
 		volume := claim.Name
 		claim.Name, claim.Namespace = render.ClaimName(volume, m.Set.Name, m.Ordinal), m.Set.Namespace
-		node.Claims = append(node.Claims, &claim)
+		claims = append(claims, &claim)
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
 		}})
 	}
-	return node
+	return pod, claims
 }
 
 // Replacement is the action that gives the node a new pod.

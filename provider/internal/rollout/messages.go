@@ -12,7 +12,7 @@ import (
 // Texts that the check before an update and the rollout share.
 const (
 	StrandingAdvice = `Add a host, relax the constraint (spreadHosts instead of spreadHostsRequired), or set placementCheck to "warn" if an autoscaler will add one.`
-	NoDryRun        = "The new pods were not checked with a dry run, because this account may not create pods. docs/rollouts.md lists the rights."
+	NoDryRun        = "The new pods were not checked with a dry run, because this account may not create pods, or a webhook allows no dry run. docs/rollouts.md lists the rights."
 	overrideAdvice  = "To go on while it is down, set rollout.ignoreUnhealthy to true."
 )
 

@@ -84,22 +84,21 @@ func (r *run) anyExcused() bool {
 
 // tryPod has the API server check a StatefulSet's new pod before the first of its old ones goes.
 func (r *run) tryPod(ctx context.Context, n *node) error {
-	key := n.Set.Name + "/" + n.Set.Status.UpdateRevision
-	if r.triedSets[key] {
+	if _, tried := r.admitted[n.Set.Status.UpdateRevision]; tried {
 		return nil
 	}
+	pod, _ := n.Submitted()
+	admitted, err := r.Client.TryPod(ctx, pod)
 	var rejection *cluster.Rejection
-	switch err := r.Client.TryPod(ctx, n.Wanted(placement.Start).Pod); {
+	switch {
 	case errors.Is(err, cluster.ErrNoRight):
 		r.warnOnce(NoDryRun)
-	case errors.As(err, &rejection) && rejection.Missing && r.now.Sub(n.awaitedSince) < aRetry:
-		return err // The same update may be creating it.
-	case rejection != nil:
+	case errors.As(err, &rejection):
 		return failure{cause: Rejected(n.Name, rejection), advice: "Correct the template, or revert it: until then a pod that goes cannot come back."}
 	case err != nil:
 		return err
 	}
-	r.triedSets[key] = true
+	r.admitted[n.Set.Status.UpdateRevision] = admitted
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
@@ -53,9 +54,11 @@ type run struct {
 	// blindSince is when the view last stopped being usable.
 	blindSince time.Time
 
-	hosts       *cluster.HostsView
-	hostsErr    error
-	triedSets   map[string]bool
+	hosts    *cluster.HostsView
+	hostsErr error
+	// admitted holds the answer to each revision's dry run.
+	admitted map[string]*corev1.PodSpec
+	// grown holds the version at which each claim was patched.
 	grown       map[string]string
 	rebalancing rebalancing
 
@@ -73,7 +76,7 @@ func Run(ctx context.Context, job Job) (Settled, error) {
 	defer stop()
 	r := &run{
 		Job: job, changed: make(chan struct{}, 1), strangers: map[types.UID]*node{},
-		triedSets: map[string]bool{}, grown: map[string]string{}, warned: map[string]bool{},
+		admitted: map[string]*corev1.PodSpec{}, grown: map[string]string{}, warned: map[string]bool{},
 		rebalancing: rebalancing{moved: map[string]bool{}},
 	}
 	if err := r.loop(ctx); err != nil {

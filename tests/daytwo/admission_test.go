@@ -1,0 +1,59 @@
+package daytwo_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+func TestAPodThatWouldBeRejectedStopsNoNodeButAFullQuotaIsNoRejection(t *testing.T) {
+	c, s := start(t)
+	c.AddNamespace("strict", map[string]string{"pod-security.kubernetes.io/enforce": "baseline"})
+	inputs := stack.ThreeNodes().With(`namespace: strict`)
+	s.Up(net(inputs))
+	watch := c.Watch(nodes)
+
+	assertRefused(t, c, s, net(inputs.With(`template: {spec: {hostPID: true}}`)), `would reject.*PodSecurity`)
+	assertRefused(t, c, s, net(inputs.With(`{spread_hosts: true, maxUnavailable: 0, instances: {a: {replicas: -1}}}`)),
+		`spread_hosts: .*spreadHosts`, `maxUnavailable: `, `instances.a.replicas: `)
+	// An account may be made by the same update, so the preview only warns.
+	unknownAccount := net(inputs.With(`template: {spec: {serviceAccountName: typo}}`))
+	stack.AssertSays(t, s.Preview(unknownAccount), `would reject.*typo`)
+	stack.AssertSays(t, s.UpFails(unknownAccount), `would reject.*typo`)
+	assert.Empty(t, c.StatefulSet("net-a").Spec.Template.Spec.ServiceAccountName)
+	assert.Empty(t, watch.Restarts())
+
+	c.Kubectl("create", "quota", "full", "--namespace=strict", "--hard=pods=3")
+	c.Kubectl("wait", "quota/full", "--namespace=strict", "--for=jsonpath={.status.used.pods}=3")
+	s.Up(net(inputs.With(`image: "node:2"`)))
+	assert.Len(t, watch.Restarts(), 3)
+}
+
+func TestAStatefulSetOrNetworkOfAnotherStackIsNeverTouched(t *testing.T) {
+	c, s := start(t)
+	s.Up(net(stack.ThreeNodes()))
+	other := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
+	assertRefused(t, c, other, net(stack.ThreeNodes()), `net-a already exists`, `docs/terraform.md`)
+	stack.AssertSays(t, other.UpFails(net(stack.OnePod().With(`instances: {z: {}}`))), `another NodeNetwork`)
+}
+
+func TestAnInstanceCanTakeTheHostOfTheOneThatItReplaces(t *testing.T) {
+	c, s := start(t)
+	inputs := stack.ThreeNodes().With(`spreadHostsRequired: true`)
+	s.Up(net(inputs))
+	stack.AssertSays(t, s.Up(net(inputs.With(`instances: {c: null, d: {}}`))), `net-d-0 will be Pending until the removed instance has gone`)
+	c.AwaitReady(nodes, 3)
+}
+
+func TestWhatAdmissionAddsToAPodCountsInTheForecast(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, cluster.Options{Hosts: []cluster.Host{{Name: "small", Capacity: map[corev1.ResourceName]string{"cpu": "4"}}}})
+	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
+	s.Up(net(stack.ThreeNodes()))
+	c.Apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: greedy}, spec: {limits: [{type: Container, defaultRequest: {cpu: "3"}}]}}`)
+	stack.AssertSays(t, s.UpFails(net(stack.ThreeNodes().With(`image: "node:2"`))), `nothing was changed`, `net-b-0 with no host`, `(?i)cpu`)
+}

@@ -1,0 +1,39 @@
+package daytwo_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+func TestAFileRestartsOnlyTheNodesThatMountItAndOutlivesAFailedRollout(t *testing.T) {
+	c, s := start(t)
+	mounting := `{template: {spec: {containers: [{name: node, volumeMounts: [{name: config, mountPath: /config}]}]}}}`
+	inputs := stack.ThreeNodes().With(`{files: {config: {data: {node.conf: first}}}, instances: {a: %s, b: %[1]s}}`, mounting)
+	fileOf := func(node string) string {
+		return c.Kubectl("get", "configmap", c.Pod(node).Spec.Volumes[0].ConfigMap.Name, "-o", `jsonpath={.data.node\.conf}`)
+	}
+	s.Up(net(inputs))
+
+	watch := c.Watch(nodes)
+	second := inputs.With(`files: {config: {data: {node.conf: second}}}`)
+	s.UpFails(net(second.With(`instances: {a: {image: %q}}`, cluster.InvalidImage)))
+	assert.Equal(t, "second", fileOf("net-a-0"))
+	assert.Equal(t, "first", fileOf("net-b-0"))
+
+	stack.AssertSays(t, s.Preview(net(inputs)), `1 node will restart.*net-a-0`)
+	s.Up(net(inputs))
+	assert.Equal(t, "first", fileOf("net-a-0"))
+	assert.Equal(t, []string{"net-a-0", "net-a-0"}, watch.Restarts())
+
+	watch = c.Watch(nodes)
+	s.Up(net(second))
+	assert.Equal(t, []string{"net-a-0", "net-b-0"}, watch.Restarts())
+	assert.Equal(t, 1, watch.MostDown())
+	assert.Equal(t, "second", fileOf("net-b-0"))
+	assert.Len(t, strings.Fields(c.Kubectl("get", "configmap", "-l", nodes, "-o", "name")), 1)
+}

@@ -1,0 +1,65 @@
+package daytwo_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+// These tests show each statement of docs/hand-edits.md.
+
+func TestScalingByHandConflictsUnlessReplicasAreExternallyManaged(t *testing.T) {
+	c, s := start(t)
+	inputs := stack.ThreeNodes()
+	s.Up(net(inputs))
+	c.Kubectl("scale", "statefulset/net-a", "--replicas=3")
+	c.AwaitReady(nodes, 5)
+	s.ExpectNoChanges(net(inputs))
+
+	watch := c.Watch(nodes)
+	inputs = inputs.With(`image: "node:2"`)
+	assertRefused(t, c, s, net(inputs), `net-a.*spec.replicas.*kubectl`, `externallyManaged`)
+
+	inputs = inputs.With(`externallyManaged: [spec.replicas]`)
+	stack.AssertSays(t, s.Preview(net(inputs)), `5 nodes will restart`)
+	s.Up(net(inputs))
+	assert.Equal(t, []string{"net-a-2", "net-a-1", "net-a-0", "net-b-0", "net-c-0"}, watch.Restarts())
+	assert.Equal(t, 1, watch.MostDown())
+	assert.Equal(t, "4", c.Kubectl("get", "pdb", "net", "-o", "jsonpath={.spec.minAvailable}"))
+	s.ExpectNoChanges(net(inputs))
+
+	s.Up(net(inputs.With(`{externallyManaged: null, annotations: {pulumi.com/patchForce: "true"}}`)))
+	c.AwaitReady(nodes, 3)
+}
+
+func TestPatchesByHandLastUntilTheNextUpdateUnlessTheyAreSomeoneElses(t *testing.T) {
+	c, s := start(t)
+	inputs := stack.ThreeNodes()
+	s.Up(net(inputs))
+	const patch = `{"spec":{"template":{"spec":{"nodeSelector":{"kubernetes.io/os":"linux"}}}}}`
+	patched := func(set string) bool { return c.StatefulSet(set).Spec.Template.Spec.NodeSelector != nil }
+	c.Kubectl("patch", "statefulset/net-a", "-p", patch)
+	c.Kubectl("patch", "statefulset/net-b", "-p", patch, "--field-manager=oncall")
+	// This is the request that `kubectl edit` sends.
+	c.Kubectl("patch", "statefulset/net-c", "-p", patch, "--field-manager=kubectl-edit")
+
+	watch := c.Watch(nodes)
+	stack.AssertSays(t, s.Up(net(inputs)), `net-a, net-c was edited with kubectl`)
+	assert.Equal(t, []string{"net-a-0", "net-b-0", "net-c-0"}, watch.Restarts())
+	assert.Equal(t, 1, watch.MostDown())
+
+	inputs = inputs.With(`labels: {edit: first}`)
+	s.Up(net(inputs))
+	assert.Equal(t, []bool{false, true, false}, []bool{patched("net-a"), patched("net-b"), patched("net-c")})
+
+	c.Kubectl("patch", "statefulset/net-a", "-p", patch)
+	c.Kubectl("rollout", "restart", "statefulset/net-c")
+	inputs = inputs.With(`{labels: {edit: second}, externallyManaged: [spec.template.spec.nodeSelector]}`)
+	watch = c.Watch(nodes)
+	s.Up(net(inputs))
+	s.Up(net(inputs.With(`labels: {edit: third}`)))
+	assert.True(t, patched("net-a"))
+	assert.Equal(t, []string{"net-a-0", "net-c-0"}, watch.Restarts())
+}

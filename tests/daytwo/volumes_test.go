@@ -1,0 +1,89 @@
+package daytwo_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+func TestVolumesGrowInPlace(t *testing.T) {
+	c, s := start(t)
+	inputs := withStorage()
+	s.Up(net(inputs))
+	uids := c.UIDs()
+	s.ExpectNoChanges(net(inputs.With(`storage: {data: {size: 1024Mi}}`)))
+
+	c.Kubectl("patch", "pvc", "data-net-c-0", "-p", `{"spec":{"resources":{"requests":{"storage":"5Gi"}}}}`)
+	c.MakeUnready("net-a-0")
+	watch := c.Watch(nodes)
+	inputs = inputs.With(`storage: {data: {size: 2Gi}}`)
+	preview := s.Preview(net(inputs))
+	stack.AssertSays(t, preview, `2 claims will grow`)
+	assert.NotContains(t, preview, "replace")
+	s.Up(net(inputs))
+	assert.Equal(t, map[string]string{"data-net-a-0": "2Gi", "data-net-b-0": "2Gi", "data-net-c-0": "5Gi"}, claimSizes(c))
+	assert.Equal(t, uids, c.UIDs())
+
+	inputs = inputs.With(`{instances: {b: {replicas: 2}}, rollout: {waitForNewNodes: false}}`)
+	s.Up(net(inputs))
+	assert.Equal(t, "2Gi", claimSizes(c)["data-net-b-1"])
+
+	s.Refresh()
+	s.ExpectNoChanges(net(inputs))
+	s.Up(net(inputs.With(`storage: {data: {dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: later}}}`)))
+	assert.Nil(t, c.StatefulSet("net-a").Spec.VolumeClaimTemplates[0].Spec.DataSource)
+	assert.Subset(t, c.UIDs(), uids)
+	assert.Empty(t, watch.Restarts())
+}
+
+func TestWhatCannotBeDoneInPlaceIsRefusedAndLeavesNoTrace(t *testing.T) {
+	c, s := start(t)
+	c.AddNamespace("other", nil)
+	inputs := withMounts(`{name: data, mountPath: /data}`).With(`{storage: {data: {size: 2Gi}}, instances: {
+  b: {storage: {logs: {size: 1Gi}}}, d: {}, e: {}, fixed: {storage: {data: {storageClassName: %s}}}}}`, cluster.FixedClass)
+	s.Up(net(inputs))
+
+	// The new image shows that the rest of a refused edit is not applied either.
+	edited := inputs.With(`image: "node:2"`)
+	assertRefused(t, c, s, net(edited.With(`instances: {
+  a: {storage: {data: {size: 1Gi}, more: {size: 1Gi}}}, b: {storage: null}, c: {storage: {data: {storageClassName: local}}},
+  d: {storage: {data: {accessModes: [ReadWriteMany]}}}, e: {statefulSetName: renamed}}`)),
+		`storage.data.size: .*smaller.*instance a`, `storage.more: adds`, `storage.logs: removes`, `storage.data.storageClassName: `,
+		`storage.data.accessModes: `, `instances.e.statefulSetName: `, `add an instance`)
+	assertRefused(t, c, s, net(edited.With(`storage: {data: {size: 3Gi}}`)), `storage.data.size: the claims of net-fixed cannot grow`)
+	assertRefused(t, c, s, net(edited.With(`{network: other, namespace: other}`)), `network: .*"net" to "other"`, `namespace: .*"default" to "other"`)
+	s.UpFails(net(edited.With(`network: other`)), "--continue-on-error")
+	s.ExpectNoChanges(net(inputs))
+}
+
+func TestAFirstUpdateIntoAMissingNamespaceCanBeCorrected(t *testing.T) {
+	c, s := start(t)
+	s.UpFails(net(withStorage().With(`namespace: typo`)))
+	s.Up(net(withStorage().With(`{namespace: default, storage: {data: {storageClassName: local}}}`)))
+	c.AwaitReady(nodes, 3)
+}
+
+func TestClaimsOutliveTheirInstanceAndTheirStack(t *testing.T) {
+	c, s := start(t)
+	inputs := withStorage()
+	s.Up(net(inputs))
+	claims := c.Claims()
+
+	stack.AssertSays(t, s.Up(net(inputs.With(`instances: {c: null}`))), `left behind.*data-net-c-0`)
+	c.AwaitReady(nodes, 2)
+
+	snapshot := `{storage: {data: {dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: nightly}}}}`
+	s.Up(net(inputs.With(`instances: {d: %s}`, snapshot)))
+	assert.Equal(t, "data-net-c-0", c.Pod("net-c-0").Spec.Volumes[0].PersistentVolumeClaim.ClaimName)
+	assert.Equal(t, "nightly", c.Claims()[3].Spec.DataSource.Name)
+
+	stack.AssertSays(t, s.Destroy(), `left behind.*data-net-a-0`)
+	c.AwaitReady(nodes, 0)
+	for i, claim := range c.Claims()[:3] {
+		assert.Equal(t, claims[i].UID, claim.UID)
+		assert.Nil(t, claim.DeletionTimestamp)
+	}
+}
