@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -35,7 +36,7 @@ func main() {
 
 func demonstrate(t *session) {
 	example := process.InRepository("examples", "quickstart")
-	text, err := os.ReadFile(example + "/Pulumi.yaml")
+	text, err := os.ReadFile(filepath.Join(example, "Pulumi.yaml"))
 	require.NoError(t, err)
 	spread := string(text)
 	unspread := strings.Replace(spread, "spreadHostsRequired: true", "spreadHostsRequired: false", 1)
@@ -82,7 +83,9 @@ func printHosts(c *cluster.Cluster, hosts []cluster.Host) {
 }
 
 func printRefusal(output string) {
-	fmt.Println(strings.TrimRight(stack.Diagnostics(output), "\n "))
+	// Before the error come only Pulumi's notes that it found the plugins on PATH.
+	_, refusal, _ := strings.Cut(stack.Diagnostics(output), "error: ")
+	fmt.Println("  error:", strings.TrimSpace(refusal))
 }
 
 // printChanges prints each node's going and coming as it happens, until the update ends.

@@ -36,7 +36,6 @@ func runSession(ctx context.Context, script func(*session)) bool {
 
 func (s *session) Cleanup(cleanup func())   { s.cleanups = append(s.cleanups, cleanup) }
 func (s *session) Context() context.Context { return s.ctx }
-func (s *session) Failed() bool             { return s.failed }
 func (s *session) Helper()                  {}
 func (s *session) Logf(string, ...any)      {}
 func (s *session) FailNow()                 { runtime.Goexit() }

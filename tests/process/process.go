@@ -18,7 +18,6 @@ type T interface {
 	require.TestingT
 	Cleanup(func())
 	Context() context.Context
-	Failed() bool
 	Helper()
 	Logf(format string, args ...any)
 	TempDir() string

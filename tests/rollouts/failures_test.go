@@ -46,6 +46,17 @@ func TestACauseThatCannotClearIsQuotedWithoutWaitingOutTheTimeout(t *testing.T) 
 	assert.Equal(t, 1, net.watch.MostDown())
 }
 
+func TestAPodThatCannotBeCreatedIsReportedWithTheControllersReason(t *testing.T) {
+	net := start(t, stack.ThreeNodes())
+	net.cluster.Kubectl("create", "quota", "tight", "--hard", "pods=2")
+	net.cluster.Kubectl("wait", "quota/tight", "--for", "jsonpath={.status.used.pods}=3", "--timeout", "3m")
+
+	output := net.stack.UpFails(onImage(stack.ThreeNodes(), "node:2"))
+
+	stack.AssertSays(t, output, "net-a-0", "exceeded quota: tight")
+	assert.LessOrEqual(t, net.watch.MostDown(), 1)
+}
+
 func TestRelaxingRequiredWhileANodeIsPendingNeedsIgnoreUnhealthy(t *testing.T) {
 	net := start(t, stack.ThreeNodes().With("spreadHostsRequired: true"))
 	net.cluster.LoseHost(net.cluster.Placement(nodes)["net-c-0"])

@@ -1,12 +1,14 @@
 package rollouts_test
 
 import (
+	"maps"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
@@ -29,6 +31,7 @@ func TestANewImageGoesToOneNodeAtATimeInTheGivenOrder(t *testing.T) {
 	assert.Equal(t, allOn("node:2"), net.cluster.Images(nodes))
 	assert.True(t, cluster.IsReady(net.cluster.Pod("net-b-0")), "the update ends after the last node is Ready")
 	assert.Regexp(t, `1/3 done.*net-a-0`, output)
+	assert.NotContains(t, output, "stuck")
 	assert.Empty(t, net.cluster.Requests().To("delete", "pods"), "nodes go by eviction")
 
 	var outputs struct{ Placement map[string]string }
@@ -84,7 +87,11 @@ func TestAnUnreadyReplicaGoesFirst(t *testing.T) {
 
 func TestTheLastInstanceIsRepairedFirstWhenItIsDown(t *testing.T) {
 	net := start(t, stack.ThreeNodes())
-	net.stack.UpFails(stack.Network("net", stack.ThreeNodes().Set("instances.c.image", cluster.InvalidImage)))
+	broken := stack.Network("net", stack.ThreeNodes().Set("instances.c.image", cluster.InvalidImage))
+	net.stack.UpFails(broken)
+	// No pod is stale now, so only the state remembers that the work is not done. A refresh must not lose that.
+	net.stack.Refresh()
+	net.stack.UpFails(broken)
 	require.Equal(t, []string{"net-c-0"}, net.watch.Restarts())
 
 	net.stack.Up(onImage(stack.ThreeNodes(), "node:2"))
@@ -105,6 +112,20 @@ func TestNodesThatNeedAllTheirPeersComeUpInTheFirstUpdate(t *testing.T) {
 	for _, pod := range pods {
 		assert.True(t, cluster.IsReady(&pod), pod.Name)
 	}
+}
+
+func TestTheKubernetesStrategyLeavesRestartsToTheController(t *testing.T) {
+	plain := stack.ThreeNodes().With("rollout: {strategy: kubernetes}")
+	net := start(t, plain)
+
+	net.stack.Up(onImage(plain, "node:2"))
+	net.cluster.Await("the controller's rollout", func() bool { return maps.Equal(allOn("node:2"), net.cluster.Images(nodes)) })
+	net.cluster.AwaitReady(nodes, 3)
+	assert.Empty(t, net.cluster.Requests().To("create", "pods/eviction"))
+
+	net.stack.Up(onImage(stack.ThreeNodes(), "node:2"))
+	assert.Equal(t, appsv1.OnDeleteStatefulSetStrategyType, net.cluster.StatefulSet("net-a").Spec.UpdateStrategy.Type)
+	assert.Len(t, net.watch.Restarts(), 3, "changing the strategy restarts nothing")
 }
 
 func TestKubectlRolloutRestartBecomesAGuardedRestartOfThatInstance(t *testing.T) {

@@ -2,6 +2,7 @@
 package rollouts_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -33,6 +34,11 @@ func start(t *testing.T, inputs stack.Inputs) running {
 	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
 	s.Up(stack.Network("net", inputs))
 	return running{cluster: c, stack: s, gate: gate, watch: c.Watch(nodes)}
+}
+
+// awaitWaitingFor waits until an update's status line says that a node holds it up.
+func (r running) awaitWaitingFor(update *stack.Run, node string) {
+	update.Await(r.cluster, "a wait for "+node, func() bool { return strings.Contains(update.Output(), node+" is not Ready") })
 }
 
 func onImage(inputs stack.Inputs, image string) pulumi.RunFunc {

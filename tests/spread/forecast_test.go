@@ -32,7 +32,7 @@ func TestTooFewHostsAreRefusedUnlessPlacementCheckSaysOtherwise(t *testing.T) {
 	watch := c.Watch(nodes)
 
 	assertRefused(t, c, s, required,
-		`spreadHostsRequired.* net-.-0 with no host`, `host-1 +net-`, `host-2 +net-`,
+		`spreadHostsRequired.* net-.-0 with no host`, c.Placement(nodes)["net-a-0"]+` +net-a-0`,
 		`host-3 .*dedicated=gpu:NoSchedule`, `host-4 .*cordoned`, `Add a host.*placementCheck`)
 	assert.Empty(t, watch.Restarts())
 
@@ -149,6 +149,6 @@ func TestWithNoClusterYetAPreviewSaysSoOnceAndGoesOn(t *testing.T) {
 	t.Parallel()
 	output := stack.New(t, stack.Options{}).Preview(stack.Network("net", required))
 
-	stack.AssertSaysOnce(t, output, "not checked")
+	stack.AssertSaysOnce(t, output, "cluster cannot be read")
 	assert.Contains(t, output, "StatefulSet")
 }
