@@ -38,7 +38,7 @@ func (c *converter) withinLimits(node *yaml.Node, depth int) bool {
 	case c.overflow != nil:
 	case depth > settings.MaxDepth:
 		c.overflow = fmt.Errorf("line %d: nested deeper than the limit of %d levels: look for an alias inside its own anchor", node.Line, settings.MaxDepth)
-	case c.values > maxValues || c.bytes > maxExpandedBytes:
+	case c.values+len(node.Content) > maxValues || c.bytes > maxExpandedBytes:
 		c.overflow = fmt.Errorf("line %d: with aliases expanded, the inputs pass the limit of %d keys and values or %d MiB: "+
 			"put shared settings on the network instead", node.Line, maxValues, maxExpandedBytes>>20)
 	}

@@ -32,6 +32,10 @@ func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, 
 	rollout := in.field("rollout").object(rolloutInputs)
 	network.Rollout = readRollout(rollout)
 
+	if !fitsInMemory(in, network, entries) {
+		warnings, err := in.result()
+		return Network{}, warnings, err
+	}
 	readNodeSettings(in, &network, entries)
 	network.Services = readServices(in.field("services"), network)
 	network.Labels = readOwnLabels(in.field("labels"), network)

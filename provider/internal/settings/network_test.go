@@ -65,6 +65,17 @@ func TestInputsAtTheLimitsPass(t *testing.T) {
 	parse(t, "files.conf.data.big = "+strings.Repeat("x", 1<<20))
 }
 
+func TestInputsThatMultiplyPastWhatMemoryHoldsAreRefused(t *testing.T) {
+	large := strings.Repeat("x", 200<<10)
+	overriding := strings.ReplaceAll(manyInstances(1000), "{}", "{files: {conf: {data: {own: x}}}}")
+	assertEachIsRefused(t, []problemCase{
+		{"a template for each instance", edits(manyInstances(1000), "MAIN.args = ["+large+"]"), "instances: the limit is 128"},
+		{"files for each instance", edits(overriding, "files.conf.data.big = "+large), "instances: the limit is 128"},
+		{"a Service for each node", edits("replicas = 500", "services.p2p = {perNode: true, annotations: {a: "+large+"}}"), "instances: the limit is 128"},
+	})
+	t.Run("but not files that all share", func(t *testing.T) { parse(t, manyInstances(1000), "files.conf.data.big = "+large) })
+}
+
 func TestBadNamesAndCountsAreRefused(t *testing.T) {
 	long := strings.Repeat("x", 49)
 	assertEachIsRefused(t, []problemCase{
