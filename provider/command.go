@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/manifest"
 )
@@ -63,8 +64,8 @@ func Main(schema []byte, args []string, stdin io.Reader, stdout, stderr io.Write
 
 // startedByPulumi recognises the engine's address, which comes last, after any logging flags.
 func startedByPulumi(args []string) bool {
-	_, _, err := net.SplitHostPort(args[len(args)-1])
-	return err == nil && args[0] != "render"
+	_, port, err := net.SplitHostPort(args[len(args)-1])
+	return err == nil && strings.Trim(port, "0123456789") == "" && args[0] != "render"
 }
 
 func renderFile(args []string, stdin io.Reader, stdout, stderr io.Writer) error {

@@ -123,13 +123,9 @@ func (c *component) register(ctx context.Context, token string, warnings setting
 // the prefix, which is how the engine finds the children of a component that is renamed with an alias.
 // No version is given, so the children use whichever Kubernetes provider the program does.
 func (c *component) registerObject(object render.Object, name string, after []pulumi.Resource, options ...pulumi.ResourceOption) (*child, error) {
-	group := object.APIVersion
-	if group == "v1" {
-		group = "core/v1"
-	}
 	registered := &child{}
 	options = append(options, pulumi.Parent(&c.resource), pulumi.DependsOn(slices.Concat(c.dependencies, after)))
-	return registered, c.ctx.RegisterResource(kubernetesPackage+":"+group+":"+object.Kind, name, toInputs(object.Body), registered, options...)
+	return registered, c.ctx.RegisterResource(object.Token(), name, toInputs(object.Body), registered, options...)
 }
 
 // registerOwn registers a Guard or a Rollout, and waits until the engine has dealt with it.

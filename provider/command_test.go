@@ -1,0 +1,43 @@
+package provider
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestCommandLine(t *testing.T) {
+	const inputs = `{network: net, instances: {a: {}}, template: {spec: {containers: [{name: node, image: "node:1"}]}}}`
+	file := filepath.Join(t.TempDir(), "net:1.yaml")
+	require.NoError(t, os.WriteFile(file, []byte(inputs), 0o600))
+	for name, test := range map[string]struct {
+		args           []string
+		stdin          string
+		code           int
+		stdout, stderr string
+	}{
+		"version":         {args: []string{"--version"}, stdout: "1.2.3\n"},
+		"help":            {args: []string{"render", "--help"}, stdout: "render [FILE]"},
+		"standard input":  {args: []string{"render"}, stdin: inputs, stdout: "kind: StatefulSet", stderr: "readinessProbe"},
+		"a file":          {args: []string{"render", file}, stdout: "name: net-a"},
+		"a missing file":  {args: []string{"render", file + ".absent"}, code: exitRefused, stderr: file + ".absent"},
+		"a refusal":       {args: []string{"render"}, stdin: "network: net", code: exitRefused, stderr: "instances"},
+		"a mistyped verb": {args: []string{"rendr"}, code: exitUsage, stderr: "Usage"},
+		"a file too many": {args: []string{"render", file, file}, code: exitUsage, stderr: "Usage"},
+		"a file, no verb": {args: []string{file}, code: exitUsage, stderr: "Usage"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var stdout, stderr strings.Builder
+			assert.Equal(t, test.code, Main([]byte(`{"version": "1.2.3"}`), test.args, strings.NewReader(test.stdin), &stdout, &stderr))
+			assert.Contains(t, stdout.String(), test.stdout)
+			assert.Contains(t, stderr.String(), test.stderr)
+			if test.code != 0 {
+				assert.Empty(t, stdout.String())
+			}
+		})
+	}
+}

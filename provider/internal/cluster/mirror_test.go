@@ -1,0 +1,90 @@
+package cluster
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// serve returns a client of a loopback server that plays the API server.
+func serve(t *testing.T, handler http.HandlerFunc) *Client {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		handler(w, r)
+	}))
+	t.Cleanup(server.Close)
+	client, err := Connection{Kubeconfig: fmt.Sprintf(`{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c"}}],
+		"clusters": [{"name": "c", "cluster": {"server": %q}}]}`, server.URL)}.Connect()
+	require.NoError(t, err)
+	return client
+}
+
+func writePage(w http.ResponseWriter, pod, next string) {
+	fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "PodList", "metadata": {"resourceVersion": "7", "continue": %q}, "items": [{"metadata": {"name": %q}}]}`, next, pod)
+}
+
+func TestAListIsPagedAndNeverServedFromAStaleCache(t *testing.T) {
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		assert.NotEmpty(t, r.URL.Query().Get("limit"))
+		assert.Empty(t, r.URL.Query().Get("resourceVersion"))
+		if r.URL.Query().Get("continue") == "" {
+			writePage(w, "first", "more")
+		} else {
+			writePage(w, "second", "")
+		}
+	})
+	pods, err := client.Pods(t.Context(), "ns", "net")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"first", "second"}, slices.Sorted(maps.Keys(pods)))
+}
+
+func TestAnExpiredWatchLeavesTheCopySuspectUntilItIsListedAgain(t *testing.T) {
+	var lists atomic.Int32
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Query().Get("watch") == "":
+			writePage(w, fmt.Sprint("list-", lists.Add(1)), "")
+		case lists.Load() == 1:
+			assert.Equal(t, "7", r.URL.Query().Get("resourceVersion"))
+			fmt.Fprint(w, `{"type": "ERROR", "object": {"apiVersion": "v1", "kind": "Status", "reason": "Expired", "code": 410}}`)
+		default:
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		}
+	})
+	pods := client.podMirror("ns", "net")
+	require.NoError(t, pods.list(t.Context()))
+	states := make(chan error, 3)
+	require.NoError(t, pods.follow(t.Context(), func() { states <- pods.err() }))
+	assert.True(t, apierrors.IsResourceExpired(<-states))
+	assert.NoError(t, <-states)
+	assert.Equal(t, []string{"list-2"}, slices.Collect(maps.Keys(pods.byName())))
+}
+
+func TestARefusedEvictionIsNotRetriedBehindTheRolloutsBack(t *testing.T) {
+	var requests atomic.Int32
+	client := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	pod := &corev1.Pod{}
+	pod.Namespace, pod.Name = "ns", "net-a-0"
+	assert.True(t, apierrors.IsTooManyRequests(client.Evict(t.Context(), pod)))
+	assert.EqualValues(t, 1, requests.Load())
+}
+
+func TestABrokenKubeconfigIsNotQuoted(t *testing.T) {
+	_, err := Connection{Kubeconfig: "users: [{user: {token: 8c1f7e}"}.Connect()
+	require.Error(t, err)
+	assert.NotContains(t, err.Error(), "8c1f7e")
+}

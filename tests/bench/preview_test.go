@@ -1,0 +1,46 @@
+package bench_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+)
+
+const rounds = 5
+
+func timed(work func()) float64 {
+	start := time.Now()
+	work()
+	return time.Since(start).Seconds()
+}
+
+// BenchmarkPreview reports the median time of a preview with no change. The tools take turns.
+func BenchmarkPreview(b *testing.B) {
+	for _, count := range []int{3, 30, 300} {
+		b.Run(fmt.Sprintf("instances=%d", count), func(b *testing.B) {
+			c := cluster.WithHosts(b, count)
+			wanted := upgraded(count, count, 1)
+			tools := []tool{ours(b, c), raw(b, c), openTofu(b, c)}
+			for _, tool := range tools {
+				tool.apply(wanted)
+				c.AwaitReady(cluster.Nodes(tool.name), count)
+			}
+			seconds := map[string][]float64{}
+			for range rounds * b.N {
+				for _, tool := range tools {
+					seconds[tool.name] = append(seconds[tool.name], timed(func() { tool.preview(wanted) }))
+				}
+			}
+			median := func(name string) float64 { return slices.Sorted(slices.Values(seconds[name]))[len(seconds[name])/2] }
+			for _, tool := range tools {
+				b.ReportMetric(median(tool.name), tool.name+"-s")
+			}
+			b.ReportMetric(median("ours")/median("raw"), "ours/raw")
+			b.ReportMetric(median("ours")/median("tofu"), "ours/tofu")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
