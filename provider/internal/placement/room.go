@@ -40,13 +40,12 @@ func (m *model) addRoomRules(storage *storage) {
 		m.rooms = append(m.rooms, &room{stock: class, free: storage.stock(class)})
 	}
 
+	bySummary := map[*corev1.Container][]int64{}
 	for _, p := range m.pods {
-		asked := requests(p.Pod)
-		p.asks = make([]int64, len(m.rooms))
-		for i, room := range m.rooms {
-			if p.asks[i] = amount(asked, room.resource); room.resource == corev1.ResourcePods {
-				p.asks[i] = 1
-			}
+		if summary := summaryOf(p.Pod); summary != nil {
+			p.asks = memo(bySummary, summary, func() []int64 { return m.asksOf(p.Pod) })
+		} else {
+			p.asks = m.asksOf(p.Pod)
 		}
 	}
 	for _, member := range m.members {
@@ -60,6 +59,16 @@ func (m *model) addRoomRules(storage *storage) {
 			}
 		}
 	}
+}
+
+func (m *model) asksOf(pod *corev1.Pod) []int64 {
+	asked, asks := requests(pod), make([]int64, len(m.rooms))
+	for i, room := range m.rooms {
+		if asks[i] = amount(asked, room.resource); room.resource == corev1.ResourcePods {
+			asks[i] = 1
+		}
+	}
+	return asks
 }
 
 // lack says what a host that is too full for the pod has.

@@ -1,24 +1,23 @@
 package placement
 
 import (
+	"sync"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resources "k8s.io/component-helpers/resource"
 )
 
-// TrimPod returns a pod that holds only what the forecast reads. It shares maps and lists with the original, but
-// does not keep the original, or the page that it came in, from being freed.
+// TrimPod returns a pod that holds only what the forecast reads. It must not be changed: it shares maps and
+// lists with the original and with other trimmed pods. It does not keep the original, or its page, from being freed.
 func TrimPod(pod *corev1.Pod) *corev1.Pod {
 	spec := &pod.Spec
 	total := resources.PodRequests(pod, resources.PodResourcesOptions{UseStatusResources: true, ExcludeOverhead: true})
-	if len(total) == 0 {
-		total = nil
-	}
 	trimmed := &corev1.Pod{
 		ObjectMeta: trimMeta(&pod.ObjectMeta),
 		Spec: corev1.PodSpec{
 			NodeName:          spec.NodeName,
-			Containers:        []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: total}, Ports: hostPorts(pod)}},
+			Containers:        summary(total, hostPorts(pod)),
 			Overhead:          spec.Overhead,
 			Priority:          spec.Priority,
 			PriorityClassName: spec.PriorityClassName,
@@ -38,6 +37,26 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 		trimmed.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}}
 	}
 	return trimmed
+}
+
+// summaries has one entry for each size of pod. Pods are many and their sizes few, and sharing them saves two fifths
+// of a trimmed pod.
+var summaries sync.Map
+
+// summary is one container that stands for all of a pod's.
+func summary(requests corev1.ResourceList, ports []corev1.ContainerPort) []corev1.Container {
+	containers := []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: requests}, Ports: ports}}
+	shared, _ := summaries.LoadOrStore(encoded(&containers[0]), containers)
+	return shared.([]corev1.Container)
+}
+
+// summaryOf is the container that alone decides what a pod asks for, or nil.
+func summaryOf(pod *corev1.Pod) *corev1.Container {
+	spec := &pod.Spec
+	if len(spec.Containers) != 1 || len(spec.InitContainers)+len(spec.Overhead)+len(pod.Status.ContainerStatuses) > 0 || spec.Resources != nil {
+		return nil
+	}
+	return &spec.Containers[0]
 }
 
 // keepSchedulingInputs adds what matters only until a pod has a host.
