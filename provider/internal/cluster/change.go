@@ -23,11 +23,16 @@ const RestartStamp = "kubectl.kubernetes.io/restartedAt"
 
 const writeTimeout = 45 * time.Second
 
-// Evict asks for a pod to go, if its disruption budget allows and it has not changed since it was read.
-func (c *Client) Evict(ctx context.Context, pod *corev1.Pod) error {
+// Evict asks for a pod to go, if its disruption budget allows. A pod that was read as unready goes only if it has
+// not changed since, as it may have recovered.
+func (c *Client) Evict(ctx context.Context, pod *corev1.Pod, ready bool) error {
 	eviction := &policyv1.Eviction{
 		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		DeleteOptions: ifUnchanged(pod),
+	}
+	if ready {
+		// The server charges the budget before it checks the version, and a conflict then blocks it for two minutes.
+		eviction.DeleteOptions.Preconditions.ResourceVersion = nil
 	}
 	// On a 429 the client would sleep and retry blindly. The caller looks at the network again first.
 	return c.api.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").

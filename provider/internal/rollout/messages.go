@@ -57,7 +57,7 @@ func (r *run) nodeFailure(n *node, detail string, timedOut bool) failure {
 	if detail != "" {
 		f.cause += "\n" + strings.TrimRight(detail, "\n")
 	}
-	isNew := n.Set != nil && n.restarted == "" && n.Ordinal >= r.Settled[n.Set.Name].Replicas
+	isNew := n.awaited && n.restarted == "" && n.Ordinal >= r.Settled[n.Set.Name].Replicas
 	switch {
 	case n.trouble.kind == terminating:
 		f.advice = fmt.Sprintf("It is never force-deleted, because it may still be running. Once you are sure that the host is off, "+

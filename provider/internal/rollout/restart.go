@@ -70,7 +70,7 @@ func (r *run) backOff() {
 }
 
 func (r *run) evict(ctx context.Context, n *node) error {
-	err := r.Client.Evict(ctx, n.Pod)
+	err := r.Client.Evict(ctx, n.Pod, n.Ready())
 	// A pod has one budget at most, so this is ours, and it counts the very nodes that the operator has excused.
 	if r.Spec.DisruptionBudget && apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) && r.anyExcused() {
 		return r.Client.Delete(ctx, n.Pod)
@@ -132,7 +132,7 @@ func (r *run) retryPending(ctx context.Context) {
 		}
 		if r.seesHosts(ctx) && r.forecast(r.network, n, placement.Keep).Verdict == placement.Stranded {
 			n.deservesRetry = false
-		} else if err := r.Client.Evict(ctx, n.Pod); !apierrors.IsConflict(err) {
+		} else if err := r.Client.Evict(ctx, n.Pod, false); !apierrors.IsConflict(err) {
 			n.deservesRetry, n.troubleSince = false, r.now
 		}
 	}

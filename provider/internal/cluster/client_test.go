@@ -2,10 +2,12 @@ package cluster
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -79,7 +81,7 @@ func TestARefusedEvictionIsNotRetriedBehindTheRolloutsBack(t *testing.T) {
 	})
 	pod := &corev1.Pod{}
 	pod.Namespace, pod.Name = "ns", "net-a-0"
-	assert.True(t, apierrors.IsTooManyRequests(client.Evict(t.Context(), pod)))
+	assert.True(t, apierrors.IsTooManyRequests(client.Evict(t.Context(), pod, true)))
 	assert.EqualValues(t, 1, requests.Load())
 }
 
@@ -87,4 +89,21 @@ func TestABrokenKubeconfigIsNotQuoted(t *testing.T) {
 	_, err := Connection{Kubeconfig: "users: [{user: {token: 8c1f7e}"}.Connect()
 	require.Error(t, err)
 	assert.NotContains(t, err.Error(), "8c1f7e")
+}
+
+func TestAnEvictionNamesItsPodByUIDAndAnUnreadyOneByVersionToo(t *testing.T) {
+	bodies := make(chan string, 1)
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- string(body)
+		w.WriteHeader(http.StatusCreated)
+	})
+	pod := &corev1.Pod{}
+	pod.Namespace, pod.Name, pod.UID, pod.ResourceVersion = "ns", "net-a-0", "the-uid", "the-version"
+	for _, ready := range []bool{true, false} {
+		require.NoError(t, client.Evict(t.Context(), pod, ready))
+		body := <-bodies
+		assert.Contains(t, body, "the-uid")
+		assert.Equal(t, !ready, strings.Contains(body, "the-version"))
+	}
 }
