@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -49,6 +50,13 @@ func (c *Client) Revisions(ctx context.Context, namespace, network string) (map[
 // Classes returns the storage classes.
 func (c *Client) Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error) {
 	return readByName(ctx, c.classMirror())
+}
+
+// Budget returns a disruption budget.
+func (c *Client) Budget(ctx context.Context, namespace, name string) (*policyv1.PodDisruptionBudget, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	return c.api.PolicyV1().PodDisruptionBudgets(namespace).Get(ctx, name, metav1.GetOptions{})
 }
 
 // LastWarning returns the newest warning about an object that was seen since the given time. Events only

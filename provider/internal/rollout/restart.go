@@ -71,11 +71,30 @@ func (r *run) backOff() {
 
 func (r *run) evict(ctx context.Context, n *node) error {
 	err := r.Client.Evict(ctx, n.Pod, n.Ready())
-	// A pod has one budget at most, so this is ours, and it counts the very nodes that the operator has excused.
-	if r.Spec.DisruptionBudget && apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) && r.anyExcused() {
+	// A pod has one budget at most, so this is ours. It may count nodes that the operator has excused, or that are back.
+	if r.Spec.DisruptionBudget && apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) && (r.anyExcused() || r.budgetIsBehind(ctx)) {
 		return r.Client.Delete(ctx, n.Pod)
 	}
 	return err
+}
+
+// budgetIsBehind says whether our budget refuses only for evictions that are long over. Kubernetes notes them by
+// the pod's name, so if a successor appears before it has seen the old pod go, that counts as down for two minutes.
+func (r *run) budgetIsBehind(ctx context.Context) bool {
+	if r.pause <= tick {
+		return false
+	}
+	budget, err := r.Client.Budget(ctx, r.Spec.Namespace, r.Spec.Network)
+	if err != nil {
+		return false
+	}
+	var back int32
+	for name, evicted := range budget.Status.DisruptedPods {
+		if pod := r.network.Pods[name]; pod != nil && isReady(pod) && !pod.CreationTimestamp.Before(&evicted) {
+			back++
+		}
+	}
+	return back > 0 && budget.Status.CurrentHealthy+back > budget.Status.DesiredHealthy
 }
 
 func (r *run) anyExcused() bool {
