@@ -32,7 +32,7 @@ func TestTooFewHostsAreRefusedUnlessPlacementCheckSaysOtherwise(t *testing.T) {
 	watch := c.Watch(nodes)
 
 	assertRefused(t, c, s, required,
-		`spreadHostsRequired.* net-.-0 with no host`, c.Placement(nodes)["net-a-0"]+` +net-a-0`,
+		`spreadHostsRequired.* net-.-0 with no host`, `host-1 +net-`, `host-2 +net-`,
 		`host-3 .*dedicated=gpu:NoSchedule`, `host-4 .*cordoned`, `Add a host.*placementCheck`)
 	assert.Empty(t, watch.Restarts())
 
