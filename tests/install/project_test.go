@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -67,6 +68,14 @@ func shell(t *testing.T, dir string, env []string, script string) string {
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s\n%s", script, output)
 	return string(output)
+}
+
+// install puts a plugin's file in the project's PULUMI_HOME, under the version that it reports.
+func (p *project) install(plugin string) (version string) {
+	p.t.Helper()
+	version = strings.TrimSpace(p.shell(strconv.Quote(plugin) + " --version"))
+	p.Pulumi("plugin", "install", "resource", "nodenetwork", version, "--file", plugin)
+	return version
 }
 
 // follow runs a page's commands.

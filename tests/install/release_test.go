@@ -110,7 +110,6 @@ func (r release) isDownloadedForTypeScript(t *testing.T) {
 	program.Up()
 	assert.FileExists(t, filepath.Join(p.home, "plugins", "resource-nodenetwork-v"+releaseVersion, pluginName))
 
-	p.shell(fmt.Sprintf("ln -s %q %q", process.InRepository("examples"), p.checkout))
 	p.save(testingPage, "index.test.ts")
 	assert.Regexp(t, `(?m)^\S+ pass [1-9]`, p.shell(strings.ReplaceAll(manual.Block(t, testingPage, "Run the TypeScript test"), "0.1.0", releaseVersion)))
 	p.shell("npx tsc --noEmit --strict --skipLibCheck --target es2022 --module commonjs --esModuleInterop *.ts")
@@ -118,9 +117,11 @@ func (r release) isDownloadedForTypeScript(t *testing.T) {
 	p.spreadsAndRollsOneByOne("index.ts", func() { program.Up() })
 }
 
+// placeBeside gives the project the parts of a checkout that the docs use, and no built plugin.
 func (r release) placeBeside(p *project) {
 	require.NoError(p.t, os.Mkdir(p.checkout, 0o700))
 	require.NoError(p.t, os.Symlink(r.dir, filepath.Join(p.checkout, "dist")))
+	require.NoError(p.t, os.Symlink(process.InRepository("examples"), filepath.Join(p.checkout, "examples")))
 }
 
 func TestDistRefusesWhatPulumiCouldNotInstall(t *testing.T) {

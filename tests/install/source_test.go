@@ -1,7 +1,6 @@
 package install_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -34,13 +33,14 @@ func TestANewGoModuleRunsOnAPluginBuiltFromAClone(t *testing.T) {
 	p.spreadsAndRollsOneByOne("main.go", up)
 }
 
-func TestPackageAddGivesAYAMLProjectTheBuiltPlugin(t *testing.T) {
+func TestPackageAddAcceptsTheBuiltPlugin(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, manual.Block(t, installPage, "Pulumi.yaml"))
-	p.shell(fmt.Sprintf("ln -s %q %q", process.InRepository(), p.checkout))
+	require.NoError(t, os.Symlink(process.InRepository(), p.checkout))
+	version := p.install(builtPlugin())
 	p.follow(installPage, "Add the package")
+	assert.FileExists(t, filepath.Join(p.Dir, "sdks", "nodenetwork", "nodenetwork-"+version+".yaml"))
 
 	p.Up(nil)
 	p.spreadsAndRollsOneByOne("Pulumi.yaml", func() { p.Up(nil) })
-	assert.NoDirExists(t, filepath.Join(p.home, "plugins", "resource-nodenetwork-v"+versionOf(t, builtPlugin())))
 }

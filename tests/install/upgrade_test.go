@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -47,19 +46,14 @@ func TestAnUpgradeOfThePluginRestartsAndReplacesNothing(t *testing.T) {
 			stack.Deployment("proxy", stack.OnePod().With("spreadHosts: true"), pulumi.Version(version)),
 		)
 	}
-	install := func(plugin string) (version string) {
-		version = versionOf(t, plugin)
-		p.Pulumi("plugin", "install", "resource", "nodenetwork", version, "--file", plugin)
-		return version
-	}
 
-	older := install(buildOlder(t, cmp.Or(os.Getenv("UPGRADE_FROM"), "HEAD")))
+	older := p.install(buildOlder(t, cmp.Or(os.Getenv("UPGRADE_FROM"), "HEAD")))
 	require.Equal(t, olderVersion, older)
 	p.Up(program(older, upgraded))
 	p.cluster.AwaitReady("", 4)
 	uids, watch := p.cluster.UIDs(), p.cluster.Watch("")
 
-	newer := install(builtPlugin())
+	newer := p.install(builtPlugin())
 	assert.NotContains(t, p.Up(program(newer, upgraded)), "replace")
 	assert.Empty(t, watch.Restarts())
 	assert.Equal(t, uids, p.cluster.UIDs())
@@ -87,9 +81,4 @@ func buildOlder(t *testing.T, commit string) (plugin string) {
 
 	shell(t, dir, nil, "make build")
 	return filepath.Join(dir, "bin", pluginName)
-}
-
-func versionOf(t *testing.T, plugin string) string {
-	t.Helper()
-	return strings.TrimSpace(shell(t, filepath.Dir(plugin), nil, "./"+pluginName+" --version"))
 }
