@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/utils/ptr"
 )
@@ -106,7 +107,10 @@ func preemptionHelps(outcomes []Outcome, moving []*member, c Cluster, nodes []No
 			highest = max(highest, node.priority(classes))
 		}
 	}
-	own := namesOf(nodes)
+	own := map[types.NamespacedName]bool{}
+	for _, node := range nodes {
+		own[nameOf(node.Pod)] = true
+	}
 	before := len(c.Pods)
 	c.Pods = filter(c.Pods, func(pod *corev1.Pod) bool { return scheduling.PodPriority(pod) >= highest || own[nameOf(pod)] })
 	return len(c.Pods) < before && countStranded(newModel(c, nodes).outcomes()).compareStrandings(countStranded(outcomes)) < 0

@@ -3,32 +3,7 @@ package placement
 import (
 	"maps"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/types"
 )
-
-// Shared maps each host that has two or more of the nodes now to their names, sorted.
-func Shared(c Cluster, nodes []Node) map[string][]string {
-	own, shared := namesOf(nodes), map[string][]string{}
-	for _, pod := range c.Pods {
-		if host := pod.Spec.NodeName; host != "" && !leaving(pod) && own[nameOf(pod)] {
-			shared[host] = append(shared[host], pod.Name)
-		}
-	}
-	maps.DeleteFunc(shared, func(_ string, names []string) bool { return len(names) < 2 })
-	for _, names := range shared {
-		slices.Sort(names)
-	}
-	return shared
-}
-
-func namesOf(nodes []Node) map[types.NamespacedName]bool {
-	names := make(map[types.NamespacedName]bool, len(nodes))
-	for _, node := range nodes {
-		names[nameOf(node.Pod)] = true
-	}
-	return names
-}
 
 // Rebalance plans moves from shared hosts to hosts with no node of the network. Each move gains the network one
 // host, so none is wasted, and each fits once those before it are made.

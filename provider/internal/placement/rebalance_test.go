@@ -39,12 +39,6 @@ func TestRebalance(t *testing.T) {
 	}
 }
 
-func TestSharedListsOnlyHostsWithSeveralLiveNodes(t *testing.T) {
-	w := hosts(3).running("b", 1).running("a", 1).running("c", 2).other("x", 2).running("d", 3).running("e", 3, terminating).
-		pending("f").pending("g").all(Keep)
-	assert.Equal(t, map[string][]string{"host-1": {"a", "b"}}, Shared(w.Cluster, w.nodes))
-}
-
 func TestHasSpareHost(t *testing.T) {
 	spread := func(w *world) *world { return w.running("a", 1, required).running("b", 2, required) }
 	for _, c := range []struct {

@@ -47,6 +47,9 @@ func TestRoom(t *testing.T) {
 		{"extended resources count",
 			hosts(2).offer(1, gpu, "1").want(Start, "b", limit(gpu, "1")).want(Start, "a", limit(gpu, "1")), aPending},
 		{"the number of pods is limited", hosts(1).offer(1, "pods", "1").other("x", 1).want(Start, "a"), aPending},
+		{"nodes may fill a host to its last CPU and its last pod",
+			hosts(1).offer(1, "pods", "2").running("a", 1, cpu("2")).running("b", 1, cpu("2")).
+				want(Restart, "a", cpu("1")).want(Restart, "b", cpu("1"), setUp(nil)), nil},
 		{"a limit stands for a missing request", hosts(1).want(Start, "a", limit("cpu", "5")), aPending},
 		{"but not for a request of zero", hosts(1).want(Start, "a", limit("cpu", "5"), cpu("0")), nil},
 		{"a pod's own limit stands for a missing request", hosts(1).want(Start, "a", podLimit), aPending},
@@ -64,6 +67,8 @@ func TestHostPorts(t *testing.T) {
 	inside, hostNetwork := listening(corev1.ContainerPort{ContainerPort: 80}), spec(func(s *corev1.PodSpec) { s.HostNetwork = true })
 	check(t, []scenario{
 		{"a port is taken once", hosts(1).other("x", 1, port("", "TCP")).want(Start, "a", port("", "")), aPending},
+		{"and stays taken while any holder is left",
+			hosts(1).other("x", 1, port("", "")).running("a", 1, port("", "")).all(Restart, port("10.0.0.2", "")), aRefused},
 		{"protocols are apart", hosts(1).other("x", 1, port("", "UDP")).want(Start, "a", port("", "")), nil},
 		{"addresses are apart", hosts(1).other("x", 1, port("10.0.0.1", "")).want(Start, "a", port("10.0.0.2", "")), nil},
 		{"every address includes each", hosts(1).other("x", 1, port("", "")).want(Start, "a", port("10.0.0.2", "")), aPending},
@@ -95,7 +100,7 @@ func TestAffinityTerms(t *testing.T) {
 		{"unless it names others", hosts(1).other("x", 1, web, avoiding(hostname, networkLabels, named)).want(Start, "a"), aPending},
 		{"or selects them", hosts(1).edit(ofOps).other("x", 1, web, avoiding(hostname, networkLabels, team)).want(Start, "a"), aPending},
 		{"by labels that they have", hosts(1).other("x", 1, web, avoiding(hostname, networkLabels, team)).want(Start, "a"), nil},
-		{"matchLabelKeys spares the old version",
+		{"matchLabelKeys spares the old version, so only the second node is stranded",
 			hosts(1).running("b", 1, v1).running("a", 1, v1).all(Restart, v2, same("version")), aRefused},
 		{"and the old revision, though the new one has no name yet",
 			hosts(1).running("n-0", 1, labelled(revision, "old")).running("n-1", 1, labelled(revision, "old")).all(Restart, same(revision)),
