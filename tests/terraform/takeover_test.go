@@ -5,23 +5,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/manual"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/tofu"
 )
 
 func TestTheGuideTakesOverANetworkWithItsClaimsAndOneNodeDownAtATime(t *testing.T) {
-	programs, commands := codeBlocks(t, "yaml"), codeBlocks(t, "sh")
-	require.Len(t, programs, 1)
-	require.Len(t, commands, 3)
-	forget, release, adopt := commands[0], commands[1], commands[2]
+	block := func(title string) string { return manual.Block(t, "docs/terraform.md", title) }
 	nodes := cluster.Nodes("preview")
 	sets := []string{"node-preview-a", "node-preview-b", "node-preview-c"}
 
@@ -32,7 +29,9 @@ func TestTheGuideTakesOverANetworkWithItsClaimsAndOneNodeDownAtATime(t *testing.
 	c.AwaitReady(nodes, 3)
 	before, watch := c.UIDs(), c.Watch(nodes)
 
-	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig, Env: []string{"PULUMI_SKIP_CONFIRMATIONS=true"}, Dir: projectWith(t, programs[0])})
+	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig, Env: []string{"PULUMI_SKIP_CONFIRMATIONS=true"}})
+	s.WriteProject(block("Pulumi.yaml"))
+	s.Pulumi("stack", "init", stack.Name) // The guide's project has another name, and so no stack yet.
 	for _, refusal := range []string{s.PreviewFails(nil), s.UpFails(nil)} {
 		assert.Contains(t, refusal, "node-preview-a")
 		assert.Contains(t, refusal, "docs/terraform.md")
@@ -45,11 +44,17 @@ func TestTheGuideTakesOverANetworkWithItsClaimsAndOneNodeDownAtATime(t *testing.
 		assert.EqualValues(t, 1, c.StatefulSet(name).Generation, name)
 	}
 
-	shell(t, module.Dir, module.Env, forget)
+	shell(t, module.Dir, module.Env, block("Forget"))
 	require.NoError(t, os.Remove(filepath.Join(module.Dir, "nodes.tf")))
-	shell(t, s.Dir, s.Env, release)
+	shell(t, s.Dir, s.Env, block("Release"))
+	assert.Contains(t, s.UpFails(nil), "instance=", "pods that lack a label would never be adopted")
+	shell(t, s.Dir, s.Env, block("Label"))
+	s.WriteProject(strings.NewReplacer(" data:", " chain:", "name: data", "name: chain").Replace(block("Pulumi.yaml")))
+	assert.Contains(t, s.UpFails(nil), "data-node-preview-a-0", "another volume name would leave the claim behind")
 	assert.Empty(t, watch.Restarts())
-	shell(t, s.Dir, s.Env, adopt)
+
+	s.WriteProject(block("Pulumi.yaml"))
+	shell(t, s.Dir, s.Env, block("Adopt"))
 
 	assert.Equal(t, 1, watch.MostDown())
 	assert.Equal(t, []string{"node-preview-a-0", "node-preview-b-0", "node-preview-c-0"}, watch.Restarts())
@@ -68,26 +73,9 @@ func TestTheGuideTakesOverANetworkWithItsClaimsAndOneNodeDownAtATime(t *testing.
 	module.Run("plan", "-detailed-exitcode")
 }
 
-// codeBlocks returns the guide's fenced blocks in one language, in order.
-func codeBlocks(t *testing.T, language string) (blocks []string) {
-	guide, err := os.ReadFile(process.InRepository("docs", "terraform.md"))
-	require.NoError(t, err)
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(guide), -1) {
-		blocks = append(blocks, match[1])
-	}
-	return blocks
-}
-
-func projectWith(t *testing.T, program string) string {
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte(program), 0o600))
-	return dir
-}
-
 func shell(t *testing.T, dir string, env []string, script string) {
 	cmd := exec.CommandContext(t.Context(), "sh", "-e", "-c", script)
 	cmd.Dir, cmd.Env = dir, env
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s\n%s", script, output)
-	t.Logf("%s\n%s", script, output)
 }
