@@ -2,6 +2,9 @@ module github.com/nodenetwork/pulumi-nodenetwork
 
 go 1.26.6
 
+// Some npm packages ship Go source.
+ignore node_modules
+
 require (
 	github.com/pulumi/pulumi-kubernetes/sdk/v4 v4.34.2
 	github.com/pulumi/pulumi/sdk/v3 v3.277.0
