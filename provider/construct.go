@@ -27,6 +27,8 @@ type component struct {
 	inputs property.Map
 	target target
 	self   identity
+	owner  owner
+	names  *names
 	// option holds the resource options that the program gave.
 	option pulumi.ResourceOption
 
@@ -71,7 +73,10 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 	}
 	return pulumiprovider.Construct(request, req, s.host.EngineConn(),
 		func(pulumiCtx *pulumi.Context, _, name string, _ pulumiprovider.ConstructInputs, option pulumi.ResourceOption) (*pulumiprovider.ConstructResult, error) {
-			c := &component{ctx: pulumiCtx, name: name, inputs: inputs, target: target, self: s.self, option: option, reporter: reporter{host: s.host}}
+			c := &component{
+				ctx: pulumiCtx, name: name, inputs: inputs, target: target, self: s.self, option: option,
+				owner: owner{req.GetParent(), req.GetType(), name}, names: &s.names, reporter: reporter{host: s.host},
+			}
 			outputs, err := construct(ctx, c)
 			if err == nil {
 				err = pulumiCtx.RegisterResourceOutputs(&c.resource, outputs)

@@ -17,11 +17,15 @@ func constructDeployment(ctx context.Context, c *component) (pulumi.Map, error) 
 	if deployment.Namespace, err = c.target.namespaceOr(deployment.Namespace, c.ctx.DryRun()); err != nil {
 		return nil, err
 	}
+	objects := render.Deployment(deployment)
+	if err := c.reserve(objects); err != nil {
+		return nil, err
+	}
 	if err := c.register(ctx, deploymentType, warnings); err != nil {
 		return nil, err
 	}
 	var children []pulumi.Resource
-	for _, object := range render.Deployment(deployment) {
+	for _, object := range objects {
 		registered, err := c.registerObject(object, c.name, nil)
 		if err != nil {
 			return nil, err

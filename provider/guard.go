@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -9,9 +10,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 )
 
 // guardInputs are a Guard's inputs. A component cannot read its own past, but a resource's Check gets its old
@@ -21,6 +24,8 @@ type guardInputs struct {
 	// Removed is guard.Record.Removed. Check adds it, and it is no reason for an update.
 	Removed map[string]guard.Instance `json:"removed"`
 	Cluster *cluster.Connection       `json:"cluster"`
+	// Provider is the reference of an explicit Kubernetes provider. It changes when that is replaced.
+	Provider string `json:"provider"`
 	// Rendering is true with renderYamlToDirectory.
 	Rendering bool `json:"rendering"`
 }
@@ -33,6 +38,7 @@ func (n *network) registerGuard(ctx context.Context) (pulumi.Resource, error) {
 	return n.registerOwn(ctx, guardType, pulumi.Map{
 		"record":    toInput(encode(record).WithSecret(n.hasSecretIdentity())),
 		"cluster":   n.connection(),
+		"provider":  pulumi.String(n.target.reference),
 		"rendering": pulumi.Bool(n.target.Directory != ""),
 	}, nil)
 }
@@ -63,6 +69,8 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		if live, err = readGuarded(ctx, *wanted.Cluster, old.Record, wanted.Record); err != nil {
 			return nil, unreachable(err)
 		}
+		sameProvider := wanted.Provider != "" && wanted.Provider == old.Provider
+		live.Replaced = old.Cluster != nil && !sameProvider && wanted.Cluster.Replaces(*old.Cluster)
 	}
 	verdict := guard.Check(old.Record, wanted.Record, live)
 	if len(verdict.Refusals) > 0 {
@@ -87,8 +95,15 @@ func readGuarded(ctx context.Context, connection cluster.Connection, old, wanted
 		return nil, err
 	}
 	live := &guard.Live{}
-	if live.New, err = client.StatefulSets(ctx, wanted.Namespace); err != nil || old.Namespace == "" {
-		return live, err
+	if live.New, err = client.StatefulSets(ctx, wanted.Namespace); err != nil {
+		return nil, err
+	}
+	// An update has waited for these to go, so only a preview meets them.
+	maps.DeleteFunc(live.New, func(_ string, set *appsv1.StatefulSet) bool {
+		return set.DeletionTimestamp != nil && guard.Manages(set) && set.Labels[render.NetworkLabel] == wanted.Network
+	})
+	if old.Namespace == "" {
+		return live, nil
 	}
 	if old.Namespace != wanted.Namespace {
 		live.Old, err = client.StatefulSets(ctx, old.Namespace)

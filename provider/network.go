@@ -47,6 +47,9 @@ func constructNetwork(ctx context.Context, c *component) (pulumi.Map, error) {
 	if len(n.report.Refusals) > 0 {
 		return nil, refusal(errors.New(strings.Join(n.report.Refusals, "\n")))
 	}
+	if err := c.reserve(n.objects.All()); err != nil {
+		return nil, err
+	}
 	if err := c.register(ctx, networkType, warnings); err != nil {
 		return nil, err
 	}
@@ -89,11 +92,9 @@ func (n *network) readCluster(ctx context.Context) (err error) {
 	if n.settings.Namespace.IsComputed() {
 		return errors.New("the namespace is not known yet")
 	}
-	view, err := n.client.ReadNetwork(ctx, n.settings.Namespace.AsString(), n.settings.Name)
-	if err != nil {
+	if n.live, err = preflight.Read(ctx, n.client, n.settings, n.ctx.DryRun()); err != nil {
 		return err
 	}
-	n.live = view.Now()
 	// The budget, the per-node Services and the outputs follow whoever does the scaling.
 	if slices.Contains(n.settings.ExternallyManaged, "spec.replicas") {
 		for i, instance := range n.settings.Instances {
@@ -152,7 +153,8 @@ func (n *network) registerObjects(guard pulumi.Resource) (all []pulumi.Resource,
 	headless := add(n.objects.Headless, nameOf(n.objects.Headless), guarded)
 	files := map[string]pulumi.Resource{}
 	for _, object := range n.objects.Files {
-		files[object.Name] = add(object, nameOf(object), guarded)
+		// An edit of a file deletes the old object, which a protected network must allow.
+		files[object.Name] = add(object, nameOf(object), guarded, pulumi.Protect(false))
 	}
 	for _, object := range n.objects.StatefulSets {
 		after := append(mountedBy(object, files), guard, headless)

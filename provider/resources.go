@@ -58,22 +58,24 @@ func (s *server) Diff(request context.Context, req *pulumirpc.DiffRequest) (*pul
 }
 
 func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
-	state, err := s.converge(ctx, req.GetUrn(), req.GetPreview(), req.GetProperties(), &structpb.Struct{})
+	state, err := s.converge(ctx, &pulumirpc.UpdateRequest{
+		Urn: req.GetUrn(), Preview: req.GetPreview(), News: req.GetProperties(), Olds: &structpb.Struct{}, OldInputs: &structpb.Struct{},
+	})
 	return &pulumirpc.CreateResponse{Id: ownID, Properties: state}, err
 }
 
 func (s *server) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
-	state, err := s.converge(ctx, req.GetUrn(), req.GetPreview(), req.GetNews(), req.GetOlds())
+	state, err := s.converge(ctx, req)
 	return &pulumirpc.UpdateResponse{Properties: state}, err
 }
 
-func (s *server) converge(request context.Context, urn string, preview bool, inputs, state *structpb.Struct) (*structpb.Struct, error) {
-	if preview || !isType(urn, rolloutType) {
-		return state, nil
+func (s *server) converge(request context.Context, req *pulumirpc.UpdateRequest) (*structpb.Struct, error) {
+	if req.GetPreview() || !isType(req.GetUrn(), rolloutType) {
+		return req.GetOlds(), nil
 	}
 	ctx, done := s.untilCancelled(request)
 	defer done()
-	return s.runRollout(ctx, urn, inputs, state)
+	return s.runRollout(ctx, req)
 }
 
 func (s *server) Read(_ context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {

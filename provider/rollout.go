@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -65,23 +66,26 @@ func hasWork(ctx context.Context, news *structpb.Struct) bool {
 	return work && err == nil
 }
 
-func (s *server) runRollout(ctx context.Context, urn string, news, olds *structpb.Struct) (*structpb.Struct, error) {
-	inputs, err := decode[rolloutInputs](news)
-	if err != nil {
-		return nil, err
-	}
-	old, err := decode[rolloutState](olds)
-	if err != nil {
+func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (*structpb.Struct, error) {
+	inputs, inputsErr := decode[rolloutInputs](req.GetNews())
+	last, lastErr := decode[rolloutInputs](req.GetOldInputs())
+	old, oldErr := decode[rolloutState](req.GetOlds())
+	if err := errors.Join(inputsErr, lastErr, oldErr); err != nil {
 		return nil, err
 	}
 	client, err := inputs.Cluster.Connect()
 	if err != nil {
 		return nil, err
 	}
-	settled, err := rollout.Run(ctx, rollout.Job{
+	job := rollout.Job{
 		Spec: inputs.Spec, Settled: old.Settled, UIDs: inputs.UIDs, Client: client,
-		Reporter: reporter{host: s.host, urn: resource.URN(urn), secrets: inputs.Secrets},
-	})
+		Reporter: reporter{host: s.host, urn: resource.URN(req.GetUrn()), secrets: inputs.Secrets},
+	}
+	// A plain error keeps the old inputs, so that the next update sees the same switch.
+	if err := rollout.SwitchBudget(ctx, job, last.Spec); err != nil {
+		return nil, err
+	}
+	settled, err := rollout.Run(ctx, job)
 	state := propertyrpc.Marshal(encode(rolloutState{Settled: settled}).AsMap())
 	if err == nil {
 		return state, nil
@@ -89,7 +93,7 @@ func (s *server) runRollout(ctx context.Context, urn string, news, olds *structp
 	// An init error stores the state and makes the next update run this again, edit or no edit.
 	reason := inputs.Secrets.hide(err.Error())
 	return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, reason),
-		&pulumirpc.ErrorResourceInitFailed{Id: ownID, Properties: state, Inputs: news, Reasons: []string{reason}})
+		&pulumirpc.ErrorResourceInitFailed{Id: ownID, Properties: state, Inputs: req.GetNews(), Reasons: []string{reason}})
 }
 
 // noteClaimsLeft is all that deleting a Rollout does.

@@ -32,6 +32,7 @@ type server struct {
 	host   *pulumiprovider.HostClient
 	// reference is this provider as the engine names it.
 	reference string
+	names     names
 	// running ends when the operator presses Ctrl-C.
 	running context.Context
 	cancel  context.CancelFunc

@@ -99,17 +99,25 @@ func walk(value property.Value, secret bool, visit func(value property.Value, se
 // secrets are texts to keep out of messages. Kubernetes quotes the values that it objects to.
 type secrets []string
 
-// shortestSecret keeps a secret such as "1" from blotting out every digit of a message.
-const shortestSecret = 4
+// shortestSecret keeps a secret such as "1" from blotting out every digit of a message. No message holds more than
+// longestSecret, which is the most that a container can leave as its last words.
+const shortestSecret, longestSecret = 4, 4096
 
 func secretsOf(network settings.Network) secrets {
 	found := map[string]bool{}
+	collect := func(value property.Value, secret bool) {
+		if !secret || !value.IsString() {
+			return
+		}
+		if text := strings.TrimSpace(value.AsString()); len(text) >= shortestSecret && len(text) <= longestSecret {
+			found[text] = true
+		}
+	}
 	for _, instance := range network.Instances {
-		walk(instance.Template, false, func(value property.Value, secret bool) {
-			if secret && value.IsString() && len(value.AsString()) >= shortestSecret {
-				found[value.AsString()] = true
-			}
-		})
+		walk(instance.Template, false, collect)
+		for _, files := range instance.Files {
+			walk(files.Data, files.Secret, collect)
+		}
 	}
 	// The longest come first, since one secret may hold another.
 	return slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })

@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
@@ -56,4 +58,34 @@ func TestWhatAdmissionAddsToAPodCountsInTheForecast(t *testing.T) {
 	s.Up(net(stack.ThreeNodes()))
 	c.Apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: greedy}, spec: {limits: [{type: Container, defaultRequest: {cpu: "3"}}]}}`)
 	stack.AssertSays(t, s.UpFails(net(stack.ThreeNodes().With(`image: "node:2"`))), `nothing was changed`, `net-b-0 with no host`, `(?i)cpu`)
+}
+
+func TestAPolicyAgainstBarePodsAdmitsTheDryRun(t *testing.T) {
+	c, s := start(t)
+	c.Apply(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: owned}
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
+  validations: [{expression: "has(object.metadata.ownerReferences)"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: owned}
+spec: {policyName: owned, validationActions: [Deny]}`)
+	bare := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "bare"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "c"}}}}
+	c.Await("the policy to hold", func() bool {
+		_, err := c.Client.CoreV1().Pods(metav1.NamespaceDefault).Create(t.Context(), bare, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return apierrors.IsInvalid(err)
+	})
+	s.Up(net(stack.ThreeNodes()))
+	s.Up(net(stack.ThreeNodes().With(`image: "node:2"`)))
+	assert.Equal(t, "node:2", c.Images(nodes)["net-c-0"])
+}
+
+func TestTwoComponentsCannotShareAnObject(t *testing.T) {
+	_, s := start(t)
+	both := stack.All(net(stack.ThreeNodes()), stack.Deployment("net", stack.OnePod()))
+	stack.AssertSays(t, s.PreviewFails(both), `PodDisruptionBudget net is also an object of`)
 }

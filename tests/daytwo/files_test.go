@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
@@ -36,4 +37,15 @@ func TestAFileRestartsOnlyTheNodesThatMountItAndOutlivesAFailedRollout(t *testin
 	assert.Equal(t, 1, watch.MostDown())
 	assert.Equal(t, "second", fileOf("net-b-0"))
 	assert.Len(t, strings.Fields(c.Kubectl("get", "configmap", "-l", nodes, "-o", "name")), 1)
+}
+
+func TestAProtectedNetworkTakesAnEditOfAFile(t *testing.T) {
+	c, s := start(t)
+	protected := func(text string) pulumi.RunFunc {
+		return net(withMounts(`{name: config, mountPath: /config}`).With(`files: {config: {data: {node.conf: %s}}}`, text), pulumi.Protect(true))
+	}
+	s.Up(protected("first"))
+	s.Up(protected("second"))
+	assert.Equal(t, "second", c.Kubectl("get", "configmap", "-l", nodes, "-o", `jsonpath={.items[*].data.node\.conf}`))
+	assert.Contains(t, s.Start(nil, "destroy", "--yes").Fails(), "protected")
 }

@@ -4,7 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
 )
 
@@ -62,4 +64,58 @@ func TestPatchesByHandLastUntilTheNextUpdateUnlessTheyAreSomeoneElses(t *testing
 	s.Up(net(inputs.With(`labels: {edit: third}`)))
 	assert.True(t, patched("net-a"))
 	assert.Equal(t, []string{"net-a-0", "net-c-0"}, watch.Restarts())
+}
+
+func TestAnImageSetByHandIsTakenBackWithPatchForce(t *testing.T) {
+	c, s := start(t)
+	s.Up(net(stack.ThreeNodes()))
+	c.Kubectl("set", "image", "statefulset/net-a", "node=node:hotfix")
+
+	edited := stack.ThreeNodes().With(`image: "node:2"`)
+	stack.AssertSays(t, s.PreviewFails(net(edited)), `net-a was edited with kubectl.*conflict.*patchForce`)
+	forced := net(edited.With(`annotations: {pulumi.com/patchForce: "true"}`))
+	s.Preview(forced)
+	s.Up(forced)
+	assert.Equal(t, "node:2", c.Images(nodes)["net-a-0"])
+}
+
+func TestScalingDownByHandIsRefusedWhereItWouldBlockTheRollout(t *testing.T) {
+	c, s := start(t)
+	s.Up(net(stack.ThreeNodes()))
+	c.Kubectl("scale", "statefulset/net-c", "--replicas=0")
+	c.AwaitReady(nodes, 2)
+
+	onlyA := stack.ThreeNodes().With(`instances: {a: {image: "node:2"}}`)
+	assertRefused(t, c, s, net(onlyA), `net-c.*spec.replicas was set to 0.*disruption budget`)
+	s.Up(net(onlyA.With(`externallyManaged: [spec.replicas]`)))
+	assert.Equal(t, map[string]string{"net-a-0": "node:2", "net-b-0": "node:1"}, c.Images(nodes))
+}
+
+func TestAnExternallyManagedFieldCountsInTheForecast(t *testing.T) {
+	c, s := start(t)
+	inputs := stack.OnePod().With(`{instances: {a: {}}, externallyManaged: [spec.template.spec.tolerations]}`)
+	s.Up(net(inputs))
+	for _, host := range cluster.Hosts(3) {
+		c.Taint(host.Name, corev1.Taint{Key: "dedicated", Effect: corev1.TaintEffectNoSchedule})
+	}
+	c.Kubectl("patch", "statefulset/net-a", "-p", `{"spec":{"template":{"spec":{"tolerations":[{"key":"dedicated","operator":"Exists"}]}}}}`)
+
+	s.Up(net(inputs.With(`image: "node:2"`)))
+	assert.Equal(t, "node:2", c.Images(nodes)["net-a-0"])
+}
+
+func TestAStatefulSetDeletedByHandIsWaitedOutAndMadeAgainAfterARefresh(t *testing.T) {
+	c, s := start(t)
+	program := net(stack.ThreeNodes())
+	s.Up(program)
+	c.Kubectl("patch", "statefulset/net-a", "-p", `{"metadata":{"finalizers":["example.com/slow"]}}`)
+	c.Kubectl("delete", "statefulset/net-a", "--wait=false")
+	stack.AssertSays(t, s.Preview(program), `net-a is still being deleted`)
+	stack.AssertSays(t, s.UpFails(net(stack.ThreeNodes().With(`rollout: {timeoutSeconds: 2}`))), `nothing was changed`, `net-a is still being deleted`)
+
+	c.Kubectl("patch", "statefulset/net-a", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
+	c.AwaitReady(nodes, 2)
+	stack.AssertSays(t, s.Preview(program), `net-a is not in the cluster.*--refresh`)
+	s.Up(program, "--refresh")
+	c.AwaitReady(nodes, 3)
 }

@@ -165,3 +165,24 @@ func TestRenamingReorderingAndNewCredentialsChangeNothing(t *testing.T) {
 	assert.Equal(t, uids, c.UIDs())
 	assert.Empty(t, watch.Restarts())
 }
+
+func TestANewKubeconfigForTheSameClusterNeverReplacesTheNetwork(t *testing.T) {
+	c, s := start(t)
+	config := loadKubeconfig(t, c.Kubeconfig)
+	program := func(kubeconfig string, identifier pulumi.StringPtrInput) pulumi.RunFunc {
+		return through(kubernetes.ProviderArgs{Kubeconfig: pulumi.String(kubeconfig), ClusterIdentifier: identifier}, direct(withStorage()))
+	}
+	first := content(t, config)
+	config.Clusters[config.Contexts[config.CurrentContext].Cluster].DisableCompression = true
+	second := content(t, config)
+	s.Up(program(first, nil))
+	uids, watch := c.UIDs(), c.Watch(nodes)
+
+	assertRefused(t, c, s, program(second, nil), `provider: .*delete the network.*clusterIdentifier`)
+	s.Up(program(first, pulumi.String("ours")))
+	s.Up(program(second, pulumi.String("ours")))
+
+	s.ExpectNoChanges(program(second, pulumi.String("ours")))
+	assert.Equal(t, uids, c.UIDs())
+	assert.Empty(t, watch.Restarts())
+}

@@ -40,4 +40,9 @@ func TestServicesSelectTheirNodesAndNeverStallAnUpdate(t *testing.T) {
 	assert.Empty(t, watch.Restarts())
 	s.Refresh()
 	s.ExpectNoChanges(net(inputs))
+
+	s.Up(net(inputs.With(`services: {awaited: {
+  annotations: {pulumi.com/waitFor: "jsonpath={.status.loadBalancer.ingress}"}, instance: c, spec: {type: LoadBalancer, ports: [{port: 80}]}}}`)))
+	s.Output("net", &outputs)
+	assert.NotEmpty(t, outputs.Endpoints["net-awaited"]["external"])
 }

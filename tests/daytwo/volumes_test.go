@@ -87,3 +87,17 @@ func TestClaimsOutliveTheirInstanceAndTheirStack(t *testing.T) {
 		assert.Nil(t, claim.DeletionTimestamp)
 	}
 }
+
+func TestAnUpdateRightAfterADestroyWaitsForTheOldStatefulSetToGo(t *testing.T) {
+	c, s := start(t)
+	s.Up(net(withStorage()))
+	c.Kubectl("patch", "statefulset/net-a", "-p", `{"metadata":{"finalizers":["example.com/slow"]}}`)
+	s.Destroy()
+
+	lists := func() int { return len(c.Requests().From("pulumi-nodenetwork").To("list", "statefulsets")) }
+	before, update := lists(), s.StartUp(net(withStorage()))
+	update.Await(c, "a third look", func() bool { return lists() >= before+3 })
+	c.Kubectl("patch", "statefulset/net-a", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
+	update.Succeeds()
+	c.AwaitReady(nodes, 3)
+}

@@ -66,6 +66,10 @@ func TestSomeoneElsesBudgetIsRespected(t *testing.T) {
 	// Kubernetes evicts no pod that two budgets cover.
 	stack.AssertSays(t, net.stack.UpFails(onImage(stack.ThreeNodes(), "node:3")), "disruptionBudget")
 	assert.Equal(t, inOrder, net.watch.Restarts())
+
+	net.stack.Up(onImage(inputs, "node:3"))
+	assert.Equal(t, allOn("node:3"), net.cluster.Images(nodes))
+	assert.Equal(t, 1, net.watch.MostDown())
 }
 
 func TestANewNodeCountsAgainstTheBudgetUntilItIsReady(t *testing.T) {
@@ -93,4 +97,14 @@ func TestANodeThatIsDownForItsOwnReasonsUsesUpTheBudget(t *testing.T) {
 
 	net.stack.Up(stack.Network("net", onlyA.With("rollout: {ignoreUnhealthy: true}")))
 	assert.Equal(t, []string{"net-a-0"}, net.watch.Restarts())
+}
+
+func TestABudgetThatAFailedUpdateDeletedIsMissedOnTheRevert(t *testing.T) {
+	net := start(t, stack.ThreeNodes())
+	net.stack.UpFails(onImage(stack.ThreeNodes().With("disruptionBudget: false"), cluster.InvalidImage))
+
+	reverted := stack.Network("net", stack.ThreeNodes())
+	stack.AssertSays(t, net.stack.Up(reverted), "PodDisruptionBudget net was deleted.*--refresh")
+	net.stack.Up(reverted, "--refresh")
+	assert.Equal(t, "2", net.cluster.Kubectl("get", "pdb", "net", "-o", "jsonpath={.spec.minAvailable}"))
 }

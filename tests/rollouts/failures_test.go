@@ -97,3 +97,17 @@ func TestAPodStuckOnADeadHostIsReportedAndNeverForceDeleted(t *testing.T) {
 	assert.Equal(t, []string{"net-b-0", "net-a-0", "net-c-0"}, net.watch.Restarts())
 	assert.Equal(t, 1, net.watch.MostDown())
 }
+
+func TestRetriesOfABadImageCostOneNodeThoughIgnoreUnhealthyWasLeftOn(t *testing.T) {
+	inputs := stack.ThreeNodes().With("rollout: {ignoreUnhealthy: true}")
+	net := start(t, inputs)
+
+	net.stack.UpFails(onImage(inputs, cluster.InvalidImage))
+	for _, image := range []string{cluster.InvalidImage, cluster.MissingImage} {
+		stack.AssertSays(t, net.stack.UpFails(onImage(inputs, image)), "untouched: net-b-0, net-c-0", "ignoreUnhealthy does not cover it")
+	}
+	net.stack.Up(onImage(inputs, "node:2"))
+
+	assert.Equal(t, allOn("node:2"), net.cluster.Images(nodes))
+	assert.Equal(t, 1, net.watch.MostDown())
+}

@@ -101,6 +101,13 @@ func TestANewNodeThatOthersRepelIsWarnedOf(t *testing.T) {
 	assert.True(t, cluster.IsUnschedulable(c.Pod("net-d-0")))
 	assert.Empty(t, watch.Restarts())
 	s.ExpectNoChanges(patient)
+
+	// Until Pulumi deletes it, which is last, the Pending pod would take the first host that a restart vacates.
+	assertRefused(t, c, s, required.With("image: node:2"), "with no host", "Remove it in an update of its own")
+	s.Up(stack.Network("net", required))
+	c.Await("the Pending pod to go", func() bool { return len(c.Pods(nodes)) == 3 })
+	s.Up(stack.Network("net", required.With("image: node:2")))
+	assert.Len(t, hostsOf(c, nodes), 3)
 }
 
 func TestTheCheckIsRepeatedBeforeEachEviction(t *testing.T) {

@@ -46,6 +46,13 @@ func (c *Client) Delete(ctx context.Context, pod *corev1.Pod) error {
 	return c.api.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *ifUnchanged(pod))
 }
 
+// DeleteBudget deletes a disruption budget.
+func (c *Client) DeleteBudget(ctx context.Context, namespace, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return c.api.PolicyV1().PodDisruptionBudgets(namespace).Delete(ctx, name, metav1.DeleteOptions{})
+}
+
 func ifUnchanged(pod *corev1.Pod) *metav1.DeleteOptions {
 	return &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}}
 }

@@ -8,7 +8,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
@@ -19,6 +18,8 @@ type Live struct {
 	// Old and Claims are of the old record's namespace, and New is of the new one's. All are by name.
 	Old, New map[string]*appsv1.StatefulSet
 	Claims   map[string]*corev1.PersistentVolumeClaim
+	// Replaced is true when Pulumi takes this for another cluster than the old record's.
+	Replaced bool
 }
 
 // Verdict is what comes of an edit.
@@ -43,6 +44,12 @@ func Check(old, wanted Record, live *Live) Verdict {
 	if verdict.Refusals = checkIdentity(old, wanted, len(existing) > 0); len(verdict.Refusals) > 0 {
 		return verdict
 	}
+	if len(existing) > 0 && live != nil && live.Replaced {
+		verdict.refuse("provider", "its new settings reach the cluster that the network runs in, but Pulumi takes them for another, "+
+			"and would replace every object and so delete the network. Undo the edit, set the Kubernetes provider's clusterIdentifier "+
+			"in an update of its own, and then make the edit and keep that identifier")
+		return verdict
+	}
 	for _, name := range slices.Sorted(maps.Keys(wanted.Instances)) {
 		if before, ok := existing[name]; ok {
 			verdict.checkInstance(name, before, wanted.Instances[name], live)
@@ -50,6 +57,9 @@ func Check(old, wanted Record, live *Live) Verdict {
 	}
 	if live != nil {
 		verdict.checkOwnership(existing, live.New)
+		if !live.Replaced {
+			verdict.warnOfMissing(old, live.New)
+		}
 	} else {
 		existing = old.all()
 	}
@@ -88,46 +98,6 @@ func (v *Verdict) checkInstance(name string, old, wanted Instance, live *Live) {
 		return
 	}
 	v.checkVolumes(name, old, wanted, live)
-}
-
-// checkOwnership refuses to touch what someone else made. The Kubernetes provider before 4.29 would overwrite it.
-func (v *Verdict) checkOwnership(ours map[string]Instance, sets map[string]*appsv1.StatefulSet) {
-	owners, claimed := map[string]string{}, map[string]bool{}
-	for name, instance := range ours {
-		owners[instance.StatefulSet] = name
-	}
-	for _, name := range slices.Sorted(maps.Keys(v.Record.Instances)) {
-		set := v.Record.Instances[name].StatefulSet
-		claimed[set] = true
-		switch owner, owned := owners[set]; {
-		case owned && owner != name:
-			v.refuse("instances."+name, "StatefulSet %s still belongs to instance %s, and its selector cannot change. "+
-				"Keep the name %[2]s, or remove that instance in one update and add this one in the next: the claims stay", set, owner)
-		case !owned && sets[set] != nil:
-			v.refuse("instances."+name, "StatefulSet %s already exists in namespace %s, and this resource did not create it. "+
-				"To take over its pods and claims, follow docs/terraform.md. Otherwise choose another name", set, v.Record.Namespace)
-		}
-	}
-	if len(ours) > 0 {
-		return
-	}
-	for _, name := range slices.Sorted(maps.Keys(sets)) {
-		if !claimed[name] && Manages(sets[name]) && sets[name].Labels[render.NetworkLabel] == v.Record.Network {
-			v.refuse("network", "another NodeNetwork already runs %q in namespace %s (StatefulSet %s), and the two would share "+
-				"one Service and one budget. Add the instances to that resource, or choose another network or namespace", v.Record.Network, v.Record.Namespace, name)
-			return
-		}
-	}
-}
-
-// Manages says whether a NodeNetwork rendered the StatefulSet.
-func Manages(set *appsv1.StatefulSet) bool {
-	_, ok := set.Annotations[render.DigestAnnotation]
-	return ok
-}
-
-func isInstance(set *appsv1.StatefulSet, network, instance string) bool {
-	return set != nil && set.Spec.Selector != nil && maps.Equal(set.Spec.Selector.MatchLabels, render.InstanceSelector(network, instance))
 }
 
 func (v *Verdict) refuse(path, format string, args ...any) {

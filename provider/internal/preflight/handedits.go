@@ -2,15 +2,20 @@ package preflight
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 )
 
@@ -27,7 +32,8 @@ func (c *check) warnOfHandEdits() {
 	}
 	if len(edited) > 0 {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("The pod template of %s was edited with kubectl. The next update of the StatefulSet undoes that, "+
-			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it.", rollout.List(edited)))
+			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it. "+
+			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, rollout.List(edited), patchForce))
 	}
 }
 
@@ -38,9 +44,37 @@ func hasHandEdits(set *appsv1.StatefulSet) bool {
 	})
 }
 
-// checkScaling deals with a StatefulSet that someone else has scaled. Pulumi leaves it so until it next updates the
+// keepExternalFields gives a template the live values of its externallyManaged fields, as the update will.
+func (c *check) keepExternalFields(set, live *appsv1.StatefulSet) error {
+	for _, path := range c.Network.ExternallyManaged {
+		inTemplate, ok := strings.CutPrefix(path, "spec.template.")
+		if !ok {
+			continue
+		}
+		keys, wanted := strings.Split(inTemplate, "."), canonical(&set.Spec.Template)
+		value, found, err := unstructured.NestedFieldNoCopy(canonical(&live.Spec.Template), keys...)
+		if unstructured.RemoveNestedField(wanted, keys...); found {
+			err = unstructured.SetNestedField(wanted, value, keys...)
+		}
+		set.Spec.Template = corev1.PodTemplateSpec{}
+		if err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(wanted, &set.Spec.Template)); err != nil {
+			return fmt.Errorf("StatefulSet %s: %s: %w", set.Name, path, err)
+		}
+	}
+	return nil
+}
+
+// scaling is a StatefulSet that someone else has scaled. Pulumi leaves it so until it next updates the
 // StatefulSet, and that update fails on the conflict, after others have gone through.
-func (c *check) checkScaling(set, live *appsv1.StatefulSet) {
+type scaling struct {
+	text      string
+	conflicts bool
+	// short is how many fewer nodes there are than the disruption budget reckons with.
+	short int
+}
+
+// keepScaling notes such a StatefulSet, and gives it the live count.
+func (c *check) keepScaling(set, live *appsv1.StatefulSet) {
 	at := slices.IndexFunc(live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Subresource == "scale" && owns(entry, "replicas")
 	})
@@ -50,12 +84,27 @@ func (c *check) checkScaling(set, live *appsv1.StatefulSet) {
 	text := fmt.Sprintf("StatefulSet %s: spec.replicas was set to %d by %s, and the program's %d conflicts with that. "+
 		`To leave it to them, set externallyManaged to ["spec.replicas"]. To take it back, set the annotation %s to "true" for one update.`,
 		set.Name, *live.Spec.Replicas, live.ManagedFields[at].Manager, *set.Spec.Replicas, patchForce)
-	if c.templateChanges(set) {
-		c.Refusals = append(c.Refusals, text)
-	} else {
-		c.Warnings = append(c.Warnings, text)
-	}
+	c.scalings = append(c.scalings, scaling{text: text, conflicts: c.templateChanges(set), short: int(*set.Spec.Replicas - *live.Spec.Replicas)})
 	set.Spec.Replicas = live.Spec.Replicas
+}
+
+// judgeScalings refuses an update that a scaling would stop halfway, and otherwise warns.
+func (c *check) judgeScalings() {
+	short := 0
+	for _, scaled := range c.scalings {
+		short += scaled.short
+	}
+	blocked := c.guarded() && c.spec.DisruptionBudget && short >= c.spec.MaxUnavailable && slices.Contains(c.actions, placement.Restart)
+	for _, scaled := range c.scalings {
+		switch {
+		case scaled.conflicts:
+			c.Refusals = append(c.Refusals, scaled.text)
+		case blocked && scaled.short > 0:
+			c.Refusals = append(c.Refusals, scaled.text+" Until then the disruption budget counts the missing nodes as down, and lets no other restart.")
+		default:
+			c.Warnings = append(c.Warnings, scaled.text)
+		}
+	}
 }
 
 // owns says whether a manager owns a field of the spec, or anything in it.

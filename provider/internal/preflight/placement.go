@@ -49,11 +49,12 @@ func (c *check) checkPlacement(ctx context.Context) error {
 		c.Plan = append(c.Plan, fmt.Sprintf("Placement will be checked in the update, because %s is not known yet.", path))
 		return nil
 	}
-	outcomes := placement.Forecast(world, nodes)
+	outcomes := c.others.Forecast(world, nodes)
 	afterwards := outcomes
 	if len(c.others.Leaving) > 0 {
-		world = hosts.Around(rollout.Without(live, c.others.Leaving))
-		afterwards = placement.Forecast(world, nodes)
+		live = rollout.Without(live, c.others.Leaving)
+		world = hosts.Around(live)
+		afterwards = c.spec.Others(live, c.members).Forecast(world, nodes)
 	}
 	if troubled := c.judge(outcomes, afterwards); !troubled && c.spreadsHosts(settings.Required) && !placement.HasSpareHost(world, nodes) {
 		c.Warnings = append(c.Warnings, "spreadHostsRequired leaves no spare host: if one is lost, its node waits Pending until another is added.")
@@ -70,10 +71,14 @@ func (c *check) checkPlacement(ctx context.Context) error {
 // judge words each kind of bad outcome once. afterwards is the forecast without the instances being removed.
 func (c *check) judge(outcomes, afterwards []placement.Outcome) (troubled bool) {
 	var stranded, pending, delayed, atRisk, heldUp []placement.Outcome
+	advice := "The removed instance stays until the end of the update. Remove it in an update of its own first."
 	for i, outcome := range outcomes {
 		switch {
 		case outcome.Verdict == placement.Stranded && outcome.Displaced:
 			stranded = append(stranded, outcome)
+			if afterwards[i].Verdict == placement.Stranded {
+				advice = rollout.StrandingAdvice
+			}
 		case outcome.Verdict == placement.Stranded && afterwards[i].Verdict != placement.Stranded:
 			delayed = append(delayed, outcome)
 		case outcome.Verdict == placement.Stranded:
@@ -87,7 +92,7 @@ func (c *check) judge(outcomes, afterwards []placement.Outcome) (troubled bool) 
 	if len(stranded) > 0 {
 		text := rollout.Stranding(c.culprit(stranded[0].Node), stranded[0]) + alsoFor(stranded)
 		if c.spec.PlacementCheck == settings.Refuse && c.guarded() {
-			c.Refusals = append(c.Refusals, text+"\n"+rollout.StrandingAdvice)
+			c.Refusals = append(c.Refusals, text+"\n"+advice)
 		} else {
 			c.Warnings = append(c.Warnings, text)
 		}

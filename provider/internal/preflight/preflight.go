@@ -43,8 +43,9 @@ type check struct {
 	sets    []*appsv1.StatefulSet
 	members []rollout.Member
 	// actions are parallel to members.
-	actions []placement.Action
-	others  rollout.Others
+	actions  []placement.Action
+	others   rollout.Others
+	scalings []scaling
 	// unknown holds, by StatefulSet, the paths that a preview does not know.
 	unknown map[string][]property.Path
 }
@@ -59,8 +60,11 @@ func Check(ctx context.Context, update Update) (Report, error) {
 			return Report{}, fmt.Errorf("StatefulSet %s: %w", object.Name, err)
 		}
 		if live := update.Live.Sets[set.Name]; live != nil {
-			set.Spec.VolumeClaimTemplates = live.Spec.VolumeClaimTemplates
-			c.checkScaling(set, live)
+			set.UID, set.Spec.VolumeClaimTemplates = live.UID, live.Spec.VolumeClaimTemplates
+			if err := c.keepExternalFields(set, live); err != nil {
+				return Report{}, err
+			}
+			c.keepScaling(set, live)
 			if !c.templateChanges(set) {
 				set.Status = live.Status
 			}
@@ -80,6 +84,8 @@ func Check(ctx context.Context, update Update) (Report, error) {
 			return Report{}, err
 		}
 	}
+	c.checkDeletions()
+	c.judgeScalings()
 	c.describeHiddenEdits()
 	c.noteClaimsLeft()
 	c.warnOfHandEdits()

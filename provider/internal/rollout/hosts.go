@@ -46,9 +46,10 @@ func (r *run) hostsTrouble() error {
 
 // forecast tells what becomes of one node under the given action, while the others stay as they are.
 func (r *run) forecast(network cluster.Network, subject *node, action placement.Action) placement.Outcome {
-	nodes, at := AsTheyStand(r.members()), slices.Index(r.nodes, subject)
+	members := r.members()
+	nodes, at := AsTheyStand(members), slices.Index(r.nodes, subject)
 	nodes[at].Action = action
-	return placement.Forecast(r.hosts.Around(network), nodes)[at]
+	return r.Spec.Others(network, members).Forecast(r.hosts.Around(network), nodes)[at]
 }
 
 func (r *run) members() []Member {

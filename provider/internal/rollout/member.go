@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,6 +13,9 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 )
+
+// uidToCome stands for the UID of a StatefulSet that has yet to be created.
+const uidToCome = "00000000-0000-0000-0000-000000000000"
 
 // Member is one node that a StatefulSet asks for.
 type Member struct {
@@ -83,6 +87,10 @@ func (m Member) Submitted() (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
 		Spec: template.Spec,
 	}
 	maps.Copy(pod.Labels, template.Labels)
+	// Policies often forbid a pod with no controller.
+	pod.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: "apps/v1", Kind: "StatefulSet", Name: m.Set.Name, UID: cmp.Or(m.Set.UID, uidToCome), Controller: new(true),
+	}}
 	if revision := m.Set.Status.UpdateRevision; revision != "" {
 		pod.Labels[appsv1.StatefulSetRevisionLabel] = revision
 	}

@@ -14,6 +14,7 @@ const (
 	StrandingAdvice = `Add a host, relax the constraint (spreadHosts instead of spreadHostsRequired), or set placementCheck to "warn" if an autoscaler will add one.`
 	NoDryRun        = "The new pods were not checked with a dry run, because this account may not create pods, or a webhook allows no dry run. docs/rollouts.md lists the rights."
 	overrideAdvice  = "To go on while it is down, set rollout.ignoreUnhealthy to true."
+	lostAdvice      = "rollout.ignoreUnhealthy does not cover it, because an update took it down while that was set. To go on even so, run one update without the setting, and set it again."
 )
 
 // namesShown bounds a list of names in a message.
@@ -72,7 +73,9 @@ func (r *run) nodeFailure(n *node, detail string, timedOut bool) failure {
 	if timedOut && n.trouble.kind == starting {
 		f.advice += " If it only needs longer, raise rollout.timeoutSeconds."
 	}
-	if n.foundDown && !isNew {
+	if n.lost {
+		f.advice += " " + lostAdvice
+	} else if n.foundDown && !isNew {
 		f.advice += " " + overrideAdvice
 	}
 	return f

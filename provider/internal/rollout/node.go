@@ -22,6 +22,9 @@ type node struct {
 	awaited bool
 	// foundDown means that the node has been down since the run began.
 	foundDown bool
+	// lost means that an earlier run took the node down while ignoreUnhealthy was set, and it has not been Ready since.
+	// If the setting excused it, each retry of a bad edit would cost one more node.
+	lost bool
 	// onTrial is State.OnTrial.
 	onTrial bool
 	// restarted is the pod that this run took away, if any.
@@ -72,7 +75,7 @@ func (n *node) observe(member Member, spec Spec, now time.Time) {
 			n.readySince = since
 		}
 	}
-	n.health, n.foundDown, n.troubleSince = Warming, false, time.Time{}
+	n.health, n.foundDown, n.lost, n.troubleSince = Warming, false, false, time.Time{}
 	if now.Sub(n.readySince) >= time.Duration(spec.MinReadySeconds)*time.Second {
 		n.health, n.onTrial = Up, false
 	}
@@ -87,7 +90,7 @@ func (n *node) state(spec Spec, quiet bool, now time.Time) State {
 	return State{Health: n.health, Due: due, OnTrial: n.onTrial, Excused: n.excused(spec)}
 }
 
-func (n *node) excused(spec Spec) bool { return spec.IgnoreUnhealthy && n.foundDown }
+func (n *node) excused(spec Spec) bool { return spec.IgnoreUnhealthy && n.foundDown && !n.lost }
 
 // inFlight says whether the rollout is waiting for the node to come up.
 func (n *node) inFlight(spec Spec) bool { return n.awaited && n.health != Up && !n.excused(spec) }

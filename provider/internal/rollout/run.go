@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -222,6 +221,7 @@ func (r *run) meet(member Member) *node {
 		return n
 	}
 	mark := r.Settled[member.Set.Name]
+	n.lost = r.Spec.IgnoreUnhealthy && n.foundDown && slices.Contains(mark.Lost, member.Ordinal)
 	if isNew := member.Ordinal >= mark.Replicas; isNew {
 		n.awaited = r.Spec.WaitForNewNodes
 		n.foundDown = n.foundDown && (n.stale || !n.awaited) // ignoreUnhealthy does not switch off waitForNewNodes.
@@ -246,24 +246,3 @@ func (r *run) states(quiet bool) []State {
 }
 
 func (r *run) timeout() time.Duration { return time.Duration(r.Spec.TimeoutSeconds) * time.Second }
-
-func (r *run) settled() Settled {
-	settled := Settled{}
-	for _, wanted := range r.Spec.Sets {
-		set := r.network.Sets[wanted.Name]
-		settled[set.Name] = Mark{Revision: set.Status.UpdateRevision, Replicas: int(*set.Spec.Replicas)}
-	}
-	return settled
-}
-
-// unsettled is the old Settled, changed so that the next run waits for the nodes that this one left down.
-func (r *run) unsettled() Settled {
-	settled := Settled{}
-	maps.Copy(settled, r.Settled)
-	for _, n := range r.nodes {
-		if n.restarted != "" && n.health != Up {
-			settled[n.Set.Name] = Mark{Replicas: max(n.Ordinal+1, settled[n.Set.Name].Replicas)}
-		}
-	}
-	return settled
-}

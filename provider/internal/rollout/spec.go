@@ -31,16 +31,6 @@ type Set struct {
 	Sizes map[string]resource.Quantity `json:"sizes,omitempty"`
 }
 
-// Settled is, for each StatefulSet, where the last finished rollout left it. It tells a node that an unfinished
-// update took down, which must be waited for, from one that is down for some other reason, which must not.
-type Settled map[string]Mark
-
-// Mark is a StatefulSet's part of Settled.
-type Mark struct {
-	Revision string `json:"revision"`
-	Replicas int    `json:"replicas"`
-}
-
 // SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
 func SpecOf(network settings.Network) Spec {
 	spec := Spec{

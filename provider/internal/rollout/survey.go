@@ -139,6 +139,17 @@ func (s Spec) Others(network cluster.Network, members []Member) Others {
 	return others
 }
 
+// Forecast is placement.Forecast for a network's nodes. The network's other Pending pods compete with them for hosts.
+func (o Others) Forecast(world placement.Cluster, nodes []placement.Node) []placement.Outcome {
+	all := slices.Clone(nodes)
+	for _, pod := range slices.Concat(o.Leaving, o.Foreign) {
+		if pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil {
+			all = append(all, placement.Node{Pod: pod, Action: placement.Keep})
+		}
+	}
+	return placement.Forecast(world, all)[:len(nodes)]
+}
+
 // Without returns the network less the given pods.
 func Without(network cluster.Network, pods []*corev1.Pod) cluster.Network {
 	network.Pods = maps.Clone(network.Pods)
