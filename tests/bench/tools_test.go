@@ -41,8 +41,9 @@ type tool struct {
 	apply, preview func(images)
 }
 
+// newStack saves its state once in an update. The file backend would otherwise write all of it at every step.
 func newStack(b *testing.B, c *cluster.Cluster) *stack.Stack {
-	return stack.New(b, stack.Options{Kubeconfig: c.Kubeconfig, Env: []string{"GOGC=100"}})
+	return stack.New(b, stack.Options{Kubeconfig: c.Kubeconfig, Env: []string{"GOGC=100", "PULUMI_SKIP_CHECKPOINTS=true"}})
 }
 
 func inputs(wanted images) stack.Inputs {
