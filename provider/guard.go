@@ -24,8 +24,6 @@ type guardInputs struct {
 	// Removed is guard.Record.Removed. Check adds it, and it is no reason for an update.
 	Removed map[string]guard.Instance `json:"removed"`
 	Cluster *cluster.Connection       `json:"cluster"`
-	// Provider is the reference of an explicit Kubernetes provider. It changes when that is replaced.
-	Provider string `json:"provider"`
 	// Rendering is true with renderYamlToDirectory.
 	Rendering bool `json:"rendering"`
 }
@@ -38,7 +36,6 @@ func (n *network) registerGuard(ctx context.Context) (pulumi.Resource, error) {
 	return n.registerOwn(ctx, guardType, pulumi.Map{
 		"record":    toInput(encode(record).WithSecret(n.hasSecretIdentity())),
 		"cluster":   n.connection(),
-		"provider":  pulumi.String(n.target.reference),
 		"rendering": pulumi.Bool(n.target.Directory != ""),
 	}, nil)
 }
@@ -69,8 +66,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		if live, err = readGuarded(ctx, *wanted.Cluster, old.Record, wanted.Record); err != nil {
 			return nil, unreachable(err)
 		}
-		sameProvider := wanted.Provider != "" && wanted.Provider == old.Provider
-		live.Replaced = old.Cluster != nil && !sameProvider && wanted.Cluster.Replaces(*old.Cluster)
+		live.MayHaveMoved = old.Cluster != nil && *old.Cluster != *wanted.Cluster
 	}
 	verdict := guard.Check(old.Record, wanted.Record, live)
 	if len(verdict.Refusals) > 0 {

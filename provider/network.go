@@ -106,7 +106,7 @@ func (n *network) readCluster(ctx context.Context) (err error) {
 	return nil
 }
 
-// apply registers the objects and the rollout. Nothing refuses from here on.
+// apply registers the objects and the rollout.
 func (n *network) apply(ctx context.Context, guard pulumi.Resource) (pulumi.Map, error) {
 	for _, warning := range n.report.Warnings {
 		n.reporter.Warn(warning)
@@ -124,7 +124,7 @@ func (n *network) apply(ctx context.Context, guard pulumi.Resource) (pulumi.Map,
 	for _, note := range notes {
 		n.reporter.Info(note)
 	}
-	children, sets, err := n.registerObjects(guard)
+	children, sets, err := n.registerObjects(ctx, guard)
 	if err != nil {
 		return nil, err
 	}
@@ -141,23 +141,26 @@ func (n *network) apply(ctx context.Context, guard pulumi.Resource) (pulumi.Map,
 
 // registerObjects registers every Kubernetes object. The StatefulSets go at once, since nodes that need a quorum
 // are not Ready until their peers exist.
-func (n *network) registerObjects(guard pulumi.Resource) (all []pulumi.Resource, sets []*child, err error) {
+func (n *network) registerObjects(ctx context.Context, guard pulumi.Resource) (all []pulumi.Resource, sets []*child, err error) {
+	inPlace, err := n.refusingReplacement(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	add := func(object render.Object, name string, after []pulumi.Resource, options ...pulumi.ResourceOption) *child {
 		registered, registerErr := n.registerObject(object, name, after, options...)
 		all, err = append(all, registered), errors.Join(err, registerErr)
 		return registered
 	}
 	nameOf := func(object render.Object) string { return n.name + strings.TrimPrefix(object.Name, n.settings.Name) }
-	guarded := []pulumi.Resource{guard}
 
-	headless := add(n.objects.Headless, nameOf(n.objects.Headless), guarded)
+	guarded := []pulumi.Resource{add(n.objects.Headless, nameOf(n.objects.Headless), []pulumi.Resource{guard}, inPlace)}
 	files := map[string]pulumi.Resource{}
 	for _, object := range n.objects.Files {
 		// An edit of a file deletes the old object, which a protected network must allow.
 		files[object.Name] = add(object, nameOf(object), guarded, pulumi.Protect(false))
 	}
 	for _, object := range n.objects.StatefulSets {
-		after := append(mountedBy(object, files), guard, headless)
+		after := append(mountedBy(object, files), guarded...)
 		sets = append(sets, add(object, n.name+"-"+object.Instance, after, pulumi.IgnoreChanges(n.frozenPaths(object))))
 	}
 	for _, object := range n.objects.Services {

@@ -59,7 +59,7 @@ func (s *server) Diff(request context.Context, req *pulumirpc.DiffRequest) (*pul
 
 func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
 	state, err := s.converge(ctx, &pulumirpc.UpdateRequest{
-		Urn: req.GetUrn(), Preview: req.GetPreview(), News: req.GetProperties(), Olds: &structpb.Struct{}, OldInputs: &structpb.Struct{},
+		Urn: req.GetUrn(), Preview: req.GetPreview(), News: req.GetProperties(), Olds: &structpb.Struct{},
 	})
 	return &pulumirpc.CreateResponse{Id: ownID, Properties: state}, err
 }

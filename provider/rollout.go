@@ -30,8 +30,10 @@ type rolloutInputs struct {
 	Secrets secrets              `json:"secrets"`
 }
 
+// rolloutState is what one run hands to the next. The old inputs will not do: a failed run leaves those of the one before.
 type rolloutState struct {
 	Settled rollout.Settled `json:"settled"`
+	Budget  string          `json:"budget"`
 }
 
 func (n *network) registerRollout(ctx context.Context, after []pulumi.Resource, sets []*child) (pulumi.Resource, error) {
@@ -68,9 +70,8 @@ func hasWork(ctx context.Context, news *structpb.Struct) bool {
 
 func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (*structpb.Struct, error) {
 	inputs, inputsErr := decode[rolloutInputs](req.GetNews())
-	last, lastErr := decode[rolloutInputs](req.GetOldInputs())
 	old, oldErr := decode[rolloutState](req.GetOlds())
-	if err := errors.Join(inputsErr, lastErr, oldErr); err != nil {
+	if err := errors.Join(inputsErr, oldErr); err != nil {
 		return nil, err
 	}
 	client, err := inputs.Cluster.Connect()
@@ -81,12 +82,14 @@ func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (
 		Spec: inputs.Spec, Settled: old.Settled, UIDs: inputs.UIDs, Client: client,
 		Reporter: reporter{host: s.host, urn: resource.URN(req.GetUrn()), secrets: inputs.Secrets},
 	}
-	// A plain error keeps the old inputs, so that the next update sees the same switch.
-	if err := rollout.SwitchBudget(ctx, job, last.Spec); err != nil {
+	// A plain error keeps the old state, so that the next update sees the same switch.
+	if err := rollout.SwitchBudget(ctx, job, old.Budget); err != nil {
 		return nil, err
 	}
 	settled, err := rollout.Run(ctx, job)
-	state := propertyrpc.Marshal(encode(rolloutState{Settled: settled}).AsMap())
+	stored := encode(rolloutState{Settled: settled, Budget: inputs.Spec.OwnBudget()}).AsMap()
+	// It names the namespace, which may be a secret.
+	state := propertyrpc.Marshal(stored.Set("budget", stored.Get("budget").WithSecret(true)))
 	if err == nil {
 		return state, nil
 	}

@@ -26,13 +26,11 @@ type target struct {
 	cluster.Connection
 	// Directory is set when the provider writes YAML files there, and contacts no cluster.
 	Directory string `json:"renderYamlToDirectory"`
-	// reference is the provider as the engine names it, or empty for the default one.
-	reference string
 	// unknown is true while a preview does not know the provider's settings.
 	unknown bool
 }
 
-var targetSettings = []string{"kubeconfig", "context", "cluster", "namespace", "clusterIdentifier", "renderYamlToDirectory"}
+var targetSettings = []string{"kubeconfig", "context", "cluster", "namespace", "renderYamlToDirectory"}
 
 // findTarget reads the settings of the provider that the children will get.
 func findTarget(ctx context.Context, req *pulumirpc.ConstructRequest) (target, error) {
@@ -55,7 +53,7 @@ func findTarget(ctx context.Context, req *pulumirpc.ConstructRequest) (target, e
 	if property.New(chosen).HasComputed() {
 		return target{unknown: true}, nil
 	}
-	found := target{reference: req.GetProviders()[kubernetesPackage]}
+	var found target
 	_, err = settings.Decode(property.New(chosen), &found)
 	return found, err
 }

@@ -91,6 +91,16 @@ func TestScalingDownByHandIsRefusedWhereItWouldBlockTheRollout(t *testing.T) {
 	assert.Equal(t, map[string]string{"net-a-0": "node:2", "net-b-0": "node:1"}, c.Images(nodes))
 }
 
+func TestAnEditOfItsTemplateBringsBackAnInstanceThatWasScaledToZero(t *testing.T) {
+	c, s := start(t)
+	s.Up(net(stack.ThreeNodes()))
+	c.Kubectl("scale", "statefulset/net-c", "--replicas=0")
+	c.AwaitReady(nodes, 2)
+
+	s.Up(net(stack.ThreeNodes().With(`image: "node:2"`)))
+	assert.Equal(t, map[string]string{"net-a-0": "node:2", "net-b-0": "node:2", "net-c-0": "node:2"}, c.Images(nodes))
+}
+
 func TestAnExternallyManagedFieldCountsInTheForecast(t *testing.T) {
 	c, s := start(t)
 	inputs := stack.OnePod().With(`{instances: {a: {}}, externallyManaged: [spec.template.spec.tolerations]}`)

@@ -178,11 +178,48 @@ func TestANewKubeconfigForTheSameClusterNeverReplacesTheNetwork(t *testing.T) {
 	s.Up(program(first, nil))
 	uids, watch := c.UIDs(), c.Watch(nodes)
 
-	assertRefused(t, c, s, program(second, nil), `provider: .*delete the network.*clusterIdentifier`)
+	// Each refused update stores its provider, so undoing the edit is a change of cluster too.
+	const refusal = `provider: .*over itself.*clusterIdentifier`
+	assertRefused(t, c, s, program(second, nil), refusal)
+	assertRefused(t, c, s, program(first, nil), refusal)
+	s.Up(program(first, nil))
+
 	s.Up(program(first, pulumi.String("ours")))
 	s.Up(program(second, pulumi.String("ours")))
-
 	s.ExpectNoChanges(program(second, pulumi.String("ours")))
 	assert.Equal(t, uids, c.UIDs())
 	assert.Empty(t, watch.Restarts())
+}
+
+func TestAnotherProviderForTheSameClusterNeverReplacesTheNetwork(t *testing.T) {
+	c, s := start(t)
+	config := loadKubeconfig(t, c.Kubeconfig)
+	program := func(provider, kubeconfig string) pulumi.RunFunc {
+		return func(ctx *pulumi.Context) error {
+			given, err := kubernetes.NewProvider(ctx, provider, &kubernetes.ProviderArgs{Kubeconfig: pulumi.String(kubeconfig)})
+			if err != nil {
+				return err
+			}
+			return direct(withStorage())(given)(ctx)
+		}
+	}
+	first := program("first", content(t, config))
+	config.Clusters[config.Contexts[config.CurrentContext].Cluster].DisableCompression = true
+	s.Up(first)
+	uids := c.UIDs()
+
+	for range 2 {
+		assertRefused(t, c, s, program("second", content(t, config)), `provider: .*over itself`)
+	}
+	s.Up(first)
+	assert.Equal(t, uids, c.UIDs())
+}
+
+func TestAHeadlessServiceDeletedByHandIsMadeAgainAfterARefresh(t *testing.T) {
+	c, s := start(t)
+	s.Up(net(stack.ThreeNodes()))
+	c.Kubectl("delete", "service/net-nodes")
+
+	s.Up(net(stack.ThreeNodes()), "--refresh")
+	assert.Equal(t, "None", c.Kubectl("get", "service/net-nodes", "-o", "jsonpath={.spec.clusterIP}"))
 }

@@ -27,7 +27,6 @@ type Connection struct {
 	Context    string `json:"context,omitempty"`
 	Cluster    string `json:"cluster,omitempty"`
 	Namespace  string `json:"namespace,omitempty"`
-	Identifier string `json:"clusterIdentifier,omitempty"`
 }
 
 // Client reads and changes one cluster.
@@ -74,15 +73,6 @@ func (c Connection) load() (clientcmd.ClientConfig, error) {
 	if c.Kubeconfig == "" {
 		return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), overrides), nil
 	}
-	config, err := c.given()
-	if err != nil {
-		return nil, err
-	}
-	return clientcmd.NewDefaultClientConfig(*config, overrides), nil
-}
-
-// given parses Kubeconfig.
-func (c Connection) given() (*api.Config, error) {
 	path := c.Kubeconfig
 	if inHome, ok := strings.CutPrefix(path, "~/"); ok {
 		path = filepath.Join(homedir.HomeDir(), inHome)
@@ -96,7 +86,7 @@ func (c Connection) given() (*api.Config, error) {
 		// The parser's message may quote credentials.
 		return nil, errBadKubeconfig
 	}
-	return config, nil
+	return clientcmd.NewDefaultClientConfig(*config, overrides), nil
 }
 
 var errBadKubeconfig = errors.New("the provider's kubeconfig is neither a readable kubeconfig file nor the content of one")

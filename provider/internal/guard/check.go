@@ -18,8 +18,8 @@ type Live struct {
 	// Old and Claims are of the old record's namespace, and New is of the new one's. All are by name.
 	Old, New map[string]*appsv1.StatefulSet
 	Claims   map[string]*corev1.PersistentVolumeClaim
-	// Replaced is true when Pulumi takes this for another cluster than the old record's.
-	Replaced bool
+	// MayHaveMoved is true when the provider's settings have changed, so this may not be the old record's cluster.
+	MayHaveMoved bool
 }
 
 // Verdict is what comes of an edit.
@@ -44,12 +44,6 @@ func Check(old, wanted Record, live *Live) Verdict {
 	if verdict.Refusals = checkIdentity(old, wanted, len(existing) > 0); len(verdict.Refusals) > 0 {
 		return verdict
 	}
-	if len(existing) > 0 && live != nil && live.Replaced {
-		verdict.refuse("provider", "its new settings reach the cluster that the network runs in, but Pulumi takes them for another, "+
-			"and would replace every object and so delete the network. Undo the edit, set the Kubernetes provider's clusterIdentifier "+
-			"in an update of its own, and then make the edit and keep that identifier")
-		return verdict
-	}
 	for _, name := range slices.Sorted(maps.Keys(wanted.Instances)) {
 		if before, ok := existing[name]; ok {
 			verdict.checkInstance(name, before, wanted.Instances[name], live)
@@ -57,7 +51,7 @@ func Check(old, wanted Record, live *Live) Verdict {
 	}
 	if live != nil {
 		verdict.checkOwnership(existing, live.New)
-		if !live.Replaced {
+		if !live.MayHaveMoved {
 			verdict.warnOfMissing(old, live.New)
 		}
 	} else {

@@ -75,15 +75,20 @@ type scaling struct {
 
 // keepScaling notes such a StatefulSet, and gives it the live count.
 func (c *check) keepScaling(set, live *appsv1.StatefulSet) {
-	at := slices.IndexFunc(live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Subresource == "scale" && owns(entry, "replicas")
-	})
-	if at < 0 || *set.Spec.Replicas == *live.Spec.Replicas || set.Annotations[patchForce] == "true" {
+	if *set.Spec.Replicas == *live.Spec.Replicas || set.Annotations[patchForce] == "true" {
+		return
+	}
+	owners := slices.DeleteFunc(slices.Clone(live.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return !owns(entry, "replicas") })
+	scaler := "someone else"
+	if at := slices.IndexFunc(owners, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "scale" }); at >= 0 {
+		scaler = owners[at].Manager
+	} else if len(owners) > 0 || c.templateChanges(set) {
+		// Scaling to 0 leaves the field with no owner, so an update of the StatefulSet sets it again with no conflict.
 		return
 	}
 	text := fmt.Sprintf("StatefulSet %s: spec.replicas was set to %d by %s, and the program's %d conflicts with that. "+
 		`To leave it to them, set externallyManaged to ["spec.replicas"]. To take it back, set the annotation %s to "true" for one update.`,
-		set.Name, *live.Spec.Replicas, live.ManagedFields[at].Manager, *set.Spec.Replicas, patchForce)
+		set.Name, *live.Spec.Replicas, scaler, *set.Spec.Replicas, patchForce)
 	c.scalings = append(c.scalings, scaling{text: text, conflicts: c.templateChanges(set), short: int(*set.Spec.Replicas - *live.Spec.Replicas)})
 	set.Spec.Replicas = live.Spec.Replicas
 }
