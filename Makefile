@@ -1,5 +1,5 @@
 export CGO_ENABLED := 0
-export PATH := $(CURDIR)/bin:$(CURDIR)/.tools/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 # Every Go module with hand-written code.
 MODULES := . examples tests tools/generate tools/kubernetes-provider
