@@ -47,7 +47,7 @@ demo: tools build
 
 bench: tools build
 	@tools/install.sh terraform
-	go test -run '^$$' -bench . ./provider/internal/placement
+	go test -run '^$$' -bench . ./provider/internal/placement ./provider/internal/render
 	cd tests && go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench
 
 dist: node_modules/.package-lock.json

@@ -61,35 +61,47 @@ func BenchmarkForecast(b *testing.B) {
 		{"placed", func(*world) {}, Placed},
 		{"refused", func(w *world) { cpu("5")(w.nodes[len(w.nodes)-1].Pod) }, Stranded},
 	} {
-		var tenth time.Duration
-		for _, nodes := range []int{100, 1000} {
-			b.Run(fmt.Sprintf("%s/nodes=%d", c.name, nodes), func(b *testing.B) {
-				debug.FreeOSMemory()
-				w := busyCluster(nodes).edit(c.edit)
-				runtime.GC()
-				start, _ := usage(b)
-				var outcomes []Outcome
-				for b.Loop() {
-					outcomes = Forecast(w.Cluster, w.nodes)
-				}
-				end, peak := usage(b)
-				each := (end - start) / time.Duration(b.N)
-
-				require.Empty(b, filter(outcomes[:nodes-1], func(o Outcome) bool { return o.Verdict != Placed }))
-				require.Equal(b, c.verdict, outcomes[nodes-1].Verdict)
-				b.ReportMetric(each.Seconds()*1000, "cpu-ms/op")
-				if nodes == 100 {
-					tenth = each
-					return
-				}
-				b.ReportMetric(peak, "peak-MB")
-				require.Less(b, each, time.Second)
-				require.Less(b, peak, 300.0)
-				if tenth > 0 {
-					b.ReportMetric(float64(each)/float64(tenth), "x-tenth")
-					require.Less(b, each, 15*tenth)
-				}
-			})
+		measure := func(b *testing.B, nodes, clusters int) time.Duration {
+			debug.FreeOSMemory()
+			var worlds []*world
+			for range clusters {
+				worlds = append(worlds, busyCluster(nodes).edit(c.edit))
+			}
+			return timeForecasts(b, worlds, c.verdict)
 		}
+		// One small cluster stays in the CPU's cache from round to round. Ten that take turns do not, nor does the large one.
+		var cachedTenth, tenth time.Duration
+		b.Run(c.name+"/nodes=100/cached", func(b *testing.B) { cachedTenth = measure(b, 100, 1) })
+		b.Run(c.name+"/nodes=100", func(b *testing.B) { tenth = measure(b, 100, 10) })
+		b.Run(c.name+"/nodes=1000", func(b *testing.B) {
+			each := measure(b, 1000, 1)
+			_, peak := usage(b)
+			b.ReportMetric(peak, "peak-MB")
+			require.Less(b, each, time.Second)
+			require.Less(b, peak, 300.0)
+			if tenth > 0 && cachedTenth > 0 {
+				b.ReportMetric(float64(each)/float64(tenth), "x-tenth")
+				b.ReportMetric(float64(each)/float64(cachedTenth), "x-cached-tenth")
+				require.Less(b, each, 15*tenth)
+			}
+		})
 	}
+}
+
+// timeForecasts gives the worlds turns, and returns the mean CPU time. All but a world's last node must be placed.
+func timeForecasts(b *testing.B, worlds []*world, last Verdict) time.Duration {
+	runtime.GC()
+	start, _ := usage(b)
+	var outcomes []Outcome
+	for round := 0; b.Loop(); round++ {
+		w := worlds[round%len(worlds)]
+		outcomes = Forecast(w.Cluster, w.nodes)
+	}
+	end, _ := usage(b)
+	each := (end - start) / time.Duration(b.N)
+	b.ReportMetric(each.Seconds()*1000, "cpu-ms/op")
+
+	require.Empty(b, filter(outcomes[:len(outcomes)-1], func(o Outcome) bool { return o.Verdict != Placed }))
+	require.Equal(b, last, outcomes[len(outcomes)-1].Verdict)
+	return each
 }
