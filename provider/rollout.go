@@ -22,12 +22,13 @@ import (
 )
 
 // rolloutInputs are a Rollout's inputs, apart from `templates`, which holds each pod template's digest only so
-// that an edit shows as an update.
+// that an edit shows as an update. Both it and UIDs run parallel to Spec.Sets: they are lists because the engine's
+// time to display a map grows with the square of its size.
 type rolloutInputs struct {
-	Spec    rollout.Spec         `json:"spec"`
-	UIDs    map[string]types.UID `json:"uids"`
-	Cluster *cluster.Connection  `json:"cluster"`
-	Secrets secrets              `json:"secrets"`
+	Spec    rollout.Spec        `json:"spec"`
+	UIDs    []types.UID         `json:"uids"`
+	Cluster *cluster.Connection `json:"cluster"`
+	Secrets secrets             `json:"secrets"`
 }
 
 // rolloutState is what one run hands to the next. The old inputs will not do: a failed run leaves those of the one before.
@@ -37,10 +38,10 @@ type rolloutState struct {
 }
 
 func (n *network) registerRollout(ctx context.Context, after []pulumi.Resource, sets []*child) (pulumi.Resource, error) {
-	templates, uids := pulumi.Map{}, pulumi.Map{}
+	templates, uids := make(pulumi.Array, len(sets)), make(pulumi.Array, len(sets))
 	for i, object := range n.objects.StatefulSets {
-		templates[object.Name] = toInput(tree.Get(property.New(object.Body), "metadata", "annotations", render.DigestAnnotation))
-		uids[object.Name] = sets[i].Metadata.Uid()
+		templates[i] = toInput(tree.Get(property.New(object.Body), "metadata", "annotations", render.DigestAnnotation))
+		uids[i] = sets[i].Metadata.Uid()
 	}
 	inputs := pulumi.Map{
 		"spec":      toInput(encode(rollout.SpecOf(n.settings)).WithSecret(n.hasSecretIdentity())),

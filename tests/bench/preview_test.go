@@ -9,7 +9,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
 )
 
-const rounds = 5
+const rounds = 9
 
 func timed(work func()) float64 {
 	start := time.Now()

@@ -33,8 +33,8 @@ type Reporter interface {
 type Job struct {
 	Spec    Spec
 	Settled Settled
-	// UIDs are the StatefulSets as the Kubernetes provider saw them. They prove that Client reaches the same cluster.
-	UIDs     map[string]types.UID
+	// UIDs are those of Spec.Sets as the Kubernetes provider saw them. They prove that Client reaches the same cluster.
+	UIDs     []types.UID
 	Client   *cluster.Client
 	Reporter Reporter
 }
@@ -175,8 +175,8 @@ func (r *run) look() (usable bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	for name, uid := range r.UIDs {
-		if r.network.Sets[name].UID != uid {
+	for i, uid := range r.UIDs {
+		if name := r.Spec.Sets[i].Name; r.network.Sets[name].UID != uid {
 			return false, fmt.Errorf("StatefulSet %s is not the one that Pulumi knows. If it was made again by hand, run `pulumi up --refresh`. "+
 				"If a transform gives it another provider, give that provider to the NodeNetwork instead", name)
 		}

@@ -1,6 +1,10 @@
 package rollout
 
-import "maps"
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
 
 // Settled is, for each StatefulSet, where the last finished rollout left it. It tells a node that an unfinished
 // update took down, which must be waited for, from one that is down for some other reason, which must not.
@@ -12,6 +16,31 @@ type Mark struct {
 	Replicas int    `json:"replicas"`
 	// Lost holds the ordinals of the nodes that are node.lost.
 	Lost []int `json:"lost,omitempty"`
+}
+
+type storedMark struct {
+	StatefulSet string `json:"statefulSet"`
+	Mark
+}
+
+// MarshalJSON writes a list, since the engine's time to display a map grows with the square of its size.
+func (s Settled) MarshalJSON() ([]byte, error) {
+	stored := []storedMark{}
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		stored = append(stored, storedMark{name, s[name]})
+	}
+	return json.Marshal(stored)
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (s *Settled) UnmarshalJSON(text []byte) error {
+	var stored []storedMark
+	err := json.Unmarshal(text, &stored)
+	*s = Settled{}
+	for _, entry := range stored {
+		(*s)[entry.StatefulSet] = entry.Mark
+	}
+	return err
 }
 
 func (r *run) settled() Settled {
