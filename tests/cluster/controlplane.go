@@ -106,11 +106,18 @@ func (c *Cluster) logTail(program string) string {
 }
 
 // freePort picks from below the ephemeral range, where the many servers that Pulumi starts on port 0
-// cannot take the port before its owner has bound it.
+// cannot take the port before its owner has bound it. Holding the UDP port of the same number keeps
+// other clusters off it, those of other processes too.
 func (c *Cluster) freePort() (port int) {
 	c.Await("a free port", func() bool {
 		port = 12000 + rand.IntN(20000)
-		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		address := fmt.Sprint("127.0.0.1:", port)
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			return false
+		}
+		c.t.Cleanup(func() { _ = claim.Close() })
+		listener, err := net.Listen("tcp", address)
 		return err == nil && listener.Close() == nil
 	})
 	return port
