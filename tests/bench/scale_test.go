@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -39,17 +38,13 @@ var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
 // peakMegabytes follows the plugin's peak resident memory, as Linux counts it, until the command ends.
 func peakMegabytes(b *testing.B, run *stack.Run) (peak float64) {
 	for ; !run.Exited(); time.Sleep(100 * time.Millisecond) {
-		// A process that has just ended has no files, so errors here mean nothing.
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", run.PID()))
-		for _, thread := range threads {
-			children, _ := os.ReadFile(thread)
-			for _, pid := range strings.Fields(string(children)) {
-				program, _ := os.Readlink("/proc/" + pid + "/exe")
-				status, _ := os.ReadFile("/proc/" + pid + "/status")
-				if mark := highWaterMark.FindSubmatch(status); mark != nil && filepath.Base(program) == "pulumi-resource-nodenetwork" {
-					kilobytes, _ := strconv.ParseFloat(string(mark[1]), 64)
-					peak = max(peak, kilobytes*1024/1e6)
-				}
+		for _, pid := range run.Children() {
+			// A process that has just ended has no files, so errors here mean nothing.
+			program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+			if mark := highWaterMark.FindSubmatch(status); mark != nil && filepath.Base(program) == "pulumi-resource-nodenetwork" {
+				kilobytes, _ := strconv.ParseFloat(string(mark[1]), 64)
+				peak = max(peak, kilobytes*1024/1e6)
 			}
 		}
 	}

@@ -4,10 +4,12 @@ package process
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/stretchr/testify/require"
@@ -73,9 +75,6 @@ func Start(cmd *exec.Cmd) (*Child, error) {
 	return child, nil
 }
 
-// PID returns the child's process id.
-func (c *Child) PID() int { return c.pid }
-
 // Exited reports whether the child has ended.
 func (c *Child) Exited() bool {
 	select {
@@ -84,6 +83,24 @@ func (c *Child) Exited() bool {
 	default:
 		return false
 	}
+}
+
+// Children returns the ids of the processes that the child has started, as Linux lists them.
+func (c *Child) Children() (pids []int) {
+	if c.Exited() {
+		return nil
+	}
+	// A process that has just ended has no files, so errors here mean nothing.
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", c.pid))
+	for _, thread := range threads {
+		listed, _ := os.ReadFile(thread)
+		for _, field := range strings.Fields(string(listed)) {
+			if pid, err := strconv.Atoi(field); err == nil {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
 }
 
 // Signal signals the child's process group, as a terminal does.

@@ -3,6 +3,7 @@ package stack
 import (
 	"bytes"
 	"context"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ type Run struct {
 	command string
 	started time.Time
 	output  transcript
+
+	killing sync.Mutex
+	orphans []*os.Process
 }
 
 // Start starts any Pulumi command.
@@ -54,8 +58,29 @@ func (s *Stack) Start(program pulumi.RunFunc, args ...string) *Run {
 		_ = run.Wait()
 		release()
 	}()
-	s.t.Cleanup(run.Kill)
+	s.t.Cleanup(run.cleanUp)
 	return run
+}
+
+// Kill ends the CLI alone, as a crash would. Its plugins have process groups of their own, and last until the test ends.
+func (r *Run) Kill() {
+	r.killing.Lock()
+	defer r.killing.Unlock()
+	for _, pid := range r.Children() {
+		if plugin, err := os.FindProcess(pid); err == nil {
+			r.orphans = append(r.orphans, plugin)
+		}
+	}
+	r.Child.Kill()
+}
+
+func (r *Run) cleanUp() {
+	r.Kill()
+	r.killing.Lock()
+	defer r.killing.Unlock()
+	for _, plugin := range r.orphans {
+		_ = plugin.Kill() // It may have ended by itself.
+	}
 }
 
 // Output returns what the command has printed so far.
