@@ -31,6 +31,13 @@ spec:
 `
 
 // The other packages trust the watch's verdict, so it must be seen to report an outage.
+// replacePod waits by UID. kubectl's own wait can miss the deletion of a pod whose successor has its name, and never end.
+func replacePod(c *cluster.Cluster, name string) {
+	old := c.Pod(name).UID
+	c.Kubectl("delete", "pod", name, "--wait=false")
+	c.AwaitPod(name, func(pod *corev1.Pod) bool { return pod.UID != old })
+}
+
 func TestTheWatchSeesEveryOutageAndRestart(t *testing.T) {
 	t.Parallel()
 	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(3, "east"), Probe: cluster.Quorum(3)})
@@ -45,13 +52,13 @@ func TestTheWatchSeesEveryOutageAndRestart(t *testing.T) {
 	c.AwaitReady(nodes, 3)
 
 	watch := c.Watch(nodes)
-	c.Kubectl("delete", "pod", "net-2")
+	replacePod(c, "net-2")
 	c.AwaitReady(nodes, 3)
 	assert.Equal(t, 1, watch.MostDown())
 
 	c.RestartAPIServer()
 	c.MakeUnready("net-0")
-	c.Kubectl("delete", "pod", "net-1")
+	replacePod(c, "net-1")
 	c.MakeReady("net-0")
 	c.AwaitReady(nodes, 3)
 	assert.Equal(t, 2, watch.MostDown())

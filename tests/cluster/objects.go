@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -126,7 +127,9 @@ func IsUnschedulable(pod *corev1.Pod) bool {
 // Kubectl runs kubectl as the administrator and returns what it printed.
 func (c *Cluster) Kubectl(args ...string) string {
 	c.t.Helper()
-	cmd := exec.CommandContext(c.t.Context(), process.Tool(c.t, "kubectl"), args...)
+	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, process.Tool(c.t, "kubectl"), args...)
 	cmd.Env = []string{"HOME=" + c.dir, "KUBECONFIG=" + c.Kubeconfig}
 	output, err := cmd.CombinedOutput()
 	require.NoError(c.t, err, "kubectl %v: %s", args, output)
