@@ -1,9 +1,12 @@
 package daytwo_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
@@ -128,4 +131,23 @@ func TestAStatefulSetDeletedByHandIsWaitedOutAndMadeAgainAfterARefresh(t *testin
 	stack.AssertSays(t, s.Preview(program), `net-a is not in the cluster.*--refresh`)
 	s.Up(program, "--refresh")
 	c.AwaitReady(nodes, 3)
+}
+
+func TestAStatefulSetMadeAgainByHandStopsTheRolloutUntilARefresh(t *testing.T) {
+	c, s := start(t)
+	s.Up(net(stack.ThreeNodes()))
+	copied := filepath.Join(t.TempDir(), "net-b.yaml")
+	require.NoError(t, os.WriteFile(copied, []byte(c.Kubectl("get", "statefulset/net-b", "-o", "yaml")), 0o600))
+	c.Kubectl("replace", "--force", "--validate=false", "--filename", copied)
+	c.AwaitPod("net-b-0", func(pod *corev1.Pod) bool {
+		return cluster.IsReady(pod) && pod.OwnerReferences[0].UID == c.StatefulSet("net-b").UID
+	})
+
+	watch := c.Watch(nodes)
+	edited := net(stack.ThreeNodes().With(`instances: {a: {image: "node:2"}, b: {}, c: {}}`))
+	stack.AssertSays(t, s.UpFails(edited), `net-b is not the one that Pulumi knows.*--refresh`)
+	assert.Empty(t, watch.Restarts())
+
+	s.Up(edited, "--refresh")
+	assert.Equal(t, []string{"net-a-0"}, watch.Restarts())
 }
