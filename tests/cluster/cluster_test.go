@@ -30,7 +30,6 @@ spec:
       spec: {storageClassName: zonal, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 `
 
-// The other packages trust the watch's verdict, so it must be seen to report an outage.
 // replacePod waits by UID. kubectl's own wait can miss the deletion of a pod whose successor has its name, and never end.
 func replacePod(c *cluster.Cluster, name string) {
 	old := c.Pod(name).UID
@@ -38,6 +37,7 @@ func replacePod(c *cluster.Cluster, name string) {
 	c.AwaitPod(name, func(pod *corev1.Pod) bool { return pod.UID != old })
 }
 
+// The other packages trust the watch's verdict, so it must be seen to report an outage.
 func TestTheWatchSeesEveryOutageAndRestart(t *testing.T) {
 	t.Parallel()
 	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(3, "east"), Probe: cluster.Quorum(3)})
