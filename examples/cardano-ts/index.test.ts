@@ -40,3 +40,12 @@ test("a node's local roots are the other nodes of its own network", async () => 
 
     assert.deepEqual(localRoots[0]?.accessPoints, [{ address: "preprod-b-0.preprod-nodes.cardano.svc", port: 3001 }]);
 });
+
+test("no node turns to the ledger later than the image's peer snapshot", async () => {
+    for (const [network, slotInImage] of Object.entries({ preview: 107222465, preprod: 118022427 })) {
+        const file = (await deployed).files(`${network}-a`, "topology")["topology.json"];
+        const { useLedgerAfterSlot } = JSON.parse(String(file)) as { useLedgerAfterSlot: number };
+
+        assert.equal(useLedgerAfterSlot, slotInImage, network);
+    }
+});

@@ -6,8 +6,9 @@ const config = new pulumi.Config();
 const namespace = config.get("namespace") ?? "cardano";
 const image = config.get("image") ?? "ghcr.io/blinklabs-io/cardano-node:11.0.1-1";
 
-const preview = { name: "preview", magic: 2, useLedgerAfterSlot: 110678393 };
-const preprod = { name: "preprod", magic: 1, useLedgerAfterSlot: 121478354 };
+// The slots are the image's own. A node refuses to start if its slot is later than the image's peer snapshot.
+const preview = { name: "preview", magic: 2, useLedgerAfterSlot: 107222465 };
+const preprod = { name: "preprod", magic: 1, useLedgerAfterSlot: 118022427 };
 
 const previewNodes = cardanoNetwork(preview, {
     namespace,

@@ -28,3 +28,9 @@ test("no two nodes may share a host", async () => {
         { topologyKey: "kubernetes.io/hostname", labelSelector: { matchLabels: { role: "node", network: "redis" } } },
     ]);
 });
+
+test("the image is a release without the known code-execution holes", async () => {
+    const { containers } = (await deployed).statefulSet("redis-server").spec.template.spec;
+
+    assert.deepEqual(containers.map(({ image }) => image), ["redis:7.4.11-alpine", "redis:7.4.11-alpine"]);
+});

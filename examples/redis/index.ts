@@ -5,7 +5,8 @@ import * as pulumi from "@pulumi/pulumi";
 
 const config = new pulumi.Config();
 const namespace = config.get("namespace") ?? "redis";
-const image = config.get("image") ?? "redis:7.4.1-alpine";
+// Every earlier 7.4 has known holes that let a client run code on the server.
+const image = config.get("image") ?? "redis:7.4.11-alpine";
 
 const network = "redis";
 const instances = { server: { replicas: 3 } };

@@ -11,9 +11,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
 )
 
+// The slots are the image's own. A node refuses to start if its slot is later than the image's peer snapshot.
 var (
-	preview = chain{name: "preview", magic: 2, useLedgerAfterSlot: 110678393}
-	preprod = chain{name: "preprod", magic: 1, useLedgerAfterSlot: 121478354}
+	preview = chain{name: "preview", magic: 2, useLedgerAfterSlot: 107222465}
+	preprod = chain{name: "preprod", magic: 1, useLedgerAfterSlot: 118022427}
 )
 
 // Run is the Pulumi program.

@@ -58,3 +58,13 @@ func TestLocalRootsAreTheOtherNodesOfTheSameNetwork(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(file), &got))
 	assert.Equal(t, []rootGroup{{AccessPoints: []accessPoint{{"preprod-b-0.preprod-nodes.cardano.svc", 3001}}, Valency: 1}}, got.LocalRoots)
 }
+
+func TestNoNodeTurnsToTheLedgerLaterThanTheImagesPeerSnapshot(t *testing.T) {
+	mocks := runMocked(t)
+
+	for network, slotInImage := range map[string]int{"preview": 107222465, "preprod": 118022427} {
+		var got topology
+		require.NoError(t, json.Unmarshal([]byte(mocks.Network(network).Files(network+"-a", "topology")["topology.json"]), &got))
+		assert.Equal(t, slotInImage, got.UseLedgerAfterSlot, network)
+	}
+}
