@@ -82,7 +82,7 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 				err = pulumiCtx.RegisterResourceOutputs(&c.resource, outputs)
 			}
 			if err != nil {
-				return nil, errors.New(c.reporter.secrets.hide(err.Error()))
+				return nil, errors.New(displayed(err.Error(), c.reporter.secrets))
 			}
 			return &pulumiprovider.ConstructResult{URN: c.resource.URN(), State: outputs}, nil
 		})

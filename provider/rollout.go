@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
@@ -28,7 +29,7 @@ type rolloutInputs struct {
 	Spec    rollout.Spec        `json:"spec"`
 	UIDs    []types.UID         `json:"uids"`
 	Cluster *cluster.Connection `json:"cluster"`
-	Secrets secrets             `json:"secrets"`
+	Secrets mask.Secrets        `json:"secrets"`
 }
 
 // rolloutState is what one run hands to the next. The old inputs will not do: a failed run leaves those of the one before.
@@ -72,16 +73,19 @@ func hasWork(ctx context.Context, news *structpb.Struct) bool {
 func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (*structpb.Struct, error) {
 	inputs, inputsErr := decode[rolloutInputs](req.GetNews())
 	old, oldErr := decode[rolloutState](req.GetOlds())
-	if err := errors.Join(inputsErr, oldErr); err != nil {
+	former, formerErr := decode[rolloutInputs](req.GetOldInputs())
+	if err := errors.Join(inputsErr, oldErr, formerErr); err != nil {
 		return nil, err
 	}
 	client, err := inputs.Cluster.Connect()
 	if err != nil {
 		return nil, err
 	}
+	// A node that has yet to restart still has the secrets of the last update.
+	secrets := inputs.Secrets.With(former.Secrets...)
 	job := rollout.Job{
-		Spec: inputs.Spec, Settled: old.Settled, UIDs: inputs.UIDs, Client: client,
-		Reporter: reporter{host: s.host, urn: resource.URN(req.GetUrn()), secrets: inputs.Secrets},
+		Spec: inputs.Spec, Settled: old.Settled, UIDs: inputs.UIDs, Client: client, Secrets: secrets,
+		Reporter: reporter{host: s.host, urn: resource.URN(req.GetUrn()), secrets: secrets},
 	}
 	// A plain error keeps the old state, so that the next update sees the same switch.
 	if err := rollout.SwitchBudget(ctx, job, old.Budget); err != nil {
@@ -95,7 +99,7 @@ func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (
 		return state, nil
 	}
 	// An init error stores the state and makes the next update run this again, edit or no edit.
-	reason := inputs.Secrets.hide(err.Error())
+	reason := displayed(err.Error(), secrets)
 	return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, reason),
 		&pulumirpc.ErrorResourceInitFailed{Id: ownID, Properties: state, Inputs: req.GetNews(), Reasons: []string{reason}})
 }

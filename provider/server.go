@@ -12,6 +12,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
@@ -97,17 +98,17 @@ func (s *server) Invoke(_ context.Context, req *pulumirpc.InvokeRequest) (*pulum
 type reporter struct {
 	host    *pulumiprovider.HostClient
 	urn     resource.URN
-	secrets secrets
+	secrets mask.Secrets
 }
 
 func (r reporter) Status(text string) {
-	_ = r.host.LogStatus(context.Background(), diag.Info, r.urn, r.secrets.hide(text))
+	_ = r.host.LogStatus(context.Background(), diag.Info, r.urn, displayed(text, r.secrets))
 }
 
 func (r reporter) Info(text string) {
-	_ = r.host.Log(context.Background(), diag.Info, r.urn, r.secrets.hide(text))
+	_ = r.host.Log(context.Background(), diag.Info, r.urn, displayed(text, r.secrets))
 }
 
 func (r reporter) Warn(text string) {
-	_ = r.host.Log(context.Background(), diag.Warning, r.urn, r.secrets.hide(text))
+	_ = r.host.Log(context.Background(), diag.Warning, r.urn, displayed(text, r.secrets))
 }

@@ -1,13 +1,10 @@
 package provider
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
+	"math"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
@@ -16,6 +13,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
@@ -96,39 +94,31 @@ func walk(value property.Value, secret bool, visit func(value property.Value, se
 	}
 }
 
-// secrets are texts to keep out of messages. Kubernetes quotes the values that it objects to.
-type secrets []string
+// longestSecretFile bounds the copies that the Rollout's state keeps. Kubernetes quotes no longer value, and
+// what a container prints is masked with the Secret itself.
+const longestSecretFile = 4096
 
-// shortestSecret keeps a secret such as "1" from blotting out every digit of a message. No message holds more than
-// longestSecret, which is the most that a container can leave as its last words.
-const shortestSecret, longestSecret = 4, 4096
-
-func secretsOf(network settings.Network) secrets {
-	found := map[string]bool{}
-	collect := func(value property.Value, secret bool) {
-		if !secret || !value.IsString() {
-			return
-		}
-		if text := strings.TrimSpace(value.AsString()); len(text) >= shortestSecret && len(text) <= longestSecret {
-			found[text] = true
+func secretsOf(network settings.Network) mask.Secrets {
+	var found []string
+	collect := func(longest int) func(property.Value, bool) {
+		return func(value property.Value, secret bool) {
+			if secret && value.IsString() && len(strings.TrimSpace(value.AsString())) <= longest {
+				found = append(found, value.AsString())
+			}
 		}
 	}
 	for _, instance := range network.Instances {
-		walk(instance.Template, false, collect)
+		walk(instance.Template, false, collect(math.MaxInt))
 		for _, files := range instance.Files {
-			walk(files.Data, files.Secret, collect)
+			walk(files.Data, files.Secret, collect(longestSecretFile))
 		}
 	}
-	// The longest come first, since one secret may hold another.
-	return slices.SortedFunc(maps.Keys(found), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return mask.Secrets{}.With(found...)
 }
 
-func (s secrets) hide(text string) string {
-	for _, secret := range s {
-		quoted := strconv.Quote(secret)
-		text = strings.NewReplacer(secret, "[secret]", quoted[1:len(quoted)-1], "[secret]").Replace(text)
-	}
-	return text
+// displayed makes a message safe to show. Pulumi would take the start of one of its colour codes, in a quotation, for its own.
+func displayed(text string, secrets mask.Secrets) string {
+	return strings.ReplaceAll(secrets.Hide(text), "<{%", "<{ %")
 }
 
 // refusal words an error that was found before anything changed.

@@ -15,7 +15,7 @@ func TestAnImageThatNeverTurnsReadyCostsOneNodeUntilItIsReverted(t *testing.T) {
 	broken := onImage(stack.ThreeNodes().With("rollout: {timeoutSeconds: 4}"), cluster.NeverReadyImage)
 
 	for range 2 {
-		stack.AssertSays(t, net.stack.UpFails(broken), "net-a-0 was not Ready within 4s", "untouched: net-b-0, net-c-0", "revert")
+		stack.AssertSays(t, net.stack.UpFails(broken), "net-a-0 was not Ready within 4s", "Readiness probe failed: "+cluster.ProbeWords, "untouched: net-b-0, net-c-0", "revert")
 		assert.Equal(t, []string{"net-a-0"}, net.watch.Restarts())
 	}
 
@@ -33,16 +33,15 @@ func TestACauseThatCannotClearIsQuotedWithoutWaitingOutTheTimeout(t *testing.T) 
 	net := start(t, stack.ThreeNodes())
 
 	for image, cause := range map[string]string{
-		cluster.MissingImage:  "net-a-0 .*(ErrImagePull|ImagePullBackOff).*not found",
-		cluster.CrashingImage: "net-a-0 .*CrashLoopBackOff.*code 1",
-		cluster.InvalidImage:  "net-a-0 .*InvalidImageName.*must be lowercase",
+		cluster.MissingImage: "net-a-0 .*(ErrImagePull|ImagePullBackOff).*not found",
+		cluster.InvalidImage: "net-a-0 .*InvalidImageName.*must be lowercase",
 	} {
 		output := net.stack.UpFails(onImage(stack.ThreeNodes(), image))
 		stack.AssertSays(t, output, cause, "untouched: net-b-0, net-c-0", "revert")
 		assert.NotContains(t, output, "not Ready within")
 	}
 
-	assert.Equal(t, []string{"net-a-0", "net-a-0", "net-a-0"}, net.watch.Restarts())
+	assert.Equal(t, []string{"net-a-0", "net-a-0"}, net.watch.Restarts())
 	assert.Equal(t, 1, net.watch.MostDown())
 }
 

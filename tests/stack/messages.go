@@ -29,3 +29,9 @@ func AssertSaysOnce(t process.T, output, pattern string) {
 	t.Helper()
 	assert.Len(t, regexp.MustCompile(pattern).FindAllString(Diagnostics(output), -1), 1, "%q in:\n%s", pattern, output)
 }
+
+// Failure returns the error among a command's closing messages, without the warnings that came before it.
+func Failure(output string) string {
+	_, failure, _ := strings.Cut(Diagnostics(output), "error: ")
+	return failure
+}

@@ -2,16 +2,12 @@ package cluster
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // StatefulSets returns every StatefulSet of a namespace, whoever made it.
@@ -57,31 +53,6 @@ func (c *Client) Budget(ctx context.Context, namespace, name string) (*policyv1.
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	return c.api.PolicyV1().PodDisruptionBudgets(namespace).Get(ctx, name, metav1.GetOptions{})
-}
-
-// LastWarning returns the newest warning about an object that was seen since the given time. Events only
-// add detail to a message, so one that cannot be read is none.
-func (c *Client) LastWarning(ctx context.Context, namespace string, about types.UID, since time.Time) string {
-	filter := fields.Set{"involvedObject.uid": string(about), "type": corev1.EventTypeWarning}
-	mirror := newMirror(c.api.CoreV1().RESTClient(), "events", namespace, metav1.ListOptions{FieldSelector: filter.String()}, whole[*corev1.Event])
-	if mirror.list(ctx) != nil {
-		return ""
-	}
-	events := slices.DeleteFunc(mirror.all(), func(event *corev1.Event) bool { return lastSeen(event).Before(since) })
-	if len(events) == 0 {
-		return ""
-	}
-	return slices.MaxFunc(events, func(a, b *corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) }).Message
-}
-
-func lastSeen(event *corev1.Event) time.Time {
-	switch {
-	case event.Series != nil:
-		return event.Series.LastObservedTime.Time
-	case !event.LastTimestamp.IsZero():
-		return event.LastTimestamp.Time
-	}
-	return event.EventTime.Time
 }
 
 func readByName[T metav1.Object](ctx context.Context, mirror *mirror[T]) (map[string]T, error) {

@@ -138,3 +138,9 @@ func (c *Client) classMirror() *mirror[*storagev1.StorageClass] {
 func ofNetwork(name string) metav1.ListOptions {
 	return metav1.ListOptions{LabelSelector: labels.FormatLabels(render.Selector(name))}
 }
+
+// IsUnreachable says whether Kubernetes has lost touch with a host, or has removed it.
+func (v *HostsView) IsUnreachable(name string) bool {
+	host := v.hosts.byName()[name]
+	return host == nil || slices.ContainsFunc(host.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable })
+}

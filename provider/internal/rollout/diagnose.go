@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -9,83 +10,168 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// trouble is why a node is not Ready.
+// trouble is why a node is not Ready, as far as its pod's status tells.
 type trouble struct {
 	kind troubleKind
 	// text quotes what Kubernetes says, and reads after the node's name.
 	text string
-	// patience is how long it may last before it counts as one that will not clear.
+	// patience is how long it may last before the rollout asks whether it will ever clear.
 	patience time.Duration
+	// container is the one that holds the pod up, if one does.
+	container *corev1.ContainerStatus
 }
 
 type troubleKind int
 
 const (
+	// starting has nothing wrong with it yet.
 	starting troubleKind = iota
 	missing
 	terminating
 	unschedulable
+	// failing is a container that cannot start, or has stopped.
 	failing
 )
 
 const (
-	// untilTimeout is the patience with whatever may well clear by itself.
+	// untilTimeout is the patience with whatever may clear by itself.
 	untilTimeout = time.Duration(1<<63 - 1)
 	// briefly gives a controller or the scheduler time to act on what has just changed.
 	briefly = 5 * time.Second
 	// aRetry spans the kubelet's first retry of a pull or a start, which comes after 10 seconds.
 	aRetry = 20 * time.Second
-	// cleanUp is what a kubelet may take, after the grace period, to remove a pod.
+	// cleanUp is what a kubelet usually takes at most, after the grace period, to remove a pod.
 	cleanUp = 15 * time.Second
-	// crashesToGiveUp lets a node crash once or twice while its peers come back.
-	crashesToGiveUp = 3
+)
+
+// The kubelet gives one reason for a registry that is busy and for one that says no, so only the words tell them
+// apart. Words that are not listed here may describe something that passes.
+var (
+	noSuchImage  = regexp.MustCompile(`: not found|manifest unknown|name unknown|no match(ing)? (for platform|manifest)`)
+	imageDenied  = regexp.MustCompile(`401 Unauthorized|403 Forbidden|pull access denied|unauthorized: |no basic auth credentials`)
+	noSuchKey    = regexp.MustCompile(`couldn't find key |references non-existent (secret|config) key`)
+	wrongUser    = regexp.MustCompile(`container has runAsNonRoot|breaks non-root policy`)
+	noSuchScript = regexp.MustCompile(`no command specified|executable file .*not found|exec: ".*": .*(no such file or directory|permission denied)`)
+	// registryBusy overrules the first two: a pull that tried several mirrors quotes them all.
+	registryBusy = regexp.MustCompile(`\b(429|5\d\d) [A-Z]|toomanyrequests|timeout|deadline exceeded|connection (refused|reset)`)
 )
 
 func diagnose(pod *corev1.Pod, now time.Time) trouble {
 	switch {
 	case pod == nil:
-		return trouble{missing, "has no pod", briefly}
+		return trouble{kind: missing, text: "has no pod", patience: briefly}
 	case pod.DeletionTimestamp != nil && now.Before(pod.DeletionTimestamp.Add(cleanUp)):
-		return trouble{starting, "is shutting down", untilTimeout}
+		return passing("is shutting down")
 	case pod.DeletionTimestamp != nil:
-		return trouble{terminating, fmt.Sprintf("is stuck Terminating on host %s, past its grace period", pod.Spec.NodeName), cleanUp}
+		return trouble{kind: terminating, text: fmt.Sprintf("is stuck Terminating on host %s, past its grace period", pod.Spec.NodeName), patience: cleanUp}
 	case isUnschedulable(pod):
-		return trouble{unschedulable, "is Pending: " + condition(pod, corev1.PodScheduled).Message, briefly}
+		return trouble{kind: unschedulable, text: "is Pending: " + condition(pod, corev1.PodScheduled).Message, patience: briefly}
 	case pod.Spec.NodeName == "":
-		return trouble{starting, "is Pending, waiting for the scheduler", untilTimeout}
+		return passing("is Pending, waiting for the scheduler")
 	}
-	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if found, ok := diagnoseContainer(container); ok {
-			return found
+
+	// A container that fails says more than one that is only waiting for it.
+	found := passing(strings.TrimSuffix("is not Ready: "+condition(pod, corev1.PodReady).Message, ": "))
+	for i, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		isInit := i < len(pod.Status.InitContainerStatuses)
+		if ended := container.State.Terminated; container.Ready || isInit && ended != nil && ended.ExitCode == 0 {
+			continue
+		}
+		own := diagnoseContainer(pod, container, isInit)
+		if own.container = &container; found.container == nil || own.outranks(found) {
+			found = own
 		}
 	}
-	return trouble{starting, strings.TrimSuffix("is not Ready: "+condition(pod, corev1.PodReady).Message, ": "), untilTimeout}
+	return found
 }
 
-func diagnoseContainer(container corev1.ContainerStatus) (trouble, bool) {
-	waiting := container.State.Waiting
-	if waiting == nil {
-		return trouble{}, false
+func passing(text string) trouble { return trouble{kind: starting, text: text, patience: untilTimeout} }
+
+func (t trouble) outranks(other trouble) bool {
+	return t.patience < other.patience || t.kind != starting && other.kind == starting
+}
+
+func diagnoseContainer(pod *corev1.Pod, container corev1.ContainerStatus, isInit bool) trouble {
+	name := "container " + container.Name
+	if isInit {
+		name = "init " + name
 	}
-	found := trouble{failing, fmt.Sprintf("cannot run container %s: %s: %s", container.Name, waiting.Reason, waiting.Message), aRetry}
-	switch waiting.Reason {
+	waiting, ended := container.State.Waiting, lastExit(container)
+	switch {
+	case ended != nil && ended.Reason == "StartError" && container.State.Running == nil:
+		// The kubelet shows this as RunContainerError and as CrashLoopBackOff in turn.
+		return cannotRun(name, ended.Reason, ended.Message)
+	case waiting != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"}, waiting.Reason):
+		return cannotRun(name, waiting.Reason, waiting.Message)
+	case ended != nil:
+		// No crash is known to be the last: a node may need its peers, or get further each time.
+		return trouble{kind: failing, text: "is not Ready: " + name + " " + describeExits(pod, container), patience: untilTimeout}
+	case container.State.Running != nil:
+		return passing("is not Ready: " + name + " is running")
+	}
+	return passing("is not Ready: " + name + " has yet to start")
+}
+
+func cannotRun(container, reason, message string) trouble {
+	found := trouble{kind: failing, text: fmt.Sprintf("cannot run %s: %s: %s", container, reason, message), patience: untilTimeout}
+	switch reason {
 	case "InvalidImageName", "ErrImageNeverPull":
 		found.patience = 0
 	case "ErrImagePull", "ImagePullBackOff":
-		if strings.Contains(waiting.Message, "not found") || strings.Contains(waiting.Message, "manifest unknown") {
+		switch {
+		case registryBusy.MatchString(message):
+		case noSuchImage.MatchString(message):
 			found.patience = briefly
+		case imageDenied.MatchString(message):
+			found.patience = aRetry
 		}
-	case "CrashLoopBackOff":
-		if last := container.LastTerminationState.Terminated; last != nil {
-			found.text += fmt.Sprintf(" (last exit: code %d, %s)", last.ExitCode, strings.TrimSpace(last.Reason+" "+last.Message))
-		}
-		found.patience = untilTimeout
-		if container.RestartCount >= crashesToGiveUp {
-			found.patience = briefly
-		}
-	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
 	default:
-		return trouble{}, false
+		if noSuchKey.MatchString(message) || wrongUser.MatchString(message) || noSuchScript.MatchString(message) {
+			found.patience = aRetry
+		}
 	}
-	return found, true
+	return found
+}
+
+// hidesItsCause is true of a pause between two pulls before Kubernetes 1.32, which does not say why the last one failed.
+func (t trouble) hidesItsCause() bool {
+	return t.container != nil && t.container.State.Waiting != nil &&
+		t.container.State.Waiting.Reason == "ImagePullBackOff" && strings.HasSuffix(t.container.State.Waiting.Message, `"`) &&
+		!strings.Contains(t.container.State.Waiting.Message, "ErrImagePull")
+}
+
+// lastExit looks at the present state too, since a container stays terminated for a part of each back-off.
+func lastExit(container corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	if container.State.Terminated != nil {
+		return container.State.Terminated
+	}
+	return container.LastTerminationState.Terminated
+}
+
+func exits(container corev1.ContainerStatus) int32 {
+	if lastExit(container) == nil || container.State.Running != nil {
+		return container.RestartCount
+	}
+	return container.RestartCount + 1
+}
+
+func describeExits(pod *corev1.Pod, container corev1.ContainerStatus) string {
+	ended := lastExit(container)
+	cause := ended.Reason
+	for _, spec := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		if limit := spec.Resources.Limits.Memory(); spec.Name == container.Name && cause == "OOMKilled" && !limit.IsZero() {
+			cause += ", at a memory limit of " + limit.String()
+		}
+	}
+	text := fmt.Sprintf("has exited once, with code %d (%s)", ended.ExitCode, cause)
+	if count := exits(container); count > 1 {
+		text = fmt.Sprintf("has exited %d times, last with code %d (%s)", count, ended.ExitCode, cause)
+	}
+	switch {
+	case container.State.Running != nil:
+		text += ", and is running again"
+	case container.State.Waiting != nil && container.State.Waiting.Reason == "CrashLoopBackOff":
+		text += ", and is in CrashLoopBackOff"
+	}
+	return text
 }

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,13 +51,26 @@ type failure struct {
 
 func (f failure) Error() string { return f.cause }
 
-func (r *run) nodeFailure(n *node, detail string, timedOut bool) failure {
-	f := failure{cause: n.Name + " " + strings.TrimSuffix(n.trouble.text, ".") + "."}
-	if timedOut {
-		f.cause = fmt.Sprintf("%s was not Ready within %s. It %s.", n.Name, r.timeout(), strings.TrimSuffix(n.trouble.text, "."))
+// account says what is wrong with a node.
+func account(n *node, detail string) string {
+	return strings.TrimRight(n.Name+" "+strings.TrimSuffix(n.trouble.text, ".")+".\n"+detail, "\n")
+}
+
+// interruption also tells of the node that was being waited for, which may be why the operator gave up.
+func (r *run) interruption(ended context.Context) failure {
+	f := failure{cause: "The rollout was interrupted.", advice: "Run `pulumi up` again to go on from here."}
+	if n := r.shown; n != nil && n.health == Down {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), briefly)
+		defer cancel()
+		f.cause += "\n" + account(n, r.testimony(ctx, n))
 	}
-	if detail != "" {
-		f.cause += "\n" + strings.TrimRight(detail, "\n")
+	return f
+}
+
+func (r *run) nodeFailure(n *node, detail string, timedOut bool) failure {
+	f := failure{cause: account(n, detail)}
+	if timedOut {
+		f.cause = fmt.Sprintf("%s was not Ready within %s.\n%s", n.Name, r.timeout(), f.cause)
 	}
 	isNew := n.awaited && n.restarted == "" && n.Ordinal >= r.Settled[n.Set.Name].Replicas
 	switch {
@@ -70,7 +84,7 @@ func (r *run) nodeFailure(n *node, detail string, timedOut bool) failure {
 	default:
 		f.advice = fmt.Sprintf("This update did not take it down, but it counts against maxUnavailable (%d). Repair it and run `pulumi up` again.", r.Spec.MaxUnavailable)
 	}
-	if timedOut && n.trouble.kind == starting {
+	if timedOut && n.trouble.patience == untilTimeout {
 		f.advice += " If it only needs longer, raise rollout.timeoutSeconds."
 	}
 	if n.lost {

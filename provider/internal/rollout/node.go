@@ -39,6 +39,7 @@ type node struct {
 	awaitedSince time.Time
 	trouble      trouble
 	troubleSince time.Time
+	heard        hearsay
 	// refusal is why the last request to restart the node failed.
 	refusal error
 }
@@ -61,7 +62,10 @@ func (n *node) observe(member Member, spec Spec, now time.Time) {
 		n.health, n.readySince = Down, time.Time{}
 		n.foundDown = n.foundDown || first
 		found := diagnose(member.Pod, now)
-		if found.kind != n.trouble.kind || !samePod && member.Pod != nil || n.troubleSince.IsZero() {
+		if samePod && found.hidesItsCause() && n.trouble.kind == failing {
+			found = n.trouble
+		}
+		if found.kind != n.trouble.kind || found.patience != n.trouble.patience || !samePod && member.Pod != nil || n.troubleSince.IsZero() {
 			n.troubleSince = now
 		}
 		n.trouble = found

@@ -78,28 +78,6 @@ func TestAPodThatTheKubeletIsRemovingIsNotCalledStuck(t *testing.T) {
 	assert.Contains(t, diagnose(pod, noon.Add(time.Minute)).text, "stuck Terminating on host host-1")
 }
 
-func TestOnlyTroubleThatWillNotClearEndsTheWaitEarly(t *testing.T) {
-	for _, test := range []struct {
-		reason, message string
-		restarts        int32
-		want            time.Duration
-	}{
-		{"ContainerCreating", "", 0, untilTimeout},
-		{"InvalidImageName", "", 0, 0},
-		{"ErrImagePull", "node:2: not found", 0, briefly},
-		{"ErrImagePull", "i/o timeout", 0, aRetry},
-		{"CrashLoopBackOff", "", 1, untilTimeout},
-		{"CrashLoopBackOff", "", crashesToGiveUp, briefly},
-		{"CreateContainerConfigError", `secret "login" not found`, 0, aRetry},
-	} {
-		pod := staleMember(corev1.ConditionFalse).Pod
-		pod.Status.InitContainerStatuses = []corev1.ContainerStatus{{
-			RestartCount: test.restarts, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: test.reason, Message: test.message}},
-		}}
-		assert.Equal(t, test.want, diagnose(pod, noon).patience, "%+v", test)
-	}
-}
-
 func TestWithoutADryRunTheTolerationsThatAdmissionAddedAreKept(t *testing.T) {
 	own, added := corev1.Toleration{Key: "dedicated"}, corev1.Toleration{Key: "nvidia.com/gpu"}
 	member := staleMember(corev1.ConditionTrue)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
@@ -37,6 +38,8 @@ type Job struct {
 	UIDs     []types.UID
 	Client   *cluster.Client
 	Reporter Reporter
+	// Secrets are kept out of what is quoted from containers.
+	Secrets mask.Secrets
 }
 
 type run struct {
@@ -65,7 +68,10 @@ type run struct {
 	pause       time.Duration
 	lingerSince time.Time
 	status      string
-	warned      map[string]bool
+	// shown is the node that the status line says the rollout is waiting for.
+	shown         *node
+	toldOfCrashes bool
+	warned        map[string]bool
 }
 
 // Run grows the claims, replaces the stale nodes and rebalances. It returns what to hand to the next run, also
@@ -80,7 +86,7 @@ func Run(ctx context.Context, job Job) (Settled, error) {
 	}
 	if err := r.loop(ctx); err != nil {
 		if ctx.Err() != nil {
-			err = failure{cause: "The rollout was interrupted.", advice: "Run `pulumi up` again to go on from here."}
+			err = r.interruption(ctx)
 		}
 		return r.unsettled(), r.explain(err)
 	}
@@ -120,6 +126,7 @@ func (r *run) wake() {
 
 // step looks at the network once, and restarts at most one node.
 func (r *run) step(ctx context.Context) (done bool, err error) {
+	r.shown = nil
 	if usable, err := r.look(); !usable {
 		return false, err
 	}
@@ -144,8 +151,7 @@ func (r *run) step(ctx context.Context) (done bool, err error) {
 	case next != nil:
 		return false, r.restart(ctx, next, quiet)
 	case len(blockers) > 0:
-		r.report(blockers[0].Name + " " + blockers[0].waitingFor(r.Spec))
-		return false, nil
+		return false, r.waitFor(ctx, blockers[0])
 	case r.linger(), r.rebalance(ctx):
 		return false, nil
 	}

@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -12,11 +13,18 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
-// lingerLimit bounds the wait for what the rollout can finish without.
-const lingerLimit = time.Minute
+const (
+	// lingerLimit bounds the wait for what the rollout can finish without.
+	lingerLimit = time.Minute
+	// exitsToWarn lets a node crash twice, while its peers come back, before its log is shown.
+	exitsToWarn = 3
+)
+
+// refusedForGood tells the API server's own no to a pod from a webhook that cannot be reached just now.
+var refusedForGood = regexp.MustCompile(`is forbidden|is invalid|denied the request`)
 
 // blockers returns the nodes that the rollout is waiting for. A node that is down for reasons of its own is
-// one only while it holds up a restart.
+// one only while it holds up a restart. Those in trouble come first, since the others may only be waiting for them.
 func (r *run) blockers(quiet bool, next *node) []*node {
 	heldUp := quiet && next == nil && r.anyUnfinished()
 	var blockers []*node
@@ -27,12 +35,25 @@ func (r *run) blockers(quiet bool, next *node) []*node {
 			n.awaitedSince = time.Time{}
 		}
 	}
+	slices.SortStableFunc(blockers, func(a, b *node) int { return b.urgency() - a.urgency() })
 	if heldUp {
 		for _, pod := range r.foreignDown() {
 			blockers = append(blockers, r.stranger(pod))
 		}
 	}
 	return blockers
+}
+
+func (n *node) urgency() int {
+	switch {
+	case n.health != Down:
+		return 0
+	case n.trouble.kind != starting:
+		return 3
+	case n.trouble.container == nil || n.trouble.container.State.Running == nil:
+		return 2
+	}
+	return 1
 }
 
 func (r *run) foreignDown() []*corev1.Pod {
@@ -50,7 +71,7 @@ func (r *run) stranger(pod *corev1.Pod) *node {
 		r.strangers[pod.UID] = n
 	}
 	n.Member = Member{Name: pod.Name, Pod: pod}
-	n.trouble = trouble{starting, "has this network's labels and " + diagnose(pod, r.now).text, untilTimeout}
+	n.trouble = passing("has this network's labels and " + diagnose(pod, r.now).text)
 	return n
 }
 
@@ -75,6 +96,30 @@ func (r *run) checkOn(ctx context.Context, blockers []*node) error {
 	return nil
 }
 
+// waitFor tells what holds a node up. It fails the rollout if the node's events show that this will not clear.
+func (r *run) waitFor(ctx context.Context, n *node) error {
+	r.shown = n
+	line, heard := n.Name+" "+n.waitingFor(r.Spec), r.listen(ctx, n)
+	if heard != "" {
+		line += ". " + heard
+	}
+	r.report(line)
+	if n.health != Down || r.aboutToBeRepaired(n) {
+		return nil
+	}
+	container := n.trouble.container
+	switch {
+	case container == nil:
+	case container.State.Waiting != nil && noSuchKey.MatchString(heard) && r.now.Sub(n.troubleSince) >= aRetry:
+		return r.nodeFailure(n, heard, false)
+	case n.trouble.kind == failing && n.trouble.patience == untilTimeout && exits(*container) >= exitsToWarn && !r.toldOfCrashes:
+		r.toldOfCrashes = true
+		r.Reporter.Warn(fmt.Sprintf("%s\nIt may yet come up, so it gets the whole timeout of %s. If you know that it will not, it is safe to press Ctrl-C.",
+			account(n, r.testimony(ctx, n)), r.timeout()))
+	}
+	return nil
+}
+
 func (r *run) aboutToBeRepaired(n *node) bool {
 	return n.stale && n.Present() && r.now.Sub(n.downSince) < longDown
 }
@@ -84,14 +129,20 @@ func (r *run) investigate(ctx context.Context, n *node) (detail string, hopeless
 	switch n.trouble.kind {
 	case missing:
 		// Event times are cut to the second, and the controller may have failed just before this run began.
-		detail = r.Client.LastWarning(ctx, r.Spec.Namespace, n.Set.UID, n.downSince.Add(-briefly))
-		return detail, detail != "" && r.now.Sub(n.downSince) >= aRetry
+		for _, event := range r.Client.Events(ctx, r.Spec.Namespace, n.Set.UID, n.downSince.Add(-briefly)) {
+			if event.Type == corev1.EventTypeWarning {
+				n.heard = hearsay{text: event.Message}
+				return event.Message, refusedForGood.MatchString(event.Message) && r.now.Sub(n.downSince) >= aRetry
+			}
+		}
+		return "", false
 	case unschedulable:
 		return r.investigatePending(ctx, n)
-	case starting:
-		return r.Client.LastWarning(ctx, r.Spec.Namespace, n.Pod.UID, time.Time{}), false
+	case terminating:
+		// A live host that is slow to stop a container, or to unmount a volume, gets there in the end.
+		return "", r.seesHosts(ctx) && r.hosts.IsUnreachable(n.Host())
 	}
-	return "", true
+	return r.testimony(ctx, n), n.trouble.kind == failing
 }
 
 func (r *run) investigatePending(ctx context.Context, n *node) (detail string, hopeless bool) {
