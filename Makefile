@@ -3,10 +3,10 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 # Every Go module with hand-written code.
 MODULES := . examples tests tools/generate tools/kubernetes-provider
-# Every package of tests/ but the mocked one.
-E2E = $(shell cd tests && go list ./... | grep -v '/tests/sdk$$')
+# Every package of tests/ but the mocked one, and those that need real hosts.
+E2E = $(shell cd tests && go list ./... | grep -v -E '/tests/(sdk|real)(/|$$)')
 
-.PHONY: build tools generate typescript test e2e lint demo bench dist
+.PHONY: build tools generate typescript test e2e e2e-real lint demo bench dist
 
 build:
 	@tools/need.sh go
@@ -33,8 +33,13 @@ test: build typescript
 	npm test
 
 e2e: tools build typescript
-	@tools/install.sh servers terraform
+	@tools/install.sh terraform
 	cd tests && go test -count 1 -p 1 -timeout 40m $(E2E)
+
+# ONLY=Redis runs the tests that have that in their names.
+e2e-real: tools build typescript
+	@tools/install.sh guest redis $(if $(filter Redis,$(ONLY)),,servers)
+	cd tests && go test -count 1 -timeout 90m -v -run '$(ONLY)' ./real
 
 lint: typescript
 	@tools/install.sh linters

@@ -27,19 +27,37 @@ from_source() { # PROGRAM MODULE PACKAGE LDFLAGS [PREPARE]
 	link "$dir" "$program"
 }
 
-from_conda() { # "PACKAGE=VERSION..." PROGRAM...
-	local packages=$1 dir
-	shift
-	dir=$cache/conda-$(echo "$packages" | fingerprint)
-	if [ ! -e "$dir/complete" ]; then
+conda_prefix() { # "PACKAGE=VERSION...", which it leaves in the folder $prefix
+	prefix=$cache/conda-$(echo "$1" | fingerprint)
+	if [ ! -e "$prefix/complete" ]; then
 		"$root/tools/need.sh" micromamba
-		echo "installing $packages from conda-forge"
-		rm -rf "$dir"
+		echo "installing $1 from conda-forge"
+		rm -rf "$prefix"
 		# shellcheck disable=SC2086 # one argument per package
-		micromamba create --quiet --yes --prefix "$dir" --override-channels --channel conda-forge $packages >/dev/null
+		micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge $1 >/dev/null
+		touch "$prefix/complete"
+	fi
+}
+
+from_conda() { # "PACKAGE=VERSION..." PROGRAM...
+	conda_prefix "$1"
+	link "$prefix/bin" "${@:2}"
+}
+
+guest() {
+	local packages="kubernetes-node=1.34.3 coredns=1.8.4" programs dir
+	dir=$cache/guest-$({ echo "$packages" && cat "$root"/tools/guest/*; } | fingerprint)
+	if [ ! -e "$dir/complete" ]; then
+		conda_prefix "$packages"
+		programs=("$prefix"/bin/{kubelet,kube-proxy,coredns})
+		echo "building the real hosts' disk from Debian's packages"
+		rm -rf "$dir"
+		"$root/tools/guest/build.sh" "$dir" "${programs[@]}"
 		touch "$dir/complete"
 	fi
-	link "$dir/bin" "$@"
+	mkdir -p "$root/.tools"
+	# These stay off PATH: a kubelet runs only inside a guest.
+	ln -sfn "$dir" "$root/.tools/guest"
 }
 
 copy_kubernetes_schema() {
@@ -66,8 +84,10 @@ for group; do
 		;;
 	linters) from_conda "golangci-lint=2.12.2 actionlint=1.7.12" golangci-lint actionlint ;;
 	terraform) from_conda "opentofu=1.11.5 terraform-provider-kubernetes=3.1.0" tofu ;;
+	guest) guest ;;
+	redis) from_conda "redis-server=7.4.7" redis-server redis-cli redis-sentinel ;;
 	servers)
-		from_conda "redis-server=7.4.7 traefik=3.7.1" redis-server redis-cli redis-sentinel traefik
+		from_conda "consul=1.7.3 traefik=3.7.1" consul traefik
 		from_source nats-server nats github.com/nats-io/nats-server/v2 ""
 		;;
 	*) echo "tools/install.sh: no group named $group" >&2 && exit 2 ;;

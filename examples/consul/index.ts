@@ -11,6 +11,7 @@ const { nodes } = nodenetwork.getNodesOutput({ network, namespace, instances });
 const serverConfig = nodes.apply((servers) => ({
     server: true,
     data_dir: "/consul/data",
+    log_level: config.get("logLevel") ?? "info",
     client_addr: "0.0.0.0",
     bootstrap_expect: servers.length,
     retry_join: servers.map((server) => server.address),
@@ -26,7 +27,7 @@ const isVoter = `consul operator raft list-peers | grep -E "^$POD_NAME .* (leade
 const consul = new nodenetwork.NodeNetwork(network, {
     namespace,
     instances,
-    spreadHostsRequired: true,
+    spreadHostsRequired: config.getBoolean("spreadHostsRequired") ?? true,
     spreadZonesRequired: true,
     storage: { data: { size: "10Gi" } },
     files: {

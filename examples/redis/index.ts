@@ -26,6 +26,7 @@ const bothContainers = {
     volumeMounts: [
         { name: "data", mountPath: "/data" },
         { name: "scripts", mountPath: "/etc/redis-scripts" },
+        { name: "config", mountPath: "/etc/redis" },
         { name: "auth", mountPath: "/etc/redis-auth" },
     ],
 };
@@ -34,13 +35,14 @@ const redis = new nodenetwork.NodeNetwork(network, {
     namespace,
     instances,
     // Two Sentinels on one host would be a majority that one failure takes away.
-    spreadHostsRequired: true,
+    spreadHostsRequired: config.getBoolean("spreadHostsRequired") ?? true,
     spreadZones: true,
     // The other Sentinels need a moment to find a restarted node at its new IP address.
     rollout: { minReadySeconds: 10 },
     storage: { data: { size: "8Gi" } },
     files: {
         scripts: { data: scripts },
+        config: { data: { "redis.conf": `loglevel ${config.get("logLevel") ?? "notice"}\n` } },
         auth: { secret: true, data: { password: config.requireSecret("password") } },
     },
     services: { sentinel: { spec: { ports: [{ name: "sentinel", port: 26379 }] } } },

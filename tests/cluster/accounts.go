@@ -3,6 +3,7 @@ package cluster
 import (
 	"crypto/rand"
 	"fmt"
+	"net"
 
 	"github.com/stretchr/testify/require"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -28,13 +29,15 @@ const (
 	adminUser   = "admin"
 )
 
+var apiServerClusterIP = net.IPv4(10, 96, 0, 1)
+
 type credentials struct {
 	certificate       []byte
 	harnessKubeconfig string
 }
 
 func (c *Cluster) issueCredentials() {
-	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", []net.IP{apiServerInGuest.Addr().AsSlice(), apiServerClusterIP}, nil)
 	require.NoError(c.t, err)
 	c.write(certificateFile, certificate)
 	c.write(keyFile, key)
@@ -92,17 +95,23 @@ func (c *Cluster) allows(user string, rule rbacv1.PolicyRule) bool {
 	return review.Status.Allowed
 }
 
-// writeKubeconfig names its entries after the port, so that the kubeconfigs of two clusters can be merged.
 func (c *Cluster) writeKubeconfig(user, token string) string {
-	name := fmt.Sprintf("%s-%d", user, c.port)
+	return c.write(user+".kubeconfig", c.kubeconfig(loopbackURL("https", c.port), user, token))
+}
+
+// contextOf has the port in it, so that the kubeconfigs of two clusters can be merged.
+func (c *Cluster) contextOf(user string) string { return fmt.Sprintf("%s-%d", user, c.port) }
+
+func (c *Cluster) kubeconfig(server, user, token string) []byte {
+	name := c.contextOf(user)
 	content, err := clientcmd.Write(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{
-			name: {Server: loopbackURL("https", c.port), CertificateAuthorityData: c.credentials.certificate},
+			name: {Server: server, CertificateAuthorityData: c.credentials.certificate},
 		},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})
 	require.NoError(c.t, err)
-	return c.write(user+".kubeconfig", content)
+	return content
 }

@@ -1,5 +1,6 @@
 // Package cluster runs a throwaway Kubernetes control plane on loopback: the real etcd, API server,
-// controller manager and scheduler, with KWOK in place of the kubelets. No container is ever started.
+// controller manager and scheduler. KWOK plays the kubelet of a plain host, and starts no container. A real
+// host is a QEMU guest with a kubelet and containerd.
 //
 // Methods fail the test that started the cluster rather than return errors. Those that take a name or a
 // label selector search every namespace.
@@ -18,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/registry"
 )
 
 // patience is long, because only a failing test waits it out and a loaded machine must not fail one.
@@ -39,19 +41,25 @@ type Cluster struct {
 	Config *rest.Config
 	// Kubeconfig is the path of an administrator's kubeconfig, for the programs under test.
 	Kubeconfig string
+	// Registry is where the real hosts pull from. It starts with the first of them.
+	Registry *registry.Registry
 
 	t           process.T
 	dir         string
 	credentials credentials
 	etcdURL     string
 	port        int
+	kwokPort    int
 	programs    map[string]*process.Child
+	real        *realHosts
+	// freeDisks are the real hosts' shared disks that no volume has yet.
+	freeDisks chan int
 }
 
 // Start returns a cluster that is ready to run pods, and stops it when the test ends.
 func Start(t process.T, options Options) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, dir: t.TempDir(), programs: map[string]*process.Child{}}
+	c := &Cluster{t: t, dir: t.TempDir(), programs: map[string]*process.Child{}, freeDisks: make(chan int, realDisks)}
 	t.Cleanup(c.stop)
 
 	c.startEtcd()

@@ -18,7 +18,7 @@ import (
 var controllers = []string{
 	"deployment", "disruption", "endpoint", "endpointslice", "garbagecollector", "job", "namespace",
 	"persistentvolume-binder", "pv-protection", "pvc-protection", "replicaset", "resourcequota",
-	"serviceaccount", "statefulset",
+	"root-ca-cert-publisher", "serviceaccount", "statefulset",
 }
 
 // RestartAPIServer kills the API server and returns when its successor serves on the same address.
@@ -56,6 +56,8 @@ func (c *Cluster) startAPIServer() {
 		"--service-account-signing-key-file="+c.path(keyFile),
 		"--service-cluster-ip-range=10.96.0.0/16",
 		"--allow-privileged",
+		// Every host has 127.0.0.1 as this address, so the API server dials no other.
+		"--kubelet-preferred-address-types=ExternalIP",
 		"--audit-policy-file="+c.write("audit-policy.yaml", []byte(auditPolicy)),
 		"--audit-log-path="+c.path(auditLog),
 		"--enable-priority-and-fairness=false",
@@ -75,22 +77,26 @@ func (c *Cluster) startControllers() {
 		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=2000", "--kube-api-burst=4000",
 	}
 	c.run("kube-scheduler", common...)
-	c.run("kube-controller-manager", append(common, "--controllers="+strings.Join(controllers, ","))...)
+	c.run("kube-controller-manager", append(common, "--controllers="+strings.Join(controllers, ","), "--root-ca-file="+c.path(certificateFile))...)
 }
 
 func (c *Cluster) run(program string, args ...string) {
 	c.t.Helper()
-	log, err := os.Create(c.path(program + ".log"))
+	c.start(program, exec.Command(process.Tool(c.t, program), args...))
+}
+
+func (c *Cluster) start(name string, cmd *exec.Cmd) {
+	c.t.Helper()
+	log, err := os.Create(c.path(name + ".log"))
 	require.NoError(c.t, err)
 	defer log.Close()
 
-	cmd := exec.Command(process.Tool(c.t, program), args...)
 	cmd.Stdout, cmd.Stderr = log, log
 	// Nothing is inherited, so that no kubeconfig or KWOK settings of the user's are found.
-	cmd.Env = []string{"HOME=" + c.dir, "GOGC=300"}
+	cmd.Env = []string{"HOME=" + c.dir, "TMPDIR=" + c.dir, "GOGC=300"}
 	child, err := process.Start(cmd)
 	require.NoError(c.t, err)
-	c.programs[program] = child
+	c.programs[name] = child
 }
 
 func (c *Cluster) stop() {

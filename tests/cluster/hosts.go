@@ -17,6 +17,9 @@ import (
 // deadLabel takes a host away from KWOK, after which nothing confirms that its pods have stopped.
 const deadLabel = "kubelet.test/dead"
 
+// onLoopback is the address at which the API server finds a host's kubelet, real or not.
+var onLoopback = corev1.NodeAddress{Type: corev1.NodeExternalIP, Address: "127.0.0.1"}
+
 // Host describes a Kubernetes Node. Only Name is required.
 type Host struct {
 	Name string
@@ -27,6 +30,8 @@ type Host struct {
 	Taints []corev1.Taint
 	// Capacity is laid over 64 CPUs, 512Gi of memory, 1Ti of disk and 1,000 pods.
 	Capacity map[corev1.ResourceName]string
+	// Real hosts run containers, on 1 CPU and 3 GiB whatever Capacity says. Each takes most of a minute to boot.
+	Real bool
 }
 
 // Hosts describes hosts named host-1, host-2 and so on, dealt in turn to the zones, if any are given.
@@ -45,11 +50,20 @@ func Hosts(count int, zones ...string) []Host {
 func (c *Cluster) AddHosts(hosts ...Host) {
 	c.t.Helper()
 	for _, host := range hosts {
-		c.must(c.Client.CoreV1().Nodes().Create(c.t.Context(), host.object(), metav1.CreateOptions{}))
+		node := host.object(c.kwokPort)
+		if host.Real {
+			c.boot(node)
+		}
+		c.must(c.Client.CoreV1().Nodes().Create(c.t.Context(), node, metav1.CreateOptions{}))
+	}
+	for _, host := range hosts {
+		if host.Real {
+			c.awaitBooted(host.Name)
+		}
 	}
 }
 
-func (h Host) object() *corev1.Node {
+func (h Host) object(kubeletPort int) *corev1.Node {
 	labels := map[string]string{
 		corev1.LabelHostname:   h.Name,
 		corev1.LabelOSStable:   cmp.Or(h.OS, "linux"),
@@ -71,9 +85,11 @@ func (h Host) object() *corev1.Node {
 		ObjectMeta: metav1.ObjectMeta{Name: h.Name, Labels: labels},
 		Spec:       corev1.NodeSpec{Taints: h.Taints},
 		Status: corev1.NodeStatus{
-			Capacity:    capacity,
-			Allocatable: capacity,
-			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady"}},
+			Capacity:        capacity,
+			Allocatable:     capacity,
+			Addresses:       []corev1.NodeAddress{onLoopback},
+			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(kubeletPort)}},
+			Conditions:      []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady"}},
 		},
 	}
 }

@@ -17,13 +17,18 @@ import (
 const (
 	// MissingImage gives ErrImagePull, and a second later ImagePullBackOff.
 	MissingImage = "registry.test/node:missing"
+	// ThrottledImage is like MissingImage, but its registry answers 429.
+	ThrottledImage = "registry.test/node:throttled"
 	// InvalidImage gives InvalidImageName.
 	InvalidImage = "registry.test/NODE:invalid"
-	// CrashingImage gives CrashLoopBackOff, after exit code 1.
+	// CrashingImage exits with code 1 for the third time, and a second later gives CrashLoopBackOff.
 	CrashingImage = "registry.test/node:crashing"
-	// NeverReadyImage runs, and fails its readiness probe.
+	// NeverReadyImage runs, and fails its readiness probe with ProbeWords.
 	NeverReadyImage = "registry.test/node:never-ready"
 )
+
+// ProbeWords are what the probe of a NeverReadyImage prints.
+const ProbeWords = "still 7 blocks behind"
 
 // ReadyAfterAnnotation, on a pod template, overrides Options.ReadyAfter with a duration such as "1500ms".
 const ReadyAfterAnnotation = "kubelet.test/ready-after"
@@ -31,6 +36,7 @@ const ReadyAfterAnnotation = "kubelet.test/ready-after"
 const (
 	unreadyAnnotation = "kubelet.test/unready"
 	passedAnnotation  = "kubelet.test/probe-passed"
+	containerLog      = "container.log"
 )
 
 //go:embed stages.yaml
@@ -50,17 +56,31 @@ func (c *Cluster) MakeReady(name string) {
 	c.AwaitPod(name, IsReady)
 }
 
+// SetLog makes some lines the log of every container that KWOK plays.
+func (c *Cluster) SetLog(lines ...string) {
+	var log []byte
+	for _, line := range lines {
+		log = fmt.Appendf(log, "2026-01-01T00:00:00.000000000Z stdout F %s\n", line)
+	}
+	c.write(containerLog, log)
+}
+
 func (c *Cluster) startKubelets(options Options) {
+	c.SetLog()
+	c.kwokPort = c.freePort()
 	var config bytes.Buffer
 	require.NoError(c.t, template.Must(template.New("stages").Delims("<<", ">>").Parse(stages)).Execute(&config, map[string]any{
 		"MissingImage": MissingImage, "InvalidImage": InvalidImage, "CrashingImage": CrashingImage, "NeverReadyImage": NeverReadyImage,
 		"Unready": unreadyAnnotation, "Passed": passedAnnotation, "ReadyAfter": ReadyAfterAnnotation,
-		"Options": options,
+		"ThrottledImage": ThrottledImage, "ProbeWords": ProbeWords, "LogFile": c.path(containerLog), "Options": options,
 	}))
 	c.run("kwok",
 		"--kubeconfig="+c.credentials.harnessKubeconfig,
 		"--config="+c.write("stages.yaml", config.Bytes()),
-		"--manage-nodes-with-label-selector=!"+deadLabel,
+		"--manage-nodes-with-label-selector=!"+deadLabel+",!"+realLabel,
+		fmt.Sprint("--server-address=127.0.0.1:", c.kwokPort),
+		"--tls-cert-file="+c.path(certificateFile),
+		"--tls-private-key-file="+c.path(keyFile),
 		"--node-lease-duration-seconds=0",
 		"--cidr=10.128.0.1/12",
 		"--node-ip=10.0.0.1",

@@ -1,6 +1,8 @@
 # What a kubelet would report, as KWOK stages. kubelets.go fills in the parts in double angle brackets;
 # KWOK fills in those in double braces, for each pod.
 #
+# The failures are worded as on a real host, and a test in tests/real compares the two.
+#
 # Every patch names the pod's UID, so that a late one cannot hit a successor of the same name.
 
 <<- define "stage" >>
@@ -44,7 +46,17 @@ spec:
               - name: {{ (index .spec.containers 0).name | Quote }}
                 image: {{ (index .spec.containers 0).image | Quote }}
                 ready: false
+                started: false
 <<- end >>
+
+<<- define "pull error" ->>
+{{ $image := (index .spec.containers 0).image }}{{ $missing := eq $image "<< .MissingImage >>" }}
+<<- "" >>{{ if $missing }}rpc error: code = NotFound desc = {{ end }}
+<<- "" >>failed to pull and unpack image "{{ $image }}": failed to resolve reference "{{ $image }}": {{ if $missing }}{{ $image }}: not found
+<<- "" >>{{ else }}pulling from host registry.test failed with status code [manifests throttled]: 429 Too Many Requests{{ end }}
+<<- end >>
+
+<<- define "exit" >>{terminated: {reason: Error, exitCode: 1, startedAt: {{ Now | Quote }}, finishedAt: {{ Now | Quote }}}}<< end >>
 
 <<- define "running" >>
             containerStatuses:
@@ -59,7 +71,7 @@ spec:
 
 <<- template "stage" "start" >><< template "live" >>
       - {key: .status.phase, operator: In, values: [Pending]}
-      - {key: '.spec.containers[0].image', operator: NotIn, values: ["<< .MissingImage >>", "<< .InvalidImage >>"]}
+      - {key: '.spec.containers[0].image', operator: NotIn, values: ["<< .MissingImage >>", "<< .ThrottledImage >>", "<< .InvalidImage >>"]}
 <<- template "status" >><< template "unready" >><< template "running" false >>
             phase: Running
             startTime: {{ Now | Quote }}
@@ -88,13 +100,13 @@ spec:
 <<- template "status" >><< template "unready" >><< template "running" false >>
 ---
 <<- template "stage" "fail-to-pull" >><< template "live" >>
-      - {key: '.spec.containers[0].image', operator: In, values: ["<< .MissingImage >>"]}
+      - {key: '.spec.containers[0].image', operator: In, values: ["<< .MissingImage >>", "<< .ThrottledImage >>"]}
       - {key: .status.containerStatuses, operator: DoesNotExist}
 <<- template "status" >><< template "unready" >><< template "first container" >>
                 state:
                   waiting:
                     reason: ErrImagePull
-                    message: 'failed to pull and unpack image "<< .MissingImage >>": not found'
+                    message: '<< template "pull error" . >>'
 ---
 <<- template "stage" "back-off-pulling" >><< template "live" >>
       - {key: '.status.containerStatuses[0].state.waiting.reason', operator: In, values: [ErrImagePull]}
@@ -103,7 +115,7 @@ spec:
                 state:
                   waiting:
                     reason: ImagePullBackOff
-                    message: 'Back-off pulling image "<< .MissingImage >>": ErrImagePull: failed to pull and unpack image "<< .MissingImage >>": not found'
+                    message: 'Back-off pulling image "{{ (index .spec.containers 0).image }}": ErrImagePull: << template "pull error" . >>'
 ---
 <<- template "stage" "reject-image-name" >><< template "live" >>
       - {key: '.spec.containers[0].image', operator: In, values: ["<< .InvalidImage >>"]}
@@ -112,18 +124,59 @@ spec:
                 state:
                   waiting:
                     reason: InvalidImageName
-                    message: 'Failed to apply default image tag "<< .InvalidImage >>": invalid reference format: repository name (NODE) must be lowercase'
+                    message: 'Failed to apply default image tag "<< .InvalidImage >>": couldn''t parse image name "<< .InvalidImage >>": invalid reference format: repository name (NODE) must be lowercase'
 ---
 <<- template "stage" "crash" >><< template "live" >>
       - {key: '.spec.containers[0].image', operator: In, values: ["<< .CrashingImage >>"]}
       - {key: '.status.containerStatuses[0].state.running', operator: Exists}
 <<- template "status" >><< template "first container" >>
-                restartCount: 3
-                lastState: {terminated: {reason: Error, exitCode: 1, startedAt: {{ Now | Quote }}, finishedAt: {{ Now | Quote }}}}
+                restartCount: 2
+                lastState: << template "exit" >>
+                state: << template "exit" >>
+---
+# A container that has exited stays terminated for a part of each back-off.
+<<- template "stage" "back-off-restarting" >><< template "live" >>
+      - {key: '.status.containerStatuses[0].state.terminated.reason', operator: In, values: [Error]}
+  delay: {durationMilliseconds: 1000}
+<<- template "status" >><< template "first container" >>
+                restartCount: 2
+                lastState: << template "exit" >>
                 state:
                   waiting:
                     reason: CrashLoopBackOff
-                    message: back-off 40s restarting failed container={{ (index .spec.containers 0).name }} pod={{ .metadata.name }}_{{ .metadata.namespace }}({{ .metadata.uid }})
+                    message: back-off 20s restarting failed container={{ (index .spec.containers 0).name }} pod={{ .metadata.name }}_{{ .metadata.namespace }}({{ .metadata.uid }})
+---
+# A probe's words are in an event only.
+<<- template "stage" "fail-probe" >><< template "live" >>
+      - {key: .status.phase, operator: In, values: [Running]}
+      - {key: '.spec.containers[0].image', operator: In, values: ["<< .NeverReadyImage >>"]}
+      - {key: '.metadata.annotations["kubelet.test/probe-failed"]', operator: DoesNotExist}
+  steps:
+    - apply:
+        template: |
+          apiVersion: v1
+          kind: Event
+          metadata: {name: {{ .metadata.uid | Quote }}, namespace: {{ .metadata.namespace | Quote }}}
+          involvedObject:
+            kind: Pod
+            namespace: {{ .metadata.namespace | Quote }}
+            name: {{ .metadata.name | Quote }}
+            uid: {{ .metadata.uid | Quote }}
+            fieldPath: {{ printf "spec.containers{%s}" (index .spec.containers 0).name | Quote }}
+          type: Warning
+          reason: Unhealthy
+          message: "Readiness probe failed: << .ProbeWords >>\n"
+          lastTimestamp: {{ Now | Quote }}
+    - patch:
+        type: merge
+        template: 'metadata: {uid: {{ .metadata.uid | Quote }}, annotations: {kubelet.test/probe-failed: "true"}}'
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: ClusterLogs
+metadata: {name: every-container}
+spec:
+  logs:
+    - {logsFile: << printf "%q" .LogFile >>, previousLogsFile: << printf "%q" .LogFile >>}
 ---
 <<- template "stage" "complete-job" >><< template "live" >>
       - {key: .status.phase, operator: In, values: [Running]}

@@ -89,6 +89,16 @@ func (c *Cluster) provision(ctx context.Context, claim *corev1.PersistentVolumeC
 		ClaimRef:               &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
 		PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "volumes.test", VolumeHandle: name}},
 	}
+	if host.Labels[realLabel] != "" {
+		select {
+		case disk := <-c.freeDisks:
+			spec.PersistentVolumeSource = corev1.PersistentVolumeSource{FlexVolume: &corev1.FlexPersistentVolumeSource{
+				Driver: "volumes.test/disk", Options: map[string]string{"disk": fmt.Sprint(disk)},
+			}}
+		default:
+			return fmt.Errorf("all %d disks of the real hosts are taken", realDisks)
+		}
+	}
 	if key := class.Parameters[pinnedToParameter]; key != "" {
 		spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
 			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{host.Labels[key]}}},

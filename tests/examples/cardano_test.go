@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -47,7 +48,7 @@ func checkCardano(t *testing.T, e example) {
 		assert.Equal(c, []string{
 			"preprod: preprod-a-0:3001", "preprod: preprod-b-0:3001", "preview: preview-a-0:3001", "preview: preview-canary-0:3001",
 		}, e.relayTargets(c))
-	}, patience, pause)
+	}, 3*time.Minute, 100*time.Millisecond)
 	e.expectNoChanges()
 
 	order := e.changeImage("preview", "preprod")

@@ -1,4 +1,4 @@
-// Package examples runs the programs under examples/ on a real control plane, and their servers on loopback.
+// Package examples runs the programs under examples/ on a real control plane. tests/real runs their servers.
 package examples
 
 import (

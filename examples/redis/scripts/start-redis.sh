@@ -7,6 +7,7 @@ if [ "$primary" = "$ADDRESS" ]; then role=; fi
 
 # A primary that is cut off from both replicas refuses writes, which a failover would discard.
 exec redis-server - <<CONFIG
+include /etc/redis/redis.conf
 bind 0.0.0.0
 dir /data
 appendonly yes

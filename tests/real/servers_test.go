@@ -1,0 +1,43 @@
+package real
+
+import (
+	"testing"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/examples/nats/program"
+)
+
+const askRedis = ". /etc/redis-scripts/common.sh; ask_redis "
+
+func TestRedisLosesNoWriteThroughThreeEdits(t *testing.T) {
+	e := checkExample(t, system{
+		name: "redis", programs: []string{"redis-server", "redis-sentinel", "redis-cli"}, dataFolder: "/data",
+		// It has what a shell or a Redis configuration would misread if it went unquoted.
+		secrets:   map[string]string{"password": `open "sesame" $HOME \n #1`},
+		filesEdit: edit{key: "logLevel", value: "warning", command: askRedis + "config get loglevel", shows: "warning"},
+	})
+
+	acknowledged := e.acknowledged()
+	e.cluster.Await("every write on every node", func() bool {
+		for _, members := range e.inEachNode(askRedis + "smembers numbers") {
+			if len(missingFrom(members, acknowledged)) > 0 {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func TestNATSLosesNoWriteThroughThreeEdits(t *testing.T) {
+	checkExample(t, system{
+		name: "nats", program: program.Run, programs: []string{"nats-server"}, entrypoint: []string{"nats-server"}, dataFolder: "/data",
+		filesEdit: edit{key: "maxPayload", value: "2MB", command: "wget -q -O - http://127.0.0.1:8222/varz", shows: `"max_payload": 2097152`},
+	})
+}
+
+func TestConsulLosesNoWriteThroughThreeEdits(t *testing.T) {
+	checkExample(t, system{
+		name: "consul", programs: []string{"consul"}, dataFolder: "/consul/data",
+		secrets:   map[string]string{"gossipKey": "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="},
+		filesEdit: edit{key: "logLevel", value: "warn", command: "wget -q -O - http://127.0.0.1:8500/v1/agent/self", shows: `"LogLevel":"warn"`},
+	})
+}
