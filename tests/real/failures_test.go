@@ -153,6 +153,6 @@ func TestAPassingTroubleDoesNotFailAnUpdate(t *testing.T) {
 	crashesTwice := s.node(`echo >>/scratch/starts; [ "$(wc -l </scratch/starts)" -gt 2 ] || exit 1`)
 	output := s.stack.Up(s.network(s.inputs().Set("instances.a.template.spec.containers", []any{crashesTwice})))
 	assert.Contains(t, output, "net-a-0 is not Ready: container node has exited 2 times, last with code 1")
-	assert.NotContains(t, output, "Ctrl-C", "two crashes are no cause for a warning")
+	assert.NotContains(t, output, "Ctrl-C", "two crashes are no cause for worry")
 	require.Equal(t, int32(2), s.cluster.Pod("net-a-0").Status.ContainerStatuses[0].RestartCount)
 }

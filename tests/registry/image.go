@@ -68,10 +68,13 @@ func (r *Registry) busyBox() fstest.MapFS {
 	return files
 }
 
+const loader = "lib64/ld-linux-x86-64.so.2"
+
 var libraryPath = regexp.MustCompile(`(?m)(/\S+) \(0x`)
 
 func (r *Registry) withLibraries(programs []string) fstest.MapFS {
-	files := fstest.MapFS{}
+	// ldd does not list the loader for a program that needs nothing else.
+	files := fstest.MapFS{loader: r.executable("/" + loader)}
 	for _, program := range programs {
 		files["usr/local/bin/"+filepath.Base(program)] = r.executable(program)
 		// A program finds its libraries from where it really is.
@@ -79,11 +82,7 @@ func (r *Registry) withLibraries(programs []string) fstest.MapFS {
 		require.NoError(r.t, err)
 		listing, _ := exec.Command("ldd", resolved).Output() // It fails on a program that loads none.
 		for _, match := range libraryPath.FindAllStringSubmatch(string(listing), -1) {
-			folder, name := "lib/x86_64-linux-gnu/", filepath.Base(match[1])
-			if strings.HasPrefix(name, "ld-linux") {
-				folder = "lib64/"
-			}
-			files[folder+name] = r.executable(match[1])
+			files["lib/x86_64-linux-gnu/"+filepath.Base(match[1])] = r.executable(match[1])
 		}
 	}
 	return files
