@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,13 +12,20 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/manual"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
 )
 
-// olderVersion is lower than any release, so that any commit can play the older side.
-const olderVersion = "0.0.1"
+const (
+	// format1 is the commit of the first release, whose state and objects every later plugin must go on with.
+	format1 = "0b24776"
+	// olderVersion is lower than any release, so that any commit can play the older side.
+	olderVersion = "0.0.1"
+)
 
 // upgraded has an input for every kind of child.
 var upgraded = stack.Inputs{}.With(`
@@ -36,35 +44,89 @@ services: {client: {spec: {ports: [{port: 3001}]}}}
 instances: {a: {}, b: {replicas: 2}}
 `)
 
-// UPGRADE_FROM names the older side's commit. The newer side is the plugin that `make build` made.
-func TestAnUpgradeOfThePluginRestartsAndReplacesNothing(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, "name: test\nruntime: go\n")
-	program := func(version string, network stack.Inputs) pulumi.RunFunc {
-		return stack.All(
-			stack.Network("net", network, pulumi.Version(version)),
-			stack.Deployment("proxy", stack.OnePod().With("spreadHosts: true"), pulumi.Version(version)),
-		)
-	}
-
-	older := p.install(buildOlder(t, cmp.Or(os.Getenv("UPGRADE_FROM"), "HEAD")))
-	require.Equal(t, olderVersion, older)
-	p.Up(program(older, upgraded))
-	p.cluster.AwaitReady("", 4)
-	uids, watch := p.cluster.UIDs(), p.cluster.Watch("")
-
-	newer := p.install(builtPlugin())
-	assert.NotContains(t, p.Up(program(newer, upgraded)), "replace")
-	assert.Empty(t, watch.Restarts())
-	assert.Equal(t, uids, p.cluster.UIDs())
-
-	t.Log("the stack no longer needs the older plugin, and the guard remembers what that one recorded")
-	p.Pulumi("plugin", "rm", "resource", "nodenetwork", older, "--yes")
-	p.ExpectNoChanges(program(newer, upgraded))
-	assert.Contains(t, p.PreviewFails(program(newer, upgraded.With("storage: {data: {size: 512Mi}}"))), "storage.data.size")
+// upgrade is a stack that an older plugin has made, under the role of that plugin's manual.
+type upgrade struct {
+	*project
+	version string
 }
 
-func buildOlder(t *testing.T, commit string) (plugin string) {
+func (u *upgrade) program(network stack.Inputs) pulumi.RunFunc {
+	return stack.All(
+		stack.Network("net", network, pulumi.Version(u.version)),
+		stack.Deployment("proxy", stack.OnePod().With("spreadHosts: true"), pulumi.Version(u.version)),
+	)
+}
+
+func startOlder(t *testing.T, checkout string, network stack.Inputs) *upgrade {
+	t.Parallel()
+	u := &upgrade{project: newProject(t, "name: test\nruntime: go\n")}
+	// The manual's role is for a NodeNetwork alone.
+	forProxy := rbacv1.PolicyRule{APIGroups: []string{"apps"}, Resources: []string{"deployments", "replicasets"}, Verbs: []string{"*"}}
+	u.Env = append(u.Env, "KUBECONFIG="+u.cluster.Account("deployer", append(manual.Rules(t, checkout), forProxy)...))
+	u.version = u.install(filepath.Join(checkout, "bin", pluginName))
+	require.Equal(t, olderVersion, u.version)
+	u.Up(u.program(network))
+	u.cluster.AwaitReady("", 4)
+	return u
+}
+
+func (u *upgrade) assertNothingWasDenied() {
+	assert.Empty(u.t, u.cluster.Requests().Where(func(request cluster.Request) bool { return request.Code == http.StatusForbidden }))
+}
+
+// UPGRADE_FROM names another commit for the older side. The newer side is the plugin that `make build` made.
+func TestAnUpgradeOfThePlugin(t *testing.T) {
+	t.Parallel()
+	checkout := buildOlder(t, cmp.Or(os.Getenv("UPGRADE_FROM"), format1))
+	inOrder := []string{"net-a-0", "net-b-1", "net-b-0"}
+
+	t.Run("restarts and replaces nothing in a settled stack", func(t *testing.T) {
+		u := startOlder(t, checkout, upgraded)
+		uids, watch := u.cluster.UIDs(), u.cluster.Watch("")
+
+		u.version = u.install(builtPlugin())
+		assert.NotRegexp(t, "replace|Rollout.* updat", u.Up(u.program(upgraded)))
+		assert.Empty(t, watch.Restarts())
+
+		t.Log("the stack no longer needs the older plugin, and the guard remembers what that one recorded")
+		u.Pulumi("plugin", "rm", "resource", "nodenetwork", olderVersion, "--yes")
+		u.ExpectNoChanges(u.program(upgraded))
+		assert.Contains(t, u.PreviewFails(u.program(upgraded.With("storage: {data: {size: 512Mi}}"))), "storage.data.size")
+
+		t.Log("a node that the older plugin saw finish is not taken for a new one, which the update would wait for")
+		u.cluster.MakeUnready("net-a-0")
+		u.Up(u.program(upgraded.With("rollout: {timeoutSeconds: 30}")))
+		assert.Empty(t, watch.Restarts())
+
+		u.Up(u.program(upgraded.Set("image", "node:2")))
+		assert.Equal(t, inOrder, watch.Restarts())
+		assert.Equal(t, uids, u.cluster.UIDs())
+		u.assertNothingWasDenied()
+	})
+
+	t.Run("goes on from a failed rollout with no restart of its own", func(t *testing.T) {
+		// Under this setting, only what the older plugin has stored keeps a retry from costing a second node.
+		ignoring := upgraded.With("rollout: {ignoreUnhealthy: true}")
+		u := startOlder(t, checkout, ignoring)
+		uids, watch, broken := u.cluster.UIDs(), u.cluster.Watch(cluster.Nodes("net")), ignoring.Set("image", cluster.InvalidImage)
+		u.UpFails(u.program(broken))
+		require.Equal(t, inOrder[:1], watch.Restarts())
+
+		u.version = u.install(builtPlugin())
+		for range 2 {
+			stack.AssertSays(t, u.UpFails(u.program(broken)), "untouched: net-b-1, net-b-0", "ignoreUnhealthy does not cover it")
+			assert.Equal(t, inOrder[:1], watch.Restarts())
+		}
+
+		u.Up(u.program(ignoring))
+		assert.Equal(t, []string{"net-a-0", "net-a-0"}, watch.Restarts())
+		assert.Equal(t, uids, u.cluster.UIDs())
+		u.ExpectNoChanges(u.program(ignoring))
+		u.assertNothingWasDenied()
+	})
+}
+
+func buildOlder(t *testing.T, commit string) (checkout string) {
 	t.Helper()
 	dir := t.TempDir()
 	shell(t, process.InRepository(), nil, fmt.Sprintf("git archive %q | tar -x -C %q", commit, dir))
@@ -80,5 +142,5 @@ func buildOlder(t *testing.T, commit string) (plugin string) {
 	require.NoError(t, os.WriteFile(path, text, 0o600))
 
 	shell(t, dir, nil, "make build")
-	return filepath.Join(dir, "bin", pluginName)
+	return dir
 }

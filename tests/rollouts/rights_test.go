@@ -2,35 +2,19 @@ package rollouts_test
 
 import (
 	"net/http"
-	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/manual"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
 )
 
-// documentedRules returns the rules of the roles in the manual's first YAML block on rollouts.
 func documentedRules(t *testing.T) []rbacv1.PolicyRule {
-	page, err := os.ReadFile(process.InRepository("docs", "rollouts.md"))
-	require.NoError(t, err)
-	_, block, _ := strings.Cut(string(page), "```yaml\n")
-	block, _, _ = strings.Cut(block, "```")
-
-	var rules []rbacv1.PolicyRule
-	for document := range strings.SplitSeq(block, "\n---\n") {
-		var role rbacv1.ClusterRole
-		require.NoError(t, yaml.Unmarshal([]byte(document), &role))
-		rules = append(rules, role.Rules...)
-	}
-	require.NotEmpty(t, rules)
-	return rules
+	return manual.Rules(t, process.InRepository())
 }
 
 func TestTheDocumentedRightsAreEnough(t *testing.T) {
