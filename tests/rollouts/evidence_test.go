@@ -23,18 +23,19 @@ func TestABusyRegistryGetsTheWholeTimeoutAndAProgressLine(t *testing.T) {
 	assert.Regexp(t, "net-a-0 was not Ready within 25s.\n.*429 Too Many Requests", stack.Failure(update.Fails()))
 }
 
-func TestACrashIsToldWithItsLogAtTheThirdExitAndAgainOnCtrlC(t *testing.T) {
+func TestACrashIsToldWithItsLastWordsWhileItIsWaitedForAndWithItsLogOnCtrlC(t *testing.T) {
 	net := start(t, stack.ThreeNodes())
 	net.cluster.SetLog("opening the ledger", "\x1b[31mfatal\x1b[0m: 100%s <{%broken%}>")
 
 	update := net.stack.StartUp(onImage(stack.ThreeNodes(), cluster.CrashingImage))
-	update.Await(net.cluster, "the warning", func() bool { return strings.Contains(update.Output(), "safe to press Ctrl-C") })
+	update.Await(net.cluster, "its last words", func() bool { return strings.Contains(update.Output(), "Its last words: fatal: 100%s") })
 	update.Interrupt()
 	output := update.Fails()
 
 	const story = `net-a-0 is not Ready: container node has exited 3 times, last with code 1 \(Error\).*\n.*its log.*\n` +
 		` *\| opening the ledger\n *\| fatal: 100%s <\{ %broken%\}>\n`
-	stack.AssertSays(t, output, "warning: "+story, "interrupted.\n *"+story)
+	stack.AssertSays(t, output, "interrupted.\n *"+story)
+	assert.Regexp(t, "exited 3 times.*It gets 10m0s to come up. Ctrl-C is safe", output)
 	assert.Equal(t, []string{"net-a-0"}, net.watch.Restarts())
 }
 

@@ -30,7 +30,9 @@ func TestANewImageGoesToOneNodeAtATimeInTheGivenOrder(t *testing.T) {
 	assert.Equal(t, 1, net.watch.MostDown())
 	assert.Equal(t, allOn("node:2"), net.cluster.Images(nodes))
 	assert.True(t, cluster.IsReady(net.cluster.Pod("net-b-0")), "the update ends after the last node is Ready")
-	assert.Regexp(t, `1/3 done.*net-a-0`, output)
+	assert.Regexp(t, `\[1/3 done, \d+s\] net-a-0 (is|has) `, output)
+	stack.AssertSaysOnce(t, output, `The rollout restarted 3 nodes \(net-c-0, net-a-0, net-b-0\) in \d+s. All 3 nodes are Ready.`)
+	assert.NotContains(t, output, "not whole")
 	assert.NotContains(t, output, "stuck")
 	assert.Empty(t, net.cluster.Requests().To("delete", "pods"), "nodes go by eviction")
 
@@ -38,7 +40,7 @@ func TestANewImageGoesToOneNodeAtATimeInTheGivenOrder(t *testing.T) {
 	net.stack.Output("net", &outputs)
 	assert.Equal(t, net.cluster.Placement(nodes), outputs.Placement)
 	assert.NotContains(t, net.stack.ExpectNoChanges(newer), "restart")
-	net.stack.Refresh()
+	net.stack.Refresh("--expect-no-changes")
 	net.stack.ExpectNoChanges(newer)
 	assert.Len(t, net.watch.Restarts(), 3)
 }
@@ -89,7 +91,7 @@ func TestTheLastInstanceIsRepairedFirstWhenItIsDown(t *testing.T) {
 	net := start(t, stack.ThreeNodes())
 	broken := stack.Network("net", stack.ThreeNodes().Set("instances.c.image", cluster.InvalidImage))
 	net.stack.UpFails(broken)
-	// No pod is stale now, so only the state remembers that the work is not done. A refresh must not lose that.
+	// No pod is stale now, so only the journal and the state remember that the work is not done. A refresh must not lose that.
 	net.stack.Refresh()
 	net.stack.UpFails(broken)
 	require.Equal(t, []string{"net-c-0"}, net.watch.Restarts())

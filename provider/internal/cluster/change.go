@@ -2,17 +2,22 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	applyappsv1 "k8s.io/client-go/applyconfigurations/apps/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // FieldManager owns the fields that this plugin writes itself.
@@ -22,6 +27,21 @@ const FieldManager = "pulumi-nodenetwork"
 const RestartStamp = "kubectl.kubernetes.io/restartedAt"
 
 const writeTimeout = 45 * time.Second
+
+// Record writes a network's journal.
+func (c *Client) Record(ctx context.Context, namespace, name string, journal network.Journal) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{settings.JournalAnnotation: journal.String()}}})
+	if err != nil {
+		return err
+	}
+	_, err = c.api.CoreV1().Services(namespace).Patch(ctx, settings.HeadlessService(name), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+	if apierrors.IsNotFound(err) {
+		return network.ErrNoService
+	}
+	return err
+}
 
 // Evict asks for a pod to go, if its disruption budget allows. A pod that was read as unready goes only if it has
 // not changed since, as it may have recovered.

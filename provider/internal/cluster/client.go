@@ -40,6 +40,11 @@ func (c Connection) Connect() (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Connect(kubeconfig)
+}
+
+// Connect prepares a client from any kubeconfig.
+func Connect(kubeconfig clientcmd.ClientConfig) (*Client, error) {
 	config, err := kubeconfig.ClientConfig()
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)

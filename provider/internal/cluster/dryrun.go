@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,11 +25,34 @@ type Rejection struct {
 
 func (r *Rejection) Error() string { return r.Message }
 
+const dryRunsAtOnce = 8
+
 var dryRun = []string{metav1.DryRunAll}
 
-// TryPod creates the pod in a dry run, and returns its spec as admission has changed it, if the server shows that.
-// The error is a *Rejection, ErrNoRight, or a failure to ask.
-func (c *Client) TryPod(ctx context.Context, pod *corev1.Pod) (*corev1.PodSpec, error) {
+// Trial is the answer to the dry run of a pod.
+type Trial struct {
+	// Admitted is its spec as admission has changed it, if the server shows that.
+	Admitted *corev1.PodSpec
+	// Err is a *Rejection, ErrNoRight, or a failure to ask.
+	Err error
+}
+
+// TryPods creates the pods in dry runs.
+func (c *Client) TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial {
+	trials := make([]Trial, len(pods))
+	var group errgroup.Group
+	group.SetLimit(dryRunsAtOnce)
+	for i, pod := range pods {
+		group.Go(func() error {
+			trials[i].Admitted, trials[i].Err = c.tryPod(ctx, pod)
+			return nil
+		})
+	}
+	_ = group.Wait() // Each trial has its own error.
+	return trials
+}
+
+func (c *Client) tryPod(ctx context.Context, pod *corev1.Pod) (*corev1.PodSpec, error) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	trial := *pod
@@ -43,7 +67,7 @@ func (c *Client) TryPod(ctx context.Context, pod *corev1.Pod) (*corev1.PodSpec, 
 	return nil, c.classify(ctx, err, authorizationv1.ResourceAttributes{Namespace: pod.Namespace, Verb: "create", Resource: "pods"})
 }
 
-// TryGrow grows the claim in a dry run. Its errors are those of TryPod.
+// TryGrow grows the claim in a dry run. Its errors are those of a Trial.
 func (c *Client) TryGrow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error {
 	anyVersion := claim.DeepCopy()
 	anyVersion.ResourceVersion = ""

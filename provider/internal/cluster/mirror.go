@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,6 +23,9 @@ const (
 	relistPause  = time.Second
 	watchSeconds = 600
 )
+
+// ErrNoWatch marks objects that could be listed, but not followed.
+var ErrNoWatch = errors.New("cannot be watched")
 
 // A mirror is a local copy of one kind of object.
 //
@@ -109,7 +113,7 @@ func (m *mirror[T]) follow(ctx context.Context, changed func()) error {
 func (m *mirror[T]) watch(ctx context.Context) (watch.Interface, error) {
 	events, err := m.source.WatchWithContext(ctx, metav1.ListOptions{ResourceVersion: m.version, TimeoutSeconds: new(int64(watchSeconds))})
 	if err != nil {
-		return nil, fmt.Errorf("watching %s: %w", m.resource, err)
+		return nil, fmt.Errorf("%s %w: %w", m.resource, ErrNoWatch, err)
 	}
 	return events, nil
 }
@@ -155,11 +159,13 @@ func (m *mirror[T]) all() []T {
 
 // byName is for a mirror of one namespace.
 func (m *mirror[T]) byName() map[string]T {
-	named := map[string]T{}
-	for _, object := range m.all() {
-		named[object.GetName()] = object
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	objects := make(map[string]T, len(m.objects))
+	for key, object := range m.objects {
+		objects[key.Name] = object
 	}
-	return named
+	return objects
 }
 
 func whole[T metav1.Object](object T) T { return object }

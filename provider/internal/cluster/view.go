@@ -1,28 +1,22 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
-
-// Network is one network's objects at one moment, by name.
-type Network struct {
-	Name, Namespace string
-	Sets            map[string]*appsv1.StatefulSet
-	Pods            map[string]*corev1.Pod
-	// Claims are all those of the namespace: the claims of a StatefulSet that was taken over lack our labels.
-	Claims map[string]*corev1.PersistentVolumeClaim
-}
 
 // view is a group of mirrors that are read together.
 type view []copier
@@ -35,8 +29,8 @@ func (v view) list(ctx context.Context) error {
 	return group.Wait()
 }
 
-// Follow keeps the view current until ctx ends, and calls changed after each change.
-func (v view) Follow(ctx context.Context, changed func()) error {
+// follow keeps the view current until ctx ends, and calls changed after each change.
+func (v view) follow(ctx context.Context, changed func()) error {
 	for _, mirror := range v {
 		if err := mirror.follow(ctx, changed); err != nil {
 			return err
@@ -45,8 +39,8 @@ func (v view) Follow(ctx context.Context, changed func()) error {
 	return nil
 }
 
-// Err says why a followed view may be out of date, or is nil.
-func (v view) Err() error {
+// err says why a followed view may be out of date, or is nil.
+func (v view) err() error {
 	for _, mirror := range v {
 		if err := mirror.err(); err != nil {
 			return err
@@ -55,72 +49,84 @@ func (v view) Err() error {
 	return nil
 }
 
-// NetworkView is a copy of a network's objects.
-type NetworkView struct {
-	view
-	name, namespace string
-	sets            *mirror[*appsv1.StatefulSet]
-	pods            *mirror[*corev1.Pod]
-	claims          *mirror[*corev1.PersistentVolumeClaim]
+// ReadNetwork implements API.
+func (c *Client) ReadNetwork(ctx context.Context, namespace, name string) (network.Snapshot, error) {
+	mirrors, latest := c.networkView(namespace, name)
+	return once(ctx, mirrors, latest)
 }
 
-// ReadNetwork lists a network's objects.
-func (c *Client) ReadNetwork(ctx context.Context, namespace, name string) (*NetworkView, error) {
-	v := &NetworkView{
-		name: name, namespace: namespace,
-		sets:   newMirror(c.api.AppsV1().RESTClient(), "statefulsets", namespace, ofNetwork(name), whole[*appsv1.StatefulSet]),
-		pods:   c.podMirror(namespace, name),
-		claims: c.claimMirror(namespace),
+// FollowNetwork implements API.
+func (c *Client) FollowNetwork(ctx context.Context, namespace, name string, changed func()) (View[network.Snapshot], error) {
+	mirrors, latest := c.networkView(namespace, name)
+	if _, err := once(ctx, mirrors, latest); err != nil {
+		return nil, err
 	}
-	v.view = view{v.sets, v.pods, v.claims}
-	return v, v.list(ctx)
+	return latest, mirrors.follow(ctx, changed)
 }
 
-// Now returns the objects as last seen. The caller must not change them.
-func (v *NetworkView) Now() Network {
-	return Network{Name: v.name, Namespace: v.namespace, Sets: v.sets.byName(), Pods: v.pods.byName(), Claims: v.claims.byName()}
+// ReadHosts implements API.
+func (c *Client) ReadHosts(ctx context.Context) (network.Hosts, error) {
+	mirrors, latest := c.hostsView()
+	return once(ctx, mirrors, latest)
 }
 
-// HostsView is a copy of what the scheduler sees around a network.
-type HostsView struct {
-	view
-	hosts      *mirror[*corev1.Node]
-	pods       *mirror[*corev1.Pod]
-	volumes    *mirror[*corev1.PersistentVolume]
-	classes    *mirror[*storagev1.StorageClass]
-	namespaces *mirror[*corev1.Namespace]
+// FollowHosts implements API.
+func (c *Client) FollowHosts(ctx context.Context) (View[network.Hosts], error) {
+	mirrors, latest := c.hostsView()
+	if err := mirrors.list(ctx); err != nil {
+		return nil, err
+	}
+	return latest, mirrors.follow(ctx, func() {})
 }
 
-// ReadHosts lists the hosts and what is on them, in five paged lists.
-func (c *Client) ReadHosts(ctx context.Context) (*HostsView, error) {
+func once[T any](ctx context.Context, mirrors view, latest View[T]) (reading T, err error) {
+	if err := mirrors.list(ctx); err != nil {
+		return reading, err
+	}
+	return latest()
+}
+
+func (c *Client) networkView(namespace, name string) (view, View[network.Snapshot]) {
+	headless := settings.HeadlessService(name)
+	var (
+		sets     = newMirror(c.api.AppsV1().RESTClient(), "statefulsets", namespace, ofNetwork(name), whole[*appsv1.StatefulSet])
+		pods     = c.podMirror(namespace, name)
+		claims   = c.claimMirror(namespace)
+		services = newMirror(c.api.CoreV1().RESTClient(), "services", namespace, named(headless), withoutManagedFields[*corev1.Service])
+		mirrors  = view{sets, pods, claims, services}
+
+		parsed  *corev1.Service
+		journal network.Journal
+		damage  error
+	)
+	return mirrors, func() (network.Snapshot, error) {
+		// A mirror that mends while it is being copied must not vouch for the copy.
+		broken := mirrors.err()
+		if service := services.byName()[headless]; service != parsed {
+			parsed = service
+			journal, damage = network.JournalOf(service)
+		}
+		live := network.Snapshot{Name: name, Namespace: namespace, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal}
+		return live, cmp.Or(broken, mirrors.err(), damage)
+	}
+}
+
+func (c *Client) hostsView() (view, View[network.Hosts]) {
 	core, all := c.api.CoreV1().RESTClient(), metav1.ListOptions{}
 	unfinished := metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
-	v := &HostsView{
-		hosts:      newMirror(core, "nodes", "", all, placement.TrimHost),
-		pods:       newMirror(core, "pods", "", unfinished, placement.TrimPod),
-		volumes:    newMirror(core, "persistentvolumes", "", all, withoutManagedFields[*corev1.PersistentVolume]),
-		classes:    c.classMirror(),
-		namespaces: newMirror(core, "namespaces", "", all, withoutManagedFields[*corev1.Namespace]),
+	var (
+		hosts      = newMirror(core, "nodes", "", all, placement.TrimHost)
+		pods       = newMirror(core, "pods", "", unfinished, placement.TrimPod)
+		volumes    = newMirror(core, "persistentvolumes", "", all, withoutManagedFields[*corev1.PersistentVolume])
+		classes    = c.classMirror()
+		namespaces = newMirror(core, "namespaces", "", all, withoutManagedFields[*corev1.Namespace])
+		mirrors    = view{hosts, pods, volumes, classes, namespaces}
+	)
+	return mirrors, func() (network.Hosts, error) {
+		broken := mirrors.err()
+		reading := network.Hosts{Hosts: hosts.all(), Pods: pods.all(), Volumes: volumes.all(), Classes: classes.all(), Namespaces: namespaces.all()}
+		return reading, cmp.Or(broken, mirrors.err())
 	}
-	v.view = view{v.hosts, v.pods, v.volumes, v.classes, v.namespaces}
-	return v, v.list(ctx)
-}
-
-// Around returns the cluster with the network's own pods and claims taken from network, so that the forecast
-// and its caller agree on them although they come from separate watches.
-func (v *HostsView) Around(network Network) placement.Cluster {
-	ours := labels.SelectorFromSet(render.Selector(network.Name))
-	cluster := placement.Cluster{Hosts: v.hosts.all(), Volumes: v.volumes.all(), Classes: v.classes.all(), Namespaces: v.namespaces.all()}
-	cluster.Pods = slices.DeleteFunc(v.pods.all(), func(pod *corev1.Pod) bool {
-		return pod.Namespace == network.Namespace && ours.Matches(labels.Set(pod.Labels))
-	})
-	for _, pod := range network.Pods {
-		cluster.Pods = append(cluster.Pods, pod)
-	}
-	for _, claim := range network.Claims {
-		cluster.Claims = append(cluster.Claims, claim)
-	}
-	return cluster
 }
 
 func (c *Client) podMirror(namespace, network string) *mirror[*corev1.Pod] {
@@ -139,8 +145,6 @@ func ofNetwork(name string) metav1.ListOptions {
 	return metav1.ListOptions{LabelSelector: labels.FormatLabels(render.Selector(name))}
 }
 
-// IsUnreachable says whether Kubernetes has lost touch with a host, or has removed it.
-func (v *HostsView) IsUnreachable(name string) bool {
-	host := v.hosts.byName()[name]
-	return host == nil || slices.ContainsFunc(host.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable })
+func named(name string) metav1.ListOptions {
+	return metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, name).String()}
 }

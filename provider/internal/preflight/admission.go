@@ -7,85 +7,82 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
-const (
-	dryRunsAtOnce = 8
-	// sameUpdate is how long an update waits for a ServiceAccount or the like, which it may be creating alongside.
-	sameUpdate = 15 * time.Second
-)
-
-// trial is the dry run of one pod of a StatefulSet.
-type trial struct {
-	member   rollout.Member
-	admitted *corev1.PodSpec
-	err      error
-}
+// sameUpdate is how long an update waits for a ServiceAccount or the like, which it may be creating alongside.
+const sameUpdate = 15 * time.Second
 
 // tryPods has the API server check a pod of each StatefulSet that will make one. It checks a template only loosely.
 func (c *check) tryPods(ctx context.Context) error {
-	trials := map[*appsv1.StatefulSet]*trial{}
-	for i, member := range c.members {
-		if trials[member.Set] == nil && changes(c.actions[i]) && len(c.unknown[member.Set.Name]) == 0 {
-			trials[member.Set] = &trial{member: member}
+	var samples []*plan.Node
+	trials := map[string]cluster.Trial{}
+	for _, n := range c.plan.Nodes {
+		if _, sampled := trials[n.Set.Name]; !sampled && changes(n) && len(c.unknown[n.Set.Name]) == 0 {
+			samples, trials[n.Set.Name] = append(samples, n), cluster.Trial{}
 		}
 	}
-	deadline := time.Now().Add(sameUpdate)
-	var group errgroup.Group
-	group.SetLimit(dryRunsAtOnce)
-	for _, t := range trials {
-		group.Go(func() error { return c.try(ctx, t, deadline) })
+	deadline := c.Clock.Now().Add(sameUpdate)
+	for left := samples; len(left) > 0; {
+		var err error
+		if left, err = c.try(ctx, left, trials); err != nil {
+			return err
+		}
+		if len(left) == 0 || c.Preview || c.Clock.Now().After(deadline) {
+			break
+		}
+		c.Clock.Sleep(ctx, c.Clock.Now().Add(askEvery), nil)
 	}
-	if err := group.Wait(); err != nil {
-		return err
+
+	for _, n := range c.plan.Nodes {
+		n.Admitted = trials[n.Set.Name].Admitted
 	}
 	said := map[string]bool{}
-	for i, member := range c.members {
-		t := trials[member.Set]
-		if t == nil {
-			continue
-		}
-		c.members[i].Admitted = t.admitted
-		var rejection *cluster.Rejection
-		if errors.As(t.err, &rejection) && c.matters(rejection, member.Set) {
-			if cause := strings.ReplaceAll(rejection.Message, t.member.Name, ""); !said[cause] {
+	for _, n := range samples {
+		if rejection := c.rejectionIn(trials[n.Set.Name], n); rejection != nil {
+			if cause := strings.ReplaceAll(rejection.Message, n.Name, ""); !said[cause] {
 				said[cause] = true
-				c.describeRejection(t.member.Name, rejection)
+				c.describeRejection(n.Name, rejection)
 			}
 		}
 	}
 	return nil
 }
 
-func (c *check) try(ctx context.Context, t *trial, deadline time.Time) error {
-	pod, _ := t.member.Submitted()
-	return wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-		t.admitted, t.err = c.Client.TryPod(ctx, pod)
-		var rejection *cluster.Rejection
-		switch {
-		case errors.As(t.err, &rejection):
-			return c.Preview || !rejection.Missing || !c.matters(rejection, t.member.Set) || time.Now().After(deadline), nil
-		case errors.Is(t.err, cluster.ErrNoRight):
-			return true, nil // The rollout says so, if it comes to a restart.
+// try returns the nodes whose pods refer to something that may yet be created.
+func (c *check) try(ctx context.Context, nodes []*plan.Node, trials map[string]cluster.Trial) (left []*plan.Node, err error) {
+	pods := make([]*corev1.Pod, len(nodes))
+	for i, n := range nodes {
+		pods[i], _ = n.Submitted()
+	}
+	for i, trial := range c.Cluster.TryPods(ctx, pods...) {
+		trials[nodes[i].Set.Name] = trial
+		// The rollout tells of a missing right, if it comes to a restart.
+		if trial.Err != nil && !errors.As(trial.Err, new(*cluster.Rejection)) && !errors.Is(trial.Err, cluster.ErrNoRight) {
+			return nil, trial.Err
 		}
-		return true, t.err
-	})
+		if rejection := c.rejectionIn(trial, nodes[i]); rejection != nil && rejection.Missing {
+			left = append(left, nodes[i])
+		}
+	}
+	return left, nil
 }
 
-// matters is false where a new StatefulSet only lacks something that may still come: no running node depends on it.
-func (c *check) matters(rejection *cluster.Rejection, set *appsv1.StatefulSet) bool {
-	return !rejection.Missing || slices.ContainsFunc(c.members, func(member rollout.Member) bool { return member.Set == set && member.Pod != nil })
+// rejectionIn leaves out a new StatefulSet that only lacks something that may still come: no running node depends on it.
+func (c *check) rejectionIn(trial cluster.Trial, sample *plan.Node) (rejection *cluster.Rejection) {
+	if errors.As(trial.Err, &rejection) && rejection.Missing &&
+		!slices.ContainsFunc(c.plan.Nodes, func(n *plan.Node) bool { return n.Set == sample.Set && n.Pod != nil }) {
+		return nil
+	}
+	return rejection
 }
 
 func (c *check) describeRejection(node string, rejection *cluster.Rejection) {
-	text := "template: " + rollout.Rejected(node, rejection) + "\n"
+	text := "template: " + report.Rejected(node, rejection) + "\n"
 	switch {
 	case !rejection.Missing:
 		c.Refusals = append(c.Refusals, text+"Correct the template, or the policy that rejects it.")

@@ -5,30 +5,28 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
+// askEvery paces the waits for something to go or to come.
+const askEvery = time.Second
+
 // Read reads the network. Pulumi does not wait for a StatefulSet's pods when it deletes one, and an update that came
 // too soon after would be deleted with it. So an update first waits for such a StatefulSet to go.
-func Read(ctx context.Context, client *cluster.Client, network settings.Network, preview bool) (live cluster.Network, err error) {
-	deadline := time.Now().Add(network.Rollout.Timeout)
-	err = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-		view, err := client.ReadNetwork(ctx, network.Namespace.AsString(), network.Name)
-		if err != nil {
-			return false, err
+func Read(ctx context.Context, api cluster.API, clock cluster.Clock, wanted settings.Network, preview bool) (network.Snapshot, error) {
+	for deadline := clock.Now().Add(wanted.Rollout.Timeout); ; clock.Sleep(ctx, clock.Now().Add(askEvery), nil) {
+		live, err := api.ReadNetwork(ctx, wanted.Namespace.AsString(), wanted.Name)
+		if err != nil || preview || len(beingDeleted(wanted, live)) == 0 || clock.Now().After(deadline) {
+			return live, err
 		}
-		live = view.Now()
-		return preview || len(beingDeleted(network, live)) == 0 || time.Now().After(deadline), nil
-	})
-	return live, err
+	}
 }
 
-func beingDeleted(network settings.Network, live cluster.Network) (names []string) {
-	for _, instance := range network.Instances {
+func beingDeleted(wanted settings.Network, live network.Snapshot) (names []string) {
+	for _, instance := range wanted.Instances {
 		if set := live.Sets[instance.StatefulSet]; set != nil && set.DeletionTimestamp != nil {
 			names = append(names, set.Name)
 		}
@@ -37,11 +35,11 @@ func beingDeleted(network settings.Network, live cluster.Network) (names []strin
 }
 
 func (c *check) checkDeletions() {
-	names := beingDeleted(c.Network, c.Live)
+	names := beingDeleted(c.settings, c.Live)
 	if len(names) == 0 {
 		return
 	}
-	text := fmt.Sprintf("StatefulSet %s is still being deleted", rollout.List(names))
+	text := fmt.Sprintf("StatefulSet %s is still being deleted", report.List(names))
 	if c.Preview {
 		c.Warnings = append(c.Warnings, text+". The update waits until it has gone.")
 	} else {

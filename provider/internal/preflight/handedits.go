@@ -15,8 +15,9 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 const patchForce = "pulumi.com/patchForce"
@@ -33,7 +34,7 @@ func (c *check) warnOfHandEdits() {
 	if len(edited) > 0 {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("The pod template of %s was edited with kubectl. The next update of the StatefulSet undoes that, "+
 			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it. "+
-			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, rollout.List(edited), patchForce))
+			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, report.List(edited), patchForce))
 	}
 }
 
@@ -46,7 +47,7 @@ func hasHandEdits(set *appsv1.StatefulSet) bool {
 
 // keepExternalFields gives a template the live values of its externallyManaged fields, as the update will.
 func (c *check) keepExternalFields(set, live *appsv1.StatefulSet) error {
-	for _, path := range c.Network.ExternallyManaged {
+	for _, path := range c.settings.ExternallyManaged {
 		inTemplate, ok := strings.CutPrefix(path, "spec.template.")
 		if !ok {
 			continue
@@ -82,14 +83,14 @@ func (c *check) keepScaling(set, live *appsv1.StatefulSet) {
 	scaler := "someone else"
 	if at := slices.IndexFunc(owners, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "scale" }); at >= 0 {
 		scaler = owners[at].Manager
-	} else if len(owners) > 0 || c.templateChanges(set) {
+	} else if len(owners) > 0 || c.Live.TemplateChanges(set) {
 		// Scaling to 0 leaves the field with no owner, so an update of the StatefulSet sets it again with no conflict.
 		return
 	}
 	text := fmt.Sprintf("StatefulSet %s: spec.replicas was set to %d by %s, and the program's %d conflicts with that. "+
 		`To leave it to them, set externallyManaged to ["spec.replicas"]. To take it back, set the annotation %s to "true" for one update.`,
 		set.Name, *live.Spec.Replicas, scaler, *set.Spec.Replicas, patchForce)
-	c.scalings = append(c.scalings, scaling{text: text, conflicts: c.templateChanges(set), short: int(*set.Spec.Replicas - *live.Spec.Replicas)})
+	c.scalings = append(c.scalings, scaling{text: text, conflicts: c.Live.TemplateChanges(set), short: int(*set.Spec.Replicas - *live.Spec.Replicas)})
 	set.Spec.Replicas = live.Spec.Replicas
 }
 
@@ -99,7 +100,7 @@ func (c *check) judgeScalings() {
 	for _, scaled := range c.scalings {
 		short += scaled.short
 	}
-	blocked := c.guarded() && c.spec.DisruptionBudget && short >= c.spec.MaxUnavailable && slices.Contains(c.actions, placement.Restart)
+	blocked := c.spec.Guarded() && c.spec.DisruptionBudget && short >= c.spec.MaxUnavailable && slices.ContainsFunc(c.plan.Queue, (*plan.Node).Ready)
 	for _, scaled := range c.scalings {
 		switch {
 		case scaled.conflicts:
@@ -121,9 +122,9 @@ func owns(entry metav1.ManagedFieldsEntry, field string) bool {
 }
 
 // FreshlyStamped lists the StatefulSets on which `kubectl rollout restart` has left a stamp that is not yet kept.
-func FreshlyStamped(network cluster.Network) []*appsv1.StatefulSet {
+func FreshlyStamped(live network.Snapshot) []*appsv1.StatefulSet {
 	var stamped []*appsv1.StatefulSet
-	for _, set := range network.Sets {
+	for _, set := range live.Sets {
 		kept := slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.FieldManager })
 		if guard.Manages(set) && set.Spec.Template.Annotations[cluster.RestartStamp] != "" && !kept {
 			stamped = append(stamped, set)

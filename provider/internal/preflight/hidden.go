@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
@@ -18,8 +18,8 @@ func (c *check) describeHiddenEdits() {
 	var edits []string
 	where := map[string][]string{}
 	for i, set := range c.sets {
-		live, template := c.Live.Sets[set.Name], tree.Get(property.New(c.Sets[i].Body), "spec", "template")
-		if live == nil || !c.templateChanges(set) || !template.HasSecrets() {
+		live, template := c.Live.Sets[set.Name], tree.Get(property.New(c.rendered[i].Body), "spec", "template")
+		if live == nil || !c.Live.TemplateChanges(set) || !template.HasSecrets() {
 			continue
 		}
 		for _, edit := range hiddenEdits("", template, canonical(&live.Spec.Template), canonical(&set.Spec.Template), false) {
@@ -30,7 +30,7 @@ func (c *check) describeHiddenEdits() {
 		}
 	}
 	for _, edit := range edits {
-		c.Plan = append(c.Plan, fmt.Sprintf("template%s in %s.", edit, rollout.List(where[edit])))
+		c.Plan = append(c.Plan, fmt.Sprintf("template%s in %s.", edit, report.List(where[edit])))
 	}
 }
 

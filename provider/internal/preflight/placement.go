@@ -12,35 +12,30 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // checkPlacement forecasts the whole update, and refuses one that would strand a running node.
 func (c *check) checkPlacement(ctx context.Context) error {
 	checking := c.spec.PlacementCheck != settings.NoCheck && (c.spreads(settings.Preferred) || c.restartsAny())
-	rebalancing := c.spec.Rebalance && c.spec.CanMove(c.members)
+	rebalancing := c.plan.MayMove()
 	if !checking && !rebalancing {
 		return nil
 	}
-	hosts, err := c.Client.ReadHosts(ctx)
+	hosts, err := c.Cluster.ReadHosts(ctx)
 	if apierrors.IsForbidden(err) {
-		c.Warnings = append(c.Warnings, rollout.NoForecast(err))
+		c.Warnings = append(c.Warnings, report.NoForecast(err))
 		return nil
 	} else if err != nil {
 		return err
 	}
-	live := rollout.Without(c.Live, c.others.Shed)
-	world := hosts.Around(live)
-	nodes := make([]placement.Node, len(c.members))
-	for i, member := range c.members {
-		nodes[i] = member.Wanted(c.actions[i])
-	}
-
 	var moves []placement.Move
 	if rebalancing {
-		moves = placement.Rebalance(world, rollout.AsTheyStand(c.members))
-		c.describeMoves(moves)
+		moves = c.plan.Moves(hosts)
+		c.MovesPods = len(moves) > 0
+		add(&c.Plan, report.Moves(moves))
 	}
 	if !checking {
 		return nil
@@ -49,14 +44,14 @@ func (c *check) checkPlacement(ctx context.Context) error {
 		c.Plan = append(c.Plan, fmt.Sprintf("Placement will be checked in the update, because %s is not known yet.", path))
 		return nil
 	}
-	outcomes := c.others.Forecast(world, nodes)
+	live, nodes := c.Live.Without(c.plan.Others.Shed), c.plan.Wanted()
+	outcomes := c.plan.Forecast(hosts, live, nodes)
 	afterwards := outcomes
-	if len(c.others.Leaving) > 0 {
-		live = rollout.Without(live, c.others.Leaving)
-		world = hosts.Around(live)
-		afterwards = c.spec.Others(live, c.members).Forecast(world, nodes)
+	if len(c.plan.Others.Leaving) > 0 {
+		live = live.Without(c.plan.Others.Leaving)
+		afterwards = c.plan.Forecast(hosts, live, nodes)
 	}
-	if troubled := c.judge(outcomes, afterwards); !troubled && c.spreadsHosts(settings.Required) && !placement.HasSpareHost(world, nodes) {
+	if troubled := c.judge(outcomes, afterwards); !troubled && c.spreadsHosts(settings.Required) && !placement.HasSpareHost(hosts.Around(live), nodes) {
 		c.Warnings = append(c.Warnings, "spreadHostsRequired leaves no spare host: if one is lost, its node waits Pending until another is added.")
 	}
 	if len(moves) == 0 && c.spreadsHosts(settings.Preferred) {
@@ -74,10 +69,10 @@ func (c *check) judge(outcomes, afterwards []placement.Outcome) (troubled bool) 
 	advice := "The removed instance stays until the end of the update. Remove it in an update of its own first."
 	for i, outcome := range outcomes {
 		switch {
-		case outcome.Verdict == placement.Stranded && outcome.Displaced:
+		case plan.Strands(outcome):
 			stranded = append(stranded, outcome)
 			if afterwards[i].Verdict == placement.Stranded {
-				advice = rollout.StrandingAdvice
+				advice = report.StrandingAdvice
 			}
 		case outcome.Verdict == placement.Stranded && afterwards[i].Verdict != placement.Stranded:
 			delayed = append(delayed, outcome)
@@ -90,8 +85,8 @@ func (c *check) judge(outcomes, afterwards []placement.Outcome) (troubled bool) 
 		}
 	}
 	if len(stranded) > 0 {
-		text := rollout.Stranding(c.culprit(stranded[0].Node), stranded[0]) + alsoFor(stranded)
-		if c.spec.PlacementCheck == settings.Refuse && c.guarded() {
+		text := report.Stranding(c.culprit(stranded[0].Node), stranded[0]) + alsoFor(stranded)
+		if c.spec.PlacementCheck == settings.Refuse && c.spec.Guarded() {
 			c.Refusals = append(c.Refusals, text+"\n"+advice)
 		} else {
 			c.Warnings = append(c.Warnings, text)
@@ -107,7 +102,7 @@ func (c *check) judge(outcomes, afterwards []placement.Outcome) (troubled bool) 
 
 func (c *check) pendingAdvice(pending []placement.Outcome) string {
 	isNew := func(outcome placement.Outcome) bool { return c.Live.Pods[outcome.Node] == nil }
-	if c.guarded() && c.spec.WaitForNewNodes && slices.ContainsFunc(pending, isNew) {
+	if c.spec.Guarded() && c.spec.WaitForNewNodes && slices.ContainsFunc(pending, isNew) {
 		return "The update waits for new nodes, so it fails unless a host is added or rollout.waitForNewNodes is false."
 	}
 	return "It starts once a host can take it."
@@ -128,16 +123,17 @@ func alsoFor(outcomes []placement.Outcome) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return "\nThe same goes for " + rollout.List(names) + "."
+	return "\nThe same goes for " + report.List(names) + "."
 }
 
 // culprit names the input most likely to have stranded a node.
 func (c *check) culprit(node string) string {
-	for i, member := range c.members {
-		if member.Name != node {
+	for _, n := range c.plan.Nodes {
+		if n.Name != node {
 			continue
 		}
-		switch spread := c.Network.Instances[slices.Index(c.sets, c.members[i].Set)].Spread; {
+		isIts := func(instance settings.Instance) bool { return instance.StatefulSet == n.Set.Name }
+		switch spread := c.settings.Instances[slices.IndexFunc(c.settings.Instances, isIts)].Spread; {
 		case spread.Hosts == settings.Required:
 			return "With spreadHostsRequired, this update"
 		case spread.Zones == settings.Required:
@@ -152,7 +148,7 @@ func (c *check) warnOfSharedHosts(outcomes []placement.Outcome) {
 	tenants := map[string][]string{}
 	for i, outcome := range outcomes {
 		if outcome.Verdict == placement.Placed && outcome.Host != "" {
-			tenants[outcome.Host] = append(tenants[outcome.Host], c.members[i].Name)
+			tenants[outcome.Host] = append(tenants[outcome.Host], c.plan.Nodes[i].Name)
 		}
 	}
 	var shared []string
@@ -165,54 +161,38 @@ func (c *check) warnOfSharedHosts(outcomes []placement.Outcome) {
 		return
 	}
 	verb, advice := "share", "Add a host if none is free, and set rebalance to move them apart."
-	if slices.ContainsFunc(c.actions, changes) {
+	if slices.ContainsFunc(c.plan.Nodes, changes) {
 		verb = "are likely to share"
 	}
 	if c.spec.Rebalance {
 		advice = "rebalance moves them apart once a free host can take one and the budget has room."
 	}
-	c.Warnings = append(c.Warnings, fmt.Sprintf("Nodes %s a host although a spread input is set: %s. %s", verb, rollout.List(shared), advice))
+	c.Warnings = append(c.Warnings, fmt.Sprintf("Nodes %s a host although a spread input is set: %s. %s", verb, report.List(shared), advice))
 }
 
 // describeLandings says where the nodes that start or change hosts are expected to land.
 func (c *check) describeLandings(outcomes []placement.Outcome) {
 	var landings []string
 	for i, outcome := range outcomes {
-		if changes(c.actions[i]) && outcome.Verdict == placement.Placed && outcome.Host != c.members[i].Host() {
+		if changes(c.plan.Nodes[i]) && outcome.Verdict == placement.Placed && outcome.Host != c.plan.Nodes[i].Host() {
 			landings = append(landings, outcome.Node+" on "+outcome.Host)
 		}
 	}
 	if len(landings) > 0 {
-		c.Plan = append(c.Plan, "There is room for "+rollout.List(landings)+". The scheduler may pick other hosts that fit.")
-	}
-}
-
-func (c *check) describeMoves(moves []placement.Move) {
-	var described []string
-	for _, move := range moves {
-		described = append(described, fmt.Sprintf("%s from %s to %s", move.Node, move.From, move.To))
-	}
-	if len(moves) > 0 {
-		c.MovesPods = true
-		c.Plan = append(c.Plan, fmt.Sprintf("rebalance will move %s: %s.", count(len(moves), "node"), rollout.List(described)))
+		c.Plan = append(c.Plan, "There is room for "+report.List(landings)+". The scheduler may pick other hosts that fit.")
 	}
 }
 
 func (c *check) restartsAny() bool {
-	for i, member := range c.members {
-		if changes(c.actions[i]) && member.Present() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.plan.Nodes, func(n *plan.Node) bool { return changes(n) && n.Present() })
 }
 
 func (c *check) spreadsHosts(atLeast settings.Strength) bool {
-	return slices.ContainsFunc(c.Network.Instances, func(instance settings.Instance) bool { return instance.Spread.Hosts >= atLeast })
+	return slices.ContainsFunc(c.settings.Instances, func(instance settings.Instance) bool { return instance.Spread.Hosts >= atLeast })
 }
 
 func (c *check) spreads(atLeast settings.Strength) bool {
-	return slices.ContainsFunc(c.Network.Instances, func(instance settings.Instance) bool {
+	return slices.ContainsFunc(c.settings.Instances, func(instance settings.Instance) bool {
 		return max(instance.Spread.Hosts, instance.Spread.Zones) >= atLeast
 	})
 }

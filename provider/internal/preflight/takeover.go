@@ -10,20 +10,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 )
 
 // checkTakeover looks at the orphaned pods that a new StatefulSet is about to adopt.
 func (c *check) checkTakeover(ctx context.Context) error {
-	isNew := func(member rollout.Member) bool { return c.Live.Sets[member.Set.Name] == nil }
-	if !slices.ContainsFunc(c.members, isNew) {
+	isNew := func(member *plan.Node) bool { return c.Live.Sets[member.Set.Name] == nil }
+	if !slices.ContainsFunc(c.plan.Nodes, isNew) {
 		return nil
 	}
-	pods, err := c.Client.AllPods(ctx, c.Live.Namespace)
+	pods, err := c.Cluster.AllPods(ctx, c.Live.Namespace)
 	if err != nil {
 		return err
 	}
-	for _, member := range c.members {
+	for _, member := range c.plan.Nodes {
 		if pod := pods[member.Name]; isNew(member) && pod != nil && pod.DeletionTimestamp == nil && metav1.GetControllerOf(pod) == nil {
 			c.checkOrphan(member, pod)
 		}
@@ -31,7 +31,7 @@ func (c *check) checkTakeover(ctx context.Context) error {
 	return nil
 }
 
-func (c *check) checkOrphan(member rollout.Member, pod *corev1.Pod) {
+func (c *check) checkOrphan(member *plan.Node, pod *corev1.Pod) {
 	selector := labels.Set(member.Set.Spec.Selector.MatchLabels)
 	if !selector.AsSelector().Matches(labels.Set(pod.Labels)) {
 		c.Refusals = append(c.Refusals, fmt.Sprintf("Pod %s exists without the labels that StatefulSet %s would adopt it by. "+

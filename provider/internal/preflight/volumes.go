@@ -13,25 +13,21 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 const defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
 
 // checkGrowth refuses a size that the claims cannot grow to, and lists those that will.
 func (c *check) checkGrowth(ctx context.Context) error {
-	var growing []string
+	add(&c.Plan, report.Growths(c.plan))
 	asked := map[[2]string]bool{}
-	for _, growth := range c.spec.Growths(c.Live) {
-		if !growth.Possible() {
-			continue
-		}
-		growing = append(growing, fmt.Sprintf("%s to %s", growth.Claim.Name, &growth.Size))
+	for _, growth := range c.plan.Growths {
 		if asked[[2]string{growth.Set, growth.Volume}] {
 			continue
 		}
 		var rejection *cluster.Rejection
-		switch err := c.Client.TryGrow(ctx, growth.Claim, growth.Size); {
+		switch err := c.Cluster.TryGrow(ctx, growth.Claim, growth.Size); {
 		case errors.As(err, &rejection):
 			c.refuseGrowth(growth.Set, growth.Volume, rejection.Message)
 		case errors.Is(err, cluster.ErrNoRight):
@@ -40,9 +36,6 @@ func (c *check) checkGrowth(ctx context.Context) error {
 			return err
 		}
 		asked[[2]string{growth.Set, growth.Volume}] = true
-	}
-	if len(growing) > 0 {
-		c.Plan = append(c.Plan, fmt.Sprintf("%s will grow, with no restart: %s.", count(len(growing), "claim"), rollout.List(growing)))
 	}
 	return c.checkClasses(ctx, asked)
 }
@@ -57,7 +50,7 @@ func (c *check) checkClasses(ctx context.Context, asked map[[2]string]bool) (err
 				continue
 			}
 			if classes == nil {
-				if classes, err = c.Client.Classes(ctx); apierrors.IsForbidden(err) {
+				if classes, err = c.Cluster.Classes(ctx); apierrors.IsForbidden(err) {
 					return nil
 				} else if err != nil {
 					return err
@@ -118,6 +111,6 @@ func (c *check) noteClaimsLeft() {
 		}
 	}
 	if len(left) > 0 {
-		c.Notes = append(c.Notes, rollout.ClaimsLeft(left))
+		c.Notes = append(c.Notes, report.ClaimsLeft(left))
 	}
 }

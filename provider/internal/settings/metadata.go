@@ -54,8 +54,10 @@ func readOwnLabels(in input, network Network) property.Value {
 func readOwnAnnotations(in input, network Network) property.Value {
 	in = as[map[string]string](in)
 	checkAnnotations(in)
-	if digest := in.field(DigestAnnotation); digest.IsString() {
-		digest.fail("is set by the component: remove it")
+	for _, key := range []string{DigestAnnotation, JournalAnnotation} {
+		if own := in.field(key); own.IsString() {
+			own.fail("is set by the component: remove it")
+		}
 	}
 	if skip := in.field(SkipAwaitAnnotation); skip.IsString() && skip.text() != "true" && network.Rollout.Strategy == Guarded {
 		skip.fail("must stay true, because the guarded rollout does the waiting: remove it")

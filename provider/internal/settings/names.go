@@ -17,6 +17,7 @@ const (
 	NodeRole = "node"
 
 	DigestAnnotation    = "nodenetwork/template-digest"
+	JournalAnnotation   = "nodenetwork/journal"
 	SkipAwaitAnnotation = "pulumi.com/skipAwait"
 )
 
@@ -36,7 +37,10 @@ func NodeName(statefulSet string, ordinal int) string {
 }
 
 // HeadlessService is the name of the Service that gives the nodes their addresses.
-func (n Network) HeadlessService() string { return n.Name + "-nodes" }
+func (n Network) HeadlessService() string { return HeadlessService(n.Name) }
+
+// HeadlessService is Network.HeadlessService for whoever has only a network's name.
+func HeadlessService(network string) string { return network + "-nodes" }
 
 // NodeCount is the sum of all instances' replicas.
 func (n Network) NodeCount() int {

@@ -1,0 +1,50 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// API is all that a check, a rollout and `status` ask of a cluster. With Clock, it is what the simulator replaces.
+type API interface {
+	// ReadNetwork and ReadHosts list objects, never from a cache. FollowNetwork and FollowHosts then keep the
+	// reading current until ctx ends.
+	ReadNetwork(ctx context.Context, namespace, name string) (network.Snapshot, error)
+	FollowNetwork(ctx context.Context, namespace, name string, changed func()) (View[network.Snapshot], error)
+	ReadHosts(ctx context.Context) (network.Hosts, error)
+	FollowHosts(ctx context.Context) (View[network.Hosts], error)
+
+	AllPods(ctx context.Context, namespace string) (map[string]*corev1.Pod, error)
+	Revisions(ctx context.Context, namespace, network string) (map[string]*appsv1.ControllerRevision, error)
+	Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error)
+	Budget(ctx context.Context, namespace, name string) (*policyv1.PodDisruptionBudget, error)
+	Evidence
+
+	TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial
+	TryGrow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error
+
+	Record(ctx context.Context, namespace, name string, journal network.Journal) error
+	Evict(ctx context.Context, pod *corev1.Pod, ready bool) error
+	Delete(ctx context.Context, pod *corev1.Pod) error
+	Grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error
+	DeleteBudget(ctx context.Context, namespace, name string) error
+}
+
+// Evidence is the part of API that only adds detail to messages.
+type Evidence interface {
+	Events(ctx context.Context, namespace string, about types.UID, since time.Time) []*corev1.Event
+	Log(ctx context.Context, pod *corev1.Pod, container string, previous bool, lines int64) (string, error)
+	SecretsOf(ctx context.Context, pod *corev1.Pod) ([]string, error)
+}
+
+// View returns the latest reading with no request, and why it may be out of date, or nil. It is for one goroutine.
+type View[T any] func() (T, error)

@@ -1,0 +1,42 @@
+package cluster
+
+import (
+	"context"
+	"time"
+)
+
+// Clock is the time in which a cluster lives.
+type Clock interface {
+	Now() time.Time
+	// Sleep returns at the given moment, or sooner if the alarm has rung or ctx ends. The alarm may be nil.
+	Sleep(ctx context.Context, until time.Time, alarm Alarm)
+}
+
+// Alarm wakes a sleeper. Rings that come while nobody sleeps count as one.
+type Alarm chan struct{}
+
+// NewAlarm returns an alarm that has not rung.
+func NewAlarm() Alarm { return make(Alarm, 1) }
+
+// Ring never blocks.
+func (a Alarm) Ring() {
+	select {
+	case a <- struct{}{}:
+	default:
+	}
+}
+
+// WallClock is the real time.
+type WallClock struct{}
+
+// Now implements Clock.
+func (WallClock) Now() time.Time { return time.Now() }
+
+// Sleep implements Clock.
+func (WallClock) Sleep(ctx context.Context, until time.Time, alarm Alarm) {
+	select {
+	case <-ctx.Done():
+	case <-alarm:
+	case <-time.After(time.Until(until)):
+	}
+}

@@ -1,0 +1,171 @@
+package command
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/url"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/klog/v2"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/evidence"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+const (
+	// nodesHeard bounds the nodes whose events are read, a request or two each.
+	nodesHeard = 10
+	// A watch looks again at least this often, for events. It lets changes gather for a moment first.
+	lookEvery, gather = 10 * time.Second, 200 * time.Millisecond
+	// renewal is how long a broken watch may take to mend before that is shown.
+	renewal = 5 * time.Second
+)
+
+// Status prints the state of the network that args name. Its error is one line.
+func Status(args []string, stdout io.Writer) (settled bool, err error) {
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // client-go would log what it also returns.
+	query, err := parseStatus(args)
+	if err != nil {
+		return false, explain(err)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	settled, err = query.run(ctx, stdout)
+	return settled, explain(err)
+}
+
+type statusQuery struct {
+	network, namespace string
+	json, watch        bool
+	cluster            cluster.API
+	clock              cluster.Clock
+	// hosts are read only where rebalance may move a node.
+	hosts cluster.View[network.Hosts]
+}
+
+func (q *statusQuery) run(ctx context.Context, stdout io.Writer) (settled bool, err error) {
+	changed := cluster.NewAlarm()
+	view := func() (network.Snapshot, error) { return q.cluster.ReadNetwork(ctx, q.namespace, q.network) }
+	if q.watch {
+		if view, err = q.cluster.FollowNetwork(ctx, q.namespace, q.network, changed.Ring); err != nil {
+			return false, err
+		}
+	}
+	for shown := ""; ; {
+		live, err := view()
+		if err != nil && !q.watch {
+			return false, err
+		}
+		// A watch ends every few minutes and is started again, which is no news.
+		for patience := q.clock.Now().Add(renewal); err != nil && ctx.Err() == nil && q.clock.Now().Before(patience); live, err = view() {
+			q.clock.Sleep(ctx, patience, changed)
+		}
+		p := plan.AsItStands(live, err, q.clock.Now())
+		if len(p.Spec.Sets) == 0 {
+			return false, fmt.Errorf("there is no network %q in namespace %s. `kubectl get statefulsets --all-namespaces --selector role=node --label-columns network` lists the networks",
+				q.network, q.namespace)
+		}
+		status := q.describe(ctx, p)
+		if ctx.Err() != nil && shown != "" {
+			return settled, nil
+		}
+		if text := q.format(status); text != shown {
+			if _, err := io.WriteString(stdout, q.heading(shown)+text); err != nil {
+				return false, err
+			}
+			shown, settled = text, status.Settled
+		}
+		if !q.watch {
+			return settled, nil
+		}
+		until := p.Now.Add(lookEvery)
+		if !p.Until.IsZero() && p.Until.Before(until) {
+			until = p.Until
+		}
+		q.clock.Sleep(ctx, until, changed)
+		q.clock.Sleep(ctx, q.clock.Now().Add(gather), nil)
+	}
+}
+
+func (q *statusQuery) describe(ctx context.Context, p *plan.Plan) report.Status {
+	down := p.Where(func(n *plan.Node) bool { return n.Health == plan.Down })
+	for _, n := range down[:min(len(down), nodesHeard)] {
+		n.Hear(evidence.Witness{Cluster: q.cluster}.Hearsay(ctx, n, time.Time{}), p.Now)
+	}
+	if !p.MayMove() {
+		return report.StatusOf(p, nil)
+	}
+	hosts, err := q.readHosts(ctx)
+	if err != nil {
+		return report.StatusOf(p, nil, fmt.Sprintf("Nodes share a host, and whether rebalance would move one is not known: %v.", err))
+	}
+	return report.StatusOf(p, p.Moves(hosts))
+}
+
+func (q *statusQuery) readHosts(ctx context.Context) (network.Hosts, error) {
+	if !q.watch {
+		return q.cluster.ReadHosts(ctx)
+	}
+	if q.hosts == nil {
+		view, err := q.cluster.FollowHosts(ctx)
+		if err != nil {
+			return network.Hosts{}, err
+		}
+		q.hosts = view
+	}
+	return q.hosts()
+}
+
+func (q *statusQuery) format(status report.Status) string {
+	if !q.json {
+		return status.String()
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if !q.watch {
+		encoder.SetIndent("", "  ")
+	}
+	_ = encoder.Encode(status) // It has only strings and booleans.
+	return text.String()
+}
+
+// heading sets the tables of a watch apart.
+func (q *statusQuery) heading(shown string) string {
+	if q.json || !q.watch {
+		return ""
+	}
+	heading := "--- " + q.clock.Now().Format(time.TimeOnly) + "\n"
+	if shown != "" {
+		return "\n" + heading
+	}
+	return heading
+}
+
+// explain makes one line of an error, with the way out.
+func explain(err error) error {
+	var advice string
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsForbidden(err):
+		advice = ". status needs the right to list statefulsets, pods, persistentvolumeclaims and services in the namespace, and to watch them for --watch"
+	case apierrors.IsUnauthorized(err):
+		advice = ". The cluster does not accept these credentials: log in again, or check --context"
+	case errors.As(err, new(*url.Error)):
+		advice = ". The cluster cannot be reached: check --context and --kubeconfig"
+	}
+	return errors.New(strings.Join(strings.Fields(err.Error()), " ") + advice)
+}

@@ -1,0 +1,123 @@
+// Package component is the plugin as Pulumi sees it: NodeNetwork, SpreadDeployment, their Guard and Rollout, and getNodes.
+package component
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
+	pulumiprovider "github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+const (
+	networkType    = "nodenetwork:index:NodeNetwork"
+	deploymentType = "nodenetwork:index:SpreadDeployment"
+	getNodesToken  = "nodenetwork:index:getNodes"
+	// These two are children of a NodeNetwork. No program makes one, so the schema leaves them out.
+	guardType   = "nodenetwork:index:Guard"
+	rolloutType = "nodenetwork:index:Rollout"
+)
+
+// Identity is what the schema says of the plugin itself. It is the only place that holds the version.
+type Identity struct {
+	Name              string `json:"name"`
+	Version           string `json:"version"`
+	PluginDownloadURL string `json:"pluginDownloadURL"`
+}
+
+type server struct {
+	pulumirpc.UnimplementedResourceProviderServer
+	self   Identity
+	schema []byte
+	host   *pulumiprovider.HostClient
+	// reference is this provider as the engine names it.
+	reference string
+	names     names
+	// running ends when the operator presses Ctrl-C.
+	running context.Context
+	cancel  context.CancelFunc
+}
+
+// Serve answers the Pulumi engine until it is done.
+func Serve(self Identity, schema []byte) error {
+	return pulumiprovider.Main(self.Name, func(host *pulumiprovider.HostClient) (pulumirpc.ResourceProviderServer, error) {
+		s := &server{self: self, schema: schema, host: host}
+		s.running, s.cancel = context.WithCancel(context.Background())
+		return s, nil
+	})
+}
+
+func (s *server) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
+	return &pulumirpc.PluginInfo{Version: s.self.Version}, nil
+}
+
+func (s *server) GetSchema(context.Context, *pulumirpc.GetSchemaRequest) (*pulumirpc.GetSchemaResponse, error) {
+	return &pulumirpc.GetSchemaResponse{Schema: string(s.schema)}, nil
+}
+
+func (s *server) Attach(_ context.Context, req *pulumirpc.PluginAttach) (_ *emptypb.Empty, err error) {
+	s.host, err = pulumiprovider.NewHostClient(req.GetAddress())
+	return &emptypb.Empty{}, err
+}
+
+func (s *server) Configure(_ context.Context, req *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
+	if req.GetUrn() != "" && req.GetId() != "" {
+		s.reference = req.GetUrn() + "::" + req.GetId()
+	}
+	return &pulumirpc.ConfigureResponse{AcceptSecrets: true, AcceptResources: true, AcceptOutputs: true, SupportsPreview: true}, nil
+}
+
+func (s *server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
+	s.cancel()
+	return &emptypb.Empty{}, nil
+}
+
+// untilCancelled ends with the request, which it does when the CLI is killed, or on Ctrl-C.
+func (s *server) untilCancelled(request context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(request)
+	stop := context.AfterFunc(s.running, cancel)
+	return ctx, func() { stop(); cancel() }
+}
+
+func (s *server) Invoke(_ context.Context, req *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
+	if req.GetTok() != getNodesToken {
+		return nil, fmt.Errorf("this version of the plugin has no function %s", req.GetTok())
+	}
+	args, err := propertyrpc.Unmarshal(req.GetArgs())
+	if err != nil {
+		return nil, err
+	}
+	network, err := settings.ParseNodeQuery(args)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	return &pulumirpc.InvokeResponse{Return: propertyrpc.Marshal(property.NewMap(map[string]property.Value{"nodes": render.Nodes(network)}))}, nil
+}
+
+// reporter shows messages beside one resource. A message that cannot be shown is not worth failing an update for.
+type reporter struct {
+	host    *pulumiprovider.HostClient
+	urn     resource.URN
+	secrets mask.Secrets
+}
+
+func (r reporter) Status(text string) {
+	_ = r.host.LogStatus(context.Background(), diag.Info, r.urn, displayed(text, r.secrets))
+}
+
+func (r reporter) Info(text string) {
+	_ = r.host.Log(context.Background(), diag.Info, r.urn, displayed(text, r.secrets))
+}
+
+func (r reporter) Warn(text string) {
+	_ = r.host.Log(context.Background(), diag.Warning, r.urn, displayed(text, r.secrets))
+}

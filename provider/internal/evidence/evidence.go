@@ -1,0 +1,166 @@
+// Package evidence gathers what events and logs say of a node that is down, with secrets masked.
+package evidence
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+)
+
+// A message shows this much of what a container has printed.
+const linesShown, lineWidth = 10, 300
+
+// Witness asks a cluster about nodes.
+type Witness struct {
+	Cluster cluster.Evidence
+	// Secrets are the program's. Those of each pod are added to them.
+	Secrets mask.Secrets
+}
+
+// Gist is one line for a progress line, since Pulumi shows no more of any message until the update has ended.
+func (w Witness) Gist(ctx context.Context, n *plan.Node) string {
+	heard, container := w.Hearsay(ctx, n, n.TroubleBegan()), n.Trouble.Container
+	if heard != "" || container == nil || plan.LastExit(*container) == nil {
+		return heard
+	}
+	// If there is no log to be had, the failure's message says why.
+	secrets, err := w.secretsOf(ctx, n.Pod)
+	if err != nil {
+		return ""
+	}
+	log, err := w.Cluster.Log(ctx, n.Pod, container.Name, container.State.Terminated == nil, linesShown)
+	if lines := presentable(log, secrets); err == nil && len(lines) > 0 {
+		return "Its last words: " + lines[len(lines)-1]
+	}
+	return ""
+}
+
+// Hearsay returns the event that adds most to a node's status, or nothing.
+func (w Witness) Hearsay(ctx context.Context, n *plan.Node, since time.Time) string {
+	if n.Pod == nil {
+		for _, event := range w.Cluster.Events(ctx, n.Set.Namespace, n.Set.UID, since) {
+			if event.Type == corev1.EventTypeWarning {
+				return event.Message
+			}
+		}
+		return ""
+	}
+	if !n.Present() || n.Trouble.Kind == plan.Unschedulable {
+		return ""
+	}
+	event := pickEvent(w.Cluster.Events(ctx, n.Pod.Namespace, n.Pod.UID, time.Time{}), n.Pod, n.Trouble)
+	if event == nil {
+		return ""
+	}
+	if event.Reason != "Unhealthy" {
+		return event.Message
+	}
+	// The rest is what the probe printed. If the pod's Secrets cannot be read, the program's are still hidden.
+	probe, words, _ := strings.Cut(event.Message, ":")
+	secrets, _ := w.secretsOf(ctx, n.Pod)
+	return strings.TrimSuffix(probe+": "+strings.Join(presentable(words, secrets), " "), ": ")
+}
+
+var probeThatKills = regexp.MustCompile(`^(Liveness|Startup) probe`)
+
+// pickEvent returns the event that explains a trouble, from the newest first. Earlier stages leave warnings behind.
+func pickEvent(events []*corev1.Event, pod *corev1.Pod, t plan.Trouble) *corev1.Event {
+	for _, event := range events {
+		switch container := t.Container; {
+		case pod.Spec.NodeName != "" && (event.Reason == "Scheduled" || event.Reason == "FailedScheduling"):
+		case container == nil || t.Kind == plan.Starting && container.State.Running == nil:
+			if event.Type == corev1.EventTypeWarning || event.Reason == "Pulling" {
+				return event
+			}
+			return nil
+		case event.Reason == "Unhealthy" && strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+container.Name+"}") &&
+			(container.State.Running != nil || probeThatKills.MatchString(event.Message)):
+			return event
+		}
+	}
+	return nil
+}
+
+// Testimony is all that a node's events and its container have to say, for a message.
+func (w Witness) Testimony(ctx context.Context, n *plan.Node) string {
+	parts := []string{w.Hearsay(ctx, n, n.TroubleBegan())}
+	if container := n.Trouble.Container; container != nil {
+		secrets, unreadable := w.secretsOf(ctx, n.Pod)
+		if ended := plan.LastExit(*container); ended != nil && ended.Reason != "StartError" {
+			if ended.Message != "" && unreadable == nil {
+				parts = append(parts, quote("Its termination message", ended.Message, secrets))
+			}
+			parts = append(parts, w.quoteLog(ctx, n.Pod, container, container.State.Terminated == nil, secrets, unreadable))
+		}
+		if container.State.Running != nil {
+			parts = append(parts, w.quoteLog(ctx, n.Pod, container, false, secrets, unreadable))
+		}
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+func (w Witness) quoteLog(ctx context.Context, pod *corev1.Pod, container *corev1.ContainerStatus, previous bool, secrets mask.Secrets, unreadable error) string {
+	title, command := "The end of its log", fmt.Sprintf("kubectl logs --namespace %s %s --container %s", pod.Namespace, pod.Name, container.Name)
+	if previous {
+		title, command = title+" before it exited", command+" --previous"
+	}
+	if unreadable != nil {
+		return fmt.Sprintf("%s is not shown, because the pod's Secrets could not be read to mask them. See it with `%s`.", title, command)
+	}
+	log, err := w.Cluster.Log(ctx, pod, container.Name, previous, linesShown)
+	switch {
+	case apierrors.IsForbidden(err):
+		return fmt.Sprintf("%s is not shown, because this account may not get pods/log. See it with `%s`.", title, command)
+	case err != nil:
+		return fmt.Sprintf("%s could not be read (%v). Try `%s`.", title, err, command)
+	}
+	return quote(title, log, secrets)
+}
+
+// secretsOf adds the Secrets that a pod is given to the program's own, since a container can print any of them.
+func (w Witness) secretsOf(ctx context.Context, pod *corev1.Pod) (mask.Secrets, error) {
+	values, err := w.Cluster.SecretsOf(ctx, pod)
+	return w.Secrets.With(values...), err
+}
+
+func quote(title, output string, secrets mask.Secrets) string {
+	lines := presentable(output, secrets)
+	if len(lines) == 0 {
+		return title + " is empty."
+	}
+	return title + ":\n  | " + strings.Join(lines, "\n  | ")
+}
+
+// presentable returns the last lines of a container's output, fit for a terminal. Colours go before secrets are
+// looked for, since they may split one, and lines are cut afterwards, since that may too.
+func presentable(output string, secrets mask.Secrets) []string {
+	plain := strings.Map(func(char rune) rune {
+		switch {
+		case char == '\r':
+			return '\n'
+		case unicode.IsControl(char) && char != '\n' && char != '\t':
+			return -1
+		}
+		return char
+	}, ansi.Strip(strings.ToValidUTF8(output, "\uFFFD")))
+
+	var lines []string
+	for line := range strings.Lines(secrets.HideParts(strings.TrimSpace(plain))) {
+		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {
+			lines = append(lines, ansi.Truncate(line, lineWidth, "..."))
+		}
+	}
+	return lines[max(0, len(lines)-linesShown):]
+}

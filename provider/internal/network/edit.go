@@ -1,0 +1,59 @@
+package network
+
+import (
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+)
+
+// TemplateChanges says whether applying a rendered StatefulSet changes its template, or may.
+// The server fills in defaults, so templates are compared by the digest of what was submitted.
+func (s Snapshot) TemplateChanges(set *appsv1.StatefulSet) bool {
+	live := s.Sets[set.Name]
+	return live == nil || Digest(set) == "" || Digest(set) != Digest(live)
+}
+
+// Digest is that of a StatefulSet's template, or empty where a preview does not know it.
+func Digest(set *appsv1.StatefulSet) string { return set.Annotations[render.DigestAnnotation] }
+
+// MayRevert says whether an edit meets an unfinished rollout. If it is a revert, some pods match it already.
+func (s Snapshot) MayRevert(sets []*appsv1.StatefulSet) bool {
+	return slices.ContainsFunc(Members(sets, s.Pods), func(member Member) bool {
+		live := s.Sets[member.Set.Name]
+		return member.Present() && live != nil && s.TemplateChanges(member.Set) && member.Revision() != live.Status.UpdateRevision
+	})
+}
+
+// Edited returns the snapshot as it will be once the rendered StatefulSets are applied, and before any pod has changed.
+// A template that no pod has yet gets no revision. The revisions are needed only if the edit MayRevert.
+func (s Snapshot) Edited(sets []*appsv1.StatefulSet, revisions map[string]*appsv1.ControllerRevision) Snapshot {
+	edited := s.Journaled()
+	edited.Sets = make(map[string]*appsv1.StatefulSet, len(s.Sets))
+	maps.Copy(edited.Sets, s.Sets)
+	for _, set := range sets {
+		applied := *set
+		if !s.TemplateChanges(set) {
+			live := s.Sets[set.Name]
+			if applied.Status = live.Status; *set.Spec.Replicas == *live.Spec.Replicas {
+				applied.Generation = live.Generation
+			}
+		} else if Digest(set) != "" && len(revisions) > 0 {
+			applied.Status.UpdateRevision = s.revisionWith(set, revisions)
+		}
+		edited.Sets[set.Name] = &applied
+	}
+	return edited
+}
+
+// revisionWith relies on the controller, which copies a StatefulSet's annotations to each revision that it makes.
+func (s Snapshot) revisionWith(set *appsv1.StatefulSet, revisions map[string]*appsv1.ControllerRevision) string {
+	for _, member := range Members([]*appsv1.StatefulSet{set}, s.Pods) {
+		if revision := revisions[member.Revision()]; revision != nil && revision.Annotations[render.DigestAnnotation] == Digest(set) {
+			return revision.Name
+		}
+	}
+	return ""
+}

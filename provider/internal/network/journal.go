@@ -1,0 +1,113 @@
+package network
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+const journalFormat = 1
+
+// ErrNoService means that the journal has no place to be written.
+var ErrNoService = errors.New("the headless Service is not in the cluster")
+
+// Journal is what a rollout has begun. A killed update saves no Pulumi state, so the journal is an annotation of
+// the headless Service, and is written before each node is stopped. Fields are only ever added.
+type Journal struct {
+	Format int `json:"format"`
+	// Policy is that of the last update, for whoever has only the cluster to go by.
+	Policy Policy `json:"policy"`
+	// Marks are in rollout order.
+	Marks []Mark `json:"statefulSets"`
+	Stops []Stop `json:"stops,omitempty"`
+}
+
+// Mark is where the last finished rollout left a StatefulSet. A node beyond it is one to wait for.
+type Mark struct {
+	Name     string `json:"name"`
+	Revision string `json:"revision,omitempty"`
+	Replicas int    `json:"replicas"`
+}
+
+// Stop is a node that an update has stopped, or was about to, and that has not been up since.
+type Stop struct {
+	Node string `json:"node"`
+	// Pod is the one that was to go.
+	Pod types.UID `json:"pod,omitempty"`
+	// Edit is a digest of all the StatefulSets' revisions and generations then. An edit and its revert do not give the same one.
+	Edit string `json:"edit,omitempty"`
+	// Repair means that the node was down already.
+	Repair bool `json:"repair,omitempty"`
+	// Lost means that an update took the node down while rollout.ignoreUnhealthy was set, and that it still is set.
+	// If the setting excused the node, each retry of a bad edit would cost one more.
+	Lost bool `json:"lost,omitempty"`
+}
+
+// NewJournal returns a journal in the present format.
+func NewJournal(policy Policy, marks []Mark, stops []Stop) Journal {
+	return Journal{Format: journalFormat, Policy: policy, Marks: marks, Stops: stops}
+}
+
+// InCluster is false for a journal that stands in for a missing one.
+func (j Journal) InCluster() bool { return j.Format != 0 }
+
+// Equal says whether two journals say the same.
+func (j Journal) Equal(other Journal) bool {
+	return j.Format == other.Format && j.Policy == other.Policy && slices.Equal(j.Marks, other.Marks) && slices.Equal(j.Stops, other.Stops)
+}
+
+// String is the annotation's value.
+func (j Journal) String() string {
+	text, _ := json.Marshal(j) // It has only strings, numbers and booleans.
+	return string(text)
+}
+
+// JournalOf reads the journal of a headless Service, which may be nil or have none.
+func JournalOf(service *corev1.Service) (journal Journal, err error) {
+	if service == nil || service.Annotations[settings.JournalAnnotation] == "" {
+		return Journal{}, nil
+	}
+	err = json.Unmarshal([]byte(service.Annotations[settings.JournalAnnotation]), &journal)
+	switch {
+	case journal.Format > journalFormat:
+		return Journal{}, fmt.Errorf("the journal on Service %s was written by a newer plugin, in format %d. Use that version", service.Name, journal.Format)
+	case err != nil || journal.Format != journalFormat:
+		return Journal{}, fmt.Errorf("the journal on Service %s is damaged. Remove it with `kubectl annotate service --namespace %s %[1]s %[3]s-`",
+			service.Name, service.Namespace, settings.JournalAnnotation)
+	}
+	return journal, nil
+}
+
+// Journaled returns the snapshot with a stand-in, if it has no journal. That takes each StatefulSet for settled.
+func (s Snapshot) Journaled() Snapshot {
+	if s.Journal.InCluster() {
+		return s
+	}
+	s.Journal = Journal{Policy: Policy{Strategy: settings.Guarded, MaxUnavailable: 1, WaitForNewNodes: true, PlacementCheck: settings.Refuse}}
+	for _, name := range slices.Sorted(maps.Keys(s.Sets)) {
+		if set := s.Sets[name]; guard.Manages(set) {
+			s.Journal.Marks = append(s.Journal.Marks, MarkOf(set))
+		}
+	}
+	return s
+}
+
+// MarkOf is the Mark of a StatefulSet whose rollout has finished.
+func MarkOf(set *appsv1.StatefulSet) Mark {
+	return Mark{Name: set.Name, Revision: RevisionHash(set), Replicas: int(*set.Spec.Replicas)}
+}
+
+// RevisionHash is the part of a StatefulSet's wanted revision that follows its name. An annotation has room for 256 KiB.
+func RevisionHash(set *appsv1.StatefulSet) string { return hashOf(set.Status.UpdateRevision) }
+
+func hashOf(revision string) string { return revision[strings.LastIndexByte(revision, '-')+1:] }

@@ -1,0 +1,149 @@
+package network
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+)
+
+// uidToCome stands for the UID of a StatefulSet that has yet to be created.
+const uidToCome = "00000000-0000-0000-0000-000000000000"
+
+// Member is one node that a StatefulSet asks for.
+type Member struct {
+	Name    string
+	Set     *appsv1.StatefulSet
+	Ordinal int
+	// Pod is nil while the node has none.
+	Pod *corev1.Pod
+	// Admitted is the spec that a dry run of the new pod gave, if there was one.
+	Admitted *corev1.PodSpec
+	// Former is the template that Pod was made from, where that is known to differ from Set's.
+	Former *corev1.PodSpec
+}
+
+// Members lists the nodes in rollout order. Within a StatefulSet that is Kubernetes' own: the highest ordinal first.
+func Members(sets []*appsv1.StatefulSet, pods map[string]*corev1.Pod) []Member {
+	var members []Member
+	for _, set := range sets {
+		for ordinal := int(*set.Spec.Replicas) - 1; ordinal >= 0; ordinal-- {
+			name := render.NodeName(set.Name, ordinal)
+			members = append(members, Member{Name: name, Set: set, Ordinal: ordinal, Pod: pods[name]})
+		}
+	}
+	return members
+}
+
+// Present says whether the node has a pod that is not on its way out.
+func (m Member) Present() bool { return m.Pod != nil && m.Pod.DeletionTimestamp == nil }
+
+// Ready says whether the node is serving.
+func (m Member) Ready() bool { return m.Pod != nil && IsReady(m.Pod) }
+
+// Host is where the node's pod is, or empty.
+func (m Member) Host() string {
+	if m.Pod == nil {
+		return ""
+	}
+	return m.Pod.Spec.NodeName
+}
+
+// Revision names the template that the node's pod was made from, or is empty.
+func (m Member) Revision() string {
+	if m.Pod == nil {
+		return ""
+	}
+	return m.Pod.Labels[appsv1.StatefulSetRevisionLabel]
+}
+
+// Stale says whether the node has a pod that was not made from its StatefulSet's template.
+func (m Member) Stale() bool {
+	return m.Pod != nil && (m.Revision() == "" || m.Revision() != m.Set.Status.UpdateRevision)
+}
+
+// Wanted returns the node as the scheduler will see it: with what admission adds to its pod.
+func (m Member) Wanted(action placement.Action) placement.Node {
+	pod, claims := m.Submitted()
+	if admitted := m.Admitted; admitted != nil {
+		pod.Spec.Tolerations, pod.Spec.NodeSelector, pod.Spec.SchedulerName = admitted.Tolerations, admitted.NodeSelector, admitted.SchedulerName
+		pod.Spec.Containers, pod.Spec.InitContainers, pod.Spec.Overhead = admitted.Containers, admitted.InitContainers, admitted.Overhead
+		pod.Spec.Priority, pod.Spec.PreemptionPolicy = admitted.Priority, admitted.PreemptionPolicy
+	} else if m.Pod != nil {
+		// Admission often adds tolerations, for GPUs say. Missing those would refuse an edit that is safe.
+		added := slices.DeleteFunc(slices.Clone(m.Pod.Spec.Tolerations), func(toleration corev1.Toleration) bool {
+			return m.Former != nil && slices.ContainsFunc(m.Former.Tolerations, func(own corev1.Toleration) bool { return own.MatchToleration(&toleration) })
+		})
+		pod.Spec.Tolerations = slices.Concat(pod.Spec.Tolerations, added)
+	}
+	return placement.Node{Pod: pod, Claims: claims, Action: action}
+}
+
+// Submitted returns the pod and the claims that the StatefulSet controller would make for the node now.
+func (m Member) Submitted() (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
+	template := m.Set.Spec.Template
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: m.Name, Namespace: m.Set.Namespace, Annotations: template.Annotations, Labels: map[string]string{
+			appsv1.StatefulSetPodNameLabel: m.Name,
+			appsv1.PodIndexLabel:           strconv.Itoa(m.Ordinal),
+		}},
+		Spec: template.Spec,
+	}
+	maps.Copy(pod.Labels, template.Labels)
+	// Policies often forbid a pod with no controller.
+	pod.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: "apps/v1", Kind: "StatefulSet", Name: m.Set.Name, UID: cmp.Or(m.Set.UID, uidToCome), Controller: new(true),
+	}}
+	if revision := m.Set.Status.UpdateRevision; revision != "" {
+		pod.Labels[appsv1.StatefulSetRevisionLabel] = revision
+	}
+	pod.Spec.Hostname, pod.Spec.Subdomain = m.Name, m.Set.Spec.ServiceName
+	pod.Spec.Volumes = slices.Clone(pod.Spec.Volumes)
+
+	var claims []*corev1.PersistentVolumeClaim
+	for _, claim := range m.Set.Spec.VolumeClaimTemplates {
+		volume := claim.Name
+		claim.Name, claim.Namespace = render.ClaimName(volume, m.Set.Name, m.Ordinal), m.Set.Namespace
+		claims = append(claims, &claim)
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
+		}})
+	}
+	return pod, claims
+}
+
+// Replacement is the action that gives the node a new pod.
+func (m Member) Replacement() placement.Action {
+	if m.Ready() {
+		return placement.Restart
+	}
+	return placement.Start
+}
+
+// IsReady says whether a pod is serving.
+func IsReady(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+}
+
+// IsUnschedulable says whether the scheduler has tried a pod, which may be nil, and found no host.
+func IsUnschedulable(pod *corev1.Pod) bool {
+	return pod != nil && pod.DeletionTimestamp == nil && pod.Spec.NodeName == "" &&
+		Condition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable
+}
+
+// Condition returns one of a pod's conditions, which is empty if the pod lacks it.
+func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return corev1.PodCondition{}
+}

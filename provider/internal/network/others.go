@@ -1,0 +1,50 @@
+package network
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+)
+
+// Others sorts out the pods that have the network's labels and are none of its members.
+type Others struct {
+	// Shed are those that scaling down removes at once.
+	Shed []*corev1.Pod
+	// Leaving are those of removed instances. Pulumi deletes them last, after the rollout.
+	Leaving []*corev1.Pod
+	// Foreign are someone else's, as in a takeover that is half done. They count against the budget.
+	Foreign []*corev1.Pod
+}
+
+// Others returns the network's pods that are not among members.
+func (s Spec) Others(live Snapshot, members []Member) (others Others) {
+	own := 0
+	for _, member := range members {
+		if member.Pod != nil {
+			own++
+		}
+	}
+	if own == len(live.Pods) {
+		return others
+	}
+	pods := maps.Clone(live.Pods)
+	for _, member := range members {
+		delete(pods, member.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(pods)) {
+		pod := pods[name]
+		owner, _, _ := guard.SplitOrdinal(name)
+		switch set := live.Sets[owner]; {
+		case slices.ContainsFunc(s.Sets, func(set Set) bool { return set.Name == owner }):
+			others.Shed = append(others.Shed, pod)
+		case set != nil && guard.Manages(set):
+			others.Leaving = append(others.Leaving, pod)
+		case pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed:
+			others.Foreign = append(others.Foreign, pod)
+		}
+	}
+	return others
+}

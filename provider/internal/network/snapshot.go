@@ -1,0 +1,57 @@
+// Package network holds what is wanted of a network, what the cluster has of it, and the journal of its rollout.
+package network
+
+import (
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+)
+
+// Snapshot is one reading of a network, with its objects by name. Nothing in it is ever changed.
+type Snapshot struct {
+	Name, Namespace string
+	Sets            map[string]*appsv1.StatefulSet
+	Pods            map[string]*corev1.Pod
+	// Claims are all those of the namespace: the claims of a StatefulSet that was taken over lack our labels.
+	Claims  map[string]*corev1.PersistentVolumeClaim
+	Journal Journal
+}
+
+// Without returns the snapshot less the given pods.
+func (s Snapshot) Without(pods []*corev1.Pod) Snapshot {
+	s.Pods = maps.Clone(s.Pods)
+	for _, pod := range pods {
+		delete(s.Pods, pod.Name)
+	}
+	return s
+}
+
+// Hosts is one reading of what the scheduler sees, apart from claims.
+type Hosts placement.Cluster
+
+// Around returns the cluster with the network's own pods and claims taken from live, so that the forecast
+// and its caller agree on them although they come from separate watches.
+func (h Hosts) Around(live Snapshot) placement.Cluster {
+	ours := labels.SelectorFromValidatedSet(render.Selector(live.Name))
+	world := placement.Cluster(h)
+	world.Pods = slices.DeleteFunc(slices.Clone(h.Pods), func(pod *corev1.Pod) bool {
+		return pod.Namespace == live.Namespace && ours.Matches(labels.Set(pod.Labels))
+	})
+	for _, name := range slices.Sorted(maps.Keys(live.Pods)) {
+		world.Pods = append(world.Pods, live.Pods[name])
+	}
+	world.Claims = slices.Collect(maps.Values(live.Claims))
+	return world
+}
+
+// IsUnreachable says whether Kubernetes has lost touch with a host, or has removed it.
+func (h Hosts) IsUnreachable(name string) bool {
+	at := slices.IndexFunc(h.Hosts, func(host *corev1.Node) bool { return host.Name == name })
+	return at < 0 || slices.ContainsFunc(h.Hosts[at].Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable })
+}

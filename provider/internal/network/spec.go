@@ -1,0 +1,103 @@
+package network
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// Spec is what a rollout is to bring about. It is stored in Pulumi state, so fields are only ever added.
+type Spec struct {
+	Network   string `json:"network"`
+	Namespace string `json:"namespace"`
+	// Sets are in rollout order.
+	Sets []Set `json:"statefulSets"`
+	Policy
+}
+
+// Policy says how a rollout goes about it.
+type Policy struct {
+	Strategy         settings.Strategy       `json:"strategy"`
+	MaxUnavailable   int                     `json:"maxUnavailable"`
+	DisruptionBudget bool                    `json:"disruptionBudget"`
+	TimeoutSeconds   int                     `json:"timeoutSeconds"`
+	MinReadySeconds  int                     `json:"minReadySeconds"`
+	WaitForNewNodes  bool                    `json:"waitForNewNodes"`
+	IgnoreUnhealthy  bool                    `json:"ignoreUnhealthy"`
+	PlacementCheck   settings.PlacementCheck `json:"placementCheck"`
+	Rebalance        bool                    `json:"rebalance"`
+}
+
+// Guarded says whether the rollout restarts the nodes, and not the StatefulSet controller.
+func (p Policy) Guarded() bool { return p.Strategy == settings.Guarded }
+
+// Timeout is how long any one thing is waited for.
+func (p Policy) Timeout() time.Duration { return time.Duration(p.TimeoutSeconds) * time.Second }
+
+// MinReady is how long a node has to be Ready before it counts as up.
+func (p Policy) MinReady() time.Duration { return time.Duration(p.MinReadySeconds) * time.Second }
+
+// Set is one StatefulSet of a Spec.
+type Set struct {
+	Name     string `json:"name"`
+	Replicas int    `json:"replicas"`
+	// Sizes is the least that each volume's claims are to ask for.
+	Sizes map[string]resource.Quantity `json:"sizes,omitempty"`
+}
+
+// SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
+func SpecOf(network settings.Network) Spec {
+	spec := Spec{Network: network.Name, Policy: Policy{
+		Strategy:         network.Rollout.Strategy,
+		MaxUnavailable:   network.MaxUnavailable,
+		DisruptionBudget: network.DisruptionBudget,
+		TimeoutSeconds:   int(network.Rollout.Timeout.Seconds()),
+		MinReadySeconds:  int(network.Rollout.MinReady.Seconds()),
+		WaitForNewNodes:  network.Rollout.WaitForNewNodes,
+		IgnoreUnhealthy:  network.Rollout.IgnoreUnhealthy,
+		PlacementCheck:   network.PlacementCheck,
+		Rebalance:        network.Rebalance,
+	}}
+	if network.Namespace.IsString() {
+		spec.Namespace = network.Namespace.AsString()
+	}
+	for _, instance := range network.Instances {
+		set := Set{Name: instance.StatefulSet, Replicas: instance.Replicas, Sizes: map[string]resource.Quantity{}}
+		for _, volume := range instance.Storage {
+			if volume.Size.IsString() {
+				set.Sizes[volume.Name] = resource.MustParse(volume.Size.AsString()) // settings has checked it.
+			}
+		}
+		spec.Sets = append(spec.Sets, set)
+	}
+	return spec
+}
+
+// AsItStands returns the Spec of an update with no edit, as far as the cluster tells. That leaves out the sizes.
+func AsItStands(live Snapshot) Spec {
+	journal := live.Journaled().Journal
+	spec, listed := Spec{Network: live.Name, Namespace: live.Namespace, Policy: journal.Policy}, map[string]bool{}
+	spec.Strategy = settings.Guarded
+	add := func(name string) {
+		if set := live.Sets[name]; set != nil && guard.Manages(set) && !listed[name] {
+			spec.Sets, listed[name] = append(spec.Sets, Set{Name: name, Replicas: int(*set.Spec.Replicas)}), true
+			// The StatefulSets learn of another strategy before the journal does.
+			if set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
+				spec.Strategy = settings.Kubernetes
+			}
+		}
+	}
+	for _, mark := range journal.Marks {
+		add(mark.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(live.Sets)) {
+		add(name)
+	}
+	return spec
+}

@@ -1,0 +1,111 @@
+package plan
+
+import "github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+
+// Record writes the journal.
+type Record struct {
+	step
+	Journal network.Journal
+	// Vital means that a Ready node is about to stop. The rollout goes on without any other write that is denied.
+	Vital bool
+}
+
+// Goal implements Request.
+func (Record) Goal() string { return "write the journal" }
+
+// journalCopy is the journal as this run knows it. A run is its only writer, so it goes by no later reading.
+type journalCopy struct {
+	network.Journal
+	// written means that the cluster is known to have it, and denied that it would not take it.
+	written, denied bool
+}
+
+func (j journalCopy) marks() map[string]network.Mark {
+	marks := make(map[string]network.Mark, len(j.Marks))
+	for _, mark := range j.Marks {
+		marks[mark.Name] = mark
+	}
+	return marks
+}
+
+func (j journalCopy) stops() map[string]*network.Stop {
+	if len(j.Stops) == 0 {
+		return nil
+	}
+	stops := make(map[string]*network.Stop, len(j.Stops))
+	for i := range j.Stops {
+		stops[j.Stops[i].Node] = &j.Stops[i]
+	}
+	return stops
+}
+
+// intent is the journal with the nodes that are due, and without those that are back.
+func (p *Plan) intent() network.Journal {
+	due := make(map[*Node]bool, len(p.due))
+	for _, n := range p.due {
+		due[n] = true
+	}
+	var stops []network.Stop
+	for _, n := range p.Nodes {
+		switch {
+		case due[n]:
+			lost := n.Lost || p.Spec.IgnoreUnhealthy && !n.FoundDown
+			stops = append(stops, network.Stop{Node: n.Name, Pod: n.Pod.UID, Edit: p.edit, Repair: n.Health == Down, Lost: lost})
+		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked)):
+			stop := *n.stop
+			stop.Lost = stop.Lost && p.Spec.IgnoreUnhealthy
+			stops = append(stops, stop)
+		}
+	}
+	old, marks := p.journal.marks(), make([]network.Mark, len(p.Spec.Sets))
+	for i, set := range p.Spec.Sets {
+		// A node that scaling down has removed is new if it comes back.
+		replicas := min(old[set.Name].Replicas, int(*p.Live.Sets[set.Name].Spec.Replicas))
+		marks[i] = network.Mark{Name: set.Name, Revision: old[set.Name].Revision, Replicas: replicas}
+	}
+	return network.NewJournal(p.Spec.Policy, marks, stops)
+}
+
+// record returns the step that brings the cluster's journal up to date, or nil.
+func (p *Plan) record(journal network.Journal, vital bool) Step {
+	if journal.Equal(p.journal.Journal) && (p.journal.written || p.journal.denied && !vital) {
+		return nil
+	}
+	return p.request(Record{Journal: journal, Vital: vital})
+}
+
+func (p *Plan) recorded(record Record, err error) error {
+	switch {
+	case err == nil:
+		p.journal = journalCopy{Journal: record.Journal, written: true}
+	case record.Waives(err):
+		p.journal = journalCopy{Journal: record.Journal, denied: true}
+		return nil
+	default:
+		p.journal.written = false // Only the answer may have been lost.
+	}
+	return err
+}
+
+// Waives says whether the rollout goes on without this write, given its error.
+func (r Record) Waives(err error) bool { return !r.Vital && isFinal(err) }
+
+// keepJournal crosses out the nodes that are back before any wait, in which the run may be killed.
+func (p *Plan) keepJournal() Step {
+	if len(p.blockers) == 0 {
+		return nil
+	}
+	return p.record(p.intent(), false)
+}
+
+// finish marks every StatefulSet as settled.
+func (p *Plan) finish() Step {
+	marks := make([]network.Mark, len(p.Spec.Sets))
+	for i, set := range p.Spec.Sets {
+		marks[i] = network.MarkOf(p.Live.Sets[set.Name])
+	}
+	if record := p.record(network.NewJournal(p.Spec.Policy, marks, nil), false); record != nil {
+		return record
+	}
+	return Done{Ungrown: p.Spec.Ungrown(p.Live)}
+}

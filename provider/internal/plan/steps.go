@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+)
+
+// Step is what the driver does next.
+type Step interface{ isStep() }
+
+type step struct{}
+
+func (step) isStep() {}
+
+// Request is a step that asks the cluster for something, and may be refused. The driver reports the answer to Learn.
+type Request interface {
+	Step
+	// Goal reads after "waiting to". Requests with one goal share one timeout.
+	Goal() string
+}
+
+// Learn takes in the answer to the plan's own step, for the next plan to go by.
+func (p *Plan) Learn(request Request, err error, now time.Time) {
+	switch request := request.(type) {
+	case Record:
+		err = p.recorded(request, err)
+	case Grow:
+		err = p.grew(request, err)
+	case Stop:
+		p.stopped(request, err, now)
+	case Reschedule:
+		err = p.rescheduled(request, err, now)
+	}
+	if err != nil {
+		p.setBack(request, err, now)
+	} else if p.setback != nil && p.setback.Goal == request.Goal() {
+		p.setback = nil
+	}
+}
+
+// ReadHosts asks for the next plan to be made with Input.Hosts.
+type ReadHosts struct{ step }
+
+// Wait is for the cluster to change, or for Plan.Until. One of its fields says why.
+type Wait struct {
+	step
+	Node *Node
+	// Claim has to be bound before it can grow.
+	Claim   string
+	Setback *Setback
+	// Outdated is why the reading cannot be acted on.
+	Outdated error
+	// Brief means that the wait is not worth a word yet.
+	Brief bool
+}
+
+// Fail ends the rollout.
+type Fail struct {
+	step
+	Cause Cause
+	Node  *Node
+	// Err is set for Unreadable and Rejected, Setback for Refused, and Forecast where a node has no host.
+	Err      error
+	Setback  *Setback
+	Forecast *placement.Outcome
+}
+
+// Cause is why a rollout fails.
+type Cause int
+
+const (
+	// Unreadable means that the cluster has no usable reading of the network.
+	Unreadable Cause = iota
+	// Refused means that a request has failed for good, or for too long.
+	Refused
+	// Rejected means that the API server would not admit the node's next pod.
+	Rejected
+	// Stranding means that the node's next pod would have no host.
+	Stranding
+	// TimedOut means that the node was not Ready in time.
+	TimedOut
+	// Hopeless means that the node is in trouble that will not clear.
+	Hopeless
+	// Interrupted is the driver's own: the operator has pressed Ctrl-C.
+	Interrupted
+)
+
+// Done ends a rollout that has done all that it can.
+type Done struct {
+	step
+	// Ungrown are the claims that are not bound yet.
+	Ungrown []string
+}

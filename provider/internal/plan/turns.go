@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"slices"
+	"time"
+)
+
+// longDown is how long an outdated node that went down during the rollout is left alone. A restart often makes
+// the peers unready for a moment, and replacing them then would take the whole network down.
+const longDown = 30 * time.Second
+
+// takeTurns puts the nodes in order, and picks those whose turn it is. The budget is kept here.
+func (p *Plan) takeTurns() {
+	quiet, suspect := p.quiet(), p.Suspect() != nil
+	var repairs, later, healthy []*Node
+	for _, n := range p.Nodes {
+		switch {
+		case !n.replaceable() && !n.moving:
+		case n.Health != Down && n.hasPod(n.asked):
+			// It may be going already, if only the answer was lost. No other may take its share of the budget.
+			healthy = slices.Insert(healthy, 0, n)
+		case n.Health != Down:
+			healthy = append(healthy, n)
+		case p.mayRepair(n, quiet, suspect):
+			repairs = append(repairs, n)
+		default:
+			later = append(later, n)
+		}
+	}
+	p.Queue = slices.Concat(repairs, later, healthy)
+
+	// Repairs cost nothing, and go together: nodes that need a quorum recover only with their peers.
+	p.due = repairs
+	if len(repairs) == 0 && len(healthy) > 0 && healthy[0].Health == Up && len(p.obstacles()) == 0 {
+		p.due = healthy[:1]
+	}
+	p.findBlockers(quiet)
+}
+
+// quiet says that no node is on its way up, so that waiting would change nothing.
+func (p *Plan) quiet() bool { return !slices.ContainsFunc(p.Nodes, (*Node).inFlight) }
+
+func (p *Plan) mayRepair(n *Node, quiet, suspect bool) bool {
+	switch {
+	case n.stop != nil && n.stop.Repair && n.stop.Edit == p.edit && n.hasPod(n.stop.Pod):
+		return true // It was to go together with others, which may have gone.
+	case suspect && n.Trouble.Kind == Starting:
+		return false // Nothing is known to be wrong with it, and it may only be missing the suspect.
+	}
+	return n.FoundDown || quiet && p.lasted(n.downSince, longDown)
+}
+
+// Suspect returns a node that was restarted for the present templates and has not come up, or nil.
+func (p *Plan) Suspect() *Node {
+	for _, n := range p.Nodes {
+		if n.Taken() && n.stop.Edit == p.edit && n.inFlight() {
+			return n
+		}
+	}
+	return nil
+}
+
+// obstacles returns the nodes that keep every Ready one from being stopped, or none. Either they use up the budget, or
+// they were down before they got the new template, which is in doubt until they are up.
+func (p *Plan) obstacles() []*Node { return p.obstaclesAmong(p.Where((*Node).Counts)) }
+
+func (p *Plan) obstaclesAmong(down []*Node) []*Node {
+	if down = append(down, p.strangers...); len(down) >= p.Spec.MaxUnavailable {
+		return down
+	}
+	return slices.DeleteFunc(down, func(n *Node) bool { return !n.unproven || !n.inFlight() || n.New && n.stop == nil })
+}
+
+// findBlockers starts the timeouts of the nodes that the rollout waits for. A node that is down for reasons of its
+// own is one only while it holds up a restart. Those in trouble come first, since the others may only be waiting for them.
+func (p *Plan) findBlockers(quiet bool) {
+	heldUp := quiet && len(p.due) == 0 && slices.ContainsFunc(p.Nodes, (*Node).Unfinished)
+	for _, n := range slices.Concat(p.Nodes, p.strangers) {
+		if !n.inFlight() && (!heldUp || !n.Counts()) {
+			n.awaitedSince = time.Time{}
+			continue
+		}
+		if n.awaitedSince.IsZero() {
+			n.awaitedSince = p.Now
+		}
+		p.blockers = append(p.blockers, n)
+	}
+	slices.SortStableFunc(p.blockers, func(a, b *Node) int { return b.urgency() - a.urgency() })
+}
+
+func (n *Node) urgency() int {
+	switch {
+	case n.Health != Down:
+		return 0
+	case n.Trouble.Kind != Starting:
+		return 3
+	case n.Trouble.Container == nil || n.Trouble.Container.State.Running == nil:
+		return 2
+	}
+	return 1
+}
+
+// Holders returns the obstacles to the Ready nodes of the queue that the update can only wait for: they are down, get
+// no new pod, and are not about to get their first.
+func (p *Plan) Holders() []*Node {
+	if !slices.ContainsFunc(p.Queue, func(n *Node) bool { return n.Health != Down }) {
+		return nil
+	}
+	stays := func(n *Node) bool {
+		return n.Health == Down && n.Counts() && !n.replaceable() && (n.Pod != nil || !n.New)
+	}
+	return p.obstaclesAmong(p.Where(stays))
+}

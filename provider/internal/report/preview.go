@@ -1,0 +1,81 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+)
+
+// Health is one line on a network that is not whole, as it stands before an update. It is empty for one that is.
+func Health(p *plan.Plan) string {
+	down := p.Where(isDown)
+	if len(down) == 0 {
+		return ""
+	}
+	line := fmt.Sprintf("The network is not whole before this update. %s: %s %s", readiness(p), down[0].Name, sentence(oneLine(down[0].Trouble.Text)))
+	if len(down) > 1 {
+		line += " Also down: " + list(down[1:]) + "."
+	}
+	return line
+}
+
+// Restarts says which nodes will restart and in what order, or nothing. uncertain is for a template that is not known yet.
+func Restarts(p *plan.Plan, uncertain bool) string {
+	if len(p.Queue) == 0 {
+		return ""
+	}
+	verb := "will"
+	if uncertain {
+		verb = "may"
+	}
+	text := fmt.Sprintf("%s %s restart, at most %d down at a time, in this order: %s.", Count(len(p.Queue), "node"), verb, p.Spec.MaxUnavailable, list(p.Queue))
+	if down := slices.DeleteFunc(slices.Clone(p.Queue), func(n *plan.Node) bool { return !isDown(n) }); len(down) > 0 {
+		text += " Already down, and so first: " + list(down) + "."
+	}
+	return text
+}
+
+// HeldUp says which nodes the restarts have to wait for, or nothing.
+func HeldUp(p *plan.Plan) string {
+	holders := p.Holders()
+	if len(holders) == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("Nodes that are down hold up the restarts: %s. No Ready node restarts until they are back", list(holders))
+	switch {
+	case !p.Spec.IgnoreUnhealthy:
+		return text + ", unless rollout.ignoreUnhealthy is set."
+	case slices.ContainsFunc(holders, func(n *plan.Node) bool { return n.Lost }):
+		return text + ". rollout.ignoreUnhealthy does not cover a node that an update took down while it was set."
+	}
+	return text + ". rollout.ignoreUnhealthy covers new nodes only if rollout.waitForNewNodes is false."
+}
+
+// Growths says which claims will grow, or nothing.
+func Growths(p *plan.Plan) string {
+	var growing []string
+	for _, growth := range p.Growths {
+		growing = append(growing, fmt.Sprintf("%s to %s", growth.Claim.Name, &growth.Size))
+	}
+	if len(growing) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s will grow, with no restart: %s.", Count(len(growing), "claim"), List(growing))
+}
+
+// Moves says what rebalance will do, or nothing.
+func Moves(moves []placement.Move) string {
+	var described []string
+	for _, move := range moves {
+		described = append(described, fmt.Sprintf("%s from %s to %s", move.Node, move.From, move.To))
+	}
+	if len(moves) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("rebalance will move %s: %s.", Count(len(moves), "node"), List(described))
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+)
+
+// Progress puts before what a rollout is doing how many nodes are done, and the time so far.
+func Progress(p *plan.Plan, doing string, elapsed time.Duration) string {
+	done, total := 0, 0
+	for _, n := range p.Nodes {
+		if n.Restarted || n.Started || n.Unfinished() {
+			total++
+			if n.Health == plan.Up && !n.Unfinished() {
+				done++
+			}
+		}
+	}
+	if total == 0 {
+		return fmt.Sprintf("[%s] %s", elapsed.Round(time.Second), doing)
+	}
+	return fmt.Sprintf("[%d/%d done, %s] %s", done, total, elapsed.Round(time.Second), doing)
+}
+
+// Waiting says what a rollout waits for.
+func Waiting(p *plan.Plan, wait plan.Wait) string {
+	switch n := wait.Node; {
+	case wait.Outdated != nil:
+		return "waiting for the cluster: " + wait.Outdated.Error()
+	case wait.Setback != nil:
+		return fmt.Sprintf("waiting to %s: %s", wait.Setback.Goal, describe(wait.Setback.Err))
+	case n == nil:
+		return fmt.Sprintf("waiting for claim %s to be bound, to grow it", wait.Claim)
+	case n.KeepsCrashing():
+		return fmt.Sprintf("%s %s It gets %s to come up. Ctrl-C is safe, and shows its log.", n.Name, sentence(state(p, n)), p.Spec.Timeout())
+	default:
+		return n.Name + " " + state(p, n)
+	}
+}
+
+// state reads after the name of a node that is not up.
+func state(p *plan.Plan, n *plan.Node) string {
+	switch {
+	case n.Health == plan.Warming:
+		return fmt.Sprintf("is Ready, and has to stay so for %ds", p.Spec.MinReadySeconds)
+	case n.Heard != "":
+		return sentence(n.Trouble.Text) + " " + n.Heard
+	}
+	return n.Trouble.Text
+}
+
+// Moved says how a move has ended.
+func Moved(moved plan.Moved) string {
+	switch n := moved.Node; {
+	case moved.Err != nil:
+		return "Rebalancing has stopped: " + moved.Err.Error()
+	case moved.Beside != nil:
+		return fmt.Sprintf("Rebalancing has stopped: %s left %s, and the scheduler put it back beside %s on %s. "+
+			"spreadHosts is one preference among several; spreadHostsRequired would force the nodes apart.", n.Name, moved.From, moved.Beside.Name, n.Host())
+	default:
+		return fmt.Sprintf("Moved %s from %s to %s.", n.Name, moved.From, n.Host())
+	}
+}
+
+// Left lists what a finished rollout went on without, and why.
+func Left(p *plan.Plan, done plan.Done) (warnings []string) {
+	if nodes := p.Where(func(n *plan.Node) bool { return n.Excused && (n.Awaited || n.Outdated) }); len(nodes) > 0 {
+		warnings = append(warnings, "Still down, and passed over because of rollout.ignoreUnhealthy: "+list(nodes)+".")
+	}
+	if len(done.Ungrown) > 0 {
+		warnings = append(warnings, "These claims are not bound yet, so the first update after they are will grow them: "+List(done.Ungrown)+".")
+	}
+	return warnings
+}
+
+// Summary is the last line of a rollout. It is empty if no node was restarted or waited for.
+func Summary(p *plan.Plan, elapsed time.Duration) string {
+	var did []string
+	if restarted := p.Where(isRestarted); len(restarted) > 0 {
+		did = append(did, fmt.Sprintf("restarted %s (%s)", Count(len(restarted), "node"), list(restarted)))
+	}
+	if started := p.Where(func(n *plan.Node) bool { return n.Started && !n.Restarted && !isDown(n) }); len(started) > 0 {
+		did = append(did, fmt.Sprintf("waited for %s to start", Count(len(started), "node")))
+	}
+	if len(did) == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("The rollout %s in %s. %s", strings.Join(did, " and "), elapsed.Round(time.Second), readiness(p))
+	if down := p.Where(isDown); len(down) > 0 {
+		text += "; down: " + list(down)
+	}
+	return text + "."
+}

@@ -1,0 +1,74 @@
+package report
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+)
+
+func planOf(live network.Snapshot) *plan.Plan { return plan.AsItStands(live, nil, networktest.Noon) }
+
+func TestTheTableOfAFailedRollout(t *testing.T) {
+	live := networktest.Live("new crashing", "old", "old")
+	live.Journal.Stops = []network.Stop{{Node: "net-a-0"}}
+
+	assert.Equal(t, `NODE      HOST     STATE   UP TO DATE   WHY
+net-a-0   host-a   DOWN    yes          container node has exited once, with code 1 (Error)
+net-b-0   host-b   Ready   no
+net-c-0   host-c   Ready   no
+
+net is NOT settled. 2 of 3 nodes are Ready, and 1 of 3 up to date.
+An update is under way or has not finished. The next one waits for net-a-0.
+With the next update, 2 nodes will restart, at most 1 down at a time, in this order: net-b-0, net-c-0.
+`+templateIsLive+"\n", StatusOf(planOf(live), nil).String())
+}
+
+func TestANetworkIsSettledOnlyWithEveryNodeReadyAndUpToDateAndNoneToMove(t *testing.T) {
+	for node, want := range map[string]bool{"new": true, "old": false, "new unready": false, "new terminating": false, "new pending": false, "missing": false} {
+		assert.Equal(t, want, StatusOf(planOf(networktest.Live("new", node)), nil).Settled, node)
+	}
+	moving := StatusOf(planOf(networktest.Live("new", "new host-a")), []placement.Move{{Node: "net-b-0", From: "host-a", To: "host-b"}})
+	assert.False(t, moving.Settled)
+	assert.Equal(t, []string{"net-b-0"}, moving.Restarts)
+}
+
+func TestALongReasonIsCutInTheTableAndGivenWholeBelowItAndCannotSteerATerminal(t *testing.T) {
+	p := planOf(networktest.Live("new unready"))
+	p.Nodes[0].Hear("Readiness probe failed:\t\x1b[2J"+strings.Repeat("behind\n", 20)+"end", networktest.Noon)
+
+	rows := strings.Split(StatusOf(p, nil).String(), "\n")
+
+	assert.Regexp(t, `^net-a-0 .* container node is running. Readiness probe failed: behind behind be\.\.\.$`, rows[1])
+	assert.Regexp(t, `^net-a-0: container node is running. Readiness probe failed: (behind ){20}end$`, rows[3])
+}
+
+func TestTheProgressLineHasTheCountTheTimeTheNodeAndWhatItWaitsFor(t *testing.T) {
+	p := planOf(networktest.Live("new", "new pending", "old"))
+	p.Nodes[0].Restarted = true
+
+	assert.Equal(t, "[1/3 done, 1m2s] net-b-0 is Pending: no host is free", Progress(p, Waiting(p, plan.Wait{Node: p.Nodes[1]}), 62*time.Second))
+}
+
+func TestTheSummaryIsOneLineAndHidesNoNodeThatIsDown(t *testing.T) {
+	p := planOf(networktest.Live("new", "new", "new crashing"))
+	assert.Empty(t, Summary(p, time.Second))
+
+	p.Nodes[0].Restarted, p.Nodes[1].Started = true, true
+	assert.Equal(t, "The rollout restarted 1 node (net-a-0) and waited for 1 node to start in 42s. 2 of 3 nodes are Ready; down: net-c-0.", Summary(p, 42*time.Second))
+}
+
+func TestAFailureAdvisesARevertOnlyForANodeThatHasTheNewTemplate(t *testing.T) {
+	failure := func(nodes ...string) string {
+		p := planOf(networktest.Live(nodes...))
+		return Failure(p, plan.Fail{Cause: plan.TimedOut, Node: p.Nodes[0]}, "")
+	}
+	assert.Regexp(t, "(?s)Left untouched: net-b-0.\nCorrect the edit or revert it.*"+templateIsLive, failure("new crashing", "old"))
+	assert.Contains(t, failure("old crashing", "old"), "This update did not take it down")
+}

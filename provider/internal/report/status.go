@@ -1,0 +1,159 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+)
+
+// cellWidth bounds a cell of the table. The first few reasons that it cuts are given whole below it.
+const cellWidth, reasonsShown = 70, 3
+
+// Status is what the `status` command prints. Its JSON is an interface, so fields are only ever added.
+type Status struct {
+	Network   string `json:"network"`
+	Namespace string `json:"namespace"`
+	// Settled means that every node is Ready and up to date, and that an update would restart none.
+	Settled bool         `json:"settled"`
+	Summary string       `json:"summary"`
+	Nodes   []NodeStatus `json:"nodes"`
+	// Restarts names the nodes that an update with no edit would restart, in order.
+	Restarts []string `json:"restarts"`
+	// Next says in sentences what that update would do.
+	Next []string `json:"next"`
+}
+
+// NodeStatus is one row of a Status.
+type NodeStatus struct {
+	Name     string `json:"name"`
+	Instance string `json:"instance"`
+	Host     string `json:"host,omitempty"`
+	Ready    bool   `json:"ready"`
+	UpToDate bool   `json:"upToDate"`
+	// Reason says why a node is down.
+	Reason string `json:"reason,omitempty"`
+	// StoppedByUpdate means that an update took the node down, and it has not been up since.
+	StoppedByUpdate bool `json:"stoppedByUpdate,omitempty"`
+}
+
+// StatusOf describes a plan for an update with no edit. The notes say what could not be checked.
+func StatusOf(p *plan.Plan, moves []placement.Move, notes ...string) Status {
+	status := Status{Network: p.Spec.Network, Namespace: p.Spec.Namespace, Nodes: []NodeStatus{}, Restarts: names(p.Queue)}
+	upToDate := 0
+	for _, n := range slices.SortedFunc(slices.Values(p.Nodes), byName) {
+		row := NodeStatus{
+			Name: n.Name, Instance: n.Set.Labels[render.InstanceLabel], Host: n.Host(),
+			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.Stale(), StoppedByUpdate: n.Taken(),
+		}
+		if isDown(n) {
+			row.Reason = reason(state(p, n))
+		}
+		if row.UpToDate {
+			upToDate++
+		}
+		status.Nodes = append(status.Nodes, row)
+	}
+	for _, move := range moves {
+		if !slices.Contains(status.Restarts, move.Node) {
+			status.Restarts = append(status.Restarts, move.Node)
+		}
+	}
+
+	status.Settled = p.Settled() && len(moves) == 0
+	verdict := "is settled"
+	if !status.Settled {
+		verdict = "is NOT settled"
+	}
+	status.Summary = fmt.Sprintf("%s %s. %s, and %d of %d up to date.", p.Spec.Network, verdict, readiness(p), upToDate, len(p.Nodes))
+	status.Next = append(nextUpdate(p, moves), notes...)
+	return status
+}
+
+func byName(a, b *plan.Node) int {
+	return cmp.Or(strings.Compare(a.Set.Name, b.Set.Name), a.Ordinal-b.Ordinal)
+}
+
+// reason makes a cell of what reads after a node's name. A terminal must not obey what a container has said.
+func reason(state string) string {
+	for _, verb := range []string{"is not Ready: ", "is ", "has "} {
+		state = strings.TrimPrefix(state, verb)
+	}
+	return oneLine(strings.Map(func(char rune) rune {
+		if unicode.IsControl(char) {
+			return ' '
+		}
+		return char
+	}, ansi.Strip(state)))
+}
+
+func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
+	say := func(text string) {
+		if text != "" {
+			sentences = append(sentences, text)
+		}
+	}
+	if doubt := p.Doubt(); doubt != nil {
+		say("This may be out of date: " + sentence(doubt.Error()))
+	}
+	awaited := p.Where(func(n *plan.Node) bool { return n.Awaited && n.Counts() && !slices.Contains(p.Queue, n) })
+	if len(awaited) > 0 {
+		say("An update is under way or has not finished. The next one waits for " + list(awaited) + ".")
+	}
+	switch {
+	case len(p.Queue) > 0:
+		say("With the next update, " + Restarts(p, false))
+	case !p.Spec.Guarded():
+		say(`The StatefulSet controller restarts these nodes, since rollout.strategy is "kubernetes".`)
+	case len(moves) == 0:
+		say("An update with no edit restarts nothing.")
+	}
+	if len(awaited) == 0 {
+		say(HeldUp(p))
+	}
+	say(Moves(moves))
+	if len(p.Queue) > 0 {
+		say(templateIsLive)
+	}
+	if !p.Live.Journal.InCluster() {
+		say("The network has no journal yet, so this assumes the defaults of rollout.order, maxUnavailable and rebalance.")
+	}
+	return sentences
+}
+
+// String is the table, and then the verdict, which is still on the screen after a long table.
+func (s Status) String() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "NODE\tHOST\tSTATE\tUP TO DATE\tWHY")
+	var cut []string
+	for _, n := range s.Nodes {
+		state, upToDate, why := "Ready", "yes", ansi.Truncate(n.Reason, cellWidth, "...")
+		if !n.Ready {
+			state = "DOWN"
+		}
+		if !n.UpToDate {
+			upToDate = "no"
+		}
+		if why != n.Reason && len(cut) < reasonsShown {
+			cut = append(cut, n.Name+": "+n.Reason)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", n.Name, cmp.Or(n.Host, "-"), state, upToDate, why)
+	}
+	_ = table.Flush() // A strings.Builder takes everything.
+
+	var rows []string
+	for row := range strings.Lines(text.String()) {
+		rows = append(rows, strings.TrimSpace(row))
+	}
+	paragraphs := []string{lines(rows...), lines(cut...), lines(s.Summary, lines(slices.Clone(s.Next)...))}
+	return strings.Join(slices.DeleteFunc(paragraphs, func(part string) bool { return part == "" }), "\n\n") + "\n"
+}

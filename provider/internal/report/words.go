@@ -1,0 +1,99 @@
+// Package report puts a plan into words: for a preview, a rollout under way, a failure and `status`. It is pure.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+)
+
+// Texts that the check before an update and the rollout share.
+const (
+	StrandingAdvice = `Add a host, relax the constraint (spreadHosts instead of spreadHostsRequired), or set placementCheck to "warn" if an autoscaler will add one.`
+	NoDryRun        = "The new pods were not checked with a dry run, because this account may not create pods, or a webhook allows no dry run. docs/rollouts.md lists the rights."
+)
+
+// templateIsLive is the limit that stays after a failed update.
+const templateIsLive = "Every StatefulSet holds the new template, so a node that loses its pod comes back on it until the edit is reverted."
+
+// namesShown bounds a list of names in a message.
+const namesShown = 20
+
+// Stranding says that a node would be left with no host, and why.
+func Stranding(what string, outcome placement.Outcome) string {
+	return strings.TrimRight(fmt.Sprintf("%s would leave %s with no host: %s.\n%s", what, outcome.Node, outcome.Cause, outcome.Hosts), "\n")
+}
+
+// Rejected says that the API server refuses a node's new pod.
+func Rejected(node string, cause error) string {
+	return fmt.Sprintf("The API server would reject the new pod of %s: %v", node, cause)
+}
+
+// NoForecast says why placement is not checked.
+func NoForecast(cause error) string {
+	return fmt.Sprintf("Placement is not checked, because the hosts cannot be read: %v. docs/rollouts.md lists the rights.", cause)
+}
+
+// NoJournal says that a rollout goes on although its journal was not written.
+func NoJournal(cause error) string {
+	return fmt.Sprintf("The journal was not written, and no Ready node is restarted until it can be: %v. %s", cause, remedy(cause))
+}
+
+// ClaimsLeft says that claims outlive their nodes.
+func ClaimsLeft(claims []string) string {
+	return "These claims are left behind with their data, for a node of the same name or for `kubectl delete pvc`: " + List(claims) + "."
+}
+
+// List joins names, and counts those that do not fit a message.
+func List(names []string) string {
+	if len(names) <= namesShown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], ", "), len(names)-namesShown)
+}
+
+// Count puts a number before a noun that takes an s.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func names(nodes []*plan.Node) []string {
+	all := make([]string, len(nodes))
+	for i, n := range nodes {
+		all[i] = n.Name
+	}
+	return all
+}
+
+func list(nodes []*plan.Node) string { return List(names(nodes)) }
+
+func lines(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+func sentence(text string) string { return strings.TrimSuffix(strings.TrimSpace(text), ".") + "." }
+
+func isDown(n *plan.Node) bool { return n.Health == plan.Down }
+
+func isRestarted(n *plan.Node) bool { return n.Restarted }
+
+// readiness reads as a sentence with no full stop.
+func readiness(p *plan.Plan) string {
+	all := len(p.Nodes)
+	switch ready := all - len(p.Where(isDown)); {
+	case all == 1 && ready == 1:
+		return "The node is Ready"
+	case ready == all:
+		return fmt.Sprintf("All %d nodes are Ready", all)
+	case ready == 1:
+		return fmt.Sprintf("1 of %d nodes is Ready", all)
+	default:
+		return fmt.Sprintf("%d of %s are Ready", ready, Count(all, "node"))
+	}
+}
