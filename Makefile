@@ -6,7 +6,7 @@ MODULES := . examples tests tools/generate tools/kubernetes-provider
 # Every package of tests/ but the mocked one, and those that need real hosts.
 E2E = $(shell cd tests && go list ./... | grep -v -E '/tests/(sdk|real)(/|$$)')
 
-.PHONY: build tools generate typescript test e2e e2e-real lint demo bench dist
+.PHONY: build tools generate typescript test soak e2e e2e-real lint demo bench dist
 
 build:
 	@tools/need.sh go
@@ -31,6 +31,11 @@ test: build typescript
 	cd examples && go test ./...
 	cd tests && go test ./sdk
 	npm test
+
+# RUNS=50000 plays that many histories of the simulator's, and SEED=7 tells the story of one.
+soak:
+	@tools/need.sh go
+	@go run ./provider/internal/sim/soak $(if $(RUNS),-runs $(RUNS)) $(if $(SEED),-seed $(SEED))
 
 e2e: tools build typescript
 	@tools/install.sh terraform

@@ -1,0 +1,215 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+const (
+	longestLatency = 100 * time.Millisecond
+	// An update that takes more than either of these never ends.
+	longestUpdate, mostMoments = 3 * time.Hour, 100_000
+)
+
+var errUnreachable = errors.New("connection refused")
+
+// session is the cluster and the clock as one update has them.
+type session struct {
+	*world
+	faults  []Fault
+	moments int
+	began   time.Duration
+	cancel  context.CancelFunc
+	killed  bool
+}
+
+// moment lets the faults strike whose time has come.
+func (s *session) moment() {
+	if s.killed {
+		return
+	}
+	s.moments++
+	for _, fault := range s.faults {
+		if fault.At == s.moments {
+			s.strike(fault, s)
+		}
+	}
+	if s.moments > mostMoments || s.now-s.began > longestUpdate {
+		s.breaks("the update never ends")
+	}
+	if s.broken != "" {
+		s.kill()
+	}
+}
+
+func (s *session) kill() {
+	s.killed = true
+	s.cancel()
+}
+
+// Sleep implements cluster.Clock.
+func (s *session) Sleep(ctx context.Context, until time.Time, alarm cluster.Alarm) {
+	s.moment()
+	s.passUntil(until.Sub(dawn), func() bool { return len(alarm) > 0 || ctx.Err() != nil })
+	if len(alarm) > 0 {
+		<-alarm
+	}
+}
+
+// request takes time on the way there and back, and can fail on either.
+func (s *session) request(ctx context.Context, serve func() error) error {
+	if s.moment(); s.killed || ctx.Err() != nil {
+		return context.Canceled
+	}
+	s.pass(s.upTo(longestLatency))
+	if s.now < s.outageUntil || s.now < s.lossyUntil && s.oneIn(5) {
+		return errUnreachable
+	}
+	err := serve()
+	s.moment()
+	s.pass(s.upTo(longestLatency))
+	if s.now < s.lossyUntil && s.oneIn(3) {
+		return errUnreachable
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+func (s *session) write(ctx context.Context, serve func() error) error {
+	s.writes++
+	return s.request(ctx, serve)
+}
+
+func read[T any](ctx context.Context, s *session, answer func() T) (got T, err error) {
+	err = s.request(ctx, func() error { got = answer(); return nil })
+	return got, err
+}
+
+func (s *session) ReadNetwork(ctx context.Context, _, _ string) (live network.Snapshot, err error) {
+	err = s.request(ctx, func() (err error) { live, err = s.snapshot(); return err })
+	return live, err
+}
+
+func (s *session) FollowNetwork(ctx context.Context, _, _ string, changed func()) (cluster.View[network.Snapshot], error) {
+	v := &watch{world: s.world, changed: changed}
+	err := s.request(ctx, func() (err error) {
+		v.live, err = s.snapshot()
+		s.watch, v.hosts = v, s.hosts
+		if s.noteFirstLook(); s.now < s.watchesBrokenUntil {
+			v.interrupt()
+		}
+		return err
+	})
+	s.opening = false
+	return func() (network.Snapshot, error) { return v.live, v.ofNetwork.err }, err
+}
+
+func (s *session) ReadHosts(ctx context.Context) (network.Hosts, error) {
+	return read(ctx, s, func() network.Hosts { return s.hosts })
+}
+
+func (s *session) FollowHosts(ctx context.Context) (cluster.View[network.Hosts], error) {
+	_, err := s.ReadHosts(ctx)
+	return func() (network.Hosts, error) { return s.watch.hosts, s.watch.ofHosts.err }, err
+}
+
+func (s *session) AllPods(ctx context.Context, _ string) (map[string]*corev1.Pod, error) {
+	return read(ctx, s, func() map[string]*corev1.Pod { return s.pods })
+}
+
+func (s *session) Revisions(ctx context.Context, _, _ string) (map[string]*appsv1.ControllerRevision, error) {
+	return read(ctx, s, func() map[string]*appsv1.ControllerRevision { return s.revisions })
+}
+
+func (s *session) Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error) {
+	return read(ctx, s, func() map[string]*storagev1.StorageClass {
+		return map[string]*storagev1.StorageClass{standardClass: classes[0], localClass: classes[1]}
+	})
+}
+
+func (s *session) Budget(ctx context.Context, _, _ string) (*policyv1.PodDisruptionBudget, error) {
+	return read(ctx, s, s.budget.DeepCopy)
+}
+
+// The model has no events, logs or Secrets, which only add to messages.
+
+func (s *session) Events(ctx context.Context, _ string, _ types.UID, _ time.Time) []*corev1.Event {
+	events, _ := read(ctx, s, func() []*corev1.Event { return nil })
+	return events
+}
+
+func (s *session) Log(context.Context, *corev1.Pod, string, bool, int64) (string, error) {
+	return "", nil
+}
+
+func (s *session) SecretsOf(context.Context, *corev1.Pod) ([]string, error) { return nil, nil }
+
+func (s *session) TryPods(ctx context.Context, pods ...*corev1.Pod) []cluster.Trial {
+	err := s.request(ctx, func() error { return nil })
+	trials := make([]cluster.Trial, len(pods))
+	for i, pod := range pods {
+		if trials[i].Err = err; err == nil && imageOf(&pod.Spec) == rejectedImage {
+			trials[i].Err = &cluster.Rejection{Message: "a policy forbids this image"}
+		} else if err == nil {
+			trials[i].Admitted = &pod.Spec
+		}
+	}
+	return trials
+}
+
+func (s *session) TryGrow(ctx context.Context, _ *corev1.PersistentVolumeClaim, _ resource.Quantity) error {
+	return s.request(ctx, func() error { return nil })
+}
+
+func (s *session) Record(ctx context.Context, _, _ string, journal network.Journal) error {
+	return s.write(ctx, func() error {
+		s.service = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{settings.JournalAnnotation: journal.String()}}}
+		return nil
+	})
+}
+
+func (s *session) Evict(ctx context.Context, pod *corev1.Pod, ready bool) error {
+	return s.write(ctx, func() error {
+		if err := s.charge(pod.Name); err != nil {
+			return err
+		}
+		return s.stop(pod, !ready)
+	})
+}
+
+func (s *session) Delete(ctx context.Context, pod *corev1.Pod) error {
+	return s.write(ctx, func() error { return s.stop(pod, true) })
+}
+
+func (s *session) Grow(ctx context.Context, read *corev1.PersistentVolumeClaim, size resource.Quantity) error {
+	return s.write(ctx, func() error {
+		claim := *s.claims[read.Name]
+		if claim.ResourceVersion != read.ResourceVersion {
+			return apierrors.NewConflict(corev1.Resource("persistentvolumeclaims"), claim.Name, errChanged)
+		}
+		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: size}
+		s.putClaim(&claim)
+		return nil
+	})
+}
+
+func (s *session) DeleteBudget(ctx context.Context, _, _ string) error {
+	return s.write(ctx, func() error {
+		s.breaks("the budget was deleted, although no edit switches it off")
+		return nil
+	})
+}

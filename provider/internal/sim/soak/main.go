@@ -1,0 +1,32 @@
+// Command soak plays many of the simulator's histories, or tells the story of one. `make soak` runs it.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/sim"
+)
+
+func main() {
+	runs := flag.Uint64("runs", 1_000_000, "how many histories to play")
+	seed := flag.Uint64("seed", 0, "the one history to tell")
+	flag.Parse()
+	// A history leaves much garbage and keeps nothing.
+	debug.SetGCPercent(2000)
+
+	if *seed == 0 {
+		began := time.Now()
+		tally := sim.Soak(*runs)
+		fmt.Printf("%s%12s on %d cores\n", tally, time.Since(began).Round(time.Second), runtime.GOMAXPROCS(0))
+		*seed = tally.FirstBroken
+	}
+	if *seed != 0 && sim.Tell(*seed, os.Stdout) {
+		fmt.Printf("`make soak SEED=%d` tells this again.\n", *seed)
+		os.Exit(1)
+	}
+}

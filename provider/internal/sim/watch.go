@@ -1,0 +1,107 @@
+package sim
+
+import (
+	"errors"
+	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// longestLag bounds how far a watch that has not broken is behind. Each kind of object has a watch of its own.
+const longestLag = 300 * time.Millisecond
+
+var errWatch = errors.New("the watch has ended")
+
+// watch is the running update's copy of the world. Its methods accept nil, for no watch.
+type watch struct {
+	world   *world
+	live    network.Snapshot
+	hosts   network.Hosts
+	changed func()
+	// The network's watches and the hosts' can break apart.
+	ofNetwork, ofHosts stream
+	// These are when the last event of each kind arrives.
+	setsAt, podsAt, claimsAt, hostsAt time.Duration
+}
+
+type stream struct {
+	// cut means that no more events are sent, which the reader learns from err a little later.
+	cut bool
+	err error
+}
+
+func (w *world) snapshot() (network.Snapshot, error) {
+	journal, err := network.JournalOf(w.service)
+	return network.Snapshot{Name: networkName, Namespace: namespace, Sets: w.sets, Pods: w.pods, Claims: w.claims, Journal: journal}, err
+}
+
+func (v *watch) send(s *stream, last *time.Duration, arrive func()) {
+	if w := v.world; !s.cut {
+		*last = max(*last, w.now+w.upTo(longestLag))
+		w.after(*last-w.now, arrive)
+	}
+}
+
+func (v *watch) sendSets() {
+	if v != nil {
+		sets := v.world.sets
+		v.send(&v.ofNetwork, &v.setsAt, func() { v.live.Sets = sets; v.changed() })
+	}
+}
+
+func (v *watch) sendPods() {
+	if v != nil {
+		pods := v.world.pods
+		v.send(&v.ofNetwork, &v.podsAt, func() { v.live.Pods = pods; v.changed() })
+	}
+}
+
+func (v *watch) sendClaims() {
+	if v != nil {
+		claims := v.world.claims
+		v.send(&v.ofNetwork, &v.claimsAt, func() { v.live.Claims = claims; v.changed() })
+	}
+}
+
+func (v *watch) sendHosts() {
+	if v != nil {
+		hosts := v.world.hosts
+		v.send(&v.ofHosts, &v.hostsAt, func() { v.hosts = hosts })
+	}
+}
+
+// interrupt breaks the network's watches, the hosts', or in an outage both.
+func (v *watch) interrupt() {
+	if v == nil {
+		return
+	}
+	w := v.world
+	both, hostsOnly := w.now < w.outageUntil, w.oneIn(4)
+	if both || !hostsOnly {
+		v.cut(&v.ofNetwork, &v.podsAt, func() (err error) { v.live, err = w.snapshot(); return err })
+	}
+	if both || hostsOnly {
+		v.cut(&v.ofHosts, &v.hostsAt, func() error { v.hosts = w.hosts; return nil })
+	}
+}
+
+func (v *watch) cut(s *stream, last *time.Duration, list func() error) {
+	if !s.cut {
+		v.send(s, last, func() { s.err = errWatch; v.changed() })
+		s.cut = true
+		v.listLater(s, list)
+	}
+}
+
+// listLater mends a stream once the weather allows.
+func (v *watch) listLater(s *stream, list func() error) {
+	w := v.world
+	w.after(max(w.watchesBrokenUntil-w.now, 0)+time.Second, func() {
+		if w.now < w.watchesBrokenUntil {
+			v.listLater(s, list)
+			return
+		}
+		*s = stream{err: list()}
+		v.changed()
+	})
+}

@@ -1,0 +1,139 @@
+package sim
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// world is the model's truth. Its objects and their maps are replaced and never changed, so readers can keep them.
+type world struct {
+	timeline
+	dice
+	history History
+	story   io.Writer
+
+	sets      map[string]*appsv1.StatefulSet
+	pods      map[string]*corev1.Pod
+	claims    map[string]*corev1.PersistentVolumeClaim
+	revisions map[string]*appsv1.ControllerRevision
+	hosts     network.Hosts
+	service   *corev1.Service
+	budget    *policyv1.PodDisruptionBudget
+	// nodes names what the StatefulSets ask for, in order.
+	nodes      []string
+	containers map[types.UID]*container
+	serial     int
+
+	setLoop, budgetLoop, probeLoop loop
+	watch                          *watch
+	weather
+	judge
+}
+
+func newWorld(history History, chance uint64, story io.Writer) *world {
+	w := &world{dice: newDice(chance, 3), history: history, story: story, containers: map[types.UID]*container{}, service: &corev1.Service{}}
+	w.setLoop.run, w.budgetLoop.run, w.probeLoop.run = w.syncSets, w.syncBudget, w.probe
+	w.records = map[string]*record{}
+	w.hosts.Classes = classes
+	for range history.Hosts {
+		w.addHost("")
+	}
+	return w
+}
+
+func (w *world) tell(format string, args ...any) {
+	if w.story != nil {
+		fmt.Fprintf(w.story, "%9.2fs  %s\n", w.now.Seconds(), strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n            "))
+	}
+}
+
+func (w *world) next() string {
+	w.serial++
+	return strconv.Itoa(w.serial)
+}
+
+// with returns a copy of a map in which a key has another value, or none for nil.
+func with[T any](old map[string]*T, key string, value *T) map[string]*T {
+	updated := make(map[string]*T, len(old)+1)
+	maps.Copy(updated, old)
+	if updated[key] = value; value == nil {
+		delete(updated, key)
+	}
+	return updated
+}
+
+// putPod stores a node's pod, or removes it for nil, and lets every part of the model react.
+func (w *world) putPod(name string, pod *corev1.Pod) {
+	old := w.pods[name]
+	if pod != nil {
+		pod.ResourceVersion = w.next()
+	}
+	w.pods = with(w.pods, name, pod)
+	w.notePod(name, old, pod)
+	w.watch.sendPods()
+	if w.budget != nil {
+		w.poke(&w.budgetLoop, 100*time.Millisecond)
+	}
+	if pod == nil {
+		delete(w.containers, old.UID)
+		w.poke(&w.setLoop, 400*time.Millisecond)
+		if !w.history.Forgetful {
+			w.scheduleAll()
+		}
+	}
+}
+
+func (w *world) editPod(name string, edit func(*corev1.Pod)) {
+	pod := *w.pods[name]
+	edit(&pod)
+	w.putPod(name, &pod)
+}
+
+// whileThere runs an event later, unless the pod has gone or is going by then.
+func (w *world) whileThere(pod *corev1.Pod, delay time.Duration, happen func(*corev1.Pod)) {
+	w.after(delay, func() {
+		if now := w.pods[pod.Name]; now != nil && now.UID == pod.UID && now.DeletionTimestamp == nil {
+			happen(now)
+		}
+	})
+}
+
+func (w *world) putSet(set *appsv1.StatefulSet) {
+	w.sets = with(w.sets, set.Name, set)
+	w.watch.sendSets()
+}
+
+func (w *world) putClaim(claim *corev1.PersistentVolumeClaim) {
+	claim.ResourceVersion = w.next()
+	w.noteClaim(w.claims[claim.Name], claim)
+	w.claims = with(w.claims, claim.Name, claim)
+	w.watch.sendClaims()
+}
+
+func (w *world) setOf(node string) *appsv1.StatefulSet {
+	return w.sets[node[:strings.LastIndexByte(node, '-')]]
+}
+
+func isReady(pod *corev1.Pod) bool {
+	return pod != nil && pod.DeletionTimestamp == nil && len(pod.Status.Conditions) > 0 &&
+		pod.Status.Conditions[0].Type == corev1.PodReady && pod.Status.Conditions[0].Status == corev1.ConditionTrue
+}
+
+func imageOf(spec *corev1.PodSpec) string { return spec.Containers[0].Image }
+
+func revisionOf(set *appsv1.StatefulSet) string { return set.Name + "-" + network.Digest(set) }
+
+func (w *world) isCurrent(pod *corev1.Pod) bool {
+	return pod.Labels[appsv1.StatefulSetRevisionLabel] == revisionOf(w.setOf(pod.Name))
+}

@@ -1,0 +1,50 @@
+package simulation_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
+)
+
+// Each safety rule is taken out of a copy of the planner, which the compiler is given in place of the real file.
+func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
+	for _, mutant := range []struct{ rule, file, from, to, noticed string }{
+		{"the budget", "turns.go", "len(down) >= p.Spec.MaxUnavailable", "false", "promise [36]"},
+		{"the stop on a failed node", "plan.go", "(*Plan).stopOnFailure,", "", "never ends|run out of time"},
+		{"the forecast", "forecast.go", "outcome.Verdict == placement.Stranded && outcome.Displaced", "false", "promise 4"},
+		{"the forecast before each eviction", "stop.go", "return p.ifPlaced(stop)", "return stop", "promise 4"},
+		{"the refusal to act on a broken watch", "survey.go", "cmp.Or(p.Outdated, wrong, lagging)", "cmp.Or(wrong, lagging)", "promise [3467]"},
+		{"the refusal to act ahead of the controller", "survey.go", "set.Status.ObservedGeneration < set.Generation", "false", "promise [3467]|the preview said"},
+		{"the journal", "plan.go", "journalCopy{Journal: in.Live.Journal,", "journalCopy{Journal: network.NewJournal(in.Live.Journal.Policy, in.Live.Journal.Marks, nil),", "promise [367]"},
+		{"writing the journal before the act", "stop.go", "record != nil {", "false {", "promise [367]"},
+		{"the distrust of a template that has cost a node", "turns.go", "case suspect && n.Trouble.Kind == Starting:", "case suspect && false:", "promise 6"},
+	} {
+		t.Run(mutant.rule, func(t *testing.T) {
+			original := process.InRepository("provider", "internal", "plan", mutant.file)
+			source, err := os.ReadFile(original)
+			require.NoError(t, err)
+			require.Equal(t, 1, strings.Count(string(source), mutant.from), "the rule has moved")
+			mutated, overlay := filepath.Join(t.TempDir(), mutant.file), filepath.Join(t.TempDir(), "overlay.json")
+			require.NoError(t, os.WriteFile(mutated, []byte(strings.Replace(string(source), mutant.from, mutant.to, 1)), 0o600))
+			require.NoError(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, original, mutated), 0o600))
+
+			soak := exec.CommandContext(t.Context(), "go", "run", "-overlay", overlay, "./provider/internal/sim/soak", "-runs", "10000")
+			soak.Dir = process.InRepository()
+			output, _ := soak.CombinedOutput() // It fails if it notices.
+
+			verdict := regexp.MustCompile(`(?s)\n(seed \d+):.*?(BROKEN: [^\n]*)`).FindStringSubmatch(string(output))
+			require.NotNil(t, verdict, "the histories of `make test` do not notice:\n%s", output)
+			assert.Regexp(t, mutant.noticed, verdict[2])
+			t.Log(verdict[1], verdict[2])
+		})
+	}
+}
