@@ -151,11 +151,13 @@ func (e *engine) outcome(exit Exit) Outcome {
 // settle requires that one update of a sound program mends the network, once the faults have stopped.
 func (e *engine) settle(program Program) {
 	e.clearUp()
-	// The manual names one case that takes the operator's word: old pods that repel a node from the only host it can have.
+	// One case takes the operator's word: old pods that repel a node from the only host it can have. The failure
+	// advises ignoreUnhealthy, and for a node that no finished rollout has had, no waitForNewNodes.
 	if slices.ContainsFunc(e.nodes, func(node string) bool { return e.pods[node] != nil && e.pods[node].Spec.NodeName == "" }) {
 		for _, ignore := range []bool{false, true} {
-			program.IgnoreUnhealthy = ignore
-			e.play(Update{Program: program, Pause: rest})
+			advised := program
+			advised.IgnoreUnhealthy, advised.WaitForNewNodes = ignore, false
+			e.play(Update{Program: advised, Pause: rest})
 		}
 		e.pass(retryUnschedulable)
 	}
