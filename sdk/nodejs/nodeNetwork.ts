@@ -80,6 +80,7 @@ export class NodeNetwork extends pulumi.ComponentResource {
             resourceInputs["image"] = args?.image;
             resourceInputs["instances"] = args?.instances;
             resourceInputs["labels"] = args?.labels;
+            resourceInputs["lifecycle"] = args?.lifecycle;
             resourceInputs["maxUnavailable"] = args?.maxUnavailable;
             resourceInputs["namespace"] = args?.namespace;
             resourceInputs["network"] = args?.network;
@@ -145,6 +146,10 @@ export interface NodeNetworkArgs {
      * Labels for each object's own metadata. They never enter a selector, a pod template or a claim template.
      */
     labels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * Steps by which a rollout asks the application before it stops a node. They are no part of the pod template, so editing them restarts nothing.
+     */
+    lifecycle?: inputs.LifecycleArgs;
     /**
      * How many nodes may be down at once. It bounds rollouts, rebalancing and the disruption budget. Unset: 1.
      */

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -23,15 +25,24 @@ type API interface {
 	ReadHosts(ctx context.Context) (network.Hosts, error)
 	FollowHosts(ctx context.Context) (View[network.Hosts], error)
 
+	Pods(ctx context.Context, namespace, network string) (map[string]*corev1.Pod, error)
 	AllPods(ctx context.Context, namespace string) (map[string]*corev1.Pod, error)
 	Revisions(ctx context.Context, namespace, network string) (map[string]*appsv1.ControllerRevision, error)
 	Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error)
+	Volumes(ctx context.Context) (map[string]*corev1.PersistentVolume, error)
+	Quotas(ctx context.Context, namespace string) ([]*corev1.ResourceQuota, error)
 	Budget(ctx context.Context, namespace, name string) (*policyv1.PodDisruptionBudget, error)
 	Evidence
 
 	TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial
+	TryClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 	TryGrow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error
 
+	MayRun(ctx context.Context, namespace, subresource string) error
+
+	Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step, timeout time.Duration) (lifecycle.Answer, error)
+	Lower(ctx context.Context, set *appsv1.StatefulSet, from int) error
+	Restore(ctx context.Context, namespace string, restoration drift.Restoration) error
 	Record(ctx context.Context, namespace, name string, journal network.Journal) error
 	Evict(ctx context.Context, pod *corev1.Pod, ready bool) error
 	Delete(ctx context.Context, pod *corev1.Pod) error
@@ -41,7 +52,7 @@ type API interface {
 
 // Evidence is the part of API that only adds detail to messages.
 type Evidence interface {
-	Events(ctx context.Context, namespace string, about types.UID, since time.Time) []*corev1.Event
+	Events(ctx context.Context, namespace string, about types.UID, since time.Time) ([]*corev1.Event, error)
 	Log(ctx context.Context, pod *corev1.Pod, container string, previous bool, lines int64) (string, error)
 	SecretsOf(ctx context.Context, pod *corev1.Pod) ([]string, error)
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	applyappsv1 "k8s.io/client-go/applyconfigurations/apps/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
@@ -64,6 +66,21 @@ func (c *Client) Delete(ctx context.Context, pod *corev1.Pod) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	return c.api.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *ifUnchanged(pod))
+}
+
+// Lower takes the highest node from a StatefulSet, if that still has so many. It writes under the Kubernetes provider's
+// name, since whoever changes the count owns it, and the provider's next change would conflict with anyone else.
+func (c *Client) Lower(ctx context.Context, set *appsv1.StatefulSet, from int) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/metadata/uid", "value": %q}, {"op": "test", "path": "/spec/replicas", "value": %d},
+		{"op": "replace", "path": "/spec/replicas", "value": %d}]`, set.UID, from, from-1)
+	_, err := c.api.AppsV1().StatefulSets(set.Namespace).Patch(ctx, set.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: drift.PlainManager})
+	// A failed test is answered like an invalid object, but with no cause.
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsInvalid(err) && (status.ErrStatus.Details == nil || len(status.ErrStatus.Details.Causes) == 0) {
+		return apierrors.NewConflict(appsv1.Resource("statefulsets"), set.Name, errors.New("its count has changed"))
+	}
+	return err
 }
 
 // DeleteBudget deletes a disruption budget.

@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +10,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // The Kubernetes provider accepts such kubeconfigs too.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -32,6 +35,11 @@ type Connection struct {
 // Client reads and changes one cluster.
 type Client struct {
 	api kubernetes.Interface
+	// objects and metadata are for what the Kubernetes provider writes, of whatever kind.
+	objects  dynamic.Interface
+	metadata metadata.Interface
+	// config is for the streams of lifecycle steps, which have connections of their own.
+	config *rest.Config
 }
 
 // Connect prepares a client. It sends no request.
@@ -53,11 +61,17 @@ func Connect(kubeconfig clientcmd.ClientConfig) (*Client, error) {
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.WarningHandler = rest.NoWarnings{}
 	config.QPS = -1 // Few requests are in flight at once, and the server's own flow control paces them.
-	clientset, err := kubernetes.NewForConfig(config)
+	transport, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	return &Client{api: clientset}, nil
+	api, apiErr := kubernetes.NewForConfigAndClient(config, transport)
+	objects, objectsErr := dynamic.NewForConfigAndClient(config, transport)
+	metadata, metadataErr := metadata.NewForConfigAndClient(config, transport)
+	if err := cmp.Or(apiErr, objectsErr, metadataErr); err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	return &Client{api: api, objects: objects, metadata: metadata, config: config}, nil
 }
 
 // DefaultNamespace is where the provider puts an object that names no namespace.

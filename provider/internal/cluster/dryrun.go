@@ -3,6 +3,9 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
+	"iter"
+	"path"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -11,10 +14,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 )
 
-// ErrNoRight means that the account or a webhook does not allow the dry run, which therefore shows nothing.
-var ErrNoRight = errors.New("the dry run is not allowed")
+// ErrNoRight means that the account or a webhook does not allow a check, which therefore shows nothing.
+var ErrNoRight = errors.New("that is not allowed")
 
 // A Rejection is the API server's refusal of an object's content, by validation or by admission.
 type Rejection struct {
@@ -31,8 +36,10 @@ var dryRun = []string{metav1.DryRunAll}
 
 // Trial is the answer to the dry run of a pod.
 type Trial struct {
-	// Admitted is its spec as admission has changed it, if the server shows that.
-	Admitted *corev1.PodSpec
+	// Admitted is the pod as admission has changed it, if the server shows that.
+	Admitted *corev1.Pod
+	// Excess is set if a quota has no room for it beside the pod that it is to replace. Quota is the last check of all.
+	Excess *quota.Excess
 	// Err is a *Rejection, ErrNoRight, or a failure to ask.
 	Err error
 }
@@ -44,7 +51,7 @@ func (c *Client) TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial {
 	group.SetLimit(dryRunsAtOnce)
 	for i, pod := range pods {
 		group.Go(func() error {
-			trials[i].Admitted, trials[i].Err = c.tryPod(ctx, pod)
+			trials[i] = c.tryPod(ctx, pod)
 			return nil
 		})
 	}
@@ -52,19 +59,63 @@ func (c *Client) TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial {
 	return trials
 }
 
-func (c *Client) tryPod(ctx context.Context, pod *corev1.Pod) (*corev1.PodSpec, error) {
+func (c *Client) tryPod(ctx context.Context, pod *corev1.Pod) Trial {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	trial := *pod
 	trial.Name += "-dry-run" // The old pod still has the name.
 	admitted, err := c.api.CoreV1().Pods(pod.Namespace).Create(ctx, &trial, metav1.CreateOptions{DryRun: dryRun})
-	switch {
-	case err == nil:
-		return &admitted.Spec, nil
-	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota"):
-		return nil, nil // Quota is the last check of all, and the old pod frees its share.
+	if err == nil {
+		admitted.ManagedFields = nil
+		return Trial{Admitted: admitted}
 	}
-	return nil, c.classify(ctx, err, authorizationv1.ResourceAttributes{Namespace: pod.Namespace, Verb: "create", Resource: "pods"})
+	if excess := quota.ParseExcess(err.Error()); excess != nil {
+		return Trial{Admitted: c.admittedAskingNothing(ctx, &trial), Excess: excess}
+	}
+	return Trial{Err: c.classify(ctx, err, authorizationv1.ResourceAttributes{Namespace: pod.Namespace, Verb: "create", Resource: "pods"})}
+}
+
+// admittedAskingNothing shows what admission adds to a pod although a quota is full, unless that counts the pods themselves.
+func (c *Client) admittedAskingNothing(ctx context.Context, pod *corev1.Pod) *corev1.Pod {
+	weightless, asked := pod.DeepCopy(), map[string]corev1.ResourceRequirements{}
+	for container := range containersOf(weightless) {
+		nothing := corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}}
+		asked[container.Name], container.Resources = container.Resources, corev1.ResourceRequirements{Requests: nothing, Limits: nothing}
+	}
+	admitted, err := c.api.CoreV1().Pods(pod.Namespace).Create(ctx, weightless, metav1.CreateOptions{DryRun: dryRun})
+	if err != nil {
+		return nil // The caller says that admission's part is not known.
+	}
+	for container := range containersOf(admitted) {
+		if resources, own := asked[container.Name]; own {
+			container.Resources = resources
+		}
+	}
+	return admitted
+}
+
+func containersOf(pod *corev1.Pod) iter.Seq[*corev1.Container] {
+	return func(yield func(*corev1.Container) bool) {
+		for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+			for i := range containers {
+				if !yield(&containers[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// TryClaim creates a claim in a dry run. Its errors are those of a Trial.
+func (c *Client) TryClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	request := authorizationv1.ResourceAttributes{Namespace: claim.Namespace, Verb: "create", Resource: "persistentvolumeclaims"}
+	if err := c.mayDo(ctx, request); err != nil {
+		return err
+	}
+	_, err := c.api.CoreV1().PersistentVolumeClaims(claim.Namespace).Create(ctx, claim, metav1.CreateOptions{DryRun: dryRun})
+	return c.classify(ctx, err, request)
 }
 
 // TryGrow grows the claim in a dry run. Its errors are those of a Trial.
@@ -82,23 +133,40 @@ func (c *Client) classify(ctx context.Context, err error, request authorizationv
 	case apierrors.IsInvalid(err):
 		return &Rejection{Message: err.Error()}
 	case apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "does not support dry run"):
-		return ErrNoRight
+		return noRight(err.Error())
 	case apierrors.IsBadRequest(err):
 		return &Rejection{Message: err.Error()} // A webhook's denial, unless it picks another code.
 	case !apierrors.IsForbidden(err):
 		return err
 	}
 	// RBAC and admission both answer 403.
-	review, reviewErr := c.api.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
-		&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &request}}, metav1.CreateOptions{})
-	if reviewErr != nil {
-		return reviewErr
-	}
-	if !review.Status.Allowed {
-		return ErrNoRight
+	if denied := c.mayDo(ctx, request); denied != nil {
+		return denied
 	}
 	return &Rejection{Message: err.Error(), Missing: refersToMissingObject(err.Error())}
 }
+
+// mayDo returns ErrNoRight if the account lacks a right. Asking first keeps denials of an optional one out of the audit log.
+func (c *Client) mayDo(ctx context.Context, request authorizationv1.ResourceAttributes) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	review, err := c.api.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
+		&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &request}}, metav1.CreateOptions{})
+	if err == nil && !review.Status.Allowed {
+		return noRight(fmt.Sprintf("this account may not %s %s", request.Verb, path.Join(request.Resource, request.Subresource)))
+	}
+	return err
+}
+
+// noRight is ErrNoRight in other words.
+type noRight string
+
+func (e noRight) Error() string { return string(e) }
+
+func (noRight) Is(target error) bool { return target == ErrNoRight }
+
+// LacksRight says whether an error is the answer to a request that the account may not make.
+func LacksRight(err error) bool { return errors.Is(err, ErrNoRight) || apierrors.IsForbidden(err) }
 
 // The built-in admission plugins give no structured cause for a missing ServiceAccount, PriorityClass or RuntimeClass.
 func refersToMissingObject(message string) bool {

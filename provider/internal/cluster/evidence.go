@@ -20,22 +20,21 @@ const (
 	mostLogBytes    = 1 << 20
 )
 
-// Events returns the events about an object that were seen since the given time, the newest first. They only add
-// detail to a message, so those that cannot be read are none.
-func (c *Client) Events(ctx context.Context, namespace string, about types.UID, since time.Time) []*corev1.Event {
+// Events returns the events about an object that were seen since the given time, the newest first.
+func (c *Client) Events(ctx context.Context, namespace string, about types.UID, since time.Time) ([]*corev1.Event, error) {
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
 	filter := fields.Set{"involvedObject.uid": string(about)}
 	mirror := newMirror(c.api.CoreV1().RESTClient(), "events", namespace, metav1.ListOptions{FieldSelector: filter.String()}, whole[*corev1.Event])
-	if mirror.list(ctx) != nil {
-		return nil
+	if err := mirror.list(ctx); err != nil {
+		return nil, err
 	}
 	events := slices.DeleteFunc(mirror.all(), func(event *corev1.Event) bool { return lastSeen(event).Before(since) })
 	// Times are cut to the second, but a name ends in the nanosecond at which its event was first seen.
 	slices.SortFunc(events, func(a, b *corev1.Event) int {
 		return cmp.Or(lastSeen(b).Compare(lastSeen(a)), strings.Compare(b.Name, a.Name))
 	})
-	return events
+	return events, nil
 }
 
 func lastSeen(event *corev1.Event) time.Time {

@@ -2,8 +2,12 @@ package cluster
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -46,6 +50,20 @@ func (c *Client) Revisions(ctx context.Context, namespace, network string) (map[
 // Classes returns the storage classes.
 func (c *Client) Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error) {
 	return readByName(ctx, c.classMirror())
+}
+
+// Volumes returns the persistent volumes.
+func (c *Client) Volumes(ctx context.Context) (map[string]*corev1.PersistentVolume, error) {
+	return readByName(ctx, c.volumeMirror())
+}
+
+// Quotas returns a namespace's quotas in the order of their names, or ErrNoRight.
+func (c *Client) Quotas(ctx context.Context, namespace string) ([]*corev1.ResourceQuota, error) {
+	if err := c.mayDo(ctx, authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "list", Resource: "resourcequotas"}); err != nil {
+		return nil, err
+	}
+	quotas, err := readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "resourcequotas", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.ResourceQuota]))
+	return slices.SortedFunc(maps.Values(quotas), func(a, b *corev1.ResourceQuota) int { return strings.Compare(a.Name, b.Name) }), err
 }
 
 // Budget returns a disruption budget.

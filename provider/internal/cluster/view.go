@@ -117,7 +117,7 @@ func (c *Client) hostsView() (view, View[network.Hosts]) {
 	var (
 		hosts      = newMirror(core, "nodes", "", all, placement.TrimHost)
 		pods       = newMirror(core, "pods", "", unfinished, placement.TrimPod)
-		volumes    = newMirror(core, "persistentvolumes", "", all, withoutManagedFields[*corev1.PersistentVolume])
+		volumes    = c.volumeMirror()
 		classes    = c.classMirror()
 		namespaces = newMirror(core, "namespaces", "", all, withoutManagedFields[*corev1.Namespace])
 		mirrors    = view{hosts, pods, volumes, classes, namespaces}
@@ -135,6 +135,10 @@ func (c *Client) podMirror(namespace, network string) *mirror[*corev1.Pod] {
 
 func (c *Client) claimMirror(namespace string) *mirror[*corev1.PersistentVolumeClaim] {
 	return newMirror(c.api.CoreV1().RESTClient(), "persistentvolumeclaims", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.PersistentVolumeClaim])
+}
+
+func (c *Client) volumeMirror() *mirror[*corev1.PersistentVolume] {
+	return newMirror(c.api.CoreV1().RESTClient(), "persistentvolumes", "", metav1.ListOptions{}, withoutManagedFields[*corev1.PersistentVolume])
 }
 
 func (c *Client) classMirror() *mirror[*storagev1.StorageClass] {

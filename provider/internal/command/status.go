@@ -51,7 +51,7 @@ type statusQuery struct {
 	json, watch        bool
 	cluster            cluster.API
 	clock              cluster.Clock
-	// hosts are read only where rebalance may move a node.
+	// hosts are read only where rebalance may move a node, or zones decide the order.
 	hosts cluster.View[network.Hosts]
 }
 
@@ -90,28 +90,37 @@ func (q *statusQuery) run(ctx context.Context, stdout io.Writer) (settled bool, 
 		if !q.watch {
 			return settled, nil
 		}
-		until := p.Now.Add(lookEvery)
-		if !p.Until.IsZero() && p.Until.Before(until) {
-			until = p.Until
-		}
-		q.clock.Sleep(ctx, until, changed)
+		q.clock.Sleep(ctx, p.WakeBy(p.Now.Add(lookEvery)), changed)
 		q.clock.Sleep(ctx, q.clock.Now().Add(gather), nil)
 	}
 }
 
 func (q *statusQuery) describe(ctx context.Context, p *plan.Plan) report.Status {
+	var notes []string
+	if p.Spec.ByZone && len(p.Queue) > 0 {
+		if hosts, err := q.readHosts(ctx); err == nil {
+			p = p.On(hosts)
+		} else {
+			notes = append(notes, fmt.Sprintf("The order goes by zone, and the zones could not be read: %v.", err))
+		}
+	}
 	down := p.Where(func(n *plan.Node) bool { return n.Health == plan.Down })
 	for _, n := range down[:min(len(down), nodesHeard)] {
-		n.Hear(evidence.Witness{Cluster: q.cluster}.Hearsay(ctx, n, time.Time{}), p.Now)
+		heard, err := evidence.Witness{Cluster: q.cluster}.Hearsay(ctx, n, time.Time{})
+		if err != nil {
+			notes = append(notes, fmt.Sprintf("Events may say more, and could not be read: %v.", err))
+			break
+		}
+		n.Hear(heard, p.Now)
 	}
 	if !p.MayMove() {
-		return report.StatusOf(p, nil)
+		return report.StatusOf(p, nil, notes...)
 	}
 	hosts, err := q.readHosts(ctx)
 	if err != nil {
-		return report.StatusOf(p, nil, fmt.Sprintf("Nodes share a host, and whether rebalance would move one is not known: %v.", err))
+		return report.StatusOf(p, nil, append(notes, fmt.Sprintf("Nodes share a host, and whether rebalance would move one is not known: %v.", err))...)
 	}
-	return report.StatusOf(p, p.Moves(hosts))
+	return report.StatusOf(p, p.Moves(hosts), notes...)
 }
 
 func (q *statusQuery) readHosts(ctx context.Context) (network.Hosts, error) {

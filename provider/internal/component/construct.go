@@ -6,18 +6,23 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	pulumiprovider "github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // component is one NodeNetwork or SpreadDeployment while it is being constructed.
@@ -26,9 +31,11 @@ type component struct {
 	name   string
 	inputs property.Map
 	target target
-	self   Identity
 	owner  owner
-	names  *names
+	server *server
+	// request is what the engine has asked for, and monitor the way to what the SDK does not tell.
+	request *pulumirpc.ConstructRequest
+	monitor pulumirpc.ResourceMonitorClient
 	// option holds the resource options that the program gave.
 	option pulumi.ResourceOption
 
@@ -60,10 +67,11 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 	}
 	ctx, done := s.untilCancelled(request)
 	defer done()
-	target, err := findTarget(ctx, req)
+	conn, err := grpc.NewClient(req.GetMonitorEndpoint(), grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions())
 	if err != nil {
 		return nil, err
 	}
+	defer conn.Close()
 	req.Dependencies = dependenciesOf(req, inputs)
 	if s.reference != "" {
 		// However this plugin was found (a version, a path, a git URL), its own children must come back to it.
@@ -74,17 +82,25 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 	return pulumiprovider.Construct(request, req, s.host.EngineConn(),
 		func(pulumiCtx *pulumi.Context, _, name string, _ pulumiprovider.ConstructInputs, option pulumi.ResourceOption) (*pulumiprovider.ConstructResult, error) {
 			c := &component{
-				ctx: pulumiCtx, name: name, inputs: inputs, target: target, self: s.self, option: option,
-				owner: owner{req.GetParent(), req.GetType(), name}, names: &s.names, reporter: reporter{host: s.host},
+				ctx: pulumiCtx, name: name, inputs: inputs, option: option, server: s, request: req, monitor: pulumirpc.NewResourceMonitorClient(conn),
+				owner: owner{req.GetParent(), req.GetType(), name}, reporter: reporter{host: s.host, secrets: secretsIn(inputs)},
 			}
-			outputs, err := construct(ctx, c)
+			var outputs pulumi.Map
+			if err = c.findTarget(ctx); err == nil {
+				outputs, err = construct(ctx, c)
+			}
+			if err != nil && c.reporter.urn == "" {
+				outputs, err = c.standAside(ctx, err)
+			}
 			if err == nil {
 				err = pulumiCtx.RegisterResourceOutputs(&c.resource, outputs)
 			}
 			if err != nil {
 				return nil, errors.New(displayed(err.Error(), c.reporter.secrets))
 			}
-			return &pulumiprovider.ConstructResult{URN: c.resource.URN(), State: outputs}, nil
+			state := maps.Clone(outputs)
+			delete(state, savedObjects)
+			return &pulumiprovider.ConstructResult{URN: c.resource.URN(), State: state}, nil
 		})
 }
 
@@ -104,13 +120,13 @@ func dependenciesOf(req *pulumirpc.ConstructRequest, inputs property.Map) []stri
 }
 
 // register registers the component itself, and then shows the warnings beside it.
-func (c *component) register(ctx context.Context, token string, warnings settings.Problems) error {
+func (c *component) register(ctx context.Context, warnings settings.Problems) error {
 	options, err := pulumi.NewResourceOptions(c.option)
 	if err != nil {
 		return err
 	}
 	c.dependencies = options.DependsOn
-	if err := c.ctx.RegisterComponentResource(token, c.name, &c.resource, c.option); err != nil {
+	if err := c.ctx.RegisterComponentResource(c.owner.token, c.name, &c.resource, c.option); err != nil {
 		return err
 	}
 	urn, err := internals.UnsafeAwaitOutput(ctx, c.resource.URN())
@@ -129,7 +145,11 @@ func (c *component) register(ctx context.Context, token string, warnings setting
 // No version is given, so the children use whichever Kubernetes provider the program does.
 func (c *component) registerObject(object render.Object, name string, after []pulumi.Resource, options ...pulumi.ResourceOption) (*child, error) {
 	registered := &child{}
-	options = append(options, pulumi.Parent(&c.resource), pulumi.DependsOn(slices.Concat(c.dependencies, after)))
+	if tree.Get(property.New(object.Body), "spec", "template", "spec", "serviceAccountName").Secret() {
+		// The server copies it to a field that the provider does not know for a secret.
+		options = append(options, pulumi.AdditionalSecretOutputs([]string{"spec"}))
+	}
+	options = append(options, c.formerNames(name), pulumi.Parent(&c.resource), pulumi.DependsOn(slices.Concat(c.dependencies, after)))
 	return registered, c.ctx.RegisterResource(object.Token(), name, toInputs(object.Body), registered, options...)
 }
 
@@ -137,9 +157,24 @@ func (c *component) registerObject(object render.Object, name string, after []pu
 func (c *component) registerOwn(ctx context.Context, token string, inputs pulumi.Map, after []pulumi.Resource) (pulumi.Resource, error) {
 	var own struct{ pulumi.CustomResourceState }
 	err := c.ctx.RegisterResource(token, c.name, inputs, &own, pulumi.Parent(&c.resource), pulumi.DependsOn(after),
-		pulumi.Version(c.self.Version), pulumi.PluginDownloadURL(c.self.PluginDownloadURL))
+		c.formerNames(c.name), pulumi.Version(c.server.self.Version), pulumi.PluginDownloadURL(c.server.self.PluginDownloadURL))
 	if err == nil {
 		_, err = internals.UnsafeAwaitOutput(ctx, own.ID())
 	}
 	return &own, err
+}
+
+// formerNames gives a child the component's aliases. The engine does that too, but only while the component's new name
+// is not in the state, and an update that was refused for want of an alias has put it there.
+func (c *component) formerNames(child string) pulumi.ResourceOption {
+	var aliases []pulumi.Alias
+	suffix := strings.TrimPrefix(child, c.name)
+	for _, alias := range c.request.GetAliases() {
+		if former := resource.URN(alias.GetUrn()); former.IsValid() {
+			aliases = append(aliases, pulumi.Alias{Name: pulumi.String(former.Name() + suffix), ParentURN: pulumi.URN(former)})
+		} else if name := alias.GetSpec().GetName(); name != "" {
+			aliases = append(aliases, pulumi.Alias{Name: pulumi.String(name + suffix)})
+		}
+	}
+	return pulumi.Aliases(aliases)
 }

@@ -2,10 +2,16 @@ package component
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
@@ -21,20 +27,92 @@ func constructDeployment(ctx context.Context, c *component) (pulumi.Map, error) 
 	if err := c.reserve(objects); err != nil {
 		return nil, err
 	}
-	if err := c.register(ctx, deploymentType, warnings); err != nil {
+	live, unchecked := c.inspectDeployment(ctx, deployment, objects)
+	if live != nil && unchecked == nil {
+		refusals, err := live.rehearse(ctx, render.Each(objects))
+		if unchecked = err; len(refusals) > 0 {
+			return nil, refusal(errors.New(refusals[0]))
+		}
+	}
+	if err := c.register(ctx, warnings); err != nil {
 		return nil, err
 	}
-	var children []pulumi.Resource
-	for _, object := range objects {
-		registered, err := c.registerObject(object, c.name, nil)
-		if err != nil {
+	children, err := c.registerDeployment(ctx, live, objects)
+	if err != nil {
+		return nil, err
+	}
+	for _, registered := range children {
+		if _, err := internals.UnsafeAwaitOutput(ctx, registered.URN()); err != nil {
 			return nil, err
 		}
-		children = append(children, registered)
+	}
+	if live != nil && unchecked == nil {
+		var found audit
+		found, unchecked = live.audit(ctx, nil)
+		for _, warning := range report.Each(found.restorations, report.NeedsRefresh) {
+			c.reporter.Warn(warning)
+		}
+	}
+	if unchecked != nil {
+		c.reporter.Warn(report.Unchecked("What the cluster has of this Deployment", unchecked))
 	}
 	return dependingOn(children, pulumi.Map{
 		"name":      pulumi.String(deployment.Name),
 		"namespace": toInput(deployment.Namespace),
 		"selector":  pulumi.ToStringMap(render.DeploymentSelector(deployment.Name)),
 	}), nil
+}
+
+// inspectDeployment returns nil where there is no cluster to read. A SpreadDeployment has no rollout of its own, and goes on without one.
+func (c *component) inspectDeployment(ctx context.Context, deployment settings.Deployment, objects []render.Object) (*inventory, error) {
+	if c.target.unknown || c.target.Directory != "" || !deployment.Namespace.IsString() {
+		return nil, nil
+	}
+	client, err := c.target.Connect()
+	if err != nil {
+		return nil, err
+	}
+	live := c.newInventory(client, deployment.Namespace.AsString(), render.DeploymentSelector(deployment.Name))
+	denied, err := live.list(ctx, live.kindsOf(objects)...)
+	if err != nil {
+		return nil, err
+	}
+	return live, errors.Join(slices.Collect(maps.Values(denied))...)
+}
+
+func (c *component) registerDeployment(ctx context.Context, live *inventory, objects []render.Object) (children []pulumi.Resource, err error) {
+	binding := &pulumi.ResourceHookBinding{}
+	if live != nil {
+		if binding, err = live.deploymentHooks(ctx, objects[0]); err != nil {
+			return nil, err
+		}
+	}
+	for _, object := range objects {
+		added, err := c.registerObject(object, c.name, nil, pulumi.ResourceHooks(binding))
+		if err != nil {
+			return nil, err
+		}
+		if children = append(children, added); live != nil {
+			live.children = append(live.children, registered{refOf(object), added})
+		}
+	}
+	return children, nil
+}
+
+func (v *inventory) deploymentHooks(ctx context.Context, deployment render.Object) (binding *pulumi.ResourceHookBinding, err error) {
+	binding = &pulumi.ResourceHookBinding{}
+	if v.needsPreparing(deployment) {
+		if binding.BeforeUpdate, err = v.preparing(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if !isPulumis(v.live[refOf(deployment)]) {
+		return binding, nil
+	}
+	binding.BeforeCreate, err = v.refusingCreation(ctx, fmt.Errorf(
+		"name: Deployment %s exists, and Pulumi would create it and its budget over themselves, and then delete them, as it does for --replace. "+
+			`If this resource was renamed, add the option aliases: [{ name: "EARLIER-NAME" }]. If the provider's settings have changed, `+
+			"set its clusterIdentifier in an update of its own first. If a killed update has made it, run "+
+			"`kubectl delete deployment,pdb --cascade=orphan --namespace %s %[1]s`, which stops no pod", deployment.Name, v.namespace))
+	return binding, err
 }

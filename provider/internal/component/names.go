@@ -27,7 +27,7 @@ func (c *component) reserve(objects []render.Object) error {
 			continue
 		}
 		name := objectName{c.target.Connection, c.target.Directory, namespace.AsString(), object.Kind, object.Name}
-		if first, _ := c.names.owners.LoadOrStore(name, c.owner); first != c.owner {
+		if first, _ := c.server.names.owners.LoadOrStore(name, c.owner); first != c.owner {
 			return refusal(fmt.Errorf("%s %s is also an object of %s %q, in the same namespace. Give one of the two resources another name",
 				object.Kind, object.Name, first.(owner).token, first.(owner).name))
 		}

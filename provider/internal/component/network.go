@@ -6,13 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/preflight"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
@@ -21,10 +24,18 @@ type nodeNetwork struct {
 	*component
 	settings settings.Network
 	objects  render.Objects
-	// client is nil when there is no cluster to read, and then live and report are empty.
-	client *cluster.Client
-	live   network.Snapshot
-	report preflight.Report
+	// client is nil when there is no cluster to read, and then the other three are empty.
+	client    *cluster.Client
+	inventory *inventory
+	live      network.Snapshot
+	report    preflight.Report
+	// sameCluster means that the headless Service is the very one that Pulumi knows.
+	sameCluster bool
+	// hooks are registered, and formerOutputs read, with the first object.
+	hooks         objectHooks
+	formerOutputs property.Map
+	// inUse names the objects that the program lacks, and that this update keeps.
+	inUse []string
 }
 
 // constructNetwork goes in three steps: whatever may refuse, then the objects, then the rollout.
@@ -40,25 +51,27 @@ func constructNetwork(ctx context.Context, c *component) (pulumi.Map, error) {
 	if parsed.Namespace, err = c.target.namespaceOr(parsed.Namespace, c.ctx.DryRun()); err != nil {
 		return nil, err
 	}
-	c.reporter.secrets = secretsOf(parsed)
+	c.reporter.secrets = c.reporter.secrets.With(secretFiles(parsed)...)
 	n := &nodeNetwork{component: c, settings: parsed}
 	if err := n.inspect(ctx); err != nil {
 		return nil, err
 	}
-	if len(n.report.Refusals) > 0 {
-		return nil, refusal(errors.New(strings.TrimSpace(strings.Join(n.report.Refusals, "\n") + "\n" + n.report.Health)))
-	}
 	if err := c.reserve(n.objects.All()); err != nil {
 		return nil, err
 	}
-	if err := c.register(ctx, networkType, warnings); err != nil {
-		return nil, err
+	if len(n.report.Refusals) > 0 {
+		if err := c.refuse(ctx, refusal(errors.New(strings.TrimSpace(strings.Join(n.report.Refusals, "\n")+"\n"+n.report.Health)))); err != nil {
+			return nil, err
+		}
 	}
-	if n.report.Health != "" {
-		n.reporter.Warn(n.report.Health)
+	if err := c.register(ctx, warnings); err != nil {
+		return nil, err
 	}
 	guard, err := n.registerGuard(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := n.spareStrays(ctx); err != nil {
 		return nil, err
 	}
 	return n.apply(ctx, guard)
@@ -73,7 +86,7 @@ func (n *nodeNetwork) inspect(ctx context.Context) error {
 	err := n.readCluster(ctx)
 	n.objects = render.Network(n.settings)
 	if err == nil {
-		err = n.check(ctx)
+		err = n.check(ctx, nil)
 	}
 	if err != nil && !n.ctx.DryRun() {
 		return unreachable(err)
@@ -86,10 +99,53 @@ func (n *nodeNetwork) inspect(ctx context.Context) error {
 	return nil
 }
 
-func (n *nodeNetwork) check(ctx context.Context) error {
+func (n *nodeNetwork) check(ctx context.Context, strays []string) error {
 	edit, err := preflight.EditOf(n.settings, n.objects.StatefulSets)
-	if err == nil {
-		n.report, err = preflight.Check(ctx, preflight.Update{Edit: edit, Live: n.live, Cluster: n.client, Clock: cluster.WallClock{}, Preview: n.ctx.DryRun()})
+	if err != nil {
+		return err
+	}
+	var dependsOn []string
+	for _, urn := range n.request.GetDependencies() {
+		dependsOn = append(dependsOn, string(resource.URN(urn).Type()))
+	}
+	n.report, err = preflight.Check(ctx, preflight.Update{
+		Edit: edit, Live: n.live, Cluster: n.client, Clock: cluster.WallClock{}, Preview: n.ctx.DryRun(), DependsOn: dependsOn, Kept: n.isKept(), Strays: strays,
+	})
+	if err != nil {
+		return err
+	}
+	if err = n.checkObjects(ctx); err != nil && n.ctx.DryRun() {
+		n.report.Warnings = append(n.report.Warnings, report.Unchecked("Whether the objects are as Pulumi has saved them, and valid,", err))
+		return nil
+	}
+	return err
+}
+
+// isKept says whether Pulumi may not delete the network's objects.
+func (n *nodeNetwork) isKept() bool { return n.request.GetProtect() || n.request.GetRetainOnDelete() }
+
+func (n *nodeNetwork) checkObjects(ctx context.Context) error {
+	n.inventory = n.newInventory(n.client, n.live.Namespace, render.Selector(n.settings.Name))
+	n.inventory.listed[statefulSet] = true
+	for name, set := range n.live.Sets {
+		n.inventory.live[drift.Ref{Kind: statefulSet, Name: name}] = set
+	}
+	needed := n.inventory.kindsOf(n.objects.All())
+	kinds := needed
+	if n.objects.Budget == nil {
+		kinds = append(slices.Clip(kinds), disruptionBudget)
+	}
+	denied, err := n.inventory.list(ctx, kinds...)
+	if err != nil {
+		return err
+	}
+	for _, kind := range needed {
+		if err := denied[kind]; err != nil {
+			n.report.Warnings = append(n.report.Warnings, report.Unchecked("Whether each "+kind+" is as Pulumi has saved it", err))
+		}
+	}
+	if len(n.report.Refusals) == 0 {
+		n.report.Refusals, err = n.inventory.rehearse(ctx, n.objects.Each())
 	}
 	return err
 }
@@ -107,8 +163,8 @@ func (n *nodeNetwork) readCluster(ctx context.Context) (err error) {
 	if n.live, err = preflight.Read(ctx, n.client, cluster.WallClock{}, n.settings, n.ctx.DryRun()); err != nil {
 		return err
 	}
-	// The budget, the per-node Services and the outputs follow whoever does the scaling.
-	if slices.Contains(n.settings.ExternallyManaged, "spec.replicas") {
+	// The per-node Services and the outputs follow whoever does the scaling.
+	if n.settings.ScaledByOthers() {
 		for i, instance := range n.settings.Instances {
 			if set := n.live.Sets[instance.StatefulSet]; set != nil {
 				n.settings.Instances[i].Replicas = int(*set.Spec.Replicas)
@@ -120,22 +176,6 @@ func (n *nodeNetwork) readCluster(ctx context.Context) (err error) {
 
 // apply registers the objects and the rollout.
 func (n *nodeNetwork) apply(ctx context.Context, guard pulumi.Resource) (pulumi.Map, error) {
-	for _, warning := range n.report.Warnings {
-		n.reporter.Warn(warning)
-	}
-	notes := n.report.Notes
-	if n.ctx.DryRun() {
-		notes = slices.Concat(n.report.Plan, notes)
-	} else {
-		for _, set := range preflight.FreshlyStamped(n.live) {
-			if err := n.client.KeepRestartStamp(ctx, set); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for _, note := range notes {
-		n.reporter.Info(note)
-	}
 	children, sets, err := n.registerObjects(ctx, guard)
 	if err != nil {
 		return nil, err
@@ -145,65 +185,28 @@ func (n *nodeNetwork) apply(ctx context.Context, guard pulumi.Resource) (pulumi.
 		if err != nil {
 			return nil, err
 		}
+		if err := n.keepWhatIsInUse(ctx); err != nil {
+			return nil, err
+		}
+		if err := n.noteRename(ctx); err != nil {
+			return nil, err
+		}
 		children = []pulumi.Resource{rollout}
 	}
 	outputs, err := n.outputs(ctx)
 	return dependingOn(children, outputs), err
 }
 
-// registerObjects registers every Kubernetes object. The StatefulSets go at once, since nodes that need a quorum
-// are not Ready until their peers exist.
-func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource) (all []pulumi.Resource, sets []*child, err error) {
-	inPlace, err := n.refusingReplacement(ctx)
-	if err != nil {
-		return nil, nil, err
+// noteRename keeps the journal's owner current after a rename with an alias, which is no reason for the Rollout to run.
+func (n *nodeNetwork) noteRename(ctx context.Context) error {
+	owner, self := n.live.Journal.Owner, string(n.reporter.urn)
+	if _, updating := n.server.pastOf(n.reporter.urn); !updating || n.ctx.DryRun() || owner == "" || owner == self || !n.sameCluster {
+		return nil
 	}
-	add := func(object render.Object, name string, after []pulumi.Resource, options ...pulumi.ResourceOption) *child {
-		registered, registerErr := n.registerObject(object, name, after, options...)
-		all, err = append(all, registered), errors.Join(err, registerErr)
-		return registered
+	live, err := n.client.ReadNetwork(ctx, n.live.Namespace, n.live.Name)
+	if err != nil || live.Journal.Owner != owner {
+		return err
 	}
-	nameOf := func(object render.Object) string { return n.name + strings.TrimPrefix(object.Name, n.settings.Name) }
-
-	guarded := []pulumi.Resource{add(n.objects.Headless, nameOf(n.objects.Headless), []pulumi.Resource{guard}, inPlace)}
-	files := map[string]pulumi.Resource{}
-	for _, object := range n.objects.Files {
-		// An edit of a file deletes the old object, which a protected network must allow.
-		files[object.Name] = add(object, nameOf(object), guarded, pulumi.Protect(false))
-	}
-	for _, object := range n.objects.StatefulSets {
-		after := append(mountedBy(object, files), guarded...)
-		sets = append(sets, add(object, n.name+"-"+object.Instance, after, pulumi.IgnoreChanges(n.frozenPaths(object))))
-	}
-	for _, object := range n.objects.Services {
-		add(object, nameOf(object), guarded)
-	}
-	if budget := n.objects.Budget; budget != nil {
-		add(*budget, nameOf(*budget), guarded)
-	}
-	return all, sets, err
-}
-
-// mountedBy returns the files that a StatefulSet names.
-func mountedBy(set render.Object, files map[string]pulumi.Resource) (mounted []pulumi.Resource) {
-	walk(property.New(set.Body), false, func(value property.Value, _ bool) {
-		if value.IsString() && files[value.AsString()] != nil {
-			mounted = append(mounted, files[value.AsString()])
-		}
-	})
-	return mounted
-}
-
-// frozenPaths are the paths of a StatefulSet that Pulumi is to leave as they are.
-func (n *nodeNetwork) frozenPaths(set render.Object) []string {
-	paths := slices.Clone(n.settings.ExternallyManaged)
-	// A change to the claim templates would replace the StatefulSet. The Guard refuses all but growth, which the Rollout does.
-	if n.client == nil || n.live.Sets[set.Name] != nil {
-		paths = append(paths, "spec.volumeClaimTemplates")
-	}
-	// The update will refuse another namespace, so the preview must not show a replacement for an unknown one.
-	if n.settings.Namespace.IsComputed() {
-		paths = append(paths, "metadata.namespace")
-	}
-	return paths
+	live.Journal.Owner = self
+	return n.client.Record(ctx, n.live.Namespace, n.live.Name, live.Journal)
 }

@@ -36,6 +36,7 @@ func (n *nodeNetwork) outputs(ctx context.Context) (pulumi.Map, error) {
 		"nodes":        toInput(render.Nodes(n.settings)),
 		"endpoints":    endpoints,
 		"placement":    placement,
+		savedObjects:   n.savedNames(),
 	}, nil
 }
 

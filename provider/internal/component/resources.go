@@ -27,7 +27,9 @@ func (s *server) Check(request context.Context, req *pulumirpc.CheckRequest) (*p
 	case isType(req.GetUrn(), guardType):
 		return s.checkGuard(ctx, req)
 	case isType(req.GetUrn(), rolloutType):
-		return &pulumirpc.CheckResponse{Inputs: req.GetNews()}, nil
+		return s.checkRollout(req)
+	case isType(req.GetUrn(), refusalType):
+		return checkRefusal(req)
 	}
 	return nil, fmt.Errorf("this version of the plugin has no resource %s", resource.URN(req.GetUrn()).Type())
 }

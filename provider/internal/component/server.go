@@ -4,6 +4,7 @@ package component
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -22,6 +23,8 @@ const (
 	networkType    = "nodenetwork:index:NodeNetwork"
 	deploymentType = "nodenetwork:index:SpreadDeployment"
 	getNodesToken  = "nodenetwork:index:getNodes"
+	// refusalType is never created. See refuse.
+	refusalType = "nodenetwork:index:Refusal"
 	// These two are children of a NodeNetwork. No program makes one, so the schema leaves them out.
 	guardType   = "nodenetwork:index:Guard"
 	rolloutType = "nodenetwork:index:Rollout"
@@ -42,6 +45,8 @@ type server struct {
 	// reference is this provider as the engine names it.
 	reference string
 	names     names
+	// pasts holds a past for the URN of each NodeNetwork whose Guard has been checked.
+	pasts sync.Map
 	// running ends when the operator presses Ctrl-C.
 	running context.Context
 	cancel  context.CancelFunc

@@ -1,19 +1,18 @@
 package component
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
@@ -28,16 +27,24 @@ type target struct {
 	Directory string `json:"renderYamlToDirectory"`
 	// unknown is true while a preview does not know the provider's settings.
 	unknown bool
+	// clientSide is true when it updates without server-side apply.
+	clientSide bool
 }
+
+const serverSideApply = "enableServerSideApply"
 
 var targetSettings = []string{"kubeconfig", "context", "cluster", "namespace", "renderYamlToDirectory"}
 
 // findTarget reads the settings of the provider that the children will get.
-func findTarget(ctx context.Context, req *pulumirpc.ConstructRequest) (target, error) {
-	config, err := providerConfig(ctx, req)
-	if err != nil {
-		return target{}, err
+func (c *component) findTarget(ctx context.Context) error {
+	config, err := c.providerConfig(ctx)
+	if err == nil {
+		c.target, err = targetOf(config)
 	}
+	return err
+}
+
+func targetOf(config property.Map) (target, error) {
 	chosen := map[string]property.Value{}
 	for _, key := range targetSettings {
 		chosen[key] = config.Get(key)
@@ -53,14 +60,15 @@ func findTarget(ctx context.Context, req *pulumirpc.ConstructRequest) (target, e
 	if property.New(chosen).HasComputed() {
 		return target{unknown: true}, nil
 	}
-	var found target
-	_, err = settings.Decode(property.New(chosen), &found)
+	found := target{clientSide: cmp.Or(textOf(config.Get(serverSideApply)), os.Getenv("PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY")) == "false"}
+	_, err := settings.Decode(property.New(chosen), &found)
 	return found, err
 }
 
-func providerConfig(ctx context.Context, req *pulumirpc.ConstructRequest) (property.Map, error) {
+func (c *component) providerConfig(ctx context.Context) (property.Map, error) {
+	req := c.request
 	if reference := req.GetProviders()[kubernetesPackage]; reference != "" {
-		return resourceState(ctx, req.GetMonitorEndpoint(), reference[:strings.LastIndex(reference, "::")])
+		return c.stateOf(ctx, reference[:strings.LastIndex(reference, "::")])
 	}
 	var disabled []string
 	_ = json.Unmarshal([]byte(req.GetConfig()["pulumi:disable-default-providers"]), &disabled) // Unset, or the engine's to refuse.
@@ -68,31 +76,30 @@ func providerConfig(ctx context.Context, req *pulumirpc.ConstructRequest) (prope
 		return property.Map{}, refusal(errors.New("the default Kubernetes provider is disabled, and no other was given. Pass one in the provider or providers option"))
 	}
 	config := map[string]property.Value{}
-	for _, key := range targetSettings {
+	for _, key := range append(targetSettings, serverSideApply) {
 		config[key] = property.New(req.GetConfig()[kubernetesPackage+":"+key])
 	}
 	return property.NewMap(config), nil
 }
 
-// resourceState asks the engine directly: in a preview the SDK cannot tell an unset output from an unknown one.
-func resourceState(ctx context.Context, monitor, urn string) (property.Map, error) {
-	conn, err := grpc.NewClient(monitor, grpc.WithTransportCredentials(insecure.NewCredentials()), rpcutil.GrpcChannelOptions())
+// stateOf asks the engine directly for a resource's outputs: in a preview the SDK cannot tell an unset one from an unknown one.
+func (c *component) stateOf(ctx context.Context, urn string) (property.Map, error) {
+	found, err := c.getResource(ctx, urn)
 	if err != nil {
 		return property.Map{}, err
 	}
-	defer conn.Close()
-	response, err := pulumirpc.NewResourceMonitorClient(conn).Invoke(ctx, &pulumirpc.ResourceInvokeRequest{
+	return found.Get("state").AsMap(), nil
+}
+
+func (c *component) getResource(ctx context.Context, urn string) (property.Map, error) {
+	response, err := c.monitor.Invoke(ctx, &pulumirpc.ResourceInvokeRequest{
 		Tok:  "pulumi:pulumi:getResource",
 		Args: propertyrpc.Marshal(property.NewMap(map[string]property.Value{"urn": property.New(urn)})),
 	})
 	if err != nil {
-		return property.Map{}, fmt.Errorf("reading the Kubernetes provider's settings: %w", err)
+		return property.Map{}, fmt.Errorf("reading the state of %s: %w", urn, err)
 	}
-	resource, err := propertyrpc.Unmarshal(response.GetReturn())
-	if err != nil {
-		return property.Map{}, err
-	}
-	return resource.Get("state").AsMap(), nil
+	return propertyrpc.Unmarshal(response.GetReturn())
 }
 
 // namespaceOr returns the namespace input, or else the provider's.

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -13,8 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // toInput hands a value to the SDK leaf by leaf, without its dependencies. A StatefulSet whose spec depended on
@@ -94,34 +92,10 @@ func walk(value property.Value, secret bool, visit func(value property.Value, se
 	}
 }
 
-// longestSecretFile bounds the copies that the Rollout's state keeps. Kubernetes quotes no longer value, and
-// what a container prints is masked with the Secret itself.
-const longestSecretFile = 4096
-
-func secretsOf(network settings.Network) mask.Secrets {
-	var found []string
-	collect := func(longest int) func(property.Value, bool) {
-		return func(value property.Value, secret bool) {
-			if secret && value.IsString() && len(strings.TrimSpace(value.AsString())) <= longest {
-				found = append(found, value.AsString())
-			}
-		}
+// textOf is a string, a number or a boolean as text, and empty for anything else.
+func textOf(value property.Value) string {
+	if value.IsString() || value.IsNumber() || value.IsBool() {
+		return fmt.Sprint(tree.Plain(value))
 	}
-	for _, instance := range network.Instances {
-		walk(instance.Template, false, collect(math.MaxInt))
-		for _, files := range instance.Files {
-			walk(files.Data, files.Secret, collect(longestSecretFile))
-		}
-	}
-	return mask.Secrets{}.With(found...)
-}
-
-// displayed makes a message safe to show. Pulumi would take the start of one of its colour codes, in a quotation, for its own.
-func displayed(text string, secrets mask.Secrets) string {
-	return strings.ReplaceAll(secrets.Hide(text), "<{%", "<{ %")
-}
-
-// refusal words an error that was found before anything changed.
-func refusal(cause error) error {
-	return fmt.Errorf("refused, and nothing was changed:\n%w", cause)
+	return ""
 }

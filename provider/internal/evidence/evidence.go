@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 )
@@ -31,11 +32,13 @@ type Witness struct {
 
 // Gist is one line for a progress line, since Pulumi shows no more of any message until the update has ended.
 func (w Witness) Gist(ctx context.Context, n *plan.Node) string {
-	heard, container := w.Hearsay(ctx, n, n.TroubleBegan()), n.Trouble.Container
+	// If there are no events or no log to be had, the failure's message says why.
+	heard, _ := w.Hearsay(ctx, n, n.TroubleBegan())
+	container := n.Trouble.Container
 	if heard != "" || container == nil || plan.LastExit(*container) == nil {
 		return heard
 	}
-	// If there is no log to be had, the failure's message says why.
+
 	secrets, err := w.secretsOf(ctx, n.Pod)
 	if err != nil {
 		return ""
@@ -48,29 +51,29 @@ func (w Witness) Gist(ctx context.Context, n *plan.Node) string {
 }
 
 // Hearsay returns the event that adds most to a node's status, or nothing.
-func (w Witness) Hearsay(ctx context.Context, n *plan.Node, since time.Time) string {
+func (w Witness) Hearsay(ctx context.Context, n *plan.Node, since time.Time) (string, error) {
 	if n.Pod == nil {
-		for _, event := range w.Cluster.Events(ctx, n.Set.Namespace, n.Set.UID, since) {
-			if event.Type == corev1.EventTypeWarning {
-				return event.Message
-			}
+		events, err := w.Cluster.Events(ctx, n.Set.Namespace, n.Set.UID, since)
+		if at := slices.IndexFunc(events, func(event *corev1.Event) bool { return event.Type == corev1.EventTypeWarning }); at >= 0 {
+			return events[at].Message, nil
 		}
-		return ""
+		return "", err
 	}
 	if !n.Present() || n.Trouble.Kind == plan.Unschedulable {
-		return ""
+		return "", nil
 	}
-	event := pickEvent(w.Cluster.Events(ctx, n.Pod.Namespace, n.Pod.UID, time.Time{}), n.Pod, n.Trouble)
+	events, err := w.Cluster.Events(ctx, n.Pod.Namespace, n.Pod.UID, time.Time{})
+	event := pickEvent(events, n.Pod, n.Trouble)
 	if event == nil {
-		return ""
+		return "", err
 	}
 	if event.Reason != "Unhealthy" {
-		return event.Message
+		return event.Message, nil
 	}
 	// The rest is what the probe printed. If the pod's Secrets cannot be read, the program's are still hidden.
 	probe, words, _ := strings.Cut(event.Message, ":")
 	secrets, _ := w.secretsOf(ctx, n.Pod)
-	return strings.TrimSuffix(probe+": "+strings.Join(presentable(words, secrets), " "), ": ")
+	return strings.TrimSuffix(probe+": "+strings.Join(presentable(words, secrets), " "), ": "), nil
 }
 
 var probeThatKills = regexp.MustCompile(`^(Liveness|Startup) probe`)
@@ -95,7 +98,11 @@ func pickEvent(events []*corev1.Event, pod *corev1.Pod, t plan.Trouble) *corev1.
 
 // Testimony is all that a node's events and its container have to say, for a message.
 func (w Witness) Testimony(ctx context.Context, n *plan.Node) string {
-	parts := []string{w.Hearsay(ctx, n, n.TroubleBegan())}
+	heard, err := w.Hearsay(ctx, n, n.TroubleBegan())
+	parts := []string{heard}
+	if err != nil {
+		parts = []string{n.Heard, fmt.Sprintf("Its events could not be read (%v).", err)}
+	}
 	if container := n.Trouble.Container; container != nil {
 		secrets, unreadable := w.secretsOf(ctx, n.Pod)
 		if ended := plan.LastExit(*container); ended != nil && ended.Reason != "StartError" {
@@ -163,4 +170,17 @@ func presentable(output string, secrets mask.Secrets) []string {
 		}
 	}
 	return lines[max(0, len(lines)-linesShown):]
+}
+
+// Quote returns the end of what a lifecycle step has printed in a pod.
+func (w Witness) Quote(ctx context.Context, pod *corev1.Pod, answer lifecycle.Answer) []string {
+	output := strings.TrimSpace(answer.Out.End() + "\n" + answer.Err.End())
+	if output == "" {
+		return nil
+	}
+	secrets, err := w.secretsOf(ctx, pod)
+	if err != nil {
+		return []string{"(It is not shown, because the pod's Secrets could not be read to mask them.)"}
+	}
+	return presentable(output, secrets)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,8 +19,8 @@ type Live struct {
 	// Old and Claims are of the old record's namespace, and New is of the new one's. All are by name.
 	Old, New map[string]*appsv1.StatefulSet
 	Claims   map[string]*corev1.PersistentVolumeClaim
-	// MayHaveMoved is true when the provider's settings have changed, so this may not be the old record's cluster.
-	MayHaveMoved bool
+	// Owner is the URN of the NodeNetwork that last updated the network, if the cluster tells, and Self that of this one.
+	Owner, Self urn.URN
 }
 
 // Verdict is what comes of an edit.
@@ -50,10 +51,7 @@ func Check(old, wanted Record, live *Live) Verdict {
 		}
 	}
 	if live != nil {
-		verdict.checkOwnership(existing, live.New)
-		if !live.MayHaveMoved {
-			verdict.warnOfMissing(old, live.New)
-		}
+		verdict.checkOwnership(existing, live)
 	} else {
 		existing = old.all()
 	}

@@ -8,7 +8,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // Manages says whether a NodeNetwork rendered the StatefulSet.
@@ -22,7 +21,11 @@ func isInstance(set *appsv1.StatefulSet, network, instance string) bool {
 }
 
 // checkOwnership refuses to touch what someone else made. The Kubernetes provider before 4.29 would overwrite it.
-func (v *Verdict) checkOwnership(ours map[string]Instance, sets map[string]*appsv1.StatefulSet) {
+func (v *Verdict) checkOwnership(ours map[string]Instance, live *Live) {
+	sets := live.New
+	if len(ours) == 0 && v.refuseRename(live) {
+		return
+	}
 	owners, claimed := map[string]string{}, map[string]bool{}
 	for name, instance := range ours {
 		owners[instance.StatefulSet] = name
@@ -32,6 +35,10 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, sets map[string]*apps
 		claimed[set] = true
 		switch owner, owned := owners[set]; {
 		case sets[set] == nil:
+		case !owned && len(ours) > 0 && Manages(sets[set]) && isInstance(sets[set], v.Record.Network, name):
+		// An update of this resource has made it, and was killed before it could save that.
+		case !owned && Manages(sets[set]):
+			v.refuse("instances."+name, "StatefulSet %s already exists in namespace %s, and belongs to another NodeNetwork. %s", set, v.Record.Namespace, ifRenamed)
 		case !owned:
 			v.refuse("instances."+name, "StatefulSet %s already exists in namespace %s, and this resource did not create it. "+
 				"To take over its pods and claims, follow docs/terraform.md. Otherwise choose another name", set, v.Record.Namespace)
@@ -46,27 +53,31 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, sets map[string]*apps
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
 		if set := sets[name]; !claimed[name] && Manages(set) && set.Labels[render.NetworkLabel] == v.Record.Network {
 			v.refuse("network", "another NodeNetwork already runs %q in namespace %s (StatefulSet %s), and the two would share "+
-				"one Service and one budget. Add the instances to that resource, or choose another network or namespace", v.Record.Network, v.Record.Namespace, name)
+				"one Service and one budget. Add the instances to that resource, or choose another network or namespace. %s", v.Record.Network, v.Record.Namespace, name, ifRenamed)
 			return
 		}
 	}
 }
 
-// warnOfMissing names the StatefulSets that were to exist by now. Pulumi does not miss one until a refresh.
-func (v *Verdict) warnOfMissing(old Record, sets map[string]*appsv1.StatefulSet) {
-	var missing []string
-	for name, instance := range v.Record.Instances {
-		if old.Namespace == v.Record.Namespace && old.Instances[name].StatefulSet == instance.StatefulSet && sets[instance.StatefulSet] == nil {
-			missing = append(missing, instance.StatefulSet)
-		}
+const ifRenamed = `If that is this one under an earlier name, add the option aliases: [{ name: "EARLIER-NAME" }]. ` +
+	"Only if no stack has it any more, take it over as in docs/terraform.md"
+
+// refuseRename is for a resource that has no past, and finds its network run by another resource of the same stack.
+// Pulumi would create each object over itself, and then delete it as the other's.
+func (v *Verdict) refuseRename(live *Live) bool {
+	owner, self := live.Owner, live.Self
+	runs := func(set *appsv1.StatefulSet) bool {
+		return Manages(set) && set.Labels[render.NetworkLabel] == v.Record.Network
 	}
-	if len(missing) == 0 {
-		return
+	if !owner.IsValid() || owner == self || owner.Stack() != self.Stack() || owner.Project() != self.Project() || !slices.ContainsFunc(slices.Collect(maps.Values(live.New)), runs) {
+		return false
 	}
-	subject := "StatefulSet " + slices.Min(missing) + " is"
-	if len(missing) > 1 {
-		subject = fmt.Sprintf("StatefulSet %s and %d more are", slices.Min(missing), len(missing)-1)
+	inTypeScript, inGo, inYAML := fmt.Sprintf("{ name: %q }", owner.Name()), fmt.Sprintf("Name: pulumi.String(%q)", owner.Name()), fmt.Sprintf("%q", owner)
+	if owner.QualifiedType() != self.QualifiedType() {
+		inTypeScript, inGo = inYAML, fmt.Sprintf("URN: pulumi.URN(%q)", owner)
 	}
-	v.Warnings = append(v.Warnings, settings.Problem{Path: "instances",
-		Message: subject + " not in the cluster. What was deleted by hand is made again only by `pulumi up --refresh`"})
+	v.refuse("network", "%q is run by the resource %q. If this is that resource, renamed or moved, Pulumi would delete the network. Tell it with an alias:\n"+
+		"  TypeScript: aliases: [%s]\n  Go: pulumi.Aliases([]pulumi.Alias{{%s}})\n  YAML: aliases: [%s]\nOtherwise choose another network or namespace",
+		v.Record.Network, owner.Name(), inTypeScript, inGo, inYAML)
+	return true
 }

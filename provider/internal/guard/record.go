@@ -67,6 +67,11 @@ func RecordOf(network settings.Network) (Record, error) {
 	return record, nil
 }
 
+// Has says whether a StatefulSet is that of a present or a removed instance.
+func (r Record) Has(statefulSet string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.all())), func(instance Instance) bool { return instance.StatefulSet == statefulSet })
+}
+
 // all returns the present and the removed instances.
 func (r Record) all() map[string]Instance {
 	all := map[string]Instance{}

@@ -166,7 +166,21 @@ func TestAFaultIsRefusedWithItsPlace(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) { assert.Equal(t, c.want, refusal(t, c.text)) })
 	}
-	assert.Regexp(t, "^the inputs are not valid YAML or JSON: yaml: line 1[34]", refusal(t, inputs+"\tlabels: {}\n"))
+}
+
+func TestASyntaxErrorHasItsOwnLineAndBlamesATabOnlyWhereThereIsOne(t *testing.T) {
+	const harmless = "# a\tcomment\nnetwork: \"net\t\"\n"
+	for text, want := range map[string]string{
+		harmless + "template:\n  containers:\n    - name: a\n      image: b\n     args: c\nimage: d\n": `^line 7: .*expected '-' indicator: check`,
+		harmless + "instances:\n  a: {}\n  b: [1\ntemplate:\n  spec: 1\n":                              `^line 5: .*expected ',' or '\]': check`,
+		harmless + "image: a: b\nreplicas: 1\n":                                                        `^line 3: .*mapping values are not allowed.*: check`,
+		harmless + "image: \"a\nreplicas: 1\n":                                                         `^line [34]: .*unexpected end of stream: check`,
+		harmless + "image: *typo\nreplicas: 1\n":                                                       `^line 3: .*unknown anchor 'typo'`,
+		harmless + "labels:\n  a: b\n\tc: d\nimage: e\n":                                               `^line 5: .*no tab there$`,
+		"{\n\t\"labels\": {\n\t\t\"a\": \"b\",\n\t\t\"c\": \"d\"\n\t\t\"e\": \"f\"\n\t}\n}\n":          `^line 4: .*expected ',' or '}': check`,
+	} {
+		assert.Regexp(t, want, refusal(t, text), text)
+	}
 }
 
 func TestFaultsOfTheFileAndOfItsInputsComeInOneRun(t *testing.T) {

@@ -64,8 +64,7 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("the inputs are not valid YAML or JSON: %w: look for a tab in the indentation, "+
-				"a colon with no space after it, or text that needs quotes", err)
+			return nil, syntaxError(text, err)
 		case document.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second document starts here: render each network from a file of its own", document.Line)

@@ -3,11 +3,14 @@ package mask
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -34,10 +37,26 @@ func (s Secrets) With(texts ...string) Secrets {
 	return slices.SortedFunc(maps.Keys(all), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 }
 
-// Hide replaces whole secrets, which is how Kubernetes quotes the values that it objects to.
+// Hide replaces whole secrets, which is how Kubernetes quotes the values that it objects to. It takes an image's
+// name or an address apart before it quotes one, so their parts go too where they stand in a path.
 func (s Secrets) Hide(text string) string {
 	for _, secret := range s {
-		text = strings.NewReplacer(secret, placeholder, escaped(secret), placeholder).Replace(text)
+		for _, form := range spellings(secret) {
+			text = strings.ReplaceAll(text, form, placeholder)
+		}
+	}
+	for _, secret := range s {
+		if strings.ContainsFunc(secret, unicode.IsSpace) {
+			continue
+		}
+		for part := range strings.FieldsFuncSeq(secret, func(char rune) bool { return strings.ContainsRune("/:@", char) }) {
+			if len(part) < shortest {
+				continue
+			}
+			for _, end := range []string{"/", ":"} {
+				text = strings.NewReplacer("/"+part+end, "/"+placeholder+end, "/"+strings.ToLower(part)+end, "/"+placeholder+end).Replace(text)
+			}
+		}
 	}
 	return text
 }
@@ -71,7 +90,7 @@ func (s Secrets) HideParts(text string) string {
 	}
 
 	for _, secret := range s {
-		for _, form := range slices.Compact([]string{secret, escaped(secret)}) {
+		for _, form := range spellings(secret) {
 			for start := range len(text) {
 				if strings.HasPrefix(text[start:], form) {
 					hide(start, len(form))
@@ -97,7 +116,9 @@ func (s Secrets) HideParts(text string) string {
 	return strings.ToValidUTF8(shown.String(), "")
 }
 
-func escaped(secret string) string {
-	quoted := strconv.Quote(secret)
-	return quoted[1 : len(quoted)-1]
+// spellings are a secret as it is, as Go and JSON quote it, and as a Secret holds it.
+func spellings(secret string) []string {
+	inGo := strconv.Quote(secret)
+	inJSON, _ := json.Marshal(secret) // Any text can be.
+	return slices.Compact([]string{secret, inGo[1 : len(inGo)-1], string(inJSON[1 : len(inJSON)-1]), base64.StdEncoding.EncodeToString([]byte(secret))})
 }

@@ -35,3 +35,16 @@ func TestAnyTellingPartOfASecretIsHiddenInAContainersOutput(t *testing.T) {
 		assert.Equal(t, want, secrets.HideParts(output))
 	}
 }
+
+func TestASecretIsHiddenHoweverKubernetesSpellsIt(t *testing.T) {
+	secrets := mask.Secrets{}.With(`a<b>"c`, "registry.test/Hidden-Project:v1")
+	for quoted, want := range map[string]string{
+		`Invalid value: "a<b>\"c"`:                        `Invalid value: "[secret]"`,
+		`Invalid value: {"key":"a\u003cb\u003e\"c"}`:      `Invalid value: {"key":"[secret]"}`,
+		`Hidden-Project-a-0 is down`:                      `Hidden-Project-a-0 is down`,
+		`data: YTxiPiJj`:                                  `data: [secret]`,
+		`HEAD /v2/hidden-project/manifests/v1: it is 404`: `HEAD /v2/[secret]/manifests/v1: it is 404`,
+	} {
+		assert.Equal(t, want, secrets.Hide(quoted))
+	}
+}

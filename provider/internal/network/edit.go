@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 )
 
@@ -29,15 +30,19 @@ func (s Snapshot) MayRevert(sets []*appsv1.StatefulSet) bool {
 
 // Edited returns the snapshot as it will be once the rendered StatefulSets are applied, and before any pod has changed.
 // A template that no pod has yet gets no revision. The revisions are needed only if the edit MayRevert.
-func (s Snapshot) Edited(sets []*appsv1.StatefulSet, revisions map[string]*appsv1.ControllerRevision) Snapshot {
+// Those that shrink keep their count, which is the rollout's to lower.
+func (s Snapshot) Edited(sets []*appsv1.StatefulSet, shrinks []Shrink, revisions map[string]*appsv1.ControllerRevision) Snapshot {
 	edited := s.Journaled()
 	edited.Sets = make(map[string]*appsv1.StatefulSet, len(s.Sets))
 	maps.Copy(edited.Sets, s.Sets)
 	for _, set := range sets {
 		applied := *set
+		if slices.ContainsFunc(shrinks, func(shrink Shrink) bool { return shrink.Name == set.Name }) {
+			applied.Spec.Replicas = s.Sets[set.Name].Spec.Replicas
+		}
 		if !s.TemplateChanges(set) {
 			live := s.Sets[set.Name]
-			if applied.Status = live.Status; *set.Spec.Replicas == *live.Spec.Replicas {
+			if applied.Status = live.Status; *applied.Spec.Replicas == *live.Spec.Replicas {
 				applied.Generation = live.Generation
 			}
 		} else if Digest(set) != "" && len(revisions) > 0 {
@@ -49,9 +54,16 @@ func (s Snapshot) Edited(sets []*appsv1.StatefulSet, revisions map[string]*appsv
 }
 
 // revisionWith relies on the controller, which copies a StatefulSet's annotations to each revision that it makes.
+// The digest knows nothing of hand edits, which a revision lacks if it is older than they are.
 func (s Snapshot) revisionWith(set *appsv1.StatefulSet, revisions map[string]*appsv1.ControllerRevision) string {
+	var edits []drift.HandEdit
+	if live := s.Sets[set.Name]; live != nil {
+		edits, _ = drift.HandEdits(live) // The check for hand edits tells of an error.
+	}
 	for _, member := range Members([]*appsv1.StatefulSet{set}, s.Pods) {
-		if revision := revisions[member.Revision()]; revision != nil && revision.Annotations[render.DigestAnnotation] == Digest(set) {
+		revision := revisions[member.Revision()]
+		if revision != nil && revision.Annotations[render.DigestAnnotation] == Digest(set) &&
+			!slices.ContainsFunc(edits, func(edit drift.HandEdit) bool { return edit.Time.After(revision.CreationTimestamp.Time) }) {
 			return revision.Name
 		}
 	}

@@ -49,7 +49,9 @@ func (s Spec) Ungrown(live Snapshot) (names []string) {
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			for ordinal := range int(*set.Spec.Replicas) {
 				name, spec := render.ClaimName(template.Name, set.Name, ordinal), template.Spec
-				if claim := live.Claims[name]; claim != nil {
+				if claim := live.Claims[name]; claim != nil && claim.DeletionTimestamp != nil {
+					continue // Every update warns of it.
+				} else if claim != nil {
 					spec = claim.Spec
 				}
 				if spec.Resources.Requests.Storage().Cmp(wanted.Sizes[template.Name]) < 0 {

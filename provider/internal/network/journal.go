@@ -30,6 +30,10 @@ type Journal struct {
 	// Marks are in rollout order.
 	Marks []Mark `json:"statefulSets"`
 	Stops []Stop `json:"stops,omitempty"`
+	// Shrinks are those that have yet to finish.
+	Shrinks []Shrink `json:"shrinks,omitempty"`
+	// Owner is the URN of the NodeNetwork that wrote it, for the refusal of another that would take the network over.
+	Owner string `json:"owner,omitempty"`
 }
 
 // Mark is where the last finished rollout left a StatefulSet. A node beyond it is one to wait for.
@@ -37,6 +41,7 @@ type Mark struct {
 	Name     string `json:"name"`
 	Revision string `json:"revision,omitempty"`
 	Replicas int    `json:"replicas"`
+	Turn
 }
 
 // Stop is a node that an update has stopped, or was about to, and that has not been up since.
@@ -51,6 +56,12 @@ type Stop struct {
 	// Lost means that an update took the node down while rollout.ignoreUnhealthy was set, and that it still is set.
 	// If the setting excused the node, each retry of a bad edit would cost one more.
 	Lost bool `json:"lost,omitempty"`
+	// Leaves means that the node goes for good. The entry then stays until its pod has gone and afterRemove has passed.
+	Leaves bool `json:"leaves,omitempty"`
+	// Released means that beforeRemove has passed.
+	Released bool `json:"released,omitempty"`
+	// Zone is where Pod was, under rollout.byZone.
+	Zone string `json:"zone,omitempty"`
 }
 
 // NewJournal returns a journal in the present format.
@@ -63,7 +74,8 @@ func (j Journal) InCluster() bool { return j.Format != 0 }
 
 // Equal says whether two journals say the same.
 func (j Journal) Equal(other Journal) bool {
-	return j.Format == other.Format && j.Policy == other.Policy && slices.Equal(j.Marks, other.Marks) && slices.Equal(j.Stops, other.Stops)
+	return j.Format == other.Format && j.Owner == other.Owner && j.Policy == other.Policy &&
+		slices.Equal(j.Shrinks, other.Shrinks) && slices.Equal(j.Marks, other.Marks) && slices.Equal(j.Stops, other.Stops)
 }
 
 // String is the annotation's value.

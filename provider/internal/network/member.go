@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 )
@@ -24,9 +25,9 @@ type Member struct {
 	Ordinal int
 	// Pod is nil while the node has none.
 	Pod *corev1.Pod
-	// Admitted is the spec that a dry run of the new pod gave, if there was one.
-	Admitted *corev1.PodSpec
-	// Former is the template that Pod was made from, where that is known to differ from Set's.
+	// Admitted is what a dry run of a new pod of Set gave, if there was one.
+	Admitted *corev1.Pod
+	// Former is the template that Pod was made from, where that is known.
 	Former *corev1.PodSpec
 }
 
@@ -40,6 +41,11 @@ func Members(sets []*appsv1.StatefulSet, pods map[string]*corev1.Pod) []Member {
 		}
 	}
 	return members
+}
+
+// Party is the node as a lifecycle step names it.
+func (m Member) Party() lifecycle.Party {
+	return lifecycle.Party{Name: m.Name, Address: m.Name + "." + m.Set.Spec.ServiceName + "." + m.Set.Namespace + ".svc"}
 }
 
 // Present says whether the node has a pod that is not on its way out.
@@ -69,20 +75,9 @@ func (m Member) Stale() bool {
 	return m.Pod != nil && (m.Revision() == "" || m.Revision() != m.Set.Status.UpdateRevision)
 }
 
-// Wanted returns the node as the scheduler will see it: with what admission adds to its pod.
+// Wanted returns the node as the scheduler will see it.
 func (m Member) Wanted(action placement.Action) placement.Node {
-	pod, claims := m.Submitted()
-	if admitted := m.Admitted; admitted != nil {
-		pod.Spec.Tolerations, pod.Spec.NodeSelector, pod.Spec.SchedulerName = admitted.Tolerations, admitted.NodeSelector, admitted.SchedulerName
-		pod.Spec.Containers, pod.Spec.InitContainers, pod.Spec.Overhead = admitted.Containers, admitted.InitContainers, admitted.Overhead
-		pod.Spec.Priority, pod.Spec.PreemptionPolicy = admitted.Priority, admitted.PreemptionPolicy
-	} else if m.Pod != nil {
-		// Admission often adds tolerations, for GPUs say. Missing those would refuse an edit that is safe.
-		added := slices.DeleteFunc(slices.Clone(m.Pod.Spec.Tolerations), func(toleration corev1.Toleration) bool {
-			return m.Former != nil && slices.ContainsFunc(m.Former.Tolerations, func(own corev1.Toleration) bool { return own.MatchToleration(&toleration) })
-		})
-		pod.Spec.Tolerations = slices.Concat(pod.Spec.Tolerations, added)
-	}
+	pod, claims := m.Next()
 	return placement.Node{Pod: pod, Claims: claims, Action: action}
 }
 
@@ -105,7 +100,10 @@ func (m Member) Submitted() (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
 		pod.Labels[appsv1.StatefulSetRevisionLabel] = revision
 	}
 	pod.Spec.Hostname, pod.Spec.Subdomain = m.Name, m.Set.Spec.ServiceName
-	pod.Spec.Volumes = slices.Clone(pod.Spec.Volumes)
+	// A claim takes the place of a volume of its name.
+	pod.Spec.Volumes = slices.DeleteFunc(slices.Clone(pod.Spec.Volumes), func(volume corev1.Volume) bool {
+		return slices.ContainsFunc(m.Set.Spec.VolumeClaimTemplates, func(claim corev1.PersistentVolumeClaim) bool { return claim.Name == volume.Name })
+	})
 
 	var claims []*corev1.PersistentVolumeClaim
 	for _, claim := range m.Set.Spec.VolumeClaimTemplates {

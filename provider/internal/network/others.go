@@ -11,16 +11,16 @@ import (
 
 // Others sorts out the pods that have the network's labels and are none of its members.
 type Others struct {
-	// Shed are those that scaling down removes at once.
+	// Shed are those beyond their StatefulSet's count, which its controller deletes.
 	Shed []*corev1.Pod
-	// Leaving are those of removed instances. Pulumi deletes them last, after the rollout.
-	Leaving []*corev1.Pod
+	// Abandoned are those of removed instances that the rollout leaves to Pulumi.
+	Abandoned []*corev1.Pod
 	// Foreign are someone else's, as in a takeover that is half done. They count against the budget.
 	Foreign []*corev1.Pod
 }
 
 // Others returns the network's pods that are not among members.
-func (s Spec) Others(live Snapshot, members []Member) (others Others) {
+func (s Spec) Others(live Snapshot, members []Member, shrinks []Shrink) (others Others) {
 	own := 0
 	for _, member := range members {
 		if member.Pod != nil {
@@ -36,12 +36,12 @@ func (s Spec) Others(live Snapshot, members []Member) (others Others) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(pods)) {
 		pod := pods[name]
-		owner, _, _ := guard.SplitOrdinal(name)
+		owner := SetOf(name)
 		switch set := live.Sets[owner]; {
-		case slices.ContainsFunc(s.Sets, func(set Set) bool { return set.Name == owner }):
+		case s.Has(owner) || slices.ContainsFunc(shrinks, func(shrink Shrink) bool { return shrink.Name == owner }):
 			others.Shed = append(others.Shed, pod)
 		case set != nil && guard.Manages(set):
-			others.Leaving = append(others.Leaving, pod)
+			others.Abandoned = append(others.Abandoned, pod)
 		case pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed:
 			others.Foreign = append(others.Foreign, pod)
 		}

@@ -15,12 +15,13 @@ type SettledSet struct {
 	Lost []int `json:"lost,omitempty"`
 }
 
-// SettledIn returns the Settled of a rollout that has just finished.
+// SettledIn takes the StatefulSets that a reading has for settled, as they are when a rollout has just finished.
 func (s Spec) SettledIn(live Snapshot) Settled {
-	settled := make(Settled, len(s.Sets))
-	for i, wanted := range s.Sets {
-		set := live.Sets[wanted.Name]
-		settled[i] = SettledSet{StatefulSet: set.Name, Revision: set.Status.UpdateRevision, Replicas: int(*set.Spec.Replicas)}
+	settled := make(Settled, 0, len(s.Sets))
+	for _, wanted := range s.Sets {
+		if set := live.Sets[wanted.Name]; set != nil {
+			settled = append(settled, SettledSet{StatefulSet: set.Name, Revision: set.Status.UpdateRevision, Replicas: int(*set.Spec.Replicas)})
+		}
 	}
 	return settled
 }

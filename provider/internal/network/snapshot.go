@@ -52,6 +52,21 @@ func (h Hosts) Around(live Snapshot) placement.Cluster {
 
 // IsUnreachable says whether Kubernetes has lost touch with a host, or has removed it.
 func (h Hosts) IsUnreachable(name string) bool {
+	return h.isGoneOr(name, func(host *corev1.Node) bool {
+		return slices.ContainsFunc(host.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable })
+	})
+}
+
+// IsDown is also true of a host that says itself that it is not Ready.
+func (h Hosts) IsDown(name string) bool {
+	return h.IsUnreachable(name) || h.isGoneOr(name, func(host *corev1.Node) bool {
+		return slices.ContainsFunc(host.Status.Conditions, func(condition corev1.NodeCondition) bool {
+			return condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue
+		})
+	})
+}
+
+func (h Hosts) isGoneOr(name string, matches func(*corev1.Node) bool) bool {
 	at := slices.IndexFunc(h.Hosts, func(host *corev1.Node) bool { return host.Name == name })
-	return at < 0 || slices.ContainsFunc(h.Hosts[at].Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable })
+	return at < 0 || matches(h.Hosts[at])
 }

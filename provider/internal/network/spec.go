@@ -21,6 +21,11 @@ type Spec struct {
 	Policy
 }
 
+// Has says whether a StatefulSet is one of Sets.
+func (s Spec) Has(name string) bool {
+	return slices.ContainsFunc(s.Sets, func(set Set) bool { return set.Name == name })
+}
+
 // Policy says how a rollout goes about it.
 type Policy struct {
 	Strategy         settings.Strategy       `json:"strategy"`
@@ -32,6 +37,11 @@ type Policy struct {
 	IgnoreUnhealthy  bool                    `json:"ignoreUnhealthy"`
 	PlacementCheck   settings.PlacementCheck `json:"placementCheck"`
 	Rebalance        bool                    `json:"rebalance"`
+	// Canary means that rollout.only is set. It holds back the removed instances too, which it cannot name.
+	Canary           bool `json:"canary,omitempty"`
+	Paused           bool `json:"paused,omitempty"`
+	StopAfterSeconds int  `json:"stopAfterSeconds,omitempty"`
+	ByZone           bool `json:"byZone,omitempty"`
 }
 
 // Guarded says whether the rollout restarts the nodes, and not the StatefulSet controller.
@@ -49,6 +59,14 @@ type Set struct {
 	Replicas int    `json:"replicas"`
 	// Sizes is the least that each volume's claims are to ask for.
 	Sizes map[string]resource.Quantity `json:"sizes,omitempty"`
+	Turn
+}
+
+// Turn is what rollout.order and rollout.only say of a StatefulSet.
+type Turn struct {
+	// Place is settings.Instance.Place, but only where leaders or zones may change the order within one.
+	Place int  `json:"place,omitempty"`
+	Held  bool `json:"held,omitempty"`
 }
 
 // SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
@@ -63,12 +81,20 @@ func SpecOf(network settings.Network) Spec {
 		IgnoreUnhealthy:  network.Rollout.IgnoreUnhealthy,
 		PlacementCheck:   network.PlacementCheck,
 		Rebalance:        network.Rebalance,
+		Canary:           network.Rollout.Canary,
+		Paused:           network.Rollout.Paused,
+		StopAfterSeconds: int(network.Rollout.StopAfter.Seconds()),
+		ByZone:           network.Rollout.ByZone,
 	}}
 	if network.Namespace.IsString() {
 		spec.Namespace = network.Namespace.AsString()
 	}
+	reordered := spec.ByZone || slices.ContainsFunc(network.Instances, func(instance settings.Instance) bool { return !instance.Lifecycle.IsNull() })
 	for _, instance := range network.Instances {
-		set := Set{Name: instance.StatefulSet, Replicas: instance.Replicas, Sizes: map[string]resource.Quantity{}}
+		set := Set{Name: instance.StatefulSet, Replicas: instance.Replicas, Sizes: map[string]resource.Quantity{}, Turn: Turn{Held: instance.Held}}
+		if reordered {
+			set.Place = instance.Place
+		}
 		for _, volume := range instance.Storage {
 			if volume.Size.IsString() {
 				set.Sizes[volume.Name] = resource.MustParse(volume.Size.AsString()) // settings has checked it.
@@ -84,9 +110,9 @@ func AsItStands(live Snapshot) Spec {
 	journal := live.Journaled().Journal
 	spec, listed := Spec{Network: live.Name, Namespace: live.Namespace, Policy: journal.Policy}, map[string]bool{}
 	spec.Strategy = settings.Guarded
-	add := func(name string) {
+	add := func(name string, turn Turn) {
 		if set := live.Sets[name]; set != nil && guard.Manages(set) && !listed[name] {
-			spec.Sets, listed[name] = append(spec.Sets, Set{Name: name, Replicas: int(*set.Spec.Replicas)}), true
+			spec.Sets, listed[name] = append(spec.Sets, Set{Name: name, Replicas: int(*set.Spec.Replicas), Turn: turn}), true
 			// The StatefulSets learn of another strategy before the journal does.
 			if set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
 				spec.Strategy = settings.Kubernetes
@@ -94,10 +120,10 @@ func AsItStands(live Snapshot) Spec {
 		}
 	}
 	for _, mark := range journal.Marks {
-		add(mark.Name)
+		add(mark.Name, mark.Turn)
 	}
 	for _, name := range slices.Sorted(maps.Keys(live.Sets)) {
-		add(name)
+		add(name, Turn{Held: spec.Canary})
 	}
 	return spec
 }

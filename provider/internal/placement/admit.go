@@ -125,3 +125,19 @@ func hostPorts(pod *corev1.Pod) []corev1.ContainerPort {
 	}
 	return ports
 }
+
+// PodTerms lists the terms about other pods in an affinity, which may be nil: required or preferred, for or against.
+func PodTerms(affinity *corev1.Affinity) (terms []corev1.PodAffinityTerm) {
+	if affinity == nil {
+		return nil
+	}
+	for _, kind := range []*corev1.PodAffinity{affinity.PodAffinity, (*corev1.PodAffinity)(affinity.PodAntiAffinity)} {
+		if kind != nil {
+			terms = append(terms, kind.RequiredDuringSchedulingIgnoredDuringExecution...)
+			for _, weighted := range kind.PreferredDuringSchedulingIgnoredDuringExecution {
+				terms = append(terms, weighted.PodAffinityTerm)
+			}
+		}
+	}
+	return terms
+}

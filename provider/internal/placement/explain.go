@@ -151,10 +151,19 @@ func (r *rule) isHostTerm() bool {
 	return r.kind == avoids && r.selectsSelf && r.tally.key == corev1.LabelHostname
 }
 
-// unplaced counts the node and the others with no host that want the same hosts under the same term.
+// unplaced counts the node and the others with no host that can have only its hosts, under the same term.
 func (e *explainer) unplaced(r *rule) int {
+	reach := e.node.next.reach
+	within := map[*hostSet]bool{reach: true}
 	return len(filter(e.members, func(other *member) bool {
-		return other.host() == nowhere && other.next.reach == e.node.next.reach && slices.Contains(other.next.tallies, r.tally)
+		if other.host() != nowhere || !slices.Contains(other.next.tallies, r.tally) {
+			return false
+		}
+		theirs := other.next.reach
+		if _, seen := within[theirs]; !seen {
+			within[theirs] = len(theirs.hosts) > 0 && len(e.intersect(theirs, reach).hosts) == len(theirs.hosts)
+		}
+		return within[theirs]
 	}))
 }
 

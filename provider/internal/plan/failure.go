@@ -2,7 +2,9 @@ package plan
 
 import (
 	"regexp"
+	"strings"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
@@ -46,6 +48,8 @@ func (p *Plan) recordBefore(fail Fail) Step {
 func (p *Plan) checkOn(n *Node) Step {
 	fail := Fail{Cause: Hopeless, Node: n}
 	switch {
+	case p.LacksRelease(n) && !n.inFlight() && !n.Outdated && (n.FoundDown || p.lasted(n.awaitedSince, p.Spec.Timeout())):
+		return Fail{Cause: Unreleased, Node: n}
 	case p.lasted(n.awaitedSince, p.Spec.Timeout()):
 		fail.Cause = TimedOut
 	case p.aboutToBeRepaired(n):
@@ -61,6 +65,9 @@ func (p *Plan) checkOn(n *Node) Step {
 	case Missing:
 		if listen := p.listen(n); listen != nil {
 			return listen
+		}
+		if strings.Contains(n.Heard, "exceeded quota") && p.spare(n) {
+			return nil
 		}
 		hopeless = refusedForGood.MatchString(n.Heard) && p.lasted(n.downSince, aRetry)
 	case Terminating, Unschedulable:
@@ -79,7 +86,7 @@ func (p *Plan) checkOn(n *Node) Step {
 }
 
 func (p *Plan) aboutToBeRepaired(n *Node) bool {
-	return n.replaceable() && !p.lasted(n.downSince, longDown)
+	return (n.replaceable() || n.departs()) && !p.lasted(n.downSince, longDown)
 }
 
 func (p *Plan) lacksHost(n *Node, fail *Fail) bool {
@@ -87,16 +94,34 @@ func (p *Plan) lacksHost(n *Node, fail *Fail) bool {
 		// A live host that is slow to stop a container, or to unmount a volume, gets there in the end.
 		return p.Hosts.IsUnreachable(n.Host())
 	}
-	outcome := p.forecastOf(n, placement.Keep, p.Live)
+	outcome := p.forecastOf(n, placement.Keep)
 	if outcome.Verdict != placement.Stranded {
 		return false
 	}
-	if len(p.Others.Leaving) > 0 && n.Awaited && !n.Restarted && n.stop == nil &&
-		p.forecastOf(n, placement.Keep, p.Live.Without(p.Others.Leaving)).Verdict != placement.Stranded {
-		n.spared, p.Until = true, p.Now // Its host is freed when Pulumi deletes the removed instance, which is after this run.
+	if p.fitsOnceOthersLeave(n) && p.spare(n) {
 		return false
 	}
 	fail.Forecast = &outcome
 	// The other settings are for clusters where an autoscaler may yet add a host.
 	return p.Spec.PlacementCheck == settings.Refuse
+}
+
+// HostLoss is a node that is down because its host is.
+type HostLoss struct {
+	Node *Node
+	Host string
+}
+
+// HostLoss returns the loss that explains why a node is down, or nil. A node with nothing wrong may be missing a peer.
+func (p *Plan) HostLoss(n *Node, hosts network.Hosts) *HostLoss {
+	suspects := []*Node{n}
+	if n.Trouble.Kind == Starting {
+		suspects = append(suspects, p.Where(func(peer *Node) bool { return peer.Health == Down && !peer.FoundDown })...)
+	}
+	for _, suspect := range suspects {
+		if suspect.lastHost != "" && hosts.IsDown(suspect.lastHost) {
+			return &HostLoss{Node: suspect, Host: suspect.lastHost}
+		}
+	}
+	return nil
 }

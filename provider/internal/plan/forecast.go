@@ -9,7 +9,10 @@ import (
 
 // Action is what the update does to the node, as the forecast puts it. It holds whoever does the restarting.
 func (n *Node) Action() placement.Action {
-	if n.Present() && n.Stale() {
+	if n.Leaving {
+		return placement.Keep
+	}
+	if n.Present() && n.Stale() && !n.Held {
 		return n.Replacement()
 	}
 	return n.standing()
@@ -22,12 +25,12 @@ func (n *Node) standing() placement.Action {
 	return placement.Start
 }
 
-// Wanted is the forecast's input for the whole update.
-func (p *Plan) Wanted() []placement.Node { return p.wanted((*Node).Action) }
+// Wanted is the forecast's input for the whole update. It has the nodes that stay.
+func (p *Plan) Wanted() []placement.Node { return wanted(p.stayers, (*Node).Action) }
 
-func (p *Plan) wanted(action func(*Node) placement.Action) []placement.Node {
-	nodes := make([]placement.Node, len(p.Nodes))
-	for i, n := range p.Nodes {
+func wanted(of []*Node, action func(*Node) placement.Action) []placement.Node {
+	nodes := make([]placement.Node, len(of))
+	for i, n := range of {
 		nodes[i] = n.Wanted(action(n))
 	}
 	return nodes
@@ -36,7 +39,7 @@ func (p *Plan) wanted(action func(*Node) placement.Action) []placement.Node {
 // Forecast says what becomes of each node, with the network's pods as in live. Its other Pending pods compete for hosts.
 func (p *Plan) Forecast(hosts network.Hosts, live network.Snapshot, nodes []placement.Node) []placement.Outcome {
 	all := slices.Clip(nodes)
-	for _, pod := range slices.Concat(p.Others.Leaving, p.Others.Foreign) {
+	for _, pod := range slices.Concat(p.Others.Abandoned, p.Others.Foreign) {
 		if live.Pods[pod.Name] != nil && pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil {
 			all = append(all, placement.Node{Pod: pod, Action: placement.Keep})
 		}
@@ -45,10 +48,19 @@ func (p *Plan) Forecast(hosts network.Hosts, live network.Snapshot, nodes []plac
 }
 
 // forecastOf tells what becomes of one node under the given action, while the others stay as they are.
-func (p *Plan) forecastOf(n *Node, action placement.Action, live network.Snapshot) placement.Outcome {
-	nodes, at := p.wanted((*Node).standing), slices.Index(p.Nodes, n)
+func (p *Plan) forecastOf(n *Node, action placement.Action) placement.Outcome {
+	asked := slices.DeleteFunc(slices.Clone(p.members), func(other *Node) bool { return other.Dismissed })
+	nodes, at := wanted(asked, (*Node).standing), slices.Index(asked, n)
 	nodes[at].Action = action
-	return p.Forecast(p.Hosts.Hosts, live, nodes)[at]
+	return p.Forecast(p.Hosts.Hosts, p.Live, nodes)[at]
+}
+
+func (p *Plan) fitsOnceOthersLeave(n *Node) bool {
+	if n.Leaving || len(p.Nodes) == len(p.stayers) {
+		return false
+	}
+	live := p.without(func(other *Node) bool { return other.Leaving })
+	return p.Forecast(p.Hosts.Hosts, live, wanted(p.stayers, (*Node).standing))[slices.Index(p.stayers, n)].Verdict != placement.Stranded
 }
 
 // Strands says whether an outcome is the one that promise 4 forbids: a node that has a host is left with none.

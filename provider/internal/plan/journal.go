@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+import (
+	"slices"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
 
 // Record writes the journal.
 type Record struct {
@@ -49,25 +53,40 @@ func (p *Plan) intent() network.Journal {
 	for _, n := range p.Nodes {
 		switch {
 		case due[n]:
-			lost := n.Lost || p.Spec.IgnoreUnhealthy && !n.FoundDown
-			stops = append(stops, network.Stop{Node: n.Name, Pod: n.Pod.UID, Edit: p.edit, Repair: n.Health == Down, Lost: lost})
-		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked)):
+			stops = append(stops, p.entryOf(n))
+		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released):
 			stop := *n.stop
-			stop.Lost = stop.Lost && p.Spec.IgnoreUnhealthy
+			stop.Lost, stop.Leaves, stop.Released = stop.Lost && p.Spec.IgnoreUnhealthy, stop.Leaves && n.Leaving, n.released
 			stops = append(stops, stop)
 		}
+	}
+	for _, debt := range p.Debts {
+		stops = append(stops, network.Stop{Node: debt.Name, Leaves: true})
 	}
 	old, marks := p.journal.marks(), make([]network.Mark, len(p.Spec.Sets))
 	for i, set := range p.Spec.Sets {
 		// A node that scaling down has removed is new if it comes back.
 		replicas := min(old[set.Name].Replicas, int(*p.Live.Sets[set.Name].Spec.Replicas))
-		marks[i] = network.Mark{Name: set.Name, Revision: old[set.Name].Revision, Replicas: replicas}
+		marks[i] = network.Mark{Name: set.Name, Revision: old[set.Name].Revision, Replicas: replicas, Turn: set.Turn}
 	}
 	return network.NewJournal(p.Spec.Policy, marks, stops)
 }
 
+// entryOf is that of a node that is due.
+func (p *Plan) entryOf(n *Node) network.Stop {
+	stop := network.Stop{Node: n.Name, Lost: n.Lost || p.Spec.IgnoreUnhealthy && !n.FoundDown, Leaves: n.leavesNext(), Released: n.released, Zone: p.Zone(n)}
+	if n.Pod != nil {
+		stop.Pod = n.Pod.UID
+	}
+	if !stop.Leaves {
+		stop.Edit, stop.Repair = p.edit, n.Health == Down
+	}
+	return stop
+}
+
 // record returns the step that brings the cluster's journal up to date, or nil.
 func (p *Plan) record(journal network.Journal, vital bool) Step {
+	journal.Owner, journal.Shrinks = p.Owner, p.unfinishedShrinks()
 	if journal.Equal(p.journal.Journal) && (p.journal.written || p.journal.denied && !vital) {
 		return nil
 	}
@@ -103,8 +122,11 @@ func (p *Plan) finish() Step {
 	marks := make([]network.Mark, len(p.Spec.Sets))
 	for i, set := range p.Spec.Sets {
 		marks[i] = network.MarkOf(p.Live.Sets[set.Name])
+		marks[i].Turn = set.Turn
 	}
-	if record := p.record(network.NewJournal(p.Spec.Policy, marks, nil), false); record != nil {
+	// A pod that does not go, as on a dead host, has its afterRemove once it has. A lost node that was held back is still lost.
+	stops := slices.DeleteFunc(p.intent().Stops, func(stop network.Stop) bool { return !stop.Leaves && !stop.Lost })
+	if record := p.record(network.NewJournal(p.Spec.Policy, marks, stops), false); record != nil {
 		return record
 	}
 	return Done{Ungrown: p.Spec.Ungrown(p.Live)}

@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -37,7 +39,7 @@ type Node struct {
 	New bool
 	// Awaited means that the rollout is not done until the node is up.
 	Awaited bool
-	// FoundDown means that the node has been down since the run began.
+	// FoundDown means that the node has been down since the update first looked.
 	FoundDown bool
 	// Excused means that rollout.ignoreUnhealthy takes the node out of the budget.
 	Excused bool
@@ -47,16 +49,33 @@ type Node struct {
 	Restarted bool
 	// Started means that this run has waited for the node, whoever stopped or made it.
 	Started bool
+	// Leaving means that the program no longer has the node, and Dismissed that its StatefulSet no longer asks for it.
+	Leaving, Dismissed bool
+	// Held means that rollout.paused, only or stopAfterSeconds keeps this run from stopping it.
+	Held bool
+	// Steps are those of its instance, and stepsText the annotation that they were read from.
+	Steps     lifecycle.Steps
+	stepsText string
 
+	// above is the node of its StatefulSet that has to leave before it can.
+	above *Node
+	// place is network.Turn.Place.
+	place int
+	// released means that its beforeRemove has passed, and sentOff that this run has asked for it to be dismissed.
+	released, sentOff bool
 	// stop is the node's entry in the journal, if it has one.
 	stop *network.Stop
 	// asked is the last pod that this run asked to go, and gone the last for which the answer was yes.
 	asked, gone types.UID
 	// rejection is why the API server would not admit its next pod.
 	rejection error
+	// tried is the revision for which its next pod last passed a dry run, at triedAt.
+	tried string
+	// lastHost is the last that this run has seen it on.
+	lastHost string
 	// unproven means that the node has not been up since the run found it down, or repaired it.
 	unproven bool
-	// spared means that the node can get a host only after this run.
+	// spared means that the node can start only once another has left, and so is not waited for.
 	spared bool
 	// moving is true while rebalance is to evict the node.
 	moving bool
@@ -65,22 +84,24 @@ type Node struct {
 
 	readySince, downSince, troubleSince time.Time
 	// awaitedSince starts the node's timeout.
-	awaitedSince time.Time
-	heardAt      time.Time
+	awaitedSince     time.Time
+	heardAt, triedAt time.Time
+	// askedAt is when this run last asked for a pod of it to go.
+	askedAt time.Time
 }
 
 // observe takes in the node's latest state.
 func (p *Plan) observe(n *Node, member network.Member) {
 	was := n.Member
-	if member.Present() && member.Pod.UID == n.gone {
-		// The watch has not brought our own eviction yet.
+	if member.Present() && (member.Pod.UID == n.gone || n.Dismissed) {
+		// The watch has not brought our own eviction yet, or the controller has yet to act.
 		going := *member.Pod
 		going.DeletionTimestamp = &metav1.Time{Time: p.Now.Add(time.Minute)}
 		member.Pod = &going
 	}
-	n.Member = member
+	n.Member, n.lastHost = member, cmp.Or(member.Host(), n.lastHost)
 	samePod := was.Pod != nil && n.Pod != nil && was.Pod.UID == n.Pod.UID
-	if n.asked != "" && !n.hasPod(n.asked) {
+	if n.asked != "" && !n.hasPod(n.asked) && !n.Dismissed {
 		n.Restarted = true // Also if the answer was lost.
 	}
 	n.moving = n.moving && samePod && n.Ready()
@@ -115,7 +136,7 @@ func (p *Plan) observeDown(n *Node, was network.Member, samePod bool) {
 	if fell {
 		n.downSince = p.Now
 	}
-	if first {
+	if first && !p.SeenUp[n.Name] {
 		n.FoundDown, n.unproven = true, true
 	}
 	if n.Pod != nil && n.Pod.DeletionTimestamp != nil {
@@ -137,23 +158,29 @@ func (p *Plan) observeDown(n *Node, was network.Member, samePod bool) {
 
 // judge decides what the rollout owes a node, from the journal.
 func (p *Plan) judge(n *Node, mark network.Mark) {
-	n.New = n.Ordinal >= mark.Replicas
-	n.Outdated = p.Spec.Guarded() && n.Stale()
+	n.New = n.Ordinal >= mark.Replicas && !n.Leaving
+	n.released = n.Leaving && n.Pod != nil && (n.released || n.stop != nil && n.stop.Released)
+	n.spared = n.spared && n.Host() == ""
+	p.hold(n)
+	n.moving = n.moving && !n.Held
+	n.Outdated = p.Spec.Guarded() && n.Stale() && !n.Held && !p.awaitsTemplate(n) && (!n.Leaving || p.needsRepairToLeave(n))
 	owed := n.stop != nil && n.Health != Up
 	n.Lost = owed && n.stop.Lost && p.Spec.IgnoreUnhealthy
 	switch {
+	case n.Held && n.Present() && n.Stale() || n.Leaving && !n.Dismissed && !n.Restarted:
+		n.Awaited = false
 	case owed || n.Restarted:
 		n.Awaited = true
-	case !p.Spec.Guarded() || p.doubt != nil || n.replaceable():
+	case !p.Spec.Guarded() || p.doubt != nil || n.replaceable() || n.Leaving:
 	case n.New:
 		n.Awaited = p.Spec.WaitForNewNodes && !n.spared
 	default:
-		n.Awaited = (n.Awaited || mark.Revision != network.RevisionHash(n.Set)) && !n.spared
+		n.Awaited = n.Awaited || mark.Revision != network.RevisionHash(n.Set) && (!n.Present() || !n.Stale())
 	}
 	// ignoreUnhealthy does not switch off waitForNewNodes.
 	justMade := n.New && n.Awaited && !owed
 	n.Excused = p.Spec.IgnoreUnhealthy && n.FoundDown && !n.Lost && !justMade
-	n.Started = n.Started || n.inFlight()
+	n.Started = n.Started || n.inFlight() && !n.Leaving
 }
 
 func (n *Node) hasPod(uid types.UID) bool { return n.Present() && n.Pod.UID == uid }
@@ -161,13 +188,15 @@ func (n *Node) hasPod(uid types.UID) bool { return n.Present() && n.Pod.UID == u
 func (n *Node) replaceable() bool { return n.Outdated && n.Present() }
 
 // Counts says whether the node uses up a share of maxUnavailable.
-func (n *Node) Counts() bool { return n.Health != Up && !n.Excused }
+func (n *Node) Counts() bool { return n.Health != Up && !n.Excused && !n.spared }
 
 // inFlight says whether the node is on its way up, with nothing more to be done for it.
 func (n *Node) inFlight() bool { return n.Awaited && n.Counts() && !n.replaceable() }
 
-// Unfinished says whether the node has yet to get a new pod.
-func (n *Node) Unfinished() bool { return n.moving || n.Outdated && (n.Present() || !n.Excused) }
+// Unfinished says whether the node has yet to get a new pod, or to leave.
+func (n *Node) Unfinished() bool {
+	return n.moving || n.departs() || n.Outdated && (n.Present() || !n.Excused)
+}
 
 // Taken says whether an update has stopped the node, and it has not been up since.
 func (n *Node) Taken() bool { return n.stop != nil && n.Health != Up && !n.hasPod(n.stop.Pod) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -17,12 +18,27 @@ type Input struct {
 	Spec network.Spec
 	// UIDs are those of Spec.Sets as the Kubernetes provider saw them, if known. They prove that Live is of the same cluster.
 	UIDs []types.UID
-	Live network.Snapshot
+	// Owner is network.Journal.Owner.
+	Owner string
+	// OldBudget means that the network's disruption budget is still there, and that Pulumi deletes it after this run.
+	OldBudget bool
+	// Shrinks name the nodes that are to leave. A StatefulSet that someone else has scaled up is not among them.
+	Shrinks []network.Shrink
+	// Rendered is set for the run that comes before the provider's step on the StatefulSets that shrink, and only sees nodes off.
+	// It has all the program's StatefulSets.
+	Rendered map[string]*appsv1.StatefulSet
+	// Began is when the update did, for rollout.stopAfterSeconds. It is zero where none runs.
+	Began time.Time
+	// SeenUp has the nodes that an earlier run of this update has seen Ready. One that is down now may only be missing a node that has left.
+	SeenUp map[string]bool
+	Live   network.Snapshot
 	// Outdated is why Live may be out of date, or nil.
 	Outdated error
 	// Hosts is set only in answer to ReadHosts. Most plans need none, and a large cluster is slow to read.
 	Hosts *HostsReading
-	Now   time.Time
+	// Confirmed is true only in answer to Confirm.
+	Confirmed bool
+	Now       time.Time
 }
 
 // HostsReading is the answer to ReadHosts.
@@ -34,11 +50,15 @@ type HostsReading struct {
 // Plan is what is left to do, and the one step to take now.
 type Plan struct {
 	Input
-	// Nodes are in rollout order.
+	// Nodes has those that stay, in rollout order, and then those that leave.
 	Nodes  []*Node
 	Others network.Others
 	// Queue holds the nodes that are to restart, in the order in which they will if nothing interferes.
-	Queue   []*Node
+	Queue []*Node
+	// Departures is Queue for the nodes that are to leave, which they do first.
+	Departures []*Node
+	// Debts are the nodes that have gone, and are owed an afterRemove.
+	Debts   []Debt
 	Growths []network.Growth
 	Step    Step
 	// Until is when the passing of time alone may change the plan. It is zero if that never happens.
@@ -53,17 +73,31 @@ type Plan struct {
 	strangers []*Node
 	// due are the nodes to stop now, and blockers those that the rollout waits for.
 	due, blockers []*Node
+	// stayers and members are the starts of Nodes: without those that leave, and without those that no StatefulSet asks for.
+	stayers, members []*Node
+	// setAt has the index of each of Spec.Sets, which no run changes.
+	setAt map[string]int
+	// overtime means that rollout.stopAfterSeconds is over.
+	overtime bool
 }
 
 // memory is what one plan hands to the next, beside its nodes. A killed run loses it, so nothing in it may be
 // needed to keep a promise afterwards: that goes in the journal.
 type memory struct {
+	// Removed names the nodes that this run has dismissed.
+	Removed []string
+
 	journal journalCopy
 	// admitted holds the answer to each revision's dry run, and grown the version at which each claim was patched.
-	admitted map[string]*corev1.PodSpec
+	admitted map[string]*corev1.Pod
 	grown    map[string]string
 	setback  *Setback
 	moves    moves
+	// budgetDropped means that this run has deleted the OldBudget.
+	budgetDropped bool
+	// zones has the zone of each host that a node has been on, under rollout.byZone.
+	zones map[string]string
+	talks
 
 	outdatedSince, lingerSince time.Time
 }
@@ -71,11 +105,17 @@ type memory struct {
 // rules are asked in turn, and the first step that one gives is taken.
 var rules = []func(*Plan) Step{
 	(*Plan).distrust,
+	(*Plan).crossOffDebts,
+	(*Plan).giveWay,
+	(*Plan).locate,
 	(*Plan).grow,
+	(*Plan).dropBudget,
 	(*Plan).reschedule,
 	(*Plan).repair,
-	// A node that has failed stops the rollout, also when the budget has room. Only repairs come before it.
+	(*Plan).payDebt,
+	// A node that has failed stops the rollout, also when the budget has room. Only what costs no Ready node comes before it.
 	(*Plan).stopOnFailure,
+	(*Plan).awaitHandOver,
 	(*Plan).restart,
 	(*Plan).keepJournal,
 	(*Plan).await,
@@ -90,6 +130,16 @@ func Make(in Input, last *Plan) *Plan {
 		last = &Plan{memory: memory{journal: journalCopy{Journal: in.Live.Journal, written: in.Live.Journal.InCluster()}}}
 	}
 	p := &Plan{Input: in, memory: last.memory, Growths: in.Spec.Growths(in.Live)}
+	if _, waited := last.Step.(Wait); waited {
+		p.answers = answers{}
+	}
+	p.overtime = in.Spec.StopAfterSeconds > 0 && !in.Began.IsZero() && p.lasted(in.Began, time.Duration(in.Spec.StopAfterSeconds)*time.Second)
+	if p.setAt = last.setAt; p.setAt == nil {
+		p.setAt = make(map[string]int, len(in.Spec.Sets))
+		for i, set := range in.Spec.Sets {
+			p.setAt[set.Name] = i
+		}
+	}
 	p.survey(last)
 	p.takeTurns()
 	for _, rule := range rules {
@@ -103,18 +153,27 @@ func Make(in Input, last *Plan) *Plan {
 // HasWork says whether an update with no edit would do anything. Moves has the rest of the answer.
 func (p *Plan) HasWork() bool {
 	journal := p.journal.Journal
-	return p.doubt != nil || len(p.Queue)+len(p.Growths)+len(journal.Stops) > 0 || journal.InCluster() && journal.Policy != p.Spec.Policy
+	return p.doubt != nil || len(p.Queue)+len(p.Departures)+len(p.Growths)+len(journal.Stops) > 0 ||
+		journal.InCluster() && (journal.Policy != p.Spec.Policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()))
 }
 
 // Settled says whether every node is up, and on its StatefulSet's template.
 func (p *Plan) Settled() bool {
-	return p.doubt == nil && !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Health == Down || n.Stale() || n.inFlight() })
+	return p.doubt == nil && len(p.Debts) == 0 &&
+		!slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Health == Down || n.Stale() || n.inFlight() || n.Leaving })
 }
 
 // AsItStands is the plan of an update with no edit, for whoever has only the cluster to go by.
 func AsItStands(live network.Snapshot, outdated error, now time.Time) *Plan {
 	live = live.Journaled()
-	return Make(Input{Spec: network.AsItStands(live), Live: live, Outdated: outdated, Now: now}, nil)
+	return Make(Input{Spec: network.AsItStands(live), Shrinks: live.Journal.Shrinks, Live: live, Outdated: outdated, Now: now}, nil)
+}
+
+// On is a first look with the hosts, whose zones decide the order under rollout.byZone.
+func (p *Plan) On(hosts network.Hosts) *Plan {
+	in := p.Input
+	in.Hosts = &HostsReading{Hosts: hosts}
+	return Make(in, nil)
 }
 
 // Where returns the nodes that match.
@@ -125,6 +184,21 @@ func (p *Plan) Where(matches func(*Node) bool) (nodes []*Node) {
 		}
 	}
 	return nodes
+}
+
+// Restarted returns the nodes that this run has restarted, in that order.
+func (p *Plan) Restarted() []*Node {
+	nodes := p.Where(func(n *Node) bool { return n.Restarted })
+	slices.SortStableFunc(nodes, func(a, b *Node) int { return a.askedAt.Compare(b.askedAt) })
+	return nodes
+}
+
+// WakeBy returns Until, or the given moment if that comes first.
+func (p *Plan) WakeBy(latest time.Time) time.Time {
+	if !p.Until.IsZero() && p.Until.Before(latest) {
+		return p.Until
+	}
+	return latest
 }
 
 // lasted says whether a span has passed since a moment. Every rule reads the time through it, so that Until is right.

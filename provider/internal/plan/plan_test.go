@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -170,4 +172,29 @@ func TestAClaimGrowsBeforeAnyRestartAndOutlastsAPassingError(t *testing.T) {
 	assert.Equal(t, "wait to grow claim data-net-a-0 to 2Gi", s.play())
 	s.answer = nil
 	assert.Equal(t, "grow claim data-net-a-0 to 2Gi, restart net-a-0, wait for net-a-0", s.after(time.Second).play())
+}
+
+func TestAnOldBudgetIsDeletedOnlyOnceItIsInTheWay(t *testing.T) {
+	twoBudgets := apierrors.NewInternalError(errors.New("This pod has more than one PodDisruptionBudget"))
+	s := newScene("old", "old")
+	s.Spec.DisruptionBudget, s.OldBudget = false, true
+	assert.Equal(t, "restart net-a-0, wait for net-a-0", s.play())
+
+	s.kill().answer = func(request Request) error {
+		if _, stops := request.(Stop); stops && !s.plan.budgetDropped {
+			return twoBudgets
+		}
+		return nil
+	}
+	assert.Equal(t, "delete the network's old disruption budget, restart net-a-0, wait for net-a-0", s.play())
+
+	s.kill().OldBudget = false
+	assert.Equal(t, "fail: refused", s.play())
+}
+
+func TestHostsThatAreSlowToFailEndTheRollout(t *testing.T) {
+	s := newScene("old")
+	s.hosts.Err, s.hostsTake = errors.New("timeout"), time.Hour
+	assert.Equal(t, "wait to restart net-a-0", s.play())
+	assert.Equal(t, "fail: refused", s.after(time.Minute).play())
 }

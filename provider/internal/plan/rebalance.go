@@ -32,11 +32,11 @@ type moves struct {
 
 // MayMove says whether rebalance is set, some nodes share a host, and the budget has room to move one.
 func (p *Plan) MayMove() bool {
-	if !p.Spec.Rebalance {
+	if !p.Spec.Rebalance || p.Spec.Paused || p.overtime {
 		return false
 	}
 	down, shared, taken := len(p.strangers), false, map[string]bool{}
-	for _, n := range p.Nodes {
+	for _, n := range p.stayers {
 		if n.Health == Down && n.Counts() {
 			down++
 		}
@@ -48,8 +48,11 @@ func (p *Plan) MayMove() bool {
 
 // Moves lists what rebalance would do as the nodes stand, if it MayMove.
 func (p *Plan) Moves(hosts network.Hosts) []placement.Move {
-	moves := placement.Rebalance(hosts.Around(p.Live.Without(p.Others.Shed)), p.wanted((*Node).standing))
-	return slices.DeleteFunc(moves, func(move placement.Move) bool { return p.named(move.Node).Health == Down || p.moves.made[move.Node] })
+	moves := placement.Rebalance(hosts.Around(p.Afterwards()), wanted(p.stayers, (*Node).standing))
+	return slices.DeleteFunc(moves, func(move placement.Move) bool {
+		n := p.named(move.Node)
+		return n.Health == Down || n.Held || p.moves.made[move.Node] || n.ClaimFault(p.Live.Claims) != nil
+	})
 }
 
 // rebalance checks where the last move has ended, and marks the next node to move. No restart is under way.

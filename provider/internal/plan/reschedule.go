@@ -20,13 +20,13 @@ func (r Reschedule) Goal() string { return "have " + r.Node.Name + " scheduled a
 
 func (p *Plan) reschedule() Step {
 	for _, n := range p.Nodes {
-		if !n.deservesRetry || n.Outdated || !network.IsUnschedulable(n.Pod) || !n.Awaited && !slices.ContainsFunc(p.Nodes, (*Node).Unfinished) {
+		if !n.deservesRetry || n.Outdated || n.Held || n.Leaving || p.awaitsTemplate(n) || !network.IsUnschedulable(n.Pod) || !n.Awaited && !slices.ContainsFunc(p.Nodes, (*Node).Unfinished) {
 			continue
 		}
 		if p.Hosts == nil {
 			return ReadHosts{}
 		}
-		if p.Hosts.Err != nil || p.forecastOf(n, placement.Keep, p.Live).Verdict != placement.Stranded {
+		if p.Hosts.Err != nil || p.forecastOf(n, placement.Keep).Verdict != placement.Stranded {
 			return p.request(Reschedule{Node: n})
 		}
 		n.deservesRetry = false

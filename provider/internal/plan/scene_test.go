@@ -16,8 +16,9 @@ var noon = networktest.Noon
 // scene plays the driver to a cluster that changes only when the test says so.
 type scene struct {
 	Input
-	hosts HostsReading
-	plan  *Plan
+	hosts     HostsReading
+	hostsTake time.Duration
+	plan      *Plan
 	// answer is the cluster's to a request. Unset, each succeeds.
 	answer func(Request) error
 	// requests are those of the last call to play.
@@ -38,10 +39,12 @@ func (s *scene) play() string {
 	s.requests = nil
 	for range 100 {
 		s.plan = Make(s.Input, s.plan)
-		s.Hosts = nil
+		s.Hosts, s.Confirmed = nil, false
 		switch step := s.plan.Step.(type) {
 		case ReadHosts:
-			s.Hosts = &s.hosts
+			s.Hosts, s.Now = &s.hosts, s.Now.Add(s.hostsTake)
+		case Confirm:
+			s.Hosts, s.Confirmed = s.plan.Hosts, true
 		case Listen:
 			step.Node.Hear("", s.Now)
 		case Request:
@@ -71,7 +74,7 @@ func (s *scene) ask(request Request) (err error) {
 		s.Live.Journal = record.Journal
 	}
 	if try, ok := request.(Try); ok && err == nil {
-		s.plan.Admit(try, nil)
+		s.plan.Admit(try, nil, s.Now)
 	} else {
 		s.plan.Learn(request, err, s.Now)
 	}

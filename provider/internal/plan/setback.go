@@ -7,7 +7,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 )
 
 const (
@@ -22,9 +24,10 @@ type Setback struct {
 	Goal string
 	Err  error
 
-	since, last    time.Time
-	pause          time.Duration
-	budgetIsBehind bool
+	// stepSince is when the lifecycle step that has failed last began to.
+	since, stepSince, last time.Time
+	pause                  time.Duration
+	budgetIsBehind         bool
 }
 
 // Final says whether asking again cannot help.
@@ -32,6 +35,26 @@ func (s *Setback) Final() bool { return isFinal(s.Err) }
 
 // TwoBudgets says whether the request was the eviction of a pod that has two disruption budgets.
 func (s *Setback) TwoBudgets() bool { return hasTwoBudgets(s.Err) }
+
+// patience is short for what clears by itself only if a controller or a watch is just behind.
+func (s *Setback) patience() time.Duration {
+	switch {
+	case s.step() != "":
+		return s.stepSince.Sub(s.since) + stepPatience(s.step())
+	case errors.As(s.Err, new(*network.ClaimFault)):
+		return briefly
+	case errors.As(s.Err, new(*quota.Shortage)):
+		return aRetry
+	}
+	return untilTimeout
+}
+
+func (s *Setback) step() lifecycle.Kind {
+	if failure, ok := errors.AsType[*lifecycle.Failure](s.Err); ok {
+		return failure.Kind
+	}
+	return ""
+}
 
 func (s *Setback) brief() bool { return s.pause <= worthAWord }
 
@@ -44,9 +67,12 @@ func hasTwoBudgets(err error) bool {
 }
 
 func (p *Plan) setBack(request Request, err error, now time.Time) {
-	setback := &Setback{Goal: request.Goal(), Err: err, since: now, last: now, pause: firstPause}
-	if old := p.setback; old != nil && old.Goal == setback.Goal {
-		setback.since, setback.pause = old.since, min(2*old.pause, longestPause)
+	setback := &Setback{Goal: request.Goal(), Err: err, since: now, stepSince: now, last: now, pause: firstPause}
+	// One choice asks several nodes, and their failures share its timeout.
+	if old := p.setback; old != nil && (old.Goal == setback.Goal || old.step() != "" && setback.step() != "") {
+		if setback.since, setback.pause = old.since, min(2*old.pause, longestPause); old.step() == setback.step() {
+			setback.stepSince = old.stepSince
+		}
 	}
 	p.setback = setback
 }
@@ -55,7 +81,7 @@ func (p *Plan) setBack(request Request, err error, now time.Time) {
 func (p *Plan) holdBack(request Request) Step {
 	switch s := p.setback; {
 	case s == nil || s.Goal != request.Goal():
-	case s.Final() || s.last.Sub(s.since) >= p.Spec.Timeout():
+	case s.Final() || s.last.Sub(s.since) >= min(s.patience(), p.Spec.Timeout()):
 		return Fail{Cause: Refused, Setback: s}
 	case !p.lasted(s.last, s.pause):
 		return Wait{Setback: s, Brief: s.brief()}

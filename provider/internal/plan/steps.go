@@ -29,18 +29,33 @@ func (p *Plan) Learn(request Request, err error, now time.Time) {
 		err = p.grew(request, err)
 	case Stop:
 		p.stopped(request, err, now)
+	case Dismiss:
+		p.dismissed(request, err, now)
+	case DropBudget:
+		err = p.droppedBudget(err)
 	case Reschedule:
 		err = p.rescheduled(request, err, now)
 	}
 	if err != nil {
 		p.setBack(request, err, now)
-	} else if p.setback != nil && p.setback.Goal == request.Goal() {
+	} else if p.setback != nil && (p.setback.Goal == request.Goal() || p.setback.step() != "" && endsAChoice(request)) {
 		p.setback = nil
 	}
 }
 
+func endsAChoice(request Request) bool {
+	switch request.(type) {
+	case Stop, Dismiss:
+		return true
+	}
+	return false
+}
+
 // ReadHosts asks for the next plan to be made with Input.Hosts.
 type ReadHosts struct{ step }
+
+// Goal implements Request.
+func (ReadHosts) Goal() string { return "read the hosts' zones, for rollout.byZone" }
 
 // Wait is for the cluster to change, or for Plan.Until. One of its fields says why.
 type Wait struct {
@@ -49,6 +64,8 @@ type Wait struct {
 	// Claim has to be bound before it can grow.
 	Claim   string
 	Setback *Setback
+	// Leader has been asked to hand over.
+	Leader *Node
 	// Outdated is why the reading cannot be acted on.
 	Outdated error
 	// Brief means that the wait is not worth a word yet.
@@ -64,6 +81,8 @@ type Fail struct {
 	Err      error
 	Setback  *Setback
 	Forecast *placement.Outcome
+	// Loss is the driver's to add, where Node is down.
+	Loss *HostLoss
 }
 
 // Cause is why a rollout fails.
@@ -82,6 +101,10 @@ const (
 	TimedOut
 	// Hopeless means that the node is in trouble that will not clear.
 	Hopeless
+	// Unreleased means that the node is to leave, and is down, so that its beforeRemove cannot run.
+	Unreleased
+	// StepFailed means that Err, a *lifecycle.Failure, is not worth another try.
+	StepFailed
 	// Interrupted is the driver's own: the operator has pressed Ctrl-C.
 	Interrupted
 )

@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -18,7 +19,7 @@ var errLagging = errors.New("the StatefulSet controller has not caught up")
 
 // survey carries what the last plan knew of each node over to its latest state.
 func (p *Plan) survey(last *Plan) {
-	members := network.Members(p.checkSets(), p.Live.Pods)
+	members, staying, asked := p.lineUp(network.Members(p.checkSets(), p.Live.Pods))
 	marks, stops := p.journal.marks(), p.journal.stops()
 	known := recall(last.Nodes)
 	var vacated []*Node
@@ -32,16 +33,24 @@ func (p *Plan) survey(last *Plan) {
 			vacated = append(vacated, n)
 		}
 		member.Admitted, n.stop = p.admitted[member.Set.Status.UpdateRevision], stops[member.Name]
+		n.Leaving, n.Dismissed, n.above = i >= staying, i >= asked || n.Dismissed && i >= staying, nil
+		if i > staying && !n.Dismissed && nodes[i-1].Set == member.Set && !nodes[i-1].Dismissed {
+			n.above = &nodes[i-1]
+		}
 		p.observe(n, member)
+		p.readSteps(n)
 		p.judge(n, marks[member.Set.Name])
 		p.Nodes[i] = n
 	}
+	p.stayers, p.members = p.Nodes[:staying], p.Nodes[:asked]
+	left := p.noteDeparted(last)
 	for _, n := range p.Nodes {
-		byAnother := len(vacated) > 1 || len(vacated) == 1 && vacated[0] != n
+		byAnother := left || len(vacated) > 1 || len(vacated) == 1 && vacated[0] != n
 		n.deservesRetry = n.Host() == "" && (n.deservesRetry || byAnother)
 	}
-	p.Others = p.Spec.Others(p.Live, members)
 	p.meetStrangers(last.strangers)
+	p.findDebts()
+	p.noteZones()
 }
 
 // recall returns a function that copies a node, which is nearly always where it was. An unknown one is empty.
@@ -72,16 +81,23 @@ func (p *Plan) checkSets() []*appsv1.StatefulSet {
 		set := p.Live.Sets[wanted.Name]
 		switch {
 		case set == nil:
-			wrong = fmt.Errorf("StatefulSet %s is not in the cluster. If it was deleted by hand, `pulumi up --refresh` makes it again", wanted.Name)
+			wrong = fmt.Errorf("StatefulSet %s is not in the cluster. If this is the right cluster, `pulumi up --refresh` makes it again", wanted.Name)
 			continue
-		case i < len(p.UIDs) && set.UID != p.UIDs[i]:
+		case i < len(p.UIDs) && !drift.Is(set, p.UIDs[i]):
 			wrong = fmt.Errorf("StatefulSet %s is not the one that Pulumi knows. If it was made again by hand, run `pulumi up --refresh`. "+
 				"If a transform gives it another provider, give that provider to the NodeNetwork instead", set.Name)
+		case set.DeletionTimestamp != nil:
+			wrong = fmt.Errorf("StatefulSet %s is being deleted, so it would not replace a pod. Run `pulumi up` again once it has gone", set.Name)
 		case set.Status.ObservedGeneration < set.Generation:
 			lagging = fmt.Errorf("StatefulSet %s: %w", set.Name, errLagging)
 		}
 		sets = append(sets, set)
 		digest.Write(strconv.AppendInt([]byte(set.Status.UpdateRevision), set.Generation, 10))
+	}
+	for _, set := range p.removedSets() {
+		if sets = append(sets, set); set.Status.ObservedGeneration != set.Generation {
+			lagging = fmt.Errorf("StatefulSet %s: %w", set.Name, errLagging)
+		}
 	}
 	p.doubt, p.edit = cmp.Or(p.Outdated, wrong, lagging), strconv.FormatUint(uint64(digest.Sum32()), 36)
 	return sets
@@ -112,7 +128,11 @@ func (p *Plan) distrust() Step {
 	if p.outdatedSince.IsZero() {
 		p.outdatedSince = p.Now
 	}
-	if passes := p.Outdated != nil || errors.Is(p.doubt, errLagging); !passes || p.lasted(p.outdatedSince, p.Spec.Timeout()) {
+	passes := p.Outdated != nil || errors.Is(p.doubt, errLagging)
+	if !passes && p.Rendered != nil {
+		return p.givingWay(true) // The Rollout may make a StatefulSet again.
+	}
+	if !passes || p.lasted(p.outdatedSince, p.Spec.Timeout()) {
 		return Fail{Cause: Unreadable, Err: p.doubt}
 	}
 	return Wait{Outdated: p.doubt, Brief: !p.lasted(p.outdatedSince, time.Second)}

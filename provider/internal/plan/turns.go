@@ -16,9 +16,6 @@ func (p *Plan) takeTurns() {
 	for _, n := range p.Nodes {
 		switch {
 		case !n.replaceable() && !n.moving:
-		case n.Health != Down && n.hasPod(n.asked):
-			// It may be going already, if only the answer was lost. No other may take its share of the budget.
-			healthy = slices.Insert(healthy, 0, n)
 		case n.Health != Down:
 			healthy = append(healthy, n)
 		case p.mayRepair(n, quiet, suspect):
@@ -27,14 +24,38 @@ func (p *Plan) takeTurns() {
 			later = append(later, n)
 		}
 	}
+	healthy = p.byZone(healthy)
 	p.Queue = slices.Concat(repairs, later, healthy)
+	free := p.lineUpDepartures(quiet)
 
 	// Repairs cost nothing, and go together: nodes that need a quorum recover only with their peers.
-	p.due = repairs
-	if len(repairs) == 0 && len(healthy) > 0 && healthy[0].Health == Up && len(p.obstacles()) == 0 {
-		p.due = healthy[:1]
+	switch p.due = repairs; {
+	case free != nil:
+		p.due = []*Node{free}
+	case len(repairs) > 0 || len(p.obstacles()) > 0 || len(p.Debts) > 0:
+	case len(p.Departures) > 0:
+		p.due = p.choose(p.mayDepart())
+	case !slices.ContainsFunc(p.stayers, (*Node).Spared):
+		p.due = p.choose(healthy)
 	}
 	p.findBlockers(quiet)
+}
+
+// choose picks the Ready node to stop next, or none. Within the first place of rollout.order, that is the first that is not
+// known to lead. Whether it does is asked before it stops.
+func (p *Plan) choose(ready []*Node) []*Node {
+	if len(ready) == 0 {
+		return nil
+	}
+	// One that was asked to go may be going already, if only the answer was lost. No other may take its share of the budget.
+	at := slices.IndexFunc(ready, func(n *Node) bool { return n.hasPod(n.asked) || n.released || n.hasPod(p.handOver.pod) })
+	if at < 0 {
+		at = max(0, slices.IndexFunc(ready, func(n *Node) bool { return n.place == ready[0].place && !p.answers.leads[n.Name] }))
+	}
+	if ready[at].Health != Up || !p.fitsZone(ready[at], append(p.Where((*Node).Counts), p.strangers...)) {
+		return nil
+	}
+	return []*Node{ready[at]}
 }
 
 // quiet says that no node is on its way up, so that waiting would change nothing.
@@ -74,9 +95,9 @@ func (p *Plan) obstaclesAmong(down []*Node) []*Node {
 // findBlockers starts the timeouts of the nodes that the rollout waits for. A node that is down for reasons of its
 // own is one only while it holds up a restart. Those in trouble come first, since the others may only be waiting for them.
 func (p *Plan) findBlockers(quiet bool) {
-	heldUp := quiet && len(p.due) == 0 && slices.ContainsFunc(p.Nodes, (*Node).Unfinished)
+	heldUp := quiet && len(p.due) == 0 && (len(p.Debts) > 0 || slices.ContainsFunc(p.Nodes, (*Node).Unfinished))
 	for _, n := range slices.Concat(p.Nodes, p.strangers) {
-		if !n.inFlight() && (!heldUp || !n.Counts()) {
+		if !n.inFlight() && (!heldUp || !n.Counts() && !p.LacksRelease(n)) {
 			n.awaitedSince = time.Time{}
 			continue
 		}
@@ -103,11 +124,11 @@ func (n *Node) urgency() int {
 // Holders returns the obstacles to the Ready nodes of the queue that the update can only wait for: they are down, get
 // no new pod, and are not about to get their first.
 func (p *Plan) Holders() []*Node {
-	if !slices.ContainsFunc(p.Queue, func(n *Node) bool { return n.Health != Down }) {
+	if !slices.ContainsFunc(slices.Concat(p.Departures, p.Queue), func(n *Node) bool { return n.Health != Down }) {
 		return nil
 	}
 	stays := func(n *Node) bool {
-		return n.Health == Down && n.Counts() && !n.replaceable() && (n.Pod != nil || !n.New)
+		return n.Health == Down && n.Counts() && !n.replaceable() && (n.Pod != nil || !n.New) && !n.Dismissed && (!n.departs() || n.behindARunningNode())
 	}
 	return p.obstaclesAmong(p.Where(stays))
 }

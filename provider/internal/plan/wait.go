@@ -71,7 +71,7 @@ func (p *Plan) linger() Step {
 		if n.Health == Down && p.lasted(n.troubleSince, n.Trouble.patience) {
 			continue
 		}
-		if n.Health == Down && n.Restarted {
+		if n.Health == Down && (n.Restarted || n.Dismissed && n.stop != nil) {
 			return p.waitFor(n)
 		}
 		for _, template := range n.Set.Spec.VolumeClaimTemplates {

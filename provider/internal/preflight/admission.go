@@ -3,6 +3,7 @@ package preflight
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -17,27 +18,43 @@ import (
 // sameUpdate is how long an update waits for a ServiceAccount or the like, which it may be creating alongside.
 const sameUpdate = 15 * time.Second
 
-// tryPods has the API server check a pod of each StatefulSet that will make one. It checks a template only loosely.
-func (c *check) tryPods(ctx context.Context) error {
-	var samples []*plan.Node
-	trials := map[string]cluster.Trial{}
-	for _, n := range c.plan.Nodes {
-		if _, sampled := trials[n.Set.Name]; !sampled && changes(n) && len(c.unknown[n.Set.Name]) == 0 {
-			samples, trials[n.Set.Name] = append(samples, n), cluster.Trial{}
-		}
-	}
-	deadline := c.Clock.Now().Add(sameUpdate)
-	for left := samples; len(left) > 0; {
-		var err error
-		if left, err = c.try(ctx, left, trials); err != nil {
+// patiently repeats a look for something that the update may be creating. A preview looks once.
+func (c *check) patiently(ctx context.Context, look func() (done bool, err error)) error {
+	for deadline := c.Clock.Now().Add(sameUpdate); ; c.Clock.Sleep(ctx, c.Clock.Now().Add(askEvery), nil) {
+		if done, err := look(); done || err != nil || c.Preview || c.Clock.Now().After(deadline) {
 			return err
 		}
-		if len(left) == 0 || c.Preview || c.Clock.Now().After(deadline) {
-			break
-		}
-		c.Clock.Sleep(ctx, c.Clock.Now().Add(askEvery), nil)
 	}
+}
 
+// tryPods has the API server check a pod of each StatefulSet that will make one. It checks a template only loosely.
+// A node that is held back counts too, since it gets the new template if it loses its pod.
+func (c *check) tryPods(ctx context.Context) error {
+	var samples []*plan.Node
+	var uncertain []string
+	c.trials = map[string]cluster.Trial{}
+	for _, n := range c.plan.Nodes {
+		if _, seen := c.trials[n.Set.Name]; seen || !changes(n) && (!n.Stale() || n.Leaving || !c.Live.TemplateChanges(n.Set)) {
+			continue
+		}
+		if c.trials[n.Set.Name] = (cluster.Trial{}); len(c.unknown[n.Set.Name]) == 0 {
+			samples = append(samples, n)
+		} else {
+			uncertain = append(uncertain, n.Set.Name)
+		}
+	}
+	if len(uncertain) > 0 {
+		c.Plan = append(c.Plan, fmt.Sprintf("The new pods of %s will be checked in the update, because a value is not known yet.", report.List(uncertain)))
+	}
+	trials := c.trials
+	left := samples
+	err := c.patiently(ctx, func() (done bool, err error) {
+		left, err = c.try(ctx, left, trials)
+		return len(left) == 0, err
+	})
+	if err != nil {
+		return err
+	}
 	for _, n := range c.plan.Nodes {
 		n.Admitted = trials[n.Set.Name].Admitted
 	}
@@ -50,18 +67,31 @@ func (c *check) tryPods(ctx context.Context) error {
 			}
 		}
 	}
+	for _, n := range samples {
+		switch trial := trials[n.Set.Name]; {
+		case errors.Is(trial.Err, cluster.ErrNoRight):
+			return trial.Err
+		case trial.Excess != nil && trial.Admitted == nil && n.Pod != nil:
+			c.Warnings = append(c.Warnings, fmt.Sprintf("What admission adds to the new pods was not checked, because ResourceQuota %s has no room for a dry run. "+
+				"The forecast goes by what it added to the running ones.", trial.Excess.Quota))
+			return nil
+		}
+	}
 	return nil
 }
 
 // try returns the nodes whose pods refer to something that may yet be created.
 func (c *check) try(ctx context.Context, nodes []*plan.Node, trials map[string]cluster.Trial) (left []*plan.Node, err error) {
+	if len(nodes) == 0 {
+		return nil, nil
+	}
 	pods := make([]*corev1.Pod, len(nodes))
 	for i, n := range nodes {
 		pods[i], _ = n.Submitted()
 	}
 	for i, trial := range c.Cluster.TryPods(ctx, pods...) {
 		trials[nodes[i].Set.Name] = trial
-		// The rollout tells of a missing right, if it comes to a restart.
+
 		if trial.Err != nil && !errors.As(trial.Err, new(*cluster.Rejection)) && !errors.Is(trial.Err, cluster.ErrNoRight) {
 			return nil, trial.Err
 		}

@@ -1,9 +1,10 @@
 package preflight
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,35 +15,56 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 const patchForce = "pulumi.com/patchForce"
 
-// warnOfHandEdits names the templates with fields that kubectl owns. The Kubernetes provider takes those over and
-// removes them at its next update, whatever that update is for, and its diff does not show it.
-func (c *check) warnOfHandEdits() {
-	var edited []string
-	for _, set := range c.sets {
-		if live := c.Live.Sets[set.Name]; live != nil && hasHandEdits(live) {
-			edited = append(edited, set.Name)
+// warnOfHandEdits names the template fields that someone else owns, since Pulumi's diff shows neither them nor the
+// restart that they cause. kubectl's are named on every run: the provider removes them at its next update, whatever that is for.
+func (c *check) warnOfHandEdits(context.Context) error {
+	var texts []string
+	where := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(c.Live.Sets)) {
+		set := c.Live.Sets[name]
+		if !c.spec.Has(name) && !c.Restarting[name] {
+			continue
+		}
+		edits, err := drift.HandEdits(set)
+		if err != nil {
+			return err
+		}
+		for _, edit := range edits {
+			if text := c.describeHandEdit(edit, c.Restarting[set.Name]); text != "" {
+				if where[text] == nil {
+					texts = append(texts, text)
+				}
+				where[text] = append(where[text], set.Name)
+			}
 		}
 	}
-	if len(edited) > 0 {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("The pod template of %s was edited with kubectl. The next update of the StatefulSet undoes that, "+
-			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it. "+
-			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, report.List(edited), patchForce))
+	for _, text := range texts {
+		c.Warnings = append(c.Warnings, "The pod template of "+report.List(where[text])+text)
 	}
+	return nil
 }
 
-func hasHandEdits(set *appsv1.StatefulSet) bool {
-	return slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		// kubectl-rollout writes only the restart stamp, which is kept.
-		return strings.HasPrefix(entry.Manager, "kubectl") && entry.Manager != "kubectl-rollout" && owns(entry, "template")
+func (c *check) describeHandEdit(edit drift.HandEdit, restarting bool) string {
+	fields := slices.DeleteFunc(edit.Fields, func(field string) bool { return strings.HasSuffix(field, cluster.RestartStamp) })
+	external := !slices.ContainsFunc(fields, func(field string) bool {
+		return !slices.ContainsFunc(c.settings.ExternallyManaged, func(path string) bool { return strings.HasPrefix(field, path) })
 	})
+	switch {
+	case len(fields) == 0:
+	case edit.UndoneByPulumi() && !external:
+		return fmt.Sprintf(" was edited with kubectl, as field manager %q: %s. The next update of the StatefulSet undoes that, "+
+			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it. "+
+			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, edit.Manager, report.List(fields), patchForce)
+	case restarting:
+		return fmt.Sprintf(" has fields that field manager %q has set: %s. Its nodes restart with them. docs/hand-edits.md says how to undo that.", edit.Manager, report.List(fields))
+	}
+	return ""
 }
 
 // keepExternalFields gives a template the live values of its externallyManaged fields, as the update will.
@@ -65,70 +87,8 @@ func (c *check) keepExternalFields(set, live *appsv1.StatefulSet) error {
 	return nil
 }
 
-// scaling is a StatefulSet that someone else has scaled. Pulumi leaves it so until it next updates the
-// StatefulSet, and that update fails on the conflict, after others have gone through.
-type scaling struct {
-	text      string
-	conflicts bool
-	// short is how many fewer nodes there are than the disruption budget reckons with.
-	short int
-}
-
-// keepScaling notes such a StatefulSet, and gives it the live count.
-func (c *check) keepScaling(set, live *appsv1.StatefulSet) {
-	if *set.Spec.Replicas == *live.Spec.Replicas || set.Annotations[patchForce] == "true" {
-		return
-	}
-	owners := slices.DeleteFunc(slices.Clone(live.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return !owns(entry, "replicas") })
-	scaler := "someone else"
-	if at := slices.IndexFunc(owners, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "scale" }); at >= 0 {
-		scaler = owners[at].Manager
-	} else if len(owners) > 0 || c.Live.TemplateChanges(set) {
-		// Scaling to 0 leaves the field with no owner, so an update of the StatefulSet sets it again with no conflict.
-		return
-	}
-	text := fmt.Sprintf("StatefulSet %s: spec.replicas was set to %d by %s, and the program's %d conflicts with that. "+
-		`To leave it to them, set externallyManaged to ["spec.replicas"]. To take it back, set the annotation %s to "true" for one update.`,
-		set.Name, *live.Spec.Replicas, scaler, *set.Spec.Replicas, patchForce)
-	c.scalings = append(c.scalings, scaling{text: text, conflicts: c.Live.TemplateChanges(set), short: int(*set.Spec.Replicas - *live.Spec.Replicas)})
-	set.Spec.Replicas = live.Spec.Replicas
-}
-
-// judgeScalings refuses an update that a scaling would stop halfway, and otherwise warns.
-func (c *check) judgeScalings() {
-	short := 0
-	for _, scaled := range c.scalings {
-		short += scaled.short
-	}
-	blocked := c.spec.Guarded() && c.spec.DisruptionBudget && short >= c.spec.MaxUnavailable && slices.ContainsFunc(c.plan.Queue, (*plan.Node).Ready)
-	for _, scaled := range c.scalings {
-		switch {
-		case scaled.conflicts:
-			c.Refusals = append(c.Refusals, scaled.text)
-		case blocked && scaled.short > 0:
-			c.Refusals = append(c.Refusals, scaled.text+" Until then the disruption budget counts the missing nodes as down, and lets no other restart.")
-		default:
-			c.Warnings = append(c.Warnings, scaled.text)
-		}
-	}
-}
-
-// owns says whether a manager owns a field of the spec, or anything in it.
-func owns(entry metav1.ManagedFieldsEntry, field string) bool {
-	var owned struct {
-		Spec map[string]json.RawMessage `json:"f:spec"`
-	}
-	return entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec["f:"+field] != nil
-}
-
-// FreshlyStamped lists the StatefulSets on which `kubectl rollout restart` has left a stamp that is not yet kept.
-func FreshlyStamped(live network.Snapshot) []*appsv1.StatefulSet {
-	var stamped []*appsv1.StatefulSet
-	for _, set := range live.Sets {
-		kept := slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.FieldManager })
-		if guard.Manages(set) && set.Spec.Template.Annotations[cluster.RestartStamp] != "" && !kept {
-			stamped = append(stamped, set)
-		}
-	}
-	return stamped
+// FreshlyStamped says whether `kubectl rollout restart` has left a stamp on a StatefulSet that is not yet kept.
+func FreshlyStamped(set *appsv1.StatefulSet) bool {
+	return set.Spec.Template.Annotations[cluster.RestartStamp] != "" &&
+		!slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.FieldManager })
 }

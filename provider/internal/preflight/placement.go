@@ -35,6 +35,9 @@ func (c *check) checkPlacement(ctx context.Context) error {
 	if rebalancing {
 		moves = c.plan.Moves(hosts)
 		c.MovesPods = len(moves) > 0
+		c.moving = c.plan.Where(func(n *plan.Node) bool {
+			return slices.ContainsFunc(moves, func(move placement.Move) bool { return move.Node == n.Name })
+		})
 		add(&c.Plan, report.Moves(moves))
 	}
 	if !checking {
@@ -44,14 +47,17 @@ func (c *check) checkPlacement(ctx context.Context) error {
 		c.Plan = append(c.Plan, fmt.Sprintf("Placement will be checked in the update, because %s is not known yet.", path))
 		return nil
 	}
-	live, nodes := c.Live.Without(c.plan.Others.Shed), c.plan.Wanted()
-	outcomes := c.plan.Forecast(hosts, live, nodes)
-	afterwards := outcomes
-	if len(c.plan.Others.Leaving) > 0 {
-		live = live.Without(c.plan.Others.Leaving)
-		afterwards = c.plan.Forecast(hosts, live, nodes)
+	// Nodes leave before any Ready one restarts, and after the new ones have started.
+	live, nodes := c.plan.Afterwards(), c.plan.Wanted()
+	if !c.spec.Guarded() && !c.Kept {
+		live = live.Without(c.plan.Others.Abandoned)
 	}
-	if troubled := c.judge(outcomes, afterwards); !troubled && c.spreadsHosts(settings.Required) && !placement.HasSpareHost(hosts.Around(live), nodes) {
+	outcomes := c.plan.Forecast(hosts, live, nodes)
+	meanwhile := outcomes
+	if len(live.Pods) < len(c.Live.Pods) {
+		meanwhile = c.plan.Forecast(hosts, c.Live, nodes)
+	}
+	if troubled := c.judge(outcomes, meanwhile); !troubled && c.spreadsHosts(settings.Required) && !placement.HasSpareHost(hosts.Around(live), nodes) {
 		c.Warnings = append(c.Warnings, "spreadHostsRequired leaves no spare host: if one is lost, its node waits Pending until another is added.")
 	}
 	if len(moves) == 0 && c.spreadsHosts(settings.Preferred) {
@@ -63,21 +69,17 @@ func (c *check) checkPlacement(ctx context.Context) error {
 	return nil
 }
 
-// judge words each kind of bad outcome once. afterwards is the forecast without the instances being removed.
-func (c *check) judge(outcomes, afterwards []placement.Outcome) (troubled bool) {
+// judge words each kind of bad outcome once. meanwhile is the forecast with the nodes that leave still there.
+func (c *check) judge(outcomes, meanwhile []placement.Outcome) (troubled bool) {
 	var stranded, pending, delayed, atRisk, heldUp []placement.Outcome
-	advice := "The removed instance stays until the end of the update. Remove it in an update of its own first."
 	for i, outcome := range outcomes {
 		switch {
 		case plan.Strands(outcome):
 			stranded = append(stranded, outcome)
-			if afterwards[i].Verdict == placement.Stranded {
-				advice = report.StrandingAdvice
-			}
-		case outcome.Verdict == placement.Stranded && afterwards[i].Verdict != placement.Stranded:
-			delayed = append(delayed, outcome)
 		case outcome.Verdict == placement.Stranded:
 			pending = append(pending, outcome)
+		case meanwhile[i].Verdict == placement.Stranded && !meanwhile[i].Displaced:
+			delayed = append(delayed, meanwhile[i])
 		case outcome.Verdict == placement.AtRisk:
 			atRisk = append(atRisk, outcome)
 		case outcome.HeldUp && !c.spec.IgnoreUnhealthy:
@@ -87,13 +89,13 @@ func (c *check) judge(outcomes, afterwards []placement.Outcome) (troubled bool) 
 	if len(stranded) > 0 {
 		text := report.Stranding(c.culprit(stranded[0].Node), stranded[0]) + alsoFor(stranded)
 		if c.spec.PlacementCheck == settings.Refuse && c.spec.Guarded() {
-			c.Refusals = append(c.Refusals, text+"\n"+advice)
+			c.Refusals = append(c.Refusals, text+"\n"+report.StrandingAdvice)
 		} else {
 			c.Warnings = append(c.Warnings, text)
 		}
 	}
 	c.warn(pending, "will stay Pending", c.pendingAdvice(pending))
-	c.warn(delayed, "will be Pending until the removed instance has gone, at the end of the update", "")
+	c.warn(delayed, "will be Pending until a node that leaves has gone", "")
 	c.warn(atRisk, "may be left with no host", "The check is repeated before each restart.")
 	c.warn(heldUp, "gets a host only once other nodes have restarted",
 		"While it is down it counts against maxUnavailable. To let the others restart, set rollout.ignoreUnhealthy to true.")
@@ -103,6 +105,10 @@ func (c *check) judge(outcomes, afterwards []placement.Outcome) (troubled bool) 
 func (c *check) pendingAdvice(pending []placement.Outcome) string {
 	isNew := func(outcome placement.Outcome) bool { return c.Live.Pods[outcome.Node] == nil }
 	if c.spec.Guarded() && c.spec.WaitForNewNodes && slices.ContainsFunc(pending, isNew) {
+		if c.spec.PlacementCheck == settings.Refuse {
+			return `placementCheck is "refuse", so the update fails within seconds. If an autoscaler will add a host, set it to "warn". ` +
+				"Otherwise add one, or set rollout.waitForNewNodes to false."
+		}
 		return "The update waits for new nodes, so it fails unless a host is added or rollout.waitForNewNodes is false."
 	}
 	return "It starts once a host can take it."
@@ -132,8 +138,7 @@ func (c *check) culprit(node string) string {
 		if n.Name != node {
 			continue
 		}
-		isIts := func(instance settings.Instance) bool { return instance.StatefulSet == n.Set.Name }
-		switch spread := c.settings.Instances[slices.IndexFunc(c.settings.Instances, isIts)].Spread; {
+		switch spread := c.instanceOf(n.Set.Name).Spread; {
 		case spread.Hosts == settings.Required:
 			return "With spreadHostsRequired, this update"
 		case spread.Zones == settings.Required:

@@ -6,10 +6,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -29,6 +30,17 @@ type Report struct {
 	Health string
 	// MovesPods is true when the update starts, restarts or removes a node.
 	MovesPods bool
+	// Restarting has the StatefulSets that have a node to restart.
+	Restarting map[string]bool
+	// Settled means that every node is up and on its template before the update.
+	Settled bool
+	// Shrinks are the StatefulSets whose nodes the rollout is to see off, and Withheld counts by StatefulSet those that it will not.
+	Shrinks  []network.Shrink
+	Withheld map[string]int
+	// Remaining has the pods that the update will neither replace nor remove.
+	Remaining map[string]*corev1.Pod
+	// Applied are the program's StatefulSets, with whatever is left to others as it is in the cluster.
+	Applied []*appsv1.StatefulSet
 }
 
 // Update is the edit to check.
@@ -38,6 +50,12 @@ type Update struct {
 	Cluster cluster.API
 	Clock   cluster.Clock
 	Preview bool
+	// Kept means that Pulumi may not delete the network's objects, for protect or retainOnDelete.
+	Kept bool
+	// Strays are StatefulSets that the program lacks and Pulumi does not know. Their nodes run on.
+	Strays []string
+	// DependsOn has the type of each resource that the network depends on. A preview has not made or changed those.
+	DependsOn []string
 }
 
 // Edit is what a program asks for.
@@ -73,24 +91,78 @@ type check struct {
 	// plan is the rollout's first, as it will be once the objects are updated.
 	plan     *plan.Plan
 	scalings []scaling
+	// trials holds the dry run of a pod of each StatefulSet that will make one.
+	trials map[string]cluster.Trial
+	// moving are the nodes that rebalance will move.
+	moving []*plan.Node
 }
 
-// Check runs every check. An error means that the cluster could not be asked.
+// Check runs every check. An error means that one could not run, which a preview only warns of.
 func Check(ctx context.Context, update Update) (Report, error) {
-	c := &check{Update: update, spec: network.SpecOf(update.settings)}
-	for _, step := range []func(context.Context) error{c.makePlan, c.checkTakeover, c.tryPods, c.checkGrowth, c.checkPlacement} {
-		if err := step(ctx); err != nil {
+	c := &check{Update: update, Report: Report{Restarting: map[string]bool{}}, spec: network.SpecOf(update.settings)}
+	if err := c.makePlan(ctx); err != nil {
+		return Report{}, err
+	}
+	for _, step := range []struct {
+		what string
+		run  func(context.Context) error
+	}{
+		{"Whether a pod is in a new StatefulSet's way", c.checkTakeover},
+		{report.NewPods, c.tryPods},
+		{"Whether the quotas have room for all the new pods together", c.checkQuotas},
+		{"Whether the nodes keep their claims", c.checkClaimsInUse},
+		{"Whether the claims can grow", c.checkGrowth},
+		{"Whether the API server admits the new claims", c.tryClaims},
+		{"Whether the storage classes exist", c.checkNewClasses},
+		{"Placement", c.checkPlacement},
+		{"Whether this account may run the lifecycle steps", c.checkSteps},
+		{"Whether a template was edited by hand", c.warnOfHandEdits},
+	} {
+		if err := c.unchecked(step.what, step.run(ctx)); err != nil {
 			return Report{}, err
 		}
 	}
+
 	c.checkDeletions()
+	c.checkDepartures()
+	c.noteWhatRemains()
 	c.judgeScalings()
 	c.describeHiddenEdits()
 	c.noteClaimsLeft()
-	c.warnOfHandEdits()
-	c.Health = report.Health(plan.AsItStands(c.Live, nil, c.plan.Now))
-	c.MovesPods = c.MovesPods || len(c.plan.Others.Shed)+len(c.plan.Others.Leaving) > 0 || slices.ContainsFunc(c.plan.Nodes, changes)
+	before := plan.AsItStands(c.Live, nil, c.plan.Now)
+	c.Health, c.Settled = report.Health(before), before.Settled()
+	c.MovesPods = c.MovesPods || len(c.plan.Others.Shed)+len(c.plan.Others.Abandoned)+len(c.plan.Departures) > 0 || slices.ContainsFunc(c.plan.Nodes, changes)
 	return c.Report, nil
+}
+
+// dependsOn says whether the network depends on one of some kinds of Kubernetes' core group.
+func (c *check) dependsOn(kinds ...string) bool {
+	return slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains(c.DependsOn, coreTypes+kind) })
+}
+
+const coreTypes = "kubernetes:core/v1:"
+
+// refuseUnless only warns in a preview, if a resource that the network depends on may yet remove the cause.
+func (c *check) refuseUnless(mayChange bool, cause, advice string) {
+	if c.Preview && mayChange {
+		c.Warnings = append(c.Warnings, cause+"\nThe update is refused, unless it changes that first.")
+	} else {
+		c.Refusals = append(c.Refusals, cause+"\n"+advice)
+	}
+}
+
+// unchecked deals with a check's error. The rights that only checks need are optional, so an update goes on without those.
+func (c *check) unchecked(what string, err error) error {
+	switch {
+	case err == nil:
+	case cluster.LacksRight(err):
+		c.Warnings = append(c.Warnings, report.Unchecked(what, err))
+	case c.Preview:
+		c.Warnings = append(c.Warnings, report.Unchecked(what, err)+" The update fails unless it can check that.")
+	default:
+		return fmt.Errorf("%s could not be checked: %w", strings.ToLower(what[:1])+what[1:], err)
+	}
+	return nil
 }
 
 // makePlan works out what the update does to each node, and says so.
@@ -110,19 +182,32 @@ func (c *check) makePlan(ctx context.Context) error {
 	var revisions map[string]*appsv1.ControllerRevision
 	if c.Live.MayRevert(c.sets) {
 		var err error
-		if revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name); err != nil && !apierrors.IsForbidden(err) {
+		revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name)
+		if err = c.unchecked("Whether some nodes have the wanted template already", err); err != nil {
 			return err
 		}
 	}
 
-	c.plan = plan.Make(plan.Input{Spec: c.spec, Live: c.Live.Edited(c.sets, revisions), Now: c.Clock.Now()}, nil)
+	if c.Applied = c.sets; c.spec.Guarded() {
+		c.Shrinks = c.shrinks()
+	}
+	c.plan = plan.Make(plan.Input{Spec: c.spec, Shrinks: c.Shrinks, Live: c.Live.Edited(c.sets, c.Shrinks, revisions), Now: c.Clock.Now()}, nil)
+	if err := c.orderByZone(ctx); err != nil {
+		return err
+	}
 	for _, n := range c.plan.Nodes {
-		if live := c.Live.Sets[n.Set.Name]; live != nil {
+		if live := c.Live.Sets[n.Set.Name]; live != nil && n.Revision() == live.Status.UpdateRevision {
 			n.Former = &live.Spec.Template.Spec
+		}
+		if n.Present() && (changes(n) || n.Outdated) {
+			c.Restarting[n.Set.Name] = true
 		}
 	}
 	uncertain := slices.ContainsFunc(c.sets, func(set *appsv1.StatefulSet) bool { return network.Digest(set) == "" && c.Live.Sets[set.Name] != nil })
+	add(&c.Plan, report.Starts(c.plan, c.plan.Where(c.isAdded)))
+	add(&c.Plan, report.Departures(c.plan))
 	add(&c.Plan, report.Restarts(c.plan, uncertain))
+	add(&c.Notes, report.Withheld(c.plan))
 	add(&c.Warnings, report.HeldUp(c.plan))
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 )
 
@@ -39,20 +40,11 @@ func (c *check) checkOrphan(member *plan.Node, pod *corev1.Pod) {
 			pod.Name, member.Set.Name, pod.Namespace, strings.ReplaceAll(selector.String(), ",", " ")))
 	}
 	successor, _ := member.Submitted()
-	kept := claimsOf(successor)
-	for _, claim := range claimsOf(pod) {
+	kept := network.ClaimsOf(successor)
+	for _, claim := range network.ClaimsOf(pod) {
 		if volume, own := strings.CutSuffix(claim, "-"+pod.Name); own && !slices.Contains(kept, claim) {
 			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: pod %s has its data on claim %s, and would restart without it. "+
 				"Name the volume %q in storage and in the template's mounts; see docs/terraform.md.", pod.Name, claim, volume))
 		}
 	}
-}
-
-func claimsOf(pod *corev1.Pod) (claims []string) {
-	for _, volume := range pod.Spec.Volumes {
-		if volume.PersistentVolumeClaim != nil {
-			claims = append(claims, volume.PersistentVolumeClaim.ClaimName)
-		}
-	}
-	return claims
 }

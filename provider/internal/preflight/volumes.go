@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"slices"
 
 	storagev1 "k8s.io/api/storage/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
@@ -21,6 +21,7 @@ const defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
 // checkGrowth refuses a size that the claims cannot grow to, and lists those that will.
 func (c *check) checkGrowth(ctx context.Context) error {
 	add(&c.Plan, report.Growths(c.plan))
+	var denied error
 	asked := map[[2]string]bool{}
 	for _, growth := range c.plan.Growths {
 		if asked[[2]string{growth.Set, growth.Volume}] {
@@ -31,13 +32,14 @@ func (c *check) checkGrowth(ctx context.Context) error {
 		case errors.As(err, &rejection):
 			c.refuseGrowth(growth.Set, growth.Volume, rejection.Message)
 		case errors.Is(err, cluster.ErrNoRight):
+			denied = err
 			continue
 		case err != nil:
 			return err
 		}
 		asked[[2]string{growth.Set, growth.Volume}] = true
 	}
-	return c.checkClasses(ctx, asked)
+	return cmp.Or(c.checkClasses(ctx, asked), denied)
 }
 
 // checkClasses covers the volumes that had no bound claim to try, and whose next claim will have to grow.
@@ -50,9 +52,7 @@ func (c *check) checkClasses(ctx context.Context, asked map[[2]string]bool) (err
 				continue
 			}
 			if classes == nil {
-				if classes, err = c.Cluster.Classes(ctx); apierrors.IsForbidden(err) {
-					return nil
-				} else if err != nil {
+				if classes, err = c.Cluster.Classes(ctx); err != nil {
 					return err
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"maps"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
@@ -56,7 +57,7 @@ func (f *fileObjects) volumes(instance settings.Instance) []property.Value {
 func (f *fileObjects) objectFor(files settings.Files) property.Value {
 	prefix := f.network.Name + "-" + files.Name
 	if files.Data.HasComputed() {
-		object := fileObject(networkMetadata(f.network, fmt.Sprintf("%s-unknown-%d", prefix, len(f.objects))), files)
+		object := fileObject(f.network, fmt.Sprintf("%s-unknown-%d", prefix, len(f.objects)), files)
 		object.Body = tree.Set(property.New(object.Body), tree.Unknown, "metadata", "name").AsMap()
 		f.objects = append(f.objects, object)
 		return tree.Unknown
@@ -71,19 +72,34 @@ func (f *fileObjects) objectFor(files settings.Files) property.Value {
 		suffix = stretchedDigest(content.sum, prefix)
 	}
 	name := prefix + "-" + suffix
-	f.objects = append(f.objects, fileObject(networkMetadata(f.network, name), files))
+	f.objects = append(f.objects, fileObject(f.network, name, files))
 	f.byContent[content] = property.New(name)
 	return f.byContent[content]
 }
 
-func fileObject(meta metadata, files settings.Files) Object {
+func fileObject(network settings.Network, name string, files settings.Files) Object {
+	meta := networkMetadata(network, name)
 	content := tree.Fields{"immutable": property.New(true), "data": unlessEmpty(files.Data)}
 	if !files.Secret {
 		return newObject("v1", "ConfigMap", meta, content)
 	}
 	// The API server never returns stringData, so only data compares equal after a refresh.
 	content["data"] = unlessEmpty(base64Values(files.Data).WithSecret(true))
-	return newObject("v1", "Secret", meta, content)
+	// The provider stores all the metadata of a Secret in plain text.
+	meta.labels, meta.annotations = withoutSecrets(meta.labels), withoutSecrets(meta.annotations)
+	return newObject("v1", "Secret", meta.labelled(Selector(network.Name)), content)
+}
+
+func withoutSecrets(entries property.Value) property.Value {
+	if !entries.HasSecrets() {
+		return entries
+	}
+	if entries.Secret() || !entries.IsMap() {
+		return property.Value{}
+	}
+	plain := entries.AsMap().AsMap()
+	maps.DeleteFunc(plain, func(_ string, value property.Value) bool { return value.Secret() })
+	return property.New(plain)
 }
 
 func base64Values(data property.Value) property.Value {

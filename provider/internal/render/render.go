@@ -36,12 +36,29 @@ type Objects struct {
 }
 
 // All lists the objects, each after those that it refers to.
-func (o Objects) All() []Object {
-	all := slices.Concat(o.Files, []Object{o.Headless}, o.Services, o.StatefulSets)
-	if o.Budget != nil {
-		all = append(all, *o.Budget)
+func (o Objects) All() (all []Object) {
+	for _, object := range o.Each() {
+		all = append(all, *object)
 	}
 	return all
+}
+
+// Each is All for a caller that may change them.
+func (o *Objects) Each() []*Object {
+	each := slices.Concat(Each(o.Files), []*Object{&o.Headless}, Each(o.Services), Each(o.StatefulSets))
+	if o.Budget != nil {
+		each = append(each, o.Budget)
+	}
+	return each
+}
+
+// Each points to the objects of a list.
+func Each(objects []Object) []*Object {
+	each := make([]*Object, len(objects))
+	for i := range objects {
+		each[i] = &objects[i]
+	}
+	return each
 }
 
 // Network renders a NodeNetwork.
@@ -53,8 +70,7 @@ func Network(network settings.Network) Objects {
 	}
 	objects.Files = files.objects
 	if network.DisruptionBudget {
-		budget := disruptionBudget(networkMetadata(network, network.Name), Selector(network.Name), network.NodeCount(), network.MaxUnavailable)
-		objects.Budget = &budget
+		objects.Budget = new(Budget(network, network.NodeCount()))
 	}
 	return objects
 }

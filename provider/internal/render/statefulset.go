@@ -1,9 +1,12 @@
 package render
 
 import (
+	"encoding/json"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
@@ -15,6 +18,9 @@ func statefulSet(network settings.Network, instance settings.Instance, fileVolum
 		template = tree.Append(template, volume, "spec", "volumes")
 	}
 	meta := networkMetadata(network, instance.StatefulSet).labelled(selector).annotated(DigestAnnotation, templateDigest(template))
+	if !instance.Lifecycle.IsNull() {
+		meta = meta.annotated(lifecycle.Annotation, asJSON(instance.Lifecycle))
+	}
 	spec := tree.Fields{
 		"replicas":    tree.Int(instance.Replicas),
 		"serviceName": property.New(network.HeadlessService()),
@@ -53,4 +59,19 @@ func claimTemplates(storage []settings.Volume) property.Value {
 		}))
 	}
 	return property.New(claims)
+}
+
+// asJSON is unknown or secret if any part of the value is.
+func asJSON(value property.Value) property.Value {
+	if value.HasComputed() {
+		return tree.Unknown
+	}
+	text, _ := json.Marshal(tree.Plain(value)) // settings lets through only what JSON can hold.
+	return property.New(string(text)).WithSecret(value.HasSecrets())
+}
+
+// WithReplicas returns a StatefulSet with another count.
+func WithReplicas(set Object, replicas int) Object {
+	set.Body = tree.Set(property.New(set.Body), tree.Int(replicas), "spec", "replicas").AsMap()
+	return set
 }

@@ -9,8 +9,10 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 )
 
 const (
@@ -25,17 +27,32 @@ func Unreadable(cause error) string { return "The rollout has stopped: " + cause
 // testimony is what the events and the log say of a node that is down.
 func Failure(p *plan.Plan, fail plan.Fail, testimony string) string {
 	cause, advice := causeAndAdvice(p, fail, testimony)
-	var restarted, untouched, limit string
-	if nodes := p.Where(isRestarted); len(nodes) > 0 {
+	var removed, staying, restarted, untouched, limit string
+	if len(p.Removed) > 0 {
+		removed = "Removed: " + List(p.Removed) + "."
+	}
+	if len(p.Departures) > 0 {
+		staying = "Still to leave: " + list(p.Departures) + "."
+	}
+	if nodes := p.Restarted(); len(nodes) > 0 {
 		restarted = "Restarted: " + list(nodes) + "."
 	}
 	if len(p.Queue) > 0 {
 		untouched, limit = "Left untouched: "+list(p.Queue)+".", templateIsLive
 	}
+	if blamesHosts(fail) {
+		limit = templateStays + "."
+	}
 	if !slices.ContainsFunc(p.Queue, func(n *plan.Node) bool { return n.Outdated }) {
 		limit = "" // They were only to move.
 	}
-	return lines(cause, restarted, untouched, advice, limit)
+	return lines(cause, removed, staying, restarted, untouched, advice, limit)
+}
+
+// blamesHosts is true where nothing says that the edit is at fault.
+func blamesHosts(fail plan.Fail) bool {
+	return fail.Loss != nil || fail.Cause == plan.Stranding ||
+		fail.Node != nil && (fail.Node.Trouble.Kind == plan.Terminating || fail.Node.Trouble.Kind == plan.Unschedulable)
 }
 
 func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advice string) {
@@ -44,23 +61,45 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 	case plan.Unreadable:
 		return Unreadable(fail.Err), ""
 	case plan.Refused:
-		return sentence(fmt.Sprintf("The rollout could not %s: %s", fail.Setback.Goal, describe(fail.Setback.Err))), adviceOnSetback(fail.Setback)
+		cause = sentence(fmt.Sprintf("The rollout could not %s: %s", fail.Setback.Goal, describe(fail.Setback.Err)))
+		return lines(cause, stepOutput(fail.Setback.Err)), adviceOnSetback(p, fail.Setback)
+	case plan.StepFailed:
+		failure, _ := errors.AsType[*lifecycle.Failure](fail.Err)
+		return lines(sentence(failure.Error()), stepOutput(failure)), adviceOnStep(p, failure)
+	case plan.Unreleased:
+		return lines(lossOf(fail), Unreleased(n), testimony), UnreleasedAdvice
 	case plan.Rejected:
 		return Rejected(n.Name, fail.Err), "Correct the template, or revert it: until then a pod that goes cannot come back."
 	case plan.Stranding:
 		return Stranding("Restarting it", *fail.Forecast), StrandingAdvice
 	case plan.Interrupted:
 		if cause = "The rollout was interrupted."; n != nil && isDown(n) {
-			cause = lines(cause, account(n, testimony))
+			cause = lines(cause, lossOf(fail), account(n, testimony))
 		}
 		return cause, "Run `pulumi up` again to go on from here."
 	case plan.TimedOut:
-		cause = fmt.Sprintf("%s was not Ready within %s.", n.Name, p.Spec.Timeout())
+		if cause = fmt.Sprintf("%s was not Ready within %s.", n.Name, p.Spec.Timeout()); n.Dismissed {
+			cause = fmt.Sprintf("%s had not gone within %s.", n.Name, p.Spec.Timeout())
+		}
 	}
 	if fail.Forecast != nil {
 		testimony = lines("It has no host: "+fail.Forecast.Cause+".", fail.Forecast.Hosts)
 	}
-	return lines(cause, account(n, cmp.Or(testimony, n.Heard))), adviceOnNode(p, n, fail.Cause == plan.TimedOut)
+	if fail.Forecast != nil && fail.Cause == plan.Hopeless {
+		cause = fmt.Sprintf(`placementCheck is "refuse", so the update does not wait for a host for %s. If an autoscaler will add one, set it to "warn".`, n.Name)
+	}
+	return lines(lossOf(fail), cause, account(n, cmp.Or(testimony, n.Heard))), adviceOnNode(p, fail)
+}
+
+func lossOf(fail plan.Fail) string {
+	switch loss := fail.Loss; {
+	case loss == nil:
+		return ""
+	case loss.Node == fail.Node:
+		return fmt.Sprintf("Host %s is down or gone, and %s was on it.", loss.Host, loss.Node.Name)
+	default:
+		return fmt.Sprintf("Host %s is down or gone, and has taken %s with it, which %s may be waiting for.", loss.Host, loss.Node.Name, fail.Node.Name)
+	}
 }
 
 // account says what is wrong with a node.
@@ -68,12 +107,19 @@ func account(n *plan.Node, testimony string) string {
 	return lines(n.Name+" "+sentence(n.Trouble.Text), testimony)
 }
 
-func adviceOnNode(p *plan.Plan, n *plan.Node, timedOut bool) (advice string) {
+func adviceOnNode(p *plan.Plan, fail plan.Fail) (advice string) {
+	n := fail.Node
 	justMade := n.Awaited && n.New && !n.Restarted && !n.Taken()
 	switch {
 	case n.Trouble.Kind == plan.Terminating:
 		advice = fmt.Sprintf("It is never force-deleted, because it may still be running. Once you are sure that the host is off, "+
 			"run `kubectl delete node %s`, and then `pulumi up` again.", n.Host())
+	case fail.Loss != nil:
+		advice = fmt.Sprintf("Bring the host back, or replace it and run `kubectl delete node %s` once it is off. Then run `pulumi up` again.", fail.Loss.Host)
+	case n.Dismissed:
+		advice = "Run `pulumi up` again once it has."
+	case n.Trouble.Kind == plan.Unschedulable && n.Awaited && !justMade:
+		advice = "Add a host that can take it, or relax what rules the others out, and run `pulumi up` again: a node that is down is repaired first."
 	case justMade:
 		advice = "Remove the cause and run `pulumi up` again. To finish without waiting for new nodes, set rollout.waitForNewNodes to false."
 	case n.Awaited:
@@ -81,7 +127,7 @@ func adviceOnNode(p *plan.Plan, n *plan.Node, timedOut bool) (advice string) {
 	default:
 		advice = fmt.Sprintf("This update did not take it down, but it counts against maxUnavailable (%d). Repair it and run `pulumi up` again.", p.Spec.MaxUnavailable)
 	}
-	if timedOut && n.Trouble.MayClear() {
+	if fail.Cause == plan.TimedOut && fail.Loss == nil && n.Trouble.MayClear() {
 		advice += " If it only needs longer, raise rollout.timeoutSeconds."
 	}
 	if n.Lost {
@@ -92,8 +138,18 @@ func adviceOnNode(p *plan.Plan, n *plan.Node, timedOut bool) (advice string) {
 	return advice
 }
 
-func adviceOnSetback(setback *plan.Setback) string {
+func adviceOnSetback(p *plan.Plan, setback *plan.Setback) string {
+	var fault *network.ClaimFault
+	var failure *lifecycle.Failure
 	switch {
+	case errors.As(setback.Err, &failure):
+		return adviceOnStep(p, failure)
+	case errors.As(setback.Err, &fault):
+		return ClaimAdvice(fault)
+	case errors.As(setback.Err, new(*quota.Shortage)):
+		return QuotaAdvice + " Then run `pulumi up` again."
+	case setback.TwoBudgets() && !p.Spec.DisruptionBudget:
+		return "Remove one of the budgets. The network's own stays while it is protected or retained."
 	case setback.TwoBudgets():
 		return "Set disruptionBudget to false, or remove the other budget."
 	case setback.Final():
@@ -106,7 +162,7 @@ func adviceOnSetback(setback *plan.Setback) string {
 func remedy(err error) string {
 	switch {
 	case errors.Is(err, network.ErrNoService):
-		return "The journal is kept on that Service. If it was deleted by hand, `pulumi up --refresh` makes it again."
+		return "The journal is kept on that Service. The next `pulumi up` makes it again."
 	case apierrors.IsForbidden(err):
 		return "Remove the cause and run `pulumi up` again. docs/rollouts.md lists the rights that a rollout needs."
 	}

@@ -35,6 +35,9 @@ func Restarts(p *plan.Plan, uncertain bool) string {
 	if down := slices.DeleteFunc(slices.Clone(p.Queue), func(n *plan.Node) bool { return !isDown(n) }); len(down) > 0 {
 		text += " Already down, and so first: " + list(down) + "."
 	}
+	if p.Spec.ByZone {
+		text += " Nodes of two zones are never down together."
+	}
 	return text
 }
 
@@ -45,6 +48,9 @@ func HeldUp(p *plan.Plan) string {
 		return ""
 	}
 	text := fmt.Sprintf("Nodes that are down hold up the restarts: %s. No Ready node restarts until they are back", list(holders))
+	if len(p.Departures) > 0 {
+		text = fmt.Sprintf("Nodes that are down hold up the update: %s. No Ready node leaves or restarts until they are back", list(holders))
+	}
 	switch {
 	case !p.Spec.IgnoreUnhealthy:
 		return text + ", unless rollout.ignoreUnhealthy is set."
@@ -52,6 +58,16 @@ func HeldUp(p *plan.Plan) string {
 		return text + ". rollout.ignoreUnhealthy does not cover a node that an update took down while it was set."
 	}
 	return text + ". rollout.ignoreUnhealthy covers new nodes only if rollout.waitForNewNodes is false."
+}
+
+// ClaimsGoing warns of each node that has its disk only for as long as it has its pod.
+func ClaimsGoing(p *plan.Plan) (warnings []string) {
+	for _, n := range p.Nodes {
+		if fault := n.ClaimFault(p.Live.Claims); fault != nil && fault.InUse {
+			warnings = append(warnings, fmt.Sprintf("No update restarts %s: %s. docs/storage.md says how to save it.", n.Name, fault))
+		}
+	}
+	return warnings
 }
 
 // Growths says which claims will grow, or nothing.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,9 +11,11 @@ import (
 
 // Progress puts before what a rollout is doing how many nodes are done, and the time so far.
 func Progress(p *plan.Plan, doing string, elapsed time.Duration) string {
-	done, total := 0, 0
+	done, total := len(p.Removed), len(p.Removed)
 	for _, n := range p.Nodes {
-		if n.Restarted || n.Started || n.Unfinished() {
+		if slices.Contains(p.Removed, n.Name) {
+			done--
+		} else if n.Restarted || n.Started || n.Unfinished() {
 			total++
 			if n.Health == plan.Up && !n.Unfinished() {
 				done++
@@ -31,7 +34,9 @@ func Waiting(p *plan.Plan, wait plan.Wait) string {
 	case wait.Outdated != nil:
 		return "waiting for the cluster: " + wait.Outdated.Error()
 	case wait.Setback != nil:
-		return fmt.Sprintf("waiting to %s: %s", wait.Setback.Goal, describe(wait.Setback.Err))
+		return fmt.Sprintf("waiting to %s: %s%s", wait.Setback.Goal, describe(wait.Setback.Err), lastWords(wait.Setback.Err))
+	case wait.Leader != nil:
+		return "waiting for another node to lead in place of " + wait.Leader.Name
 	case n == nil:
 		return fmt.Sprintf("waiting for claim %s to be bound, to grow it", wait.Claim)
 	case n.KeepsCrashing():
@@ -67,8 +72,17 @@ func Moved(moved plan.Moved) string {
 
 // Left lists what a finished rollout went on without, and why.
 func Left(p *plan.Plan, done plan.Done) (warnings []string) {
-	if nodes := p.Where(func(n *plan.Node) bool { return n.Excused && (n.Awaited || n.Outdated) }); len(nodes) > 0 {
+	if nodes := p.Where(func(n *plan.Node) bool { return n.Excused && (n.Awaited || n.Outdated) && !n.Dismissed }); len(nodes) > 0 {
 		warnings = append(warnings, "Still down, and passed over because of rollout.ignoreUnhealthy: "+list(nodes)+".")
+	}
+	if nodes := p.Where(func(n *plan.Node) bool { return n.Dismissed && n.Awaited }); len(nodes) > 0 {
+		warnings = append(warnings, "These nodes are removed, and their pods have yet to go: "+list(nodes)+". The first update after that finishes their removal.")
+	}
+	if nodes := p.Where((*plan.Node).Spared); len(nodes) > 0 {
+		warnings = append(warnings, "These new nodes start only once others have left: "+list(nodes)+".")
+	}
+	if withheld := Withheld(p); withheld != "" {
+		warnings = append(warnings, withheld)
 	}
 	if len(done.Ungrown) > 0 {
 		warnings = append(warnings, "These claims are not bound yet, so the first update after they are will grow them: "+List(done.Ungrown)+".")
@@ -79,7 +93,10 @@ func Left(p *plan.Plan, done plan.Done) (warnings []string) {
 // Summary is the last line of a rollout. It is empty if no node was restarted or waited for.
 func Summary(p *plan.Plan, elapsed time.Duration) string {
 	var did []string
-	if restarted := p.Where(isRestarted); len(restarted) > 0 {
+	if len(p.Removed) > 0 {
+		did = append(did, fmt.Sprintf("removed %s (%s)", Count(len(p.Removed), "node"), List(p.Removed)))
+	}
+	if restarted := p.Restarted(); len(restarted) > 0 {
 		did = append(did, fmt.Sprintf("restarted %s (%s)", Count(len(restarted), "node"), list(restarted)))
 	}
 	if started := p.Where(func(n *plan.Node) bool { return n.Started && !n.Restarted && !isDown(n) }); len(started) > 0 {

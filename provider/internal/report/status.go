@@ -28,6 +28,8 @@ type Status struct {
 	Nodes   []NodeStatus `json:"nodes"`
 	// Restarts names the nodes that an update with no edit would restart, in order.
 	Restarts []string `json:"restarts"`
+	// Removals is Restarts for the nodes that it would remove, which it does first.
+	Removals []string `json:"removals"`
 	// Next says in sentences what that update would do.
 	Next []string `json:"next"`
 }
@@ -43,16 +45,18 @@ type NodeStatus struct {
 	Reason string `json:"reason,omitempty"`
 	// StoppedByUpdate means that an update took the node down, and it has not been up since.
 	StoppedByUpdate bool `json:"stoppedByUpdate,omitempty"`
+	// Leaving means that the program no longer has the node.
+	Leaving bool `json:"leaving,omitempty"`
 }
 
 // StatusOf describes a plan for an update with no edit. The notes say what could not be checked.
 func StatusOf(p *plan.Plan, moves []placement.Move, notes ...string) Status {
-	status := Status{Network: p.Spec.Network, Namespace: p.Spec.Namespace, Nodes: []NodeStatus{}, Restarts: names(p.Queue)}
+	status := Status{Network: p.Spec.Network, Namespace: p.Spec.Namespace, Nodes: []NodeStatus{}, Restarts: names(p.Queue), Removals: names(p.Departures)}
 	upToDate := 0
 	for _, n := range slices.SortedFunc(slices.Values(p.Nodes), byName) {
 		row := NodeStatus{
 			Name: n.Name, Instance: n.Set.Labels[render.InstanceLabel], Host: n.Host(),
-			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.Stale(), StoppedByUpdate: n.Taken(),
+			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.Stale(), StoppedByUpdate: n.Taken(), Leaving: n.Leaving,
 		}
 		if isDown(n) {
 			row.Reason = reason(state(p, n))
@@ -104,9 +108,15 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	if doubt := p.Doubt(); doubt != nil {
 		say("This may be out of date: " + sentence(doubt.Error()))
 	}
+	for _, fault := range ClaimsGoing(p) {
+		say(fault)
+	}
 	awaited := p.Where(func(n *plan.Node) bool { return n.Awaited && n.Counts() && !slices.Contains(p.Queue, n) })
 	if len(awaited) > 0 {
 		say("An update is under way or has not finished. The next one waits for " + list(awaited) + ".")
+	}
+	if len(p.Departures) > 0 {
+		say("With the next update, " + Departures(p))
 	}
 	switch {
 	case len(p.Queue) > 0:
@@ -120,6 +130,8 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 		say(HeldUp(p))
 	}
 	say(Moves(moves))
+	sentences = append(sentences, Steps(p, p.StepsToRun(nil))...)
+	say(Withheld(p))
 	if len(p.Queue) > 0 {
 		say(templateIsLive)
 	}
@@ -140,7 +152,9 @@ func (s Status) String() string {
 		if !n.Ready {
 			state = "DOWN"
 		}
-		if !n.UpToDate {
+		if n.Leaving {
+			upToDate = "leaving"
+		} else if !n.UpToDate {
 			upToDate = "no"
 		}
 		if why != n.Reason && len(cut) < reasonsShown {

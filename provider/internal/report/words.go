@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 )
@@ -13,11 +15,16 @@ import (
 // Texts that the check before an update and the rollout share.
 const (
 	StrandingAdvice = `Add a host, relax the constraint (spreadHosts instead of spreadHostsRequired), or set placementCheck to "warn" if an autoscaler will add one.`
-	NoDryRun        = "The new pods were not checked with a dry run, because this account may not create pods, or a webhook allows no dry run. docs/rollouts.md lists the rights."
+	QuotaAdvice     = "Raise the quota, or ask for less."
+	// NewPods is what a dry run checks, for Unchecked.
+	NewPods = "Whether the API server admits the new pods"
 )
 
-// templateIsLive is the limit that stays after a failed update.
-const templateIsLive = "Every StatefulSet holds the new template, so a node that loses its pod comes back on it until the edit is reverted."
+// The limit that stays after a failed update.
+const (
+	templateStays  = "Every StatefulSet holds the new template, so a node that loses its pod comes back on it"
+	templateIsLive = templateStays + " until the edit is reverted."
+)
 
 // namesShown bounds a list of names in a message.
 const namesShown = 20
@@ -35,6 +42,31 @@ func Rejected(node string, cause error) string {
 // NoForecast says why placement is not checked.
 func NoForecast(cause error) string {
 	return fmt.Sprintf("Placement is not checked, because the hosts cannot be read: %v. docs/rollouts.md lists the rights.", cause)
+}
+
+// Unchecked says which check could not run, and why.
+func Unchecked(what string, cause error) string {
+	text := fmt.Sprintf("%s was not checked: %s", what, sentence(cause.Error()))
+	if cluster.LacksRight(cause) {
+		text += " docs/rollouts.md lists the rights."
+	}
+	return text
+}
+
+// ClaimAdvice says how to keep the disk of a claim that was deleted, or how else to go on.
+func ClaimAdvice(fault *network.ClaimFault) string {
+	restart := fmt.Sprintf("kubectl delete pod --namespace %s %s", fault.Namespace, fault.Node)
+	switch {
+	case !fault.InUse:
+		return "Correct the name, or create the claim first: name it in the NodeNetwork's dependsOn."
+	case fault.Volume == "":
+		return fmt.Sprintf("docs/storage.md says how to keep its volume for a new claim of that name. Then run `%s`.", restart)
+	}
+	return lines("To save it, keep its volume for a new claim of that name, and restart the node. To give the disk up, run only the last command.",
+		fmt.Sprintf(`  kubectl patch pv %s --patch '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'`, fault.Volume),
+		fmt.Sprintf(`  kubectl patch pvc --namespace %s %s --patch '{"metadata":{"finalizers":null}}'`, fault.Namespace, fault.Claim),
+		fmt.Sprintf(`  kubectl patch pv %s --patch '{"spec":{"claimRef":{"uid":null}}}'`, fault.Volume),
+		"  "+restart)
 }
 
 // NoJournal says that a rollout goes on although its journal was not written.
@@ -80,8 +112,6 @@ func lines(parts ...string) string {
 func sentence(text string) string { return strings.TrimSuffix(strings.TrimSpace(text), ".") + "." }
 
 func isDown(n *plan.Node) bool { return n.Health == plan.Down }
-
-func isRestarted(n *plan.Node) bool { return n.Restarted }
 
 // readiness reads as a sentence with no full stop.
 func readiness(p *plan.Plan) string {

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
@@ -26,8 +29,15 @@ type Reporter interface {
 // Job is one run of a rollout.
 type Job struct {
 	Spec network.Spec
-	// UIDs is plan.Input.UIDs.
-	UIDs []types.UID
+	// These six are those of plan.Input.
+	UIDs      []types.UID
+	Owner     string
+	OldBudget bool
+	Shrinks   []network.Shrink
+	Began     time.Time
+	SeenUp    map[string]bool
+	// Restorations are made before anything else.
+	Restorations []drift.Restoration
 	// Settled stands in for the journal, if the cluster has none.
 	Settled  network.Settled
 	Cluster  cluster.API
@@ -39,26 +49,57 @@ type Job struct {
 
 type driver struct {
 	Job
-	plan    *plan.Plan
-	changed cluster.Alarm
-	hosts   hosts
-	voice   voice
+	// rendered is plan.Input.Rendered.
+	rendered map[string]*appsv1.StatefulSet
+	plan     *plan.Plan
+	changed  cluster.Alarm
+	network  watch
+	hosts    hosts
+	voice    voice
 }
 
-// Run grows the claims, replaces the outdated nodes and rebalances. All that it goes by is in the cluster,
-// so however it ends, the next run goes on from there. It returns the next Job.Settled, also when it fails.
+// Run removes the nodes that leave, grows the claims, replaces the outdated nodes and rebalances. All that it goes by is in
+// the cluster, so however it ends, the next run goes on from there. It returns the next Job.Settled, also when it fails.
 func Run(ctx context.Context, job Job) (network.Settled, error) {
+	d := newDriver(job)
+	if err := d.drive(ctx); err != nil {
+		return job.Settled, err
+	}
+	return job.Spec.SettledIn(d.plan.Live), nil
+}
+
+// SeeOff removes the nodes that leave, before the provider's step on their StatefulSets would stop them all at once.
+func SeeOff(ctx context.Context, job Job, rendered []*appsv1.StatefulSet) (plan.GiveWay, error) {
+	d := newDriver(job)
+	d.rendered = make(map[string]*appsv1.StatefulSet, len(rendered))
+	for _, set := range rendered {
+		d.rendered[set.Name] = set
+	}
+	if err := d.drive(ctx); err != nil {
+		return plan.GiveWay{}, err
+	}
+	end, _ := d.plan.Step.(plan.GiveWay)
+	return end, nil
+}
+
+func newDriver(job Job) *driver {
+	return &driver{Job: job, changed: cluster.NewAlarm(), voice: voice{began: job.Clock.Now()}}
+}
+
+func (d *driver) drive(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	d := &driver{Job: job, changed: cluster.NewAlarm(), voice: voice{began: job.Clock.Now()}}
-	view, err := job.Cluster.FollowNetwork(ctx, job.Spec.Namespace, job.Spec.Network, d.changed.Ring)
-	if err != nil {
-		return job.Settled, errors.New(report.Unreadable(err))
+	if err := d.restore(ctx); err != nil {
+		return err
+	}
+	if err := d.follow(ctx); err != nil {
+		return errors.New(report.Unreadable(err))
 	}
 	for ctx.Err() == nil {
-		live, outdated := view()
-		d.plan = plan.Make(job.input(live, outdated, d.hosts.take()), d.plan)
-
+		live, outdated := d.network.view()
+		in := d.input(live, outdated, d.hosts.take())
+		in.Rendered, in.Confirmed, d.network.confirmed = d.rendered, d.network.confirmed, false
+		d.plan = plan.Make(in, d.plan)
 		switch step := d.plan.Step.(type) {
 		case plan.ReadHosts:
 			d.readHosts(ctx)
@@ -68,8 +109,16 @@ func Run(ctx context.Context, job Job) (network.Settled, error) {
 			d.grow(ctx, step)
 		case plan.Try:
 			d.try(ctx, step)
+		case plan.Ask:
+			d.ask(ctx, step)
+		case plan.Confirm:
+			d.confirm(ctx, step)
+		case plan.DropBudget:
+			d.learn(step, d.Cluster.DeleteBudget(ctx, d.Spec.Namespace, d.Spec.Network))
 		case plan.Stop:
 			d.stop(ctx, step)
+		case plan.Dismiss:
+			d.dismiss(ctx, step)
 		case plan.Reschedule:
 			d.learn(step, d.Cluster.Evict(ctx, step.Node.Pod, false))
 		case plan.Listen:
@@ -79,22 +128,28 @@ func Run(ctx context.Context, job Job) (network.Settled, error) {
 		case plan.Wait:
 			d.wait(ctx, step)
 		case plan.Fail:
-			return job.Settled, d.fail(ctx, step)
+			return d.fail(ctx, step)
+		case plan.GiveWay:
+			d.tell(report.SeenOff(d.plan, d.Clock.Now().Sub(d.voice.began)))
+			return nil
 		case plan.Done:
 			d.conclude(step)
-			return job.Spec.SettledIn(live), nil
+			return nil
 		default:
 			panic(fmt.Sprintf("the driver has no action for %T", step))
 		}
 	}
-	return job.Settled, d.interrupted(ctx)
+	return d.interrupted(ctx)
 }
 
 func (j Job) input(live network.Snapshot, outdated error, hosts *plan.HostsReading) plan.Input {
 	if !live.Journal.InCluster() {
 		live.Journal = j.Settled.Journal()
 	}
-	return plan.Input{Spec: j.Spec, UIDs: j.UIDs, Live: live, Outdated: outdated, Hosts: hosts, Now: j.Clock.Now()}
+	return plan.Input{
+		Spec: j.Spec, UIDs: j.UIDs, Owner: j.Owner, OldBudget: j.OldBudget, Shrinks: j.Shrinks, Began: j.Began, SeenUp: j.SeenUp,
+		Live: live, Outdated: outdated, Hosts: hosts, Now: j.Clock.Now(),
+	}
 }
 
 func (d *driver) learn(request plan.Request, err error) { d.plan.Learn(request, err, d.Clock.Now()) }
@@ -105,6 +160,7 @@ func HasWork(ctx context.Context, job Job) bool {
 	if err != nil {
 		return true
 	}
+	job.Began = time.Time{} // What the time has cut short is work too, if only to list it.
 	p := plan.Make(job.input(live, nil, nil), nil)
 	if p.HasWork() || !p.MayMove() {
 		return p.HasWork()

@@ -6,23 +6,46 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 func (d *driver) try(ctx context.Context, try plan.Try) {
-	pod, _ := try.Node.Submitted()
+	n := try.Node
+	pod, _ := n.Submitted()
+	trial := d.Cluster.TryPods(ctx, pod)[0]
+	if trial.Excess != nil {
+		n.Admitted = trial.Admitted
+		trial.Err = d.checkQuotas(ctx, d.plan.QuotaChanges(n, trial.Excess))
+	}
 	var rejection *cluster.Rejection
-	switch trial := d.Cluster.TryPods(ctx, pod)[0]; {
+	switch {
 	case errors.As(trial.Err, &rejection):
 		d.plan.Reject(try, rejection)
 	case errors.Is(trial.Err, cluster.ErrNoRight):
-		d.warnOnce(report.NoDryRun)
-		d.plan.Admit(try, nil)
+		if !n.Outdated { // For any other node, the check before the update has said so.
+			d.warnOnce(report.Unchecked(report.NewPods, trial.Err))
+		}
+		d.plan.Admit(try, nil, d.Clock.Now())
 	case trial.Err == nil:
-		d.plan.Admit(try, trial.Admitted)
+		d.plan.Admit(try, trial.Admitted, d.Clock.Now())
 	default:
 		d.learn(try, trial.Err)
 	}
+}
+
+// checkQuotas finds out whether a pod that does not fit beside the old one will fit in its place.
+func (d *driver) checkQuotas(ctx context.Context, changes []quota.Change) error {
+	quotas, err := d.Cluster.Quotas(ctx, d.Spec.Namespace)
+	if cluster.LacksRight(err) {
+		quotas = quota.Named(changes)
+	} else if err != nil {
+		return err
+	}
+	if shortage := quota.FirstShortage(quotas, changes); shortage != nil {
+		return shortage
+	}
+	return nil
 }
 
 // stop says nothing until the request is over, since even a message would let the reading age.
@@ -44,5 +67,13 @@ func (d *driver) stop(ctx context.Context, stop plan.Stop) {
 		if budget, err := d.Cluster.Budget(ctx, d.Spec.Namespace, d.Spec.Network); err == nil {
 			d.plan.SeeBudget(budget)
 		}
+	}
+}
+
+func (d *driver) dismiss(ctx context.Context, dismiss plan.Dismiss) {
+	n := dismiss.Node
+	err := d.Cluster.Lower(ctx, n.Set, n.Ordinal+1)
+	if d.learn(dismiss, err); err == nil {
+		d.progress("removing " + n.Name)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -51,8 +52,12 @@ func (d *driver) conclude(done plan.Done) {
 	for _, warning := range report.Left(d.plan, done) {
 		d.Reporter.Warn(warning)
 	}
-	if summary := report.Summary(d.plan, d.Clock.Now().Sub(d.voice.began)); summary != "" {
-		d.Reporter.Info(summary)
+	d.tell(report.Summary(d.plan, d.Clock.Now().Sub(d.voice.began)))
+}
+
+func (d *driver) tell(text string) {
+	if text != "" {
+		d.Reporter.Info(text)
 	}
 }
 
@@ -60,6 +65,12 @@ func (d *driver) fail(ctx context.Context, fail plan.Fail) error {
 	var testimony string
 	if fail.Node != nil && fail.Node.Health == plan.Down {
 		testimony = d.witness().Testimony(ctx, fail.Node)
+		d.readHosts(ctx)
+		if hosts := d.hosts.take(); hosts.Err == nil {
+			fail.Loss = d.plan.HostLoss(fail.Node, hosts.Hosts)
+		} else if !cluster.LacksRight(hosts.Err) {
+			d.warnOnce(report.Unchecked("Whether a host is down", hosts.Err))
+		}
 	}
 	return errors.New(report.Failure(d.plan, fail, testimony))
 }
@@ -67,7 +78,7 @@ func (d *driver) fail(ctx context.Context, fail plan.Fail) error {
 // interrupted also tells of the node that was being waited for, which may be why the operator gave up.
 func (d *driver) interrupted(ended context.Context) error {
 	if d.plan == nil {
-		return ended.Err()
+		return errors.New("the rollout was interrupted before it began. Run `pulumi up` again")
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), lastWords)
 	defer cancel()

@@ -16,10 +16,7 @@ func (d *driver) wait(ctx context.Context, wait plan.Wait) {
 	if !until.After(d.plan.Now) {
 		until = d.plan.Now.Add(lineEvery)
 	}
-	if !d.plan.Until.IsZero() && d.plan.Until.Before(until) {
-		until = d.plan.Until
-	}
-	d.Clock.Sleep(ctx, until, d.changed)
+	d.Clock.Sleep(ctx, d.plan.WakeBy(until), d.changed)
 }
 
 func (d *driver) listen(ctx context.Context, listen plan.Listen) {

@@ -9,6 +9,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 )
 
 // guardedField is a part of a StatefulSet that the component cannot give away, and what it needs it for.
@@ -26,6 +28,7 @@ func guardedFields(network Network) []guardedField {
 		{"metadata.name", "find its objects"},
 		{"metadata.namespace", "find its objects"},
 		{"metadata.annotations." + DigestAnnotation, "predict restarts"},
+		{"metadata.annotations." + lifecycle.Annotation, "keep the lifecycle steps"},
 	}
 	for _, label := range []string{RoleLabel, NetworkLabel, InstanceLabel} {
 		fields = append(fields,
@@ -115,3 +118,6 @@ func checkStatefulSetPath(item input, keys []string) {
 		}
 	}
 }
+
+// ScaledByOthers says whether externallyManaged gives the count of nodes away.
+func (n Network) ScaledByOthers() bool { return slices.Contains(n.ExternallyManaged, "spec.replicas") }

@@ -12,15 +12,17 @@ type layer struct {
 	template, image input
 	spread          spreadFlags
 	storage, files  map[string]input
+	lifecycle       map[string]input
 }
 
 func readLayer(in input, inherited spreadFlags) layer {
 	return layer{
-		template: as[corev1.PodTemplateSpec](in.field("template")),
-		image:    as[string](in.field("image")),
-		spread:   readSpread(in, inherited),
-		storage:  readStorage(in.field("storage")),
-		files:    readFiles(in.field("files")),
+		template:  as[corev1.PodTemplateSpec](in.field("template")),
+		image:     as[string](in.field("image")),
+		spread:    readSpread(in, inherited),
+		storage:   readStorage(in.field("storage")),
+		files:     readFiles(in.field("files")),
+		lifecycle: readLifecycle(in.field("lifecycle")),
 	}
 }
 
@@ -83,6 +85,7 @@ func inherit(instance *Instance, network Network, shared, own layer, mounted map
 		}
 	}
 	checkPod(template, pod)
+	instance.Lifecycle = mergeLifecycle(shared.lifecycle, own.lifecycle, template, network)
 }
 
 // withImage applies the image shorthand to the first container.

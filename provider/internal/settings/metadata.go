@@ -8,6 +8,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 )
 
 func checkLabels(labels input) {
@@ -54,7 +56,7 @@ func readOwnLabels(in input, network Network) property.Value {
 func readOwnAnnotations(in input, network Network) property.Value {
 	in = as[map[string]string](in)
 	checkAnnotations(in)
-	for _, key := range []string{DigestAnnotation, JournalAnnotation} {
+	for _, key := range []string{DigestAnnotation, JournalAnnotation, lifecycle.Annotation} {
 		if own := in.field(key); own.IsString() {
 			own.fail("is set by the component: remove it")
 		}

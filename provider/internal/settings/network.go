@@ -2,24 +2,20 @@ package settings
 
 import (
 	"slices"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 )
 
 var (
 	spreadInputs   = []string{"spreadHosts", "spreadHostsRequired", "spreadZones", "spreadZonesRequired"}
-	nodeInputs     = slices.Concat([]string{"template", "image", "replicas", "storage", "files"}, spreadInputs)
+	nodeInputs     = slices.Concat([]string{"template", "image", "replicas", "storage", "files", "lifecycle"}, spreadInputs)
 	instanceInputs = slices.Concat(nodeInputs, []string{"statefulSetName"})
 	networkInputs  = slices.Concat(nodeInputs, []string{
 		"instances", "network", "namespace", "maxUnavailable", "disruptionBudget", "rollout", "placementCheck",
 		"rebalance", "services", "labels", "annotations", "externallyManaged",
 	})
-	rolloutInputs = []string{"strategy", "order", "timeoutSeconds", "minReadySeconds", "waitForNewNodes", "ignoreUnhealthy"}
-	queryInputs   = []string{"network", "namespace", "replicas", "instances"}
+	queryInputs = []string{"network", "namespace", "replicas", "instances"}
 )
-
-const defaultTimeoutSeconds = 600
 
 // ParseNetwork reads the inputs of a NodeNetwork, and returns its warnings. An error is Problems, with every fault.
 func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, error) {
@@ -41,6 +37,7 @@ func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, 
 	network.Labels = readOwnLabels(in.field("labels"), network)
 	network.Annotations = readOwnAnnotations(in.field("annotations"), network)
 	network.ExternallyManaged = readExternallyManaged(in.field("externallyManaged"), network)
+	markHeld(rollout.field("only"), network.Instances)
 	network.Instances = inRolloutOrder(rollout.field("order"), network.Instances)
 
 	warnings, err := in.result()
@@ -128,28 +125,6 @@ func readStatefulSetName(entry input, network, instance string, owners map[strin
 	}
 	owners[name] = instance
 	return name
-}
-
-func readRollout(in input) Rollout {
-	return Rollout{
-		Strategy:        choice(in.field("strategy"), Guarded, Kubernetes),
-		Timeout:         time.Duration(in.field("timeoutSeconds").count(defaultTimeoutSeconds, 1)) * time.Second,
-		MinReady:        time.Duration(in.field("minReadySeconds").count(0, 0)) * time.Second,
-		WaitForNewNodes: in.field("waitForNewNodes").flag(true),
-		IgnoreUnhealthy: in.field("ignoreUnhealthy").flag(false),
-	}
-}
-
-func inRolloutOrder(order input, byName []Instance) []Instance {
-	var first []Instance
-	listed := map[string]bool{}
-	for _, name := range order.texts() {
-		if i := name.instanceIn(byName); i >= 0 {
-			first = append(first, byName[i])
-			name.unique(listed, "list each instance once")
-		}
-	}
-	return append(first, slices.DeleteFunc(byName, func(i Instance) bool { return listed[i.Name] })...)
 }
 
 // instanceIn returns the index of the instance that the input names. If there is none, it refuses and returns -1.

@@ -148,7 +148,8 @@ func TestBadVolumesAreRefused(t *testing.T) {
 		{"a snapshot with no group", edits("storage.data = {size: 1Gi, dataSource: {kind: VolumeSnapshot, name: s}}"), "storage.data.dataSource.apiGroup: snapshot.storage.k8s.io"},
 		{"two instances with the same claims", edits("instances = {a: {storage: {d-net: {size: 1Gi}}}, net-a: {storage: {d: {size: 1Gi}}}}"), `instances["net-a"]: share the claims d-net-net-a-N with instance a`},
 		{"one name in storage and files", edits("storage.x.size = 1Gi", "files.x.data = {}"), "files.x: also the name of a volume in storage"},
-		{"one name in storage and the template", edits("storage.x.size = 1Gi", "POD.volumes = [{name: x, emptyDir: {}}]"), "POD.volumes[0].name: also a volume in storage"},
+		{"one name in files and the template", edits("files.x.data = {a: b}", "POD.volumes = [{name: x, emptyDir: {}}]"), "POD.volumes[0].name: also a volume in files"},
+		{"a size with no unit", edits(`storage.x.size = "10"`), "storage.x.size: counts bytes: write 10Gi"},
 		{"files with no data", edits("files.conf.secret = true"), "files.conf.data: is required"},
 		{"a file in a folder", edits("files.conf.data = {a/b: x}"), `files.conf.data["a/b"]: is not a valid file name`},
 		{"a number as content", edits("files.conf.data.port = 3001"), "files.conf.data.port: put it in quotes"},
@@ -246,4 +247,10 @@ func TestANodeQueryNeedsEveryPartOfAnAddress(t *testing.T) {
 	var faults Problems
 	require.ErrorAs(t, err, &faults)
 	assertProblems(t, faults, "namespace: is required", "network: is required", `instances.a.replica: did you mean "replicas"?`)
+}
+
+func TestAClaimTakesThePlaceOfATemplateVolumeOfItsName(t *testing.T) {
+	_, warnings, err := ParseNetwork("net", treetest.Network(t, "storage.data.size = 1Gi", "POD.volumes = [{name: data, emptyDir: {}}]", "MAIN.volumeMounts = [{name: data, mountPath: /data}]"))
+	require.NoError(t, err)
+	assert.Regexp(t, `^template.spec.volumes\[0\].name: .*claim takes its place`, warnings.Error())
 }

@@ -27,8 +27,11 @@ func checkVolumes(volumes input, added map[string]string) volumeSet {
 		name.unique(set.names, "give each volume its own name")
 		set.open = set.open || name.IsComputed()
 		set.secret = set.secret || name.Secret()
-		if source := added[name.text()]; source != "" {
-			name.fail("%s is also a volume in %s, which adds it to the pod: remove one of them", name, source)
+		switch added[name.text()] {
+		case "storage":
+			name.warn("%s is also a volume in storage, whose claim takes its place, as in any StatefulSet: remove it from the template", name)
+		case "files":
+			name.fail("%s is also a volume in files, which adds it to the pod: remove one of them", name)
 		}
 		checkVolumeSource(volume)
 	}

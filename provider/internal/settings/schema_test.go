@@ -54,6 +54,8 @@ func TestTheSchemaAndTheCodeHaveTheSameInputs(t *testing.T) {
 		"Files":            {schema.Types[token+"Files"].Properties, filesInputs},
 		"Service":          {schema.Types[token+"Service"].Properties, serviceInputs},
 		"Rollout":          {schema.Types[token+"Rollout"].Properties, rolloutInputs},
+		"Lifecycle":        {schema.Types[token+"Lifecycle"].Properties, lifecycleInputs},
+		"Step":             {schema.Types[token+"Step"].Properties, stepInputs},
 	} {
 		assert.ElementsMatch(t, c.code, slices.Collect(maps.Keys(c.schema)), name)
 	}

@@ -15,7 +15,7 @@ import (
 type Network struct {
 	Name      string
 	Namespace property.Value
-	// Instances are in rollout order: those of rollout.order, then the others by name.
+	// Instances are in rollout order: by Place, and then by name.
 	Instances         []Instance
 	MaxUnavailable    int
 	DisruptionBudget  bool
@@ -38,6 +38,12 @@ type Instance struct {
 	// Storage and Files are sorted by name. Files has only the volumes that Template mounts.
 	Storage []Volume
 	Files   []Files
+	// Lifecycle has the shape of lifecycle.Steps.
+	Lifecycle property.Value
+	// Place is its index in rollout.order, where the instances that are not named share one.
+	Place int
+	// Held means that rollout.only leaves it out.
+	Held bool
 }
 
 // Spread says how firmly pods keep apart.
@@ -86,13 +92,18 @@ type Service struct {
 	PerNode     bool
 }
 
-// Rollout holds the rollout.* inputs, apart from the order, which Network.Instances carries.
+// Rollout holds the rollout.* inputs, apart from the lists, which Network.Instances carries.
 type Rollout struct {
 	Strategy        Strategy
 	Timeout         time.Duration
 	MinReady        time.Duration
 	WaitForNewNodes bool
 	IgnoreUnhealthy bool
+	// Canary means that rollout.only is set.
+	Canary    bool
+	Paused    bool
+	StopAfter time.Duration
+	ByZone    bool
 }
 
 // Strategy says who restarts the nodes.

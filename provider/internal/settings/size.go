@@ -41,7 +41,7 @@ func fitsInMemory(in input, network Network, entries []input) bool {
 	metadata := bytesOf(in.field("labels")) + bytesOf(in.field("annotations"))
 	// Instances share the text of the files that they inherit unchanged.
 	files := sizeOf(in.field("files").Value).values * valueBytes
-	total := int64(len(entries)) * (bytesOf(in.field("template")) + bytesOf(in.field("storage")) + files + metadata)
+	total := int64(len(entries)) * (bytesOf(in.field("template")) + bytesOf(in.field("storage")) + bytesOf(in.field("lifecycle")) + files + metadata)
 	for _, entry := range entries {
 		for name := range entry.field("files").fields() {
 			total += bytesOf(in.field("files", name)) + metadata

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
+
+// leastUnitless is the smallest size that can be meant as a number of bytes.
+const leastUnitless = 1 << 20
 
 var storageInputs = []string{"size", "storageClassName", "accessModes", "dataSource"}
 
@@ -39,8 +43,15 @@ func readSize(in input) property.Value {
 	}
 	size, _ := in.quantity()
 	// To Kubernetes, 500m is half a byte.
-	if size.CmpInt64(1) < 0 || strings.HasSuffix(in.text(), "m") {
+	switch {
+	case size.CmpInt64(1) < 0 || strings.HasSuffix(in.text(), "m"):
 		in.fail("%s is too small for a volume: write a size such as 500Mi or 10Gi", in)
+	case size.CmpInt64(leastUnitless) < 0 && !strings.ContainsFunc(in.text(), unicode.IsLetter):
+		meant := strings.TrimPrefix(in.text(), "+")
+		if in.Secret() {
+			meant = "10"
+		}
+		in.fail("%s has no unit, and so counts bytes: write %sGi, or another unit such as Mi", in, meant)
 	}
 	size.RoundUp(resource.Milli)
 	return property.WithGoValue(in.Value, size.String())

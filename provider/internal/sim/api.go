@@ -36,6 +36,8 @@ type session struct {
 	began   time.Duration
 	cancel  context.CancelFunc
 	killed  bool
+	// unsaved means that the kill has left Pulumi's state as it was before the update.
+	unsaved bool
 }
 
 // moment lets the faults strike whose time has come.
@@ -104,16 +106,21 @@ func (s *session) ReadNetwork(ctx context.Context, _, _ string) (live network.Sn
 	return live, err
 }
 
+// FollowNetwork keeps one watch for an update. Following again brings it up to date, and drops what was on its way.
 func (s *session) FollowNetwork(ctx context.Context, _, _ string, changed func()) (cluster.View[network.Snapshot], error) {
-	v := &watch{world: s.world, changed: changed}
 	err := s.request(ctx, func() (err error) {
-		v.live, err = s.snapshot()
-		s.watch, v.hosts = v, s.hosts
-		if s.noteFirstLook(); s.now < s.watchesBrokenUntil {
-			v.interrupt()
+		if s.watch == nil {
+			s.watch = &watch{world: s.world, changed: changed, hosts: s.hosts}
+			s.noteFirstLook()
+		}
+		if err = s.watch.catchUp(); s.watch.ofNetwork.cut {
+			s.watch.ofNetwork.err = errWatch
+		} else if s.now < s.watchesBrokenUntil {
+			s.watch.interrupt()
 		}
 		return err
 	})
+	v := s.watch
 	s.opening = false
 	return func() (network.Snapshot, error) { return v.live, v.ofNetwork.err }, err
 }
@@ -125,6 +132,14 @@ func (s *session) ReadHosts(ctx context.Context) (network.Hosts, error) {
 func (s *session) FollowHosts(ctx context.Context) (cluster.View[network.Hosts], error) {
 	_, err := s.ReadHosts(ctx)
 	return func() (network.Hosts, error) { return s.watch.hosts, s.watch.ofHosts.err }, err
+}
+
+func (s *session) Pods(ctx context.Context, namespace, _ string) (map[string]*corev1.Pod, error) {
+	return s.AllPods(ctx, namespace)
+}
+
+func (s *session) Volumes(context.Context) (map[string]*corev1.PersistentVolume, error) {
+	return nil, errors.New("every class of the model exists, so nothing is to ask for the volumes")
 }
 
 func (s *session) AllPods(ctx context.Context, _ string) (map[string]*corev1.Pod, error) {
@@ -142,14 +157,17 @@ func (s *session) Classes(ctx context.Context) (map[string]*storagev1.StorageCla
 }
 
 func (s *session) Budget(ctx context.Context, _, _ string) (*policyv1.PodDisruptionBudget, error) {
-	return read(ctx, s, s.budget.DeepCopy)
+	budget, err := read(ctx, s, func() *policyv1.PodDisruptionBudget { return s.budget.DeepCopy() })
+	if budget == nil && err == nil {
+		err = apierrors.NewNotFound(policyv1.Resource("poddisruptionbudgets"), networkName)
+	}
+	return budget, err
 }
 
 // The model has no events, logs or Secrets, which only add to messages.
 
-func (s *session) Events(ctx context.Context, _ string, _ types.UID, _ time.Time) []*corev1.Event {
-	events, _ := read(ctx, s, func() []*corev1.Event { return nil })
-	return events
+func (s *session) Events(ctx context.Context, _ string, _ types.UID, _ time.Time) ([]*corev1.Event, error) {
+	return read(ctx, s, func() []*corev1.Event { return nil })
 }
 
 func (s *session) Log(context.Context, *corev1.Pod, string, bool, int64) (string, error) {
@@ -157,19 +175,6 @@ func (s *session) Log(context.Context, *corev1.Pod, string, bool, int64) (string
 }
 
 func (s *session) SecretsOf(context.Context, *corev1.Pod) ([]string, error) { return nil, nil }
-
-func (s *session) TryPods(ctx context.Context, pods ...*corev1.Pod) []cluster.Trial {
-	err := s.request(ctx, func() error { return nil })
-	trials := make([]cluster.Trial, len(pods))
-	for i, pod := range pods {
-		if trials[i].Err = err; err == nil && imageOf(&pod.Spec) == rejectedImage {
-			trials[i].Err = &cluster.Rejection{Message: "a policy forbids this image"}
-		} else if err == nil {
-			trials[i].Admitted = &pod.Spec
-		}
-	}
-	return trials
-}
 
 func (s *session) TryGrow(ctx context.Context, _ *corev1.PersistentVolumeClaim, _ resource.Quantity) error {
 	return s.request(ctx, func() error { return nil })
@@ -197,10 +202,10 @@ func (s *session) Delete(ctx context.Context, pod *corev1.Pod) error {
 
 func (s *session) Grow(ctx context.Context, read *corev1.PersistentVolumeClaim, size resource.Quantity) error {
 	return s.write(ctx, func() error {
-		claim := *s.claims[read.Name]
-		if claim.ResourceVersion != read.ResourceVersion {
-			return apierrors.NewConflict(corev1.Resource("persistentvolumeclaims"), claim.Name, errChanged)
+		if now := s.claims[read.Name]; now == nil || now.ResourceVersion != read.ResourceVersion {
+			return apierrors.NewConflict(corev1.Resource("persistentvolumeclaims"), read.Name, errChanged)
 		}
+		claim := *read
 		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: size}
 		s.putClaim(&claim)
 		return nil
@@ -209,7 +214,11 @@ func (s *session) Grow(ctx context.Context, read *corev1.PersistentVolumeClaim, 
 
 func (s *session) DeleteBudget(ctx context.Context, _, _ string) error {
 	return s.write(ctx, func() error {
-		s.breaks("the budget was deleted, although no edit switches it off")
+		if s.program.DisruptionBudget || s.program.Protect {
+			s.breaks("the budget was deleted, although it is wanted or protected")
+		}
+		s.tell("the update deletes the budget")
+		s.budget = nil
 		return nil
 	})
 }

@@ -30,22 +30,30 @@ func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] 
 type drawer struct {
 	dice
 	plain bool
+	// extra draws removals, lifecycle steps and the controls of a rollout. It is nil in the histories that have none.
+	extra *dice
 	// images counts the good images so far, and sound is the last program that had no other.
 	images int
 	sound  Program
 }
 
 // Draw returns the history of a seed.
-func Draw(seed uint64) History { return (&drawer{dice: newDice(seed, 1)}).history() }
+func Draw(seed uint64) History {
+	d := &drawer{dice: newDice(seed, 1)}
+	if extra := newDice(seed, 4); extra.oneIn(2) {
+		d.extra = &extra
+	}
+	return d.history()
+}
 
 // DrawPlain is Draw for a plain history: its faults come between the updates, and last.
 func DrawPlain(seed uint64) History { return (&drawer{dice: newDice(seed, 2), plain: true}).history() }
 
 func (d *drawer) history() History {
-	program := d.program()
+	program := d.withExtras(d.program())
 	h := History{Plain: d.plain, Hosts: max(1, len(program.Nodes())+pick(d.dice, -1, 0, 0, 1, 2)), Pace: 2 * time.Second, Forgetful: d.oneIn(2)}
 	if !d.plain {
-		h.Pace, h.Quorum = pick(d.dice, h.Pace, 10*time.Second, 20*time.Second), d.oneIn(4)
+		h.Pace, h.Quorum, h.QuotasHidden = pick(d.dice, h.Pace, 10*time.Second, 20*time.Second), d.oneIn(4), d.oneIn(3)
 	}
 	d.sound, h.Updates = program, []Update{{Program: program}}
 	if !d.plain && d.oneIn(4) {
@@ -54,7 +62,7 @@ func (d *drawer) history() History {
 	for i := range 2 + d.IntN(3) {
 		// An update that went wrong is often just run again.
 		if i == 0 || !d.oneIn(3) {
-			program = d.edit(program)
+			program = d.editExtras(d.edit(program))
 		}
 		h.Updates = append(h.Updates, d.update(program))
 	}
@@ -69,6 +77,7 @@ func (d *drawer) program() Program {
 	}}
 	if !d.plain {
 		p.TimeoutSeconds, p.MinReadySeconds, p.Rebalance = pick(d.dice, 60, 90), pick(d.dice, 0, 0, 5), d.oneIn(4)
+		p.CPUs, p.Shadowed, p.Protect = d.IntN(3), d.oneIn(4), d.oneIn(4)
 	}
 	image := d.goodImage()
 	for range pick(d.dice, 1, 2, 3, 3) {
@@ -78,7 +87,9 @@ func (d *drawer) program() Program {
 }
 
 func addInstance(p Program, instance Instance) Program {
-	instance.Name = string(rune('a' + len(p.Instances)))
+	for name := 'a'; instance.Name == "" || p.has(instance.Name); name++ {
+		instance.Name = string(name)
+	}
 	p.Instances = append(slices.Clip(p.Instances), instance)
 	return p
 }
@@ -113,9 +124,15 @@ func (d *drawer) edit(p Program) Program {
 			p.IgnoreUnhealthy = !p.IgnoreUnhealthy
 		case roll == 18:
 			p.MaxUnavailable = 1 + d.IntN(3)
-		default:
+		case one.Name != p.Last:
 			p.First = one.Name
 		}
+	}
+	if !d.plain && d.oneIn(5) {
+		p.CPUs = d.IntN(4)
+	}
+	if !d.plain && d.oneIn(5) {
+		p.DisruptionBudget = !p.DisruptionBudget
 	}
 	if !slices.ContainsFunc(p.Instances, func(instance Instance) bool { return isBad(instance.Image) }) {
 		d.sound = p
@@ -147,6 +164,8 @@ func (d *drawer) mended(p Program) Program {
 	if p = d.reverted(p); p.Gibibytes > 0 && p.Class == localClass {
 		p.Spread = min(p.Spread, settings.Preferred) // Two nodes may be pinned to one host.
 	}
+	p.Only, p.Paused, p.StopAfterSeconds = "", false, 0
+	p.DisruptionBudget = p.DisruptionBudget || p.Protect // Pulumi would refuse to delete it.
 	return p
 }
 
@@ -164,28 +183,34 @@ func (d *drawer) update(program Program) Update {
 	if d.oneIn(2) {
 		update.Pause = d.upTo(20 * time.Second)
 	}
-	moments := 14 + 12*len(nodes)
+	moments := 16 + 16*len(nodes)
 	// Faults often come close together, where they are most likely to combine.
 	at := d.IntN(moments)
 	for range pick(d.dice, 0, 1, 2, 3, 4) {
 		fault := Fault{Kind: FaultKind(d.IntN(int(Interrupt))), Node: pick(d.dice, nodes...), At: at + d.IntN(4), For: time.Second + d.upTo(2*time.Minute)}
 		if d.oneIn(4) {
-			fault.Kind = pick(d.dice, Unready, Unready, BrokenWatch, LostReplies)
+			fault.Kind = pick(d.dice, Unready, Unready, BrokenWatch, LostReplies, StalledWatch)
 		}
 		if d.oneIn(3) {
 			fault.At = pick(d.dice, 0, d.IntN(moments))
 		}
-		if fault.Kind < BusyRegistry && d.oneIn(3) {
+		if fault.Kind == HandEdit {
+			fault.At = 0
+		}
+		if fault.Kind < StalledWatch && d.oneIn(3) {
 			fault.For = 0
 		}
 		update.Faults = append(update.Faults, fault)
 		// What cuts the update off from the cluster may cut a node off too.
 		if fault.Kind == BrokenWatch && d.oneIn(2) {
-			update.Faults = append(update.Faults, Fault{Kind: pick(d.dice, Unready, Cordon), Node: fault.Node, At: fault.At, For: fault.For})
+			update.Faults = append(update.Faults, Fault{Kind: pick(d.dice, Unready, Cordon, ClaimDeleted), Node: fault.Node, At: fault.At, For: fault.For})
+		}
+		if fault.Kind == StalledWatch {
+			update.Faults = append(update.Faults, Fault{Kind: Unready, Node: fault.Node, At: fault.At, For: fault.For})
 		}
 	}
 	if d.oneIn(3) {
-		update.Faults = append(update.Faults, Fault{Kind: pick(d.dice, Kill, Kill, Kill, Interrupt), At: 1 + d.IntN(moments)})
+		update.Faults = append(update.Faults, Fault{Kind: pick(d.dice, Kill, Kill, KillUnsaved, KillUnsaved, Interrupt), At: 1 + d.IntN(moments)})
 	}
-	return update
+	return d.withStepFaults(update, moments)
 }

@@ -3,11 +3,14 @@ package sim
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/preflight"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 )
 
@@ -18,8 +21,12 @@ type engine struct {
 	stored     *compiled
 	unfinished bool
 	settled    network.Settled
+	state      state
 	outcomes   []Outcome
 }
+
+// startUp is the least time between two updates.
+const startUp = time.Second
 
 // transcript collects what a rollout leaves on the screen.
 type transcript struct {
@@ -37,6 +44,7 @@ func (t *transcript) Warn(text string) {
 }
 
 func (e *engine) play(update Update) Exit {
+	e.pass(startUp)
 	for _, fault := range update.Faults {
 		if fault.At == 0 {
 			e.strike(fault, nil)
@@ -58,7 +66,11 @@ func (e *engine) play(update Update) Exit {
 	s := &session{world: e.world, faults: update.Faults, began: e.now, cancel: cancel}
 	e.held, e.whenHeld = update.KillAt, func() { e.strike(Fault{Kind: Kill}, s) }
 	e.noteUpdate()
+	before := e.state
 	exit, err := e.up(ctx, s)
+	if s.unsaved {
+		e.state = before
+	}
 	if s.killed {
 		exit, err = Killed, nil
 	}
@@ -68,6 +80,7 @@ func (e *engine) play(update Update) Exit {
 		e.tell("the update %s", exit)
 	}
 	e.judgeOrder(exit)
+	e.judgeBlame(err)
 	e.release()
 	e.outcomes = append(e.outcomes, e.outcome(exit))
 	return exit
@@ -87,13 +100,15 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	case len(report.Refusals) > 0:
 		return Refused, errors.New(strings.Join(report.Refusals, "\n"))
 	}
-	if err := e.applyObjects(ctx, s); err != nil {
+	screen := &transcript{world: e.world, warnings: slices.DeleteFunc(report.Notes, func(note string) bool { return !strings.HasPrefix(note, "rollout.") })}
+	e.updateBegan = e.now
+	job := rollout.Job{Spec: program.spec, Shrinks: report.Shrinks, Began: e.Now(), Settled: program.spec.SettledIn(live), Cluster: s, Clock: s, Reporter: screen}
+	if err := e.applyAround(ctx, s, &job); err != nil {
 		return Failed, err
 	}
-
-	screen := &transcript{world: e.world}
-	job := rollout.Job{Spec: program.spec, Settled: e.settled, Cluster: s, Clock: s, Reporter: screen}
-	runs := e.unfinished || e.stored == nil || !e.stored.equal(program.Program) || rollout.HasWork(ctx, job)
+	job.Settled, job.Restorations, job.Cluster = e.settled, e.restorations(), restorer{s, e.state}
+	job.OldBudget = e.state.hasBudget && !program.DisruptionBudget && !program.Protect
+	runs := e.unfinished || e.stored == nil || !e.stored.equal(program.Program) || len(job.Restorations) > 0 || rollout.HasWork(ctx, job)
 	if runs {
 		job.Settled, err = rollout.Run(ctx, job)
 	}
@@ -103,27 +118,11 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	if err != nil || s.killed {
 		return Failed, err
 	}
+	if err := e.deleteObjects(report.Shrinks); err != nil {
+		return Failed, err
+	}
 	e.judgeSuccess(screen.warnings, runs)
 	return Succeeded, nil
-}
-
-// applyObjects goes in any order, since Pulumi applies them side by side.
-func (e *engine) applyObjects(ctx context.Context, s *session) error {
-	sets := e.program.edit.Sets()
-	for _, i := range e.Perm(len(sets) + 1) {
-		var err error
-		if i < len(sets) {
-			if live := e.sets[sets[i].Name]; live == nil || revisionOf(live) != revisionOf(sets[i]) || *live.Spec.Replicas != *sets[i].Spec.Replicas {
-				err = s.request(ctx, func() error { e.apply(sets[i]); return nil })
-			}
-		} else if least := max(0, len(e.program.Nodes())-e.program.MaxUnavailable); e.program.DisruptionBudget && (e.budget == nil || int(e.budget.Status.DesiredHealthy) != least) {
-			err = s.request(ctx, func() error { e.applyBudget(least); return nil })
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (e *engine) release() {
@@ -151,9 +150,19 @@ func (e *engine) outcome(exit Exit) Outcome {
 // settle requires that one update of a sound program mends the network, once the faults have stopped.
 func (e *engine) settle(program Program) {
 	e.clearUp()
-	// One case takes the operator's word: old pods that repel a node from the only host it can have. The failure
-	// advises ignoreUnhealthy, and for a node that no finished rollout has had, no waitForNewNodes.
-	if slices.ContainsFunc(e.nodes, func(node string) bool { return e.pods[node] != nil && e.pods[node].Spec.NodeName == "" }) {
+	e.addFirst(program)
+	// A node that comes back to a local volume may be one of the first case below.
+	if slices.ContainsFunc(program.Nodes(), func(node string) bool {
+		return !e.isAskedFor(node) && e.records[node] != nil && e.records[node].pinnedTo != ""
+	}) {
+		e.play(Update{Program: program})
+		e.pass(rest)
+	}
+	// Two cases take the operator's word: old pods that repel a node from the only host it can have, and a node that is down
+	// and is to leave. The failure advises ignoreUnhealthy, and for a node that no finished rollout has had, no waitForNewNodes.
+	if slices.ContainsFunc(e.nodes, func(node string) bool {
+		return e.pods[node] != nil && e.pods[node].Spec.NodeName == "" || !isReady(e.pods[node]) && !slices.Contains(program.Nodes(), node)
+	}) {
 		for _, ignore := range []bool{false, true} {
 			advised := program
 			advised.IgnoreUnhealthy, advised.WaitForNewNodes = ignore, false
@@ -166,4 +175,25 @@ func (e *engine) settle(program Program) {
 	}
 	e.pass(rest)
 	e.judgeSettled()
+}
+
+// addFirst follows the refusal of an edit that would keep no node with a claim.
+func (e *engine) addFirst(program Program) {
+	if program.Gibibytes == 0 || slices.ContainsFunc(program.Nodes(), func(node string) bool {
+		return e.isAskedFor(node) && e.claims[claimOf(node)] != nil && e.claims[claimOf(node)].Spec.VolumeName != ""
+	}) {
+		return
+	}
+	both := program
+	both.WaitForNewNodes, both.Paused = false, true
+	for _, name := range slices.Sorted(maps.Keys(e.sets)) {
+		if set := e.sets[name]; !both.has(set.Labels[render.InstanceLabel]) {
+			both.Instances = append(slices.Clip(both.Instances), Instance{Name: set.Labels[render.InstanceLabel], Image: "node:1", Replicas: int(*set.Spec.Replicas)})
+		}
+	}
+	for len(e.hosts.Hosts) <= len(both.Nodes())+len(e.nodes) {
+		e.addHost("")
+	}
+	e.play(Update{Program: both})
+	e.pass(rest)
 }

@@ -30,6 +30,9 @@ func (w *world) applyBudget(minAvailable int) {
 
 // syncBudget is the disruption controller. It knows an evicted pod by its name alone.
 func (w *world) syncBudget() {
+	if w.budget == nil {
+		return
+	}
 	status := &w.budget.Status
 	maps.DeleteFunc(status.DisruptedPods, func(name string, evicted metav1.Time) bool {
 		return w.pods[name] == nil || w.pods[name].DeletionTimestamp != nil || w.Now().Sub(evicted.Time) >= forgetEviction

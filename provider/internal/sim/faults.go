@@ -9,7 +9,10 @@ import (
 
 // weather is the faults that are in force.
 type weather struct {
-	registryBusyUntil, watchesBrokenUntil, lossyUntil, outageUntil time.Duration
+	registryBusyUntil, watchesBrokenUntil, lossyUntil, outageUntil, stalledUntil time.Duration
+	// quota is the namespace's CPUs, or 0 for no quota. shunned is a host that admission keeps new pods off.
+	quota   int64
+	shunned string
 	// remedies end the others. Each may be called more than once.
 	remedies  []func()
 	hostsMade int
@@ -23,8 +26,14 @@ type weather struct {
 func (w *world) strike(fault Fault, update *session) {
 	until, pod := w.now+fault.For, w.pods[fault.Node]
 	switch fault.Kind {
-	case Kill:
+	case Kill, KillUnsaved:
 		update.kill()
+		update.unsaved = fault.Kind == KillUnsaved
+	case QuotaCut:
+		w.setQuota(max(1, w.usedCPUs()+pick(w.dice, int64(-1), 0, 0, 1, 2)))
+		w.mendAfter(fault.For, func() { w.setQuota(0) })
+	case StalledWatch:
+		w.stalledUntil = until
 	case Interrupt:
 		update.cancel()
 	case BusyRegistry:
@@ -41,6 +50,14 @@ func (w *world) strike(fault Fault, update *session) {
 	case BrokenWatch:
 		w.watchesBrokenUntil = max(w.watchesBrokenUntil, until)
 		w.watch.interrupt()
+	case LeadMoves:
+		w.giveLead(fault.Node)
+	case StepsFail:
+		w.failingUntil = until
+	case StepsHang:
+		w.hangingUntil = until
+	case HandOverIgnored:
+		w.deafUntil = until
 	case HostAdded:
 		w.addHost("")
 	default:
@@ -67,6 +84,15 @@ func (w *world) strikeNode(kind FaultKind, pod *corev1.Pod) (mend func()) {
 	case Crash:
 		c.crashing = true
 		return func() { c.crashing = imageOf(&pod.Spec) == CrashingImage }
+	case ClaimDeleted:
+		w.markClaim(pod.Name, new(w.stamp()))
+		return func() { w.markClaim(pod.Name, nil) } // The operator saves it.
+	case HostShunned:
+		w.shun(host)
+		return func() { w.shun("") }
+	case HandEdit:
+		w.editByHand(w.setOf(pod.Name))
+		return func() {}
 	case PodDeleted:
 		w.terminate(pod)
 		return func() {}

@@ -14,7 +14,9 @@ type History struct {
 	Quorum bool
 	// Forgetful means that the scheduler misses that a repelling pod has gone, as some versions do.
 	Forgetful bool
-	Updates   []Update
+	// QuotasHidden means that the account may not list quotas.
+	QuotasHidden bool
+	Updates      []Update
 	// Last is the sound program that has to settle the network once the faults have stopped.
 	Last Program
 	// Plain means that the tests' real control plane can play the history too. It has no Last.
@@ -58,7 +60,12 @@ const (
 	Cordon
 	HostDies
 	HostLost
+	ClaimDeleted
+	HostShunned
+	HandEdit
 	HostAdded
+	QuotaCut
+	StalledWatch
 	BusyRegistry
 	SlowController
 	SlowBudget
@@ -67,12 +74,19 @@ const (
 	Outage
 	Interrupt
 	Kill
+	KillUnsaved
+	LeadMoves
+	StepsFail
+	StepsHang
+	HandOverIgnored
 	faultKinds
 )
 
 func (k FaultKind) String() string {
 	return [faultKinds]string{
-		"unready node", "crashing node", "pod deleted by hand", "drain", "cordon", "dead host", "lost host", "added host", "busy registry",
-		"slow StatefulSet controller", "slow budget controller", "broken watch", "lost requests and replies", "API outage", "Ctrl-C", "kill",
+		"unready node", "crashing node", "pod deleted by hand", "drain", "cordon", "dead host", "lost host",
+		"claim deleted under its pod", "admission rules a host out", "template edited by hand", "added host", "quota cut", "silently stalled watch", "busy registry",
+		"slow StatefulSet controller", "slow budget controller", "broken watch", "lost requests and replies", "API outage", "Ctrl-C", "kill", "kill that saves nothing",
+		"the lead moves", "steps fail", "steps hang", "handOver does nothing",
 	}[k]
 }

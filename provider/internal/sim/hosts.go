@@ -18,7 +18,7 @@ func (w *world) addHost(name string) {
 		name = fmt.Sprint("host-", w.hostsMade)
 	}
 	w.putHosts(append(slices.Clip(w.hosts.Hosts), &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: zoneOf(name)}},
 		Status:     corev1.NodeStatus{Allocatable: room, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}))
 }
@@ -63,3 +63,5 @@ func (w *world) loseHost(name string) {
 	}
 	w.probe()
 }
+
+func zoneOf(host string) string { return []string{"east", "west"}[host[len(host)-1]%2] }

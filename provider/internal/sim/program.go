@@ -33,15 +33,23 @@ func isBad(image string) bool { return slices.Contains(badImages, image) }
 // The storage classes. A volume of the local one is pinned to its first host.
 const standardClass, localClass = "standard", "local"
 
-// Program is a NodeNetwork's inputs. Edits never remove a node, and keep Class and DisruptionBudget.
+// Program is a NodeNetwork's inputs. Edits keep Class and Protect.
 type Program struct {
 	Instances []Instance
-	// First is the instance that rollout.order names, if any.
-	First  string
+	// First and Last are the instances that rollout.order names, if any, and Only that of rollout.only.
+	First, Last, Only string
+	// Steps gives the network every lifecycle step.
+	Steps  bool
 	Spread settings.Strength
 	// Gibibytes is the size of each node's volume. With 0 there is none.
 	Gibibytes int
 	Class     string
+	// Shadowed gives the template a volume of the claim's name, as charts do.
+	Shadowed bool
+	// CPUs is what each node asks for.
+	CPUs int
+	// Protect is the resource option.
+	Protect bool
 	network.Policy
 }
 
@@ -76,10 +84,19 @@ func (p Program) String() string {
 	say(p.Spread == settings.Required, "spreadHostsRequired")
 	say(p.Rebalance && p.Spread != settings.Off, "rebalance")
 	say(p.Gibibytes > 0, "%dGi %s", p.Gibibytes, p.Class)
+	say(p.CPUs > 0, "%d CPUs", p.CPUs)
+	say(p.Shadowed && p.Gibibytes > 0, "a template volume of the claim's name")
+	say(p.Protect, "protect")
 	say(p.MaxUnavailable != 1, "maxUnavailable %d", p.MaxUnavailable)
 	say(!p.DisruptionBudget, "no disruptionBudget")
 	say(p.PlacementCheck != settings.Refuse, "placementCheck %s", p.PlacementCheck)
 	say(p.First != "", "%s first", p.First)
+	say(p.Last != "", "%s last", p.Last)
+	say(p.Only != "", "only %s", p.Only)
+	say(p.Paused, "paused")
+	say(p.StopAfterSeconds > 0, "stopAfterSeconds %d", p.StopAfterSeconds)
+	say(p.ByZone, "byZone")
+	say(p.Steps, "lifecycle")
 	say(p.IgnoreUnhealthy, "ignoreUnhealthy")
 	say(!p.WaitForNewNodes, "no waitForNewNodes")
 	say(p.MinReadySeconds > 0, "minReadySeconds %d", p.MinReadySeconds)
@@ -103,21 +120,48 @@ func (p Program) Inputs() property.Value {
 		"timeoutSeconds": tree.Int(p.TimeoutSeconds), "minReadySeconds": tree.Int(p.MinReadySeconds),
 		"waitForNewNodes": property.New(p.WaitForNewNodes), "ignoreUnhealthy": property.New(p.IgnoreUnhealthy),
 	}
-	if p.First != "" {
-		rollout["order"] = tree.List(property.New(p.First))
-	}
+	p.addControls(rollout)
 	inputs := tree.Fields{
 		"namespace": property.New(namespace), "instances": tree.Map(instances), "rollout": tree.Map(rollout),
 		"maxUnavailable": tree.Int(p.MaxUnavailable), "disruptionBudget": property.New(p.DisruptionBudget),
 		"placementCheck": property.New(string(p.PlacementCheck)), "rebalance": property.New(p.Rebalance && p.Spread != settings.Off),
 		"spreadHosts": property.New(p.Spread != settings.Off), "spreadHostsRequired": property.New(p.Spread == settings.Required),
 	}
+	if p.Steps {
+		inputs["lifecycle"] = everyStep
+	}
 	if p.Gibibytes > 0 {
 		container["volumeMounts"] = tree.List(tree.Strings(map[string]string{"name": "data", "mountPath": "/data"}))
 		inputs["storage"] = tree.Map(tree.Fields{"data": tree.Strings(map[string]string{"size": fmt.Sprint(p.Gibibytes, "Gi"), "storageClassName": p.Class})})
 	}
+	if p.CPUs > 0 {
+		container["resources"] = tree.Set(property.Value{}, tree.Int(p.CPUs), "requests", "cpu")
+	}
 	inputs["template"] = tree.Set(property.Value{}, tree.List(tree.Map(container)), "spec", "containers")
+	if p.Shadowed && p.Gibibytes > 0 {
+		volume := tree.Map(tree.Fields{"name": property.New("data"), "persistentVolumeClaim": tree.Strings(map[string]string{"claimName": "data"})})
+		inputs["template"] = tree.Set(inputs["template"], tree.List(volume), "spec", "volumes")
+	}
 	return tree.Map(inputs)
+}
+
+func (p Program) addControls(rollout tree.Fields) {
+	var order []property.Value
+	for _, name := range []string{p.First, "*", p.Last} {
+		if name != "" {
+			order = append(order, property.New(name))
+		}
+	}
+	if len(order) > 1 {
+		rollout["order"] = tree.List(order...)
+	}
+	if p.Only != "" {
+		rollout["only"] = tree.List(property.New(p.Only))
+	}
+	if p.StopAfterSeconds > 0 {
+		rollout["stopAfterSeconds"] = tree.Int(p.StopAfterSeconds)
+	}
+	rollout["paused"], rollout["byZone"] = property.New(p.Paused), property.New(p.ByZone)
 }
 
 // compiled is a program as the real front half reads and renders it.
@@ -126,6 +170,7 @@ type compiled struct {
 	settings settings.Network
 	edit     preflight.Edit
 	spec     network.Spec
+	nodes    []string
 }
 
 func compile(program Program) (*compiled, error) {
@@ -134,5 +179,5 @@ func compile(program Program) (*compiled, error) {
 		return nil, err
 	}
 	edit, err := preflight.EditOf(parsed, render.Network(parsed).StatefulSets)
-	return &compiled{Program: program, settings: parsed, edit: edit, spec: network.SpecOf(parsed)}, err
+	return &compiled{Program: program, settings: parsed, edit: edit, spec: network.SpecOf(parsed), nodes: program.Nodes()}, err
 }

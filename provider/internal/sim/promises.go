@@ -1,126 +1,32 @@
 package sim
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/preflight"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
-// notice is how old a change has to be before a rollout can be blamed for missing it: a watch's lag, and the request's way.
-const notice = longestLag + longestLatency + 10*time.Millisecond
-
-// judge holds what the promises are checked by.
-type judge struct {
-	broken  string
-	program *compiled
-	records map[string]*record
-	// placementChanged is when a host last changed, or got a pod.
-	placementChanged time.Duration
-
-	// cost counts the Ready nodes that the present program has stopped for a bad template, and firstCost is when it began to.
-	cost      int
-	firstCost time.Duration
-
-	// These are of the update that runs. stopped has every pod that it told to stop, and restarted those that were out of date.
-	stopped, restarted, foretold []string
-	writes                       int
-	health                       string
-	// opening is true while the answer to its first look is on the way.
-	opening bool
-	// disturbed means that something other than the update has changed the cluster since its preview.
-	disturbed bool
-}
-
-// record is the truth about one node.
-type record struct {
-	pinnedTo string
-	// downSince is set while it is down. ours means that the update that runs has stopped it while it was Ready.
-	downSince time.Duration
-	ours      bool
-	// owed means that an update has made or stopped it, and it has not been Ready since. fresh is for one that this update has made.
-	owed, fresh bool
-	// foundDown is as of the rollout's first look. lost means that an update under ignoreUnhealthy has stopped it while it was Ready.
-	foundDown, lost bool
-	// passedOver means that some rollout was free to finish without it. The line on the network's health then lists it well enough.
-	passedOver bool
-	// foreseen is the pod that the preview saw, and boundEarly whether it saw a bound claim.
-	foreseen   types.UID
-	boundEarly bool
-}
-
-func (w *world) breaks(format string, args ...any) {
-	if w.broken == "" {
-		w.broken = fmt.Sprintf(format, args...)
-		w.tell("BROKEN: %s", w.broken)
-	}
-}
-
-func (w *world) noteEdit(program *compiled) {
-	w.program, w.cost = program, 0
-	for _, r := range w.records {
-		r.lost = r.lost && program.IgnoreUnhealthy
-	}
-}
-
-func (w *world) noteUpdate() {
-	w.stopped, w.restarted, w.foretold, w.writes = nil, nil, nil, 0
-	w.disturbed = w.now < max(w.watchesBrokenUntil, w.lossyUntil, w.setLoop.stalledUntil) || w.setLoop.pending
-	for node, r := range w.records {
-		r.ours, r.foreseen, r.owed, r.fresh = false, "", r.owed && !r.fresh, false
-		if pod := w.pods[node]; pod != nil {
-			r.foreseen = pod.UID
-		}
-		r.boundEarly = w.claims[claimOf(node)] != nil && w.claims[claimOf(node)].Status.Phase == corev1.ClaimBound
-	}
-}
-
-func (w *world) noteFirstLook() {
-	w.opening = true
-	for node, r := range w.records {
-		r.foundDown = !isReady(w.pods[node])
-		r.passedOver = r.passedOver || r.foundDown && w.program.IgnoreUnhealthy && !r.lost
-	}
-}
-
-func (w *world) notePod(node string, old, pod *corev1.Pod) {
-	r := w.records[node]
-	if old != nil && pod != nil && pod.UID == r.foreseen && pod.DeletionTimestamp == nil || old == nil && !slices.Contains(w.stopped, node) && !r.fresh {
-		w.disturbed = true
-	}
-	switch was, is := isReady(old), isReady(pod); {
-	case is && !was:
-		w.tell("%s is Ready", node)
-		r.ours, r.owed, r.fresh, r.lost, r.passedOver = false, false, false, false, false
-	case was && !is:
-		w.tell("%s is down", node)
-		r.downSince, r.foundDown = w.now, r.foundDown || w.opening
-	}
-}
-
-func (w *world) noteClaim(old, claim *corev1.PersistentVolumeClaim) {
-	if old != nil && claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) < 0 {
-		w.breaks("promise 2: claim %s was made smaller", claim.Name)
-	}
-}
-
-var foretoldOrder = regexp.MustCompile(`restart, .* in this order: ([^.]*)\.`)
+var (
+	foretoldOrder      = regexp.MustCompile(`restart, .* in this order: ([^.]*)\.`)
+	foretoldDepartures = regexp.MustCompile(`leave for good, .* in this order: ([^.]*)\.`)
+)
 
 func (w *world) judgeCheck(report preflight.Report) {
-	if w.health = report.Health; w.writes > 0 {
+	if w.health, w.warnings = report.Health, strings.Join(report.Warnings, "\n"); w.writes > 0 {
 		w.breaks("promise 2: something was changed before the checks were over")
 	}
 	for _, line := range report.Plan {
 		if w.tell("preview: %s", line); foretoldOrder.MatchString(line) {
 			w.foretold = strings.Split(foretoldOrder.FindStringSubmatch(line)[1], ", ")
+		} else if foretoldDepartures.MatchString(line) {
+			w.foretoldToLeave = strings.Split(foretoldDepartures.FindStringSubmatch(line)[1], ", ")
 		}
 	}
 }
@@ -132,7 +38,16 @@ func (w *world) judgeStop(pod *corev1.Pod) {
 	if w.stopped = append(w.stopped, pod.Name); !w.isCurrent(pod) {
 		w.restarted = append(w.restarted, pod.Name)
 	}
-	if isReady(pod) {
+	if claim := w.claims[claimOf(pod.Name)]; claim != nil && claim.DeletionTimestamp != nil && w.now-r.claimDeleted > notice {
+		w.breaks("promise 2: %s was stopped, and its deleted claim goes with it", pod.Name)
+	}
+	if mark := w.setOf(pod.Name).Spec.Template.Annotations[handMark]; mark != pod.Annotations[handMark] && !w.disturbed && !strings.Contains(w.warnings, byHand) {
+		w.breaks("%s was restarted for a hand edit that the preview did not name", pod.Name)
+	}
+	if w.judgeManners(pod); isReady(pod) {
+		if !w.isWanted(pod.Name) {
+			w.breaks("%s was restarted, although it is to leave", pod.Name)
+		}
 		w.judgeBudget(pod.Name)
 		w.judgeReturn(pod.Name, next)
 		r.ours, r.lost = true, w.program.IgnoreUnhealthy
@@ -149,15 +64,20 @@ func (w *world) judgeBudget(stopped string) {
 	down := []string{stopped}
 	for _, node := range w.nodes {
 		r := w.records[node]
-		excused := w.program.IgnoreUnhealthy && r.foundDown && !r.lost
-		if !isReady(w.pods[node]) && !excused && (r.ours || w.now-r.downSince > notice) {
+		pod, asked := w.pods[node], w.isAskedFor(node)
+		if node == stopped || pod == nil && !asked {
+			continue
+		}
+		swaps := !w.isWanted(stopped) && w.isWanted(node) && !r.established && (pod == nil || pod.Spec.NodeName == "" || w.now-w.placementChanged <= notice)
+		excused := w.program.IgnoreUnhealthy && r.foundDown && !r.lost || swaps
+		if (!isReady(pod) || !asked) && !excused && (r.ours || w.now-r.downSince > notice) {
 			down = append(down, node)
 		}
 		if r.ours && !w.disturbed && w.now-r.downSince > w.program.Timeout()+time.Second {
 			w.breaks("%s was stopped after %s had run out of time", stopped, node)
 		}
 	}
-	if len(down) > w.program.MaxUnavailable {
+	if w.judgeZones(down); len(down) > w.program.MaxUnavailable {
 		w.breaks("promise 3: stopping %s leaves %v down, with maxUnavailable %d", stopped, down, w.program.MaxUnavailable)
 	}
 }
@@ -165,6 +85,20 @@ func (w *world) judgeBudget(stopped string) {
 func (w *world) judgeReturn(node string, next *corev1.PodSpec) {
 	if imageOf(next) == rejectedImage {
 		w.breaks("promise 4: %s was stopped, and its next pod will be rejected", node)
+	}
+	if w.now-w.admissionChanged <= vouched {
+		return
+	}
+	freed := cpusOf(&w.pods[node].Spec)
+	for _, other := range w.nodes {
+		if pod := w.pods[other]; w.records[other].ours && pod == nil {
+			freed -= cpusOf(&w.setOf(other).Spec.Template.Spec)
+		} else if w.records[other].ours && pod.DeletionTimestamp != nil {
+			freed -= max(0, cpusOf(&w.setOf(other).Spec.Template.Spec)-cpusOf(&pod.Spec))
+		}
+	}
+	if !w.hasRoom(next, freed) {
+		w.breaks("promise 4: %s was stopped, and the quota has no room for its next pod", node)
 	}
 	if w.program.PlacementCheck == settings.Refuse && w.now-w.placementChanged > notice && w.hostless(node) > w.hostless("") {
 		w.breaks("promise 4: %s was stopped, which leaves one more node with no host", node)
@@ -186,14 +120,44 @@ func (w *world) judgeCost(pod *corev1.Pod) {
 	}
 }
 
-// judgeOrder holds an update that nothing has disturbed to its preview.
+// judgeOrder holds an update that nothing has disturbed to its preview. No preview knows who leads.
 func (w *world) judgeOrder(exit Exit) {
-	want := w.foretold
-	if exit != Succeeded {
-		want = want[:min(len(want), len(w.restarted))]
+	if w.disturbed {
+		return
 	}
-	if !w.disturbed && !slices.Equal(want, w.restarted) {
-		w.breaks("the preview said %v, and the update restarted %v", w.foretold, w.restarted)
+	whole, asks := exit == Succeeded && w.program.StopAfterSeconds == 0, slices.ContainsFunc(slices.Concat(w.removed, w.restarted), func(node string) bool {
+		return w.setOf(node) == nil || w.hasSteps(node)
+	})
+	for _, pair := range [][2][]string{{w.foretold, w.restarted}, {w.foretoldToLeave, w.removed}} {
+		want, got := pair[0], pair[1]
+		switch {
+		case asks && !whole:
+			continue
+		case asks:
+			want, got = slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))
+		case !whole:
+			want = want[:min(len(want), len(got))]
+		}
+		if !slices.Equal(want, got) {
+			w.breaks("the preview said %v, and the update stopped %v", pair[0], pair[1])
+		}
+	}
+	if w.program.Steps && w.program.First+w.program.Last == "" && len(w.stopped) == len(w.foretold) && len(w.removed) == 0 && w.leadChanges > 1 {
+		w.breaks("the lead changed %d times in a rollout that nothing disturbed", w.leadChanges)
+	}
+}
+
+var timedOut = regexp.MustCompile(`(?m)^(\S+) was not Ready within`)
+
+// judgeBlame requires that a node on a dead host is not laid at the edit's door.
+func (w *world) judgeBlame(failure error) {
+	if failure == nil || !timedOut.MatchString(failure.Error()) || w.now-w.placementChanged <= vouched || w.now < w.watchesBrokenUntil+vouched || w.now < max(w.lossyUntil, w.stalledUntil)+vouched {
+		return
+	}
+	pod := w.pods[timedOut.FindStringSubmatch(failure.Error())[1]]
+	if pod != nil && pod.Spec.NodeName != "" && !w.isAlive(pod.Spec.NodeName) &&
+		(!strings.Contains(failure.Error(), "Host "+pod.Spec.NodeName) || strings.Contains(failure.Error(), "revert")) {
+		w.breaks("%s is down with its host, and the failure blames the edit", pod.Name)
 	}
 }
 
@@ -202,16 +166,25 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 	listed := func(name string) bool {
 		return slices.ContainsFunc(warnings, func(text string) bool { return strings.Contains(text, " "+name) })
 	}
-	for _, node := range w.nodes {
+	w.judgeLeftovers(listed)
+	for _, set := range w.program.edit.Sets() {
+		if live := w.sets[set.Name]; !isAlike(live, withCount(set, max(*set.Spec.Replicas, *live.Spec.Replicas))) {
+			w.breaks("promise 7: the update succeeded, and StatefulSet %s is not as the program says", set.Name)
+		}
+	}
+	if w.program.DisruptionBudget && !w.hasBudgetFor(len(w.program.nodes)) && !w.hasBudgetFor(w.countAskedFor()) && !w.cutShort() {
+		w.breaks("promise 7: the update succeeded, and the budget is not as the program says")
+	}
+	for _, node := range w.program.nodes {
 		pod, claim, r := w.pods[node], w.claims[claimOf(node)], w.records[node]
-		switch {
+		switch r.established = true; {
 		case listed(node):
 		case pod != nil && pod.DeletionTimestamp == nil && !w.isCurrent(pod):
 			w.breaks("promise 7: the update succeeded, and does not say that %s is out of date", node)
 		case r.owed && (!r.passedOver || !strings.Contains(w.health, " "+node)):
 			w.breaks("promise 7: the update succeeded, and does not say that %s has not come up", node)
 		}
-		if r.owed = false; claim != nil && (ran || r.boundEarly) && !w.hasItsSize(claim) && !listed(claim.Name) {
+		if r.owed = false; claim != nil && claim.DeletionTimestamp == nil && (ran || r.boundEarly) && !w.hasItsSize(claim) && !listed(claim.Name) {
 			w.breaks("promise 7: the update succeeded, and does not say that claim %s is too small", claim.Name)
 		}
 	}
@@ -227,8 +200,14 @@ func (w *world) judgeSettled() {
 			w.breaks("once the faults had stopped, %s did not settle", node)
 		}
 	}
+	if len(w.pods) > len(w.program.nodes) || len(w.sets) > len(w.program.Instances) {
+		w.breaks("once the faults had stopped, something that the program lacks was left")
+	}
 	live, err := w.snapshot()
 	if p := plan.AsItStands(live, err, w.Now()); !p.Settled() || p.HasWork() {
 		w.breaks("the network has settled, and its plan says that it has not")
 	}
 }
+
+// cutShort is true where the time may have run out between two of an update's steps.
+func (w *world) cutShort() bool { return w.program.StopAfterSeconds > 0 }

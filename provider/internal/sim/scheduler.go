@@ -49,13 +49,13 @@ func (w *world) schedule(pod *corev1.Pod) {
 		return
 	}
 	// A preference is one among several, so it does not always win.
-	if apart := slices.DeleteFunc(slices.Clone(hosts), w.isTaken); len(apart) > 0 && pod.Spec.Affinity != nil && (w.history.Plain || !w.oneIn(10)) {
+	if apart := slices.DeleteFunc(slices.Clone(hosts), w.isTaken); len(apart) > 0 && spreads(&pod.Spec) && (w.history.Plain || !w.oneIn(10)) {
 		hosts = apart
 	}
 	host := pick(w.dice, hosts...)
 	w.tell("%s lands on %s with %s", pod.Name, host, imageOf(&pod.Spec))
 	w.provision(pod.Name, host)
-	w.placementChanged = w.now
+	w.placementChanged, w.records[pod.Name].zone = w.now, zoneOf(host)
 	w.editPod(pod.Name, func(pod *corev1.Pod) { pod.Spec.NodeName, pod.Status.Conditions = host, nil })
 	w.whileThere(pod, w.upTo(time.Second), w.start)
 }
@@ -71,7 +71,7 @@ func (w *world) hostsFor(node string, spec *corev1.PodSpec, tenants []tenant) (h
 	for _, host := range w.hosts.Hosts {
 		pinned := w.records[node].pinnedTo
 		repelled := slices.ContainsFunc(tenants, func(t tenant) bool { return t.host == host.Name && (t.repels || repels(spec)) })
-		if len(host.Spec.Taints) == 0 && (pinned == "" || pinned == host.Name) && !repelled {
+		if len(host.Spec.Taints) == 0 && (pinned == "" || pinned == host.Name) && !repelled && shunnedBy(spec) != host.Name {
 			hosts = append(hosts, host.Name)
 		}
 	}
@@ -83,7 +83,9 @@ func (w *world) hostless(stopped string) int {
 	var tenants []tenant
 	var waiting []string
 	for _, node := range w.nodes {
-		if pod := w.pods[node]; node == stopped || pod == nil || pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" {
+		if pod := w.pods[node]; !w.isAskedFor(node) {
+			continue
+		} else if node == stopped || pod == nil || pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" {
 			waiting = append(waiting, node)
 		} else {
 			tenants = append(tenants, tenant{pod.Spec.NodeName, repels(&pod.Spec)})
@@ -96,7 +98,10 @@ func (w *world) fewestHostless(waiting []string, tenants []tenant) int {
 	if len(waiting) == 0 {
 		return 0
 	}
-	spec, fewest := &w.setOf(waiting[0]).Spec.Template.Spec, len(waiting)
+	spec, fewest := new(w.admitted(w.setOf(waiting[0]).Spec.Template.Spec)), len(waiting)
+	if pod := w.pods[waiting[0]]; pod != nil && pod.Spec.NodeName == "" && w.isCurrent(pod) {
+		spec = &pod.Spec
+	}
 	for _, host := range w.hostsFor(waiting[0], spec, tenants) {
 		if fewest = min(fewest, w.fewestHostless(waiting[1:], append(tenants, tenant{host, repels(spec)}))); fewest == 0 {
 			return 0
@@ -105,8 +110,12 @@ func (w *world) fewestHostless(waiting []string, tenants []tenant) int {
 	return min(fewest, 1+w.fewestHostless(waiting[1:], tenants))
 }
 
+func spreads(spec *corev1.PodSpec) bool {
+	return spec.Affinity != nil && spec.Affinity.PodAntiAffinity != nil
+}
+
 func repels(spec *corev1.PodSpec) bool {
-	return spec.Affinity != nil && len(spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
+	return spreads(spec) && len(spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0
 }
 
 func (w *world) isTaken(host string) bool { return len(w.podsOn(host)) > 0 }
@@ -125,12 +134,10 @@ func (w *world) provision(node, host string) {
 	if unbound == nil || unbound.Spec.VolumeName != "" {
 		return
 	}
-	claim, volume := *unbound, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "volume-" + node}}
+	claim, volume := *unbound, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "volume-" + w.next()}}
 	if *claim.Spec.StorageClassName == localClass {
 		w.records[node].pinnedTo = host
-		volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{host}}},
-		}}}}
+		volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: onHost(corev1.NodeSelectorOpIn, host)}
 	}
 	w.hosts.Volumes = append(slices.Clip(w.hosts.Volumes), volume)
 	w.watch.sendHosts()

@@ -22,6 +22,8 @@ type watch struct {
 	ofNetwork, ofHosts stream
 	// These are when the last event of each kind arrives.
 	setsAt, podsAt, claimsAt, hostsAt time.Duration
+	// lists counts the times that the network was listed. What was sent before one never arrives.
+	lists int
 }
 
 type stream struct {
@@ -35,10 +37,21 @@ func (w *world) snapshot() (network.Snapshot, error) {
 	return network.Snapshot{Name: networkName, Namespace: namespace, Sets: w.sets, Pods: w.pods, Claims: w.claims, Journal: journal}, err
 }
 
+func (v *watch) catchUp() (err error) {
+	v.lists++
+	v.setsAt, v.podsAt, v.claimsAt = 0, 0, 0
+	v.live, err = v.world.snapshot()
+	return err
+}
+
 func (v *watch) send(s *stream, last *time.Duration, arrive func()) {
-	if w := v.world; !s.cut {
+	if w, lists := v.world, v.lists; !s.cut {
 		*last = max(*last, w.now+w.upTo(longestLag))
-		w.after(*last-w.now, arrive)
+		w.after(*last-w.now, func() {
+			if s == &v.ofHosts || lists == v.lists {
+				arrive()
+			}
+		})
 	}
 }
 
@@ -52,6 +65,7 @@ func (v *watch) sendSets() {
 func (v *watch) sendPods() {
 	if v != nil {
 		pods := v.world.pods
+		v.podsAt = max(v.podsAt, v.world.stalledUntil)
 		v.send(&v.ofNetwork, &v.podsAt, func() { v.live.Pods = pods; v.changed() })
 	}
 }
@@ -78,7 +92,7 @@ func (v *watch) interrupt() {
 	w := v.world
 	both, hostsOnly := w.now < w.outageUntil, w.oneIn(4)
 	if both || !hostsOnly {
-		v.cut(&v.ofNetwork, &v.podsAt, func() (err error) { v.live, err = w.snapshot(); return err })
+		v.cut(&v.ofNetwork, &v.setsAt, v.catchUp)
 	}
 	if both || hostsOnly {
 		v.cut(&v.ofHosts, &v.hostsAt, func() error { v.hosts = w.hosts; return nil })

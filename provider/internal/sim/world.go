@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -30,7 +31,7 @@ type world struct {
 	hosts     network.Hosts
 	service   *corev1.Service
 	budget    *policyv1.PodDisruptionBudget
-	// nodes names what the StatefulSets ask for, in order.
+	// nodes names what the StatefulSets ask for, and the pods that they are still to delete.
 	nodes      []string
 	containers map[types.UID]*container
 	serial     int
@@ -38,6 +39,7 @@ type world struct {
 	setLoop, budgetLoop, probeLoop loop
 	watch                          *watch
 	weather
+	application
 	judge
 }
 
@@ -81,12 +83,14 @@ func (w *world) putPod(name string, pod *corev1.Pod) {
 	}
 	w.pods = with(w.pods, name, pod)
 	w.notePod(name, old, pod)
+	w.watchLead(name)
 	w.watch.sendPods()
 	if w.budget != nil {
 		w.poke(&w.budgetLoop, 100*time.Millisecond)
 	}
 	if pod == nil {
 		delete(w.containers, old.UID)
+		w.releaseClaim(name)
 		w.poke(&w.setLoop, 400*time.Millisecond)
 		if !w.history.Forgetful {
 			w.scheduleAll()
@@ -121,6 +125,23 @@ func (w *world) putClaim(claim *corev1.PersistentVolumeClaim) {
 	w.watch.sendClaims()
 }
 
+// markClaim deletes a node's claim, which stays for as long as its pod does, or for nil brings it back.
+func (w *world) markClaim(node string, deleted *metav1.Time) {
+	if old := w.claims[claimOf(node)]; old != nil && (old.DeletionTimestamp == nil) != (deleted == nil) {
+		claim := *old
+		claim.DeletionTimestamp, w.records[node].claimDeleted = deleted, w.now
+		w.putClaim(&claim)
+	}
+}
+
+func (w *world) releaseClaim(node string) {
+	if claim := w.claims[claimOf(node)]; claim != nil && claim.DeletionTimestamp != nil {
+		w.tell("claim %s has gone", claim.Name)
+		w.claims, w.records[node].pinnedTo, w.records[node].boundEarly = with(w.claims, claim.Name, nil), "", false
+		w.watch.sendClaims()
+	}
+}
+
 func (w *world) setOf(node string) *appsv1.StatefulSet {
 	return w.sets[node[:strings.LastIndexByte(node, '-')]]
 }
@@ -132,7 +153,9 @@ func isReady(pod *corev1.Pod) bool {
 
 func imageOf(spec *corev1.PodSpec) string { return spec.Containers[0].Image }
 
-func revisionOf(set *appsv1.StatefulSet) string { return set.Name + "-" + network.Digest(set) }
+func revisionOf(set *appsv1.StatefulSet) string {
+	return set.Name + "-" + network.Digest(set) + set.Spec.Template.Annotations[handMark]
+}
 
 func (w *world) isCurrent(pod *corev1.Pod) bool {
 	return pod.Labels[appsv1.StatefulSetRevisionLabel] == revisionOf(w.setOf(pod.Name))

@@ -70,6 +70,8 @@ type nodeNetworkArgs struct {
 	Instances map[string]Instance `pulumi:"instances"`
 	// Labels for each object's own metadata. They never enter a selector, a pod template or a claim template.
 	Labels map[string]string `pulumi:"labels"`
+	// Steps by which a rollout asks the application before it stops a node. They are no part of the pod template, so editing them restarts nothing.
+	Lifecycle *Lifecycle `pulumi:"lifecycle"`
 	// How many nodes may be down at once. It bounds rollouts, rebalancing and the disruption budget. Unset: 1.
 	MaxUnavailable *int `pulumi:"maxUnavailable"`
 	// The namespace of every object. It must exist, and cannot change later. Unset: the Kubernetes provider's.
@@ -116,6 +118,8 @@ type NodeNetworkArgs struct {
 	Instances map[string]InstanceArgs
 	// Labels for each object's own metadata. They never enter a selector, a pod template or a claim template.
 	Labels pulumi.StringMapInput
+	// Steps by which a rollout asks the application before it stops a node. They are no part of the pod template, so editing them restarts nothing.
+	Lifecycle *LifecycleArgs
 	// How many nodes may be down at once. It bounds rollouts, rebalancing and the disruption budget. Unset: 1.
 	MaxUnavailable *int
 	// The namespace of every object. It must exist, and cannot change later. Unset: the Kubernetes provider's.

@@ -247,6 +247,8 @@ type Instance struct {
 	Files map[string]Files `pulumi:"files"`
 	// The image of the network template's first container, in this instance. Unset: the network's.
 	Image *string `pulumi:"image"`
+	// Steps that replace the network's, one by one.
+	Lifecycle *Lifecycle `pulumi:"lifecycle"`
 	// The number of nodes in this instance. 0 is allowed. Unset: the network's.
 	Replicas *int `pulumi:"replicas"`
 	// Prefer a host that runs no other node of the network. When hosts are short, nodes share one. Unset: the network's.
@@ -282,6 +284,8 @@ type InstanceArgs struct {
 	Files map[string]FilesArgs `pulumi:"files"`
 	// The image of the network template's first container, in this instance. Unset: the network's.
 	Image pulumi.StringPtrInput `pulumi:"image"`
+	// Steps that replace the network's, one by one.
+	Lifecycle *LifecycleArgs `pulumi:"lifecycle"`
 	// The number of nodes in this instance. 0 is allowed. Unset: the network's.
 	Replicas *int `pulumi:"replicas"`
 	// Prefer a host that runs no other node of the network. When hosts are short, nodes share one. Unset: the network's.
@@ -360,6 +364,11 @@ func (o InstanceOutput) Files() FilesMapOutput {
 // The image of the network template's first container, in this instance. Unset: the network's.
 func (o InstanceOutput) Image() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Instance) *string { return v.Image }).(pulumi.StringPtrOutput)
+}
+
+// Steps that replace the network's, one by one.
+func (o InstanceOutput) Lifecycle() LifecyclePtrOutput {
+	return o.ApplyT(func(v Instance) *Lifecycle { return v.Lifecycle }).(LifecyclePtrOutput)
 }
 
 // The number of nodes in this instance. 0 is allowed. Unset: the network's.
@@ -531,6 +540,222 @@ func (o InstanceLayoutMapOutput) MapIndex(k pulumi.StringInput) InstanceLayoutOu
 	}).(InstanceLayoutOutput)
 }
 
+// Steps by which a rollout asks the application. None runs in a preview, and after a kill one may run twice.
+type Lifecycle struct {
+	// Runs on a Ready node that stays, once another has left for good.
+	AfterRemove *Step `pulumi:"afterRemove"`
+	// Runs on a node that leaves for good, before it stops. It may take hours. If it fails, the node stays.
+	BeforeRemove *Step `pulumi:"beforeRemove"`
+	// Runs on a Ready node just before it stops, and is tried until it passes or `rollout.timeoutSeconds` is over.
+	CanStop *Step `pulumi:"canStop"`
+	// Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
+	HandOver *Step `pulumi:"handOver"`
+	// Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
+	IsLeader *Step `pulumi:"isLeader"`
+}
+
+// LifecycleInput is an input type that accepts LifecycleArgs and LifecycleOutput values.
+// You can construct a concrete instance of `LifecycleInput` via:
+//
+//	LifecycleArgs{...}
+type LifecycleInput interface {
+	pulumi.Input
+
+	ToLifecycleOutput() LifecycleOutput
+	ToLifecycleOutputWithContext(context.Context) LifecycleOutput
+}
+
+// Steps by which a rollout asks the application. None runs in a preview, and after a kill one may run twice.
+type LifecycleArgs struct {
+	// Runs on a Ready node that stays, once another has left for good.
+	AfterRemove *StepArgs `pulumi:"afterRemove"`
+	// Runs on a node that leaves for good, before it stops. It may take hours. If it fails, the node stays.
+	BeforeRemove *StepArgs `pulumi:"beforeRemove"`
+	// Runs on a Ready node just before it stops, and is tried until it passes or `rollout.timeoutSeconds` is over.
+	CanStop *StepArgs `pulumi:"canStop"`
+	// Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
+	HandOver *StepArgs `pulumi:"handOver"`
+	// Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
+	IsLeader *StepArgs `pulumi:"isLeader"`
+}
+
+func (LifecycleArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Lifecycle)(nil)).Elem()
+}
+
+func (i LifecycleArgs) ToLifecycleOutput() LifecycleOutput {
+	return i.ToLifecycleOutputWithContext(context.Background())
+}
+
+func (i LifecycleArgs) ToLifecycleOutputWithContext(ctx context.Context) LifecycleOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(LifecycleOutput)
+}
+
+func (i LifecycleArgs) ToLifecyclePtrOutput() LifecyclePtrOutput {
+	return i.ToLifecyclePtrOutputWithContext(context.Background())
+}
+
+func (i LifecycleArgs) ToLifecyclePtrOutputWithContext(ctx context.Context) LifecyclePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(LifecycleOutput).ToLifecyclePtrOutputWithContext(ctx)
+}
+
+// LifecyclePtrInput is an input type that accepts LifecycleArgs, LifecyclePtr and LifecyclePtrOutput values.
+// You can construct a concrete instance of `LifecyclePtrInput` via:
+//
+//	        LifecycleArgs{...}
+//
+//	or:
+//
+//	        nil
+type LifecyclePtrInput interface {
+	pulumi.Input
+
+	ToLifecyclePtrOutput() LifecyclePtrOutput
+	ToLifecyclePtrOutputWithContext(context.Context) LifecyclePtrOutput
+}
+
+type lifecyclePtrType LifecycleArgs
+
+func LifecyclePtr(v *LifecycleArgs) LifecyclePtrInput {
+	return (*lifecyclePtrType)(v)
+}
+
+func (*lifecyclePtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**Lifecycle)(nil)).Elem()
+}
+
+func (i *lifecyclePtrType) ToLifecyclePtrOutput() LifecyclePtrOutput {
+	return i.ToLifecyclePtrOutputWithContext(context.Background())
+}
+
+func (i *lifecyclePtrType) ToLifecyclePtrOutputWithContext(ctx context.Context) LifecyclePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(LifecyclePtrOutput)
+}
+
+// Steps by which a rollout asks the application. None runs in a preview, and after a kill one may run twice.
+type LifecycleOutput struct{ *pulumi.OutputState }
+
+func (LifecycleOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Lifecycle)(nil)).Elem()
+}
+
+func (o LifecycleOutput) ToLifecycleOutput() LifecycleOutput {
+	return o
+}
+
+func (o LifecycleOutput) ToLifecycleOutputWithContext(ctx context.Context) LifecycleOutput {
+	return o
+}
+
+func (o LifecycleOutput) ToLifecyclePtrOutput() LifecyclePtrOutput {
+	return o.ToLifecyclePtrOutputWithContext(context.Background())
+}
+
+func (o LifecycleOutput) ToLifecyclePtrOutputWithContext(ctx context.Context) LifecyclePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Lifecycle) *Lifecycle {
+		return &v
+	}).(LifecyclePtrOutput)
+}
+
+// Runs on a Ready node that stays, once another has left for good.
+func (o LifecycleOutput) AfterRemove() StepPtrOutput {
+	return o.ApplyT(func(v Lifecycle) *Step { return v.AfterRemove }).(StepPtrOutput)
+}
+
+// Runs on a node that leaves for good, before it stops. It may take hours. If it fails, the node stays.
+func (o LifecycleOutput) BeforeRemove() StepPtrOutput {
+	return o.ApplyT(func(v Lifecycle) *Step { return v.BeforeRemove }).(StepPtrOutput)
+}
+
+// Runs on a Ready node just before it stops, and is tried until it passes or `rollout.timeoutSeconds` is over.
+func (o LifecycleOutput) CanStop() StepPtrOutput {
+	return o.ApplyT(func(v Lifecycle) *Step { return v.CanStop }).(StepPtrOutput)
+}
+
+// Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
+func (o LifecycleOutput) HandOver() StepPtrOutput {
+	return o.ApplyT(func(v Lifecycle) *Step { return v.HandOver }).(StepPtrOutput)
+}
+
+// Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
+func (o LifecycleOutput) IsLeader() StepPtrOutput {
+	return o.ApplyT(func(v Lifecycle) *Step { return v.IsLeader }).(StepPtrOutput)
+}
+
+type LifecyclePtrOutput struct{ *pulumi.OutputState }
+
+func (LifecyclePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Lifecycle)(nil)).Elem()
+}
+
+func (o LifecyclePtrOutput) ToLifecyclePtrOutput() LifecyclePtrOutput {
+	return o
+}
+
+func (o LifecyclePtrOutput) ToLifecyclePtrOutputWithContext(ctx context.Context) LifecyclePtrOutput {
+	return o
+}
+
+func (o LifecyclePtrOutput) Elem() LifecycleOutput {
+	return o.ApplyT(func(v *Lifecycle) Lifecycle {
+		if v != nil {
+			return *v
+		}
+		var ret Lifecycle
+		return ret
+	}).(LifecycleOutput)
+}
+
+// Runs on a Ready node that stays, once another has left for good.
+func (o LifecyclePtrOutput) AfterRemove() StepPtrOutput {
+	return o.ApplyT(func(v *Lifecycle) *Step {
+		if v == nil {
+			return nil
+		}
+		return v.AfterRemove
+	}).(StepPtrOutput)
+}
+
+// Runs on a node that leaves for good, before it stops. It may take hours. If it fails, the node stays.
+func (o LifecyclePtrOutput) BeforeRemove() StepPtrOutput {
+	return o.ApplyT(func(v *Lifecycle) *Step {
+		if v == nil {
+			return nil
+		}
+		return v.BeforeRemove
+	}).(StepPtrOutput)
+}
+
+// Runs on a Ready node just before it stops, and is tried until it passes or `rollout.timeoutSeconds` is over.
+func (o LifecyclePtrOutput) CanStop() StepPtrOutput {
+	return o.ApplyT(func(v *Lifecycle) *Step {
+		if v == nil {
+			return nil
+		}
+		return v.CanStop
+	}).(StepPtrOutput)
+}
+
+// Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
+func (o LifecyclePtrOutput) HandOver() StepPtrOutput {
+	return o.ApplyT(func(v *Lifecycle) *Step {
+		if v == nil {
+			return nil
+		}
+		return v.HandOver
+	}).(StepPtrOutput)
+}
+
+// Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
+func (o LifecyclePtrOutput) IsLeader() StepPtrOutput {
+	return o.ApplyT(func(v *Lifecycle) *Step {
+		if v == nil {
+			return nil
+		}
+		return v.IsLeader
+	}).(StepPtrOutput)
+}
+
 // One pod of a network.
 type Node struct {
 	// Its stable DNS name, `<name>.<network>-nodes.<namespace>.svc`, which resolves before the node is Ready.
@@ -660,12 +885,20 @@ func (o NodeArrayOutput) Index(i pulumi.IntInput) NodeOutput {
 
 // How nodes are restarted after a change.
 type Rollout struct {
+	// Whether nodes of two zones must never be down together. Within a zone, `maxUnavailable` holds. Unset: false.
+	ByZone *bool `pulumi:"byZone"`
 	// An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
 	IgnoreUnhealthy *bool `pulumi:"ignoreUnhealthy"`
 	// How long a node must stay Ready before the next one goes. Unset: 0.
 	MinReadySeconds *int `pulumi:"minReadySeconds"`
-	// Instances to update first, in this order. The others follow by name.
+	// The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+	Only []string `pulumi:"only"`
+	// Instances to update first, in this order. The others follow by name, or stand where `"*"` does.
 	Order []string `pulumi:"order"`
+	// Whether to update the objects and stop no node. Unset: false.
+	Paused *bool `pulumi:"paused"`
+	// For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
+	StopAfterSeconds *int `pulumi:"stopAfterSeconds"`
 	// Who restarts the nodes. Unset: `guarded`.
 	Strategy *RolloutStrategy `pulumi:"strategy"`
 	// How long each node may take to turn Ready. Unset: 600.
@@ -687,12 +920,20 @@ type RolloutInput interface {
 
 // How nodes are restarted after a change.
 type RolloutArgs struct {
+	// Whether nodes of two zones must never be down together. Within a zone, `maxUnavailable` holds. Unset: false.
+	ByZone *bool `pulumi:"byZone"`
 	// An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
 	IgnoreUnhealthy *bool `pulumi:"ignoreUnhealthy"`
 	// How long a node must stay Ready before the next one goes. Unset: 0.
 	MinReadySeconds *int `pulumi:"minReadySeconds"`
-	// Instances to update first, in this order. The others follow by name.
+	// The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+	Only []string `pulumi:"only"`
+	// Instances to update first, in this order. The others follow by name, or stand where `"*"` does.
 	Order []string `pulumi:"order"`
+	// Whether to update the objects and stop no node. Unset: false.
+	Paused *bool `pulumi:"paused"`
+	// For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
+	StopAfterSeconds *int `pulumi:"stopAfterSeconds"`
 	// Who restarts the nodes. Unset: `guarded`.
 	Strategy *RolloutStrategy `pulumi:"strategy"`
 	// How long each node may take to turn Ready. Unset: 600.
@@ -779,6 +1020,11 @@ func (o RolloutOutput) ToRolloutPtrOutputWithContext(ctx context.Context) Rollou
 	}).(RolloutPtrOutput)
 }
 
+// Whether nodes of two zones must never be down together. Within a zone, `maxUnavailable` holds. Unset: false.
+func (o RolloutOutput) ByZone() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Rollout) *bool { return v.ByZone }).(pulumi.BoolPtrOutput)
+}
+
 // An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
 func (o RolloutOutput) IgnoreUnhealthy() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rollout) *bool { return v.IgnoreUnhealthy }).(pulumi.BoolPtrOutput)
@@ -789,9 +1035,24 @@ func (o RolloutOutput) MinReadySeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v Rollout) *int { return v.MinReadySeconds }).(pulumi.IntPtrOutput)
 }
 
-// Instances to update first, in this order. The others follow by name.
+// The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+func (o RolloutOutput) Only() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v Rollout) []string { return v.Only }).(pulumi.StringArrayOutput)
+}
+
+// Instances to update first, in this order. The others follow by name, or stand where `"*"` does.
 func (o RolloutOutput) Order() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v Rollout) []string { return v.Order }).(pulumi.StringArrayOutput)
+}
+
+// Whether to update the objects and stop no node. Unset: false.
+func (o RolloutOutput) Paused() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Rollout) *bool { return v.Paused }).(pulumi.BoolPtrOutput)
+}
+
+// For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
+func (o RolloutOutput) StopAfterSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v Rollout) *int { return v.StopAfterSeconds }).(pulumi.IntPtrOutput)
 }
 
 // Who restarts the nodes. Unset: `guarded`.
@@ -833,6 +1094,16 @@ func (o RolloutPtrOutput) Elem() RolloutOutput {
 	}).(RolloutOutput)
 }
 
+// Whether nodes of two zones must never be down together. Within a zone, `maxUnavailable` holds. Unset: false.
+func (o RolloutPtrOutput) ByZone() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Rollout) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.ByZone
+	}).(pulumi.BoolPtrOutput)
+}
+
 // An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
 func (o RolloutPtrOutput) IgnoreUnhealthy() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Rollout) *bool {
@@ -853,7 +1124,17 @@ func (o RolloutPtrOutput) MinReadySeconds() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
-// Instances to update first, in this order. The others follow by name.
+// The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+func (o RolloutPtrOutput) Only() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v *Rollout) []string {
+		if v == nil {
+			return nil
+		}
+		return v.Only
+	}).(pulumi.StringArrayOutput)
+}
+
+// Instances to update first, in this order. The others follow by name, or stand where `"*"` does.
 func (o RolloutPtrOutput) Order() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *Rollout) []string {
 		if v == nil {
@@ -861,6 +1142,26 @@ func (o RolloutPtrOutput) Order() pulumi.StringArrayOutput {
 		}
 		return v.Order
 	}).(pulumi.StringArrayOutput)
+}
+
+// Whether to update the objects and stop no node. Unset: false.
+func (o RolloutPtrOutput) Paused() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Rollout) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.Paused
+	}).(pulumi.BoolPtrOutput)
+}
+
+// For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
+func (o RolloutPtrOutput) StopAfterSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Rollout) *int {
+		if v == nil {
+			return nil
+		}
+		return v.StopAfterSeconds
+	}).(pulumi.IntPtrOutput)
 }
 
 // Who restarts the nodes. Unset: `guarded`.
@@ -1020,6 +1321,222 @@ func (o ServiceMapOutput) MapIndex(k pulumi.StringInput) ServiceOutput {
 	}).(ServiceOutput)
 }
 
+// A command or an HTTP request, sent to a node through the API server. `$(node.name)` and `$(node.address)` stand for the node that is to stop, and `$(peer.name)` and `$(peer.address)` for a Ready node that stays.
+type Step struct {
+	// The container to run the command in, or whose port is named. Unset: the first.
+	Container *string `pulumi:"container"`
+	// A command, which passes on exit code 0. No shell is involved.
+	Exec *corev1.ExecAction `pulumi:"exec"`
+	// A request to the pod's loopback address, which passes on a status of 200 to 299. It takes no `host`.
+	HttpGet *corev1.HTTPGetAction `pulumi:"httpGet"`
+	// A regular expression, in RE2 syntax, that the output must hold as well.
+	Match *string `pulumi:"match"`
+	// How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
+}
+
+// StepInput is an input type that accepts StepArgs and StepOutput values.
+// You can construct a concrete instance of `StepInput` via:
+//
+//	StepArgs{...}
+type StepInput interface {
+	pulumi.Input
+
+	ToStepOutput() StepOutput
+	ToStepOutputWithContext(context.Context) StepOutput
+}
+
+// A command or an HTTP request, sent to a node through the API server. `$(node.name)` and `$(node.address)` stand for the node that is to stop, and `$(peer.name)` and `$(peer.address)` for a Ready node that stays.
+type StepArgs struct {
+	// The container to run the command in, or whose port is named. Unset: the first.
+	Container pulumi.StringPtrInput `pulumi:"container"`
+	// A command, which passes on exit code 0. No shell is involved.
+	Exec corev1.ExecActionPtrInput `pulumi:"exec"`
+	// A request to the pod's loopback address, which passes on a status of 200 to 299. It takes no `host`.
+	HttpGet corev1.HTTPGetActionPtrInput `pulumi:"httpGet"`
+	// A regular expression, in RE2 syntax, that the output must hold as well.
+	Match pulumi.StringPtrInput `pulumi:"match"`
+	// How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+	TimeoutSeconds pulumi.IntPtrInput `pulumi:"timeoutSeconds"`
+}
+
+func (StepArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*Step)(nil)).Elem()
+}
+
+func (i StepArgs) ToStepOutput() StepOutput {
+	return i.ToStepOutputWithContext(context.Background())
+}
+
+func (i StepArgs) ToStepOutputWithContext(ctx context.Context) StepOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(StepOutput)
+}
+
+func (i StepArgs) ToStepPtrOutput() StepPtrOutput {
+	return i.ToStepPtrOutputWithContext(context.Background())
+}
+
+func (i StepArgs) ToStepPtrOutputWithContext(ctx context.Context) StepPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(StepOutput).ToStepPtrOutputWithContext(ctx)
+}
+
+// StepPtrInput is an input type that accepts StepArgs, StepPtr and StepPtrOutput values.
+// You can construct a concrete instance of `StepPtrInput` via:
+//
+//	        StepArgs{...}
+//
+//	or:
+//
+//	        nil
+type StepPtrInput interface {
+	pulumi.Input
+
+	ToStepPtrOutput() StepPtrOutput
+	ToStepPtrOutputWithContext(context.Context) StepPtrOutput
+}
+
+type stepPtrType StepArgs
+
+func StepPtr(v *StepArgs) StepPtrInput {
+	return (*stepPtrType)(v)
+}
+
+func (*stepPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**Step)(nil)).Elem()
+}
+
+func (i *stepPtrType) ToStepPtrOutput() StepPtrOutput {
+	return i.ToStepPtrOutputWithContext(context.Background())
+}
+
+func (i *stepPtrType) ToStepPtrOutputWithContext(ctx context.Context) StepPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(StepPtrOutput)
+}
+
+// A command or an HTTP request, sent to a node through the API server. `$(node.name)` and `$(node.address)` stand for the node that is to stop, and `$(peer.name)` and `$(peer.address)` for a Ready node that stays.
+type StepOutput struct{ *pulumi.OutputState }
+
+func (StepOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*Step)(nil)).Elem()
+}
+
+func (o StepOutput) ToStepOutput() StepOutput {
+	return o
+}
+
+func (o StepOutput) ToStepOutputWithContext(ctx context.Context) StepOutput {
+	return o
+}
+
+func (o StepOutput) ToStepPtrOutput() StepPtrOutput {
+	return o.ToStepPtrOutputWithContext(context.Background())
+}
+
+func (o StepOutput) ToStepPtrOutputWithContext(ctx context.Context) StepPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v Step) *Step {
+		return &v
+	}).(StepPtrOutput)
+}
+
+// The container to run the command in, or whose port is named. Unset: the first.
+func (o StepOutput) Container() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Step) *string { return v.Container }).(pulumi.StringPtrOutput)
+}
+
+// A command, which passes on exit code 0. No shell is involved.
+func (o StepOutput) Exec() corev1.ExecActionPtrOutput {
+	return o.ApplyT(func(v Step) *corev1.ExecAction { return v.Exec }).(corev1.ExecActionPtrOutput)
+}
+
+// A request to the pod's loopback address, which passes on a status of 200 to 299. It takes no `host`.
+func (o StepOutput) HttpGet() corev1.HTTPGetActionPtrOutput {
+	return o.ApplyT(func(v Step) *corev1.HTTPGetAction { return v.HttpGet }).(corev1.HTTPGetActionPtrOutput)
+}
+
+// A regular expression, in RE2 syntax, that the output must hold as well.
+func (o StepOutput) Match() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Step) *string { return v.Match }).(pulumi.StringPtrOutput)
+}
+
+// How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+func (o StepOutput) TimeoutSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v Step) *int { return v.TimeoutSeconds }).(pulumi.IntPtrOutput)
+}
+
+type StepPtrOutput struct{ *pulumi.OutputState }
+
+func (StepPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**Step)(nil)).Elem()
+}
+
+func (o StepPtrOutput) ToStepPtrOutput() StepPtrOutput {
+	return o
+}
+
+func (o StepPtrOutput) ToStepPtrOutputWithContext(ctx context.Context) StepPtrOutput {
+	return o
+}
+
+func (o StepPtrOutput) Elem() StepOutput {
+	return o.ApplyT(func(v *Step) Step {
+		if v != nil {
+			return *v
+		}
+		var ret Step
+		return ret
+	}).(StepOutput)
+}
+
+// The container to run the command in, or whose port is named. Unset: the first.
+func (o StepPtrOutput) Container() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Step) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Container
+	}).(pulumi.StringPtrOutput)
+}
+
+// A command, which passes on exit code 0. No shell is involved.
+func (o StepPtrOutput) Exec() corev1.ExecActionPtrOutput {
+	return o.ApplyT(func(v *Step) *corev1.ExecAction {
+		if v == nil {
+			return nil
+		}
+		return v.Exec
+	}).(corev1.ExecActionPtrOutput)
+}
+
+// A request to the pod's loopback address, which passes on a status of 200 to 299. It takes no `host`.
+func (o StepPtrOutput) HttpGet() corev1.HTTPGetActionPtrOutput {
+	return o.ApplyT(func(v *Step) *corev1.HTTPGetAction {
+		if v == nil {
+			return nil
+		}
+		return v.HttpGet
+	}).(corev1.HTTPGetActionPtrOutput)
+}
+
+// A regular expression, in RE2 syntax, that the output must hold as well.
+func (o StepPtrOutput) Match() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *Step) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Match
+	}).(pulumi.StringPtrOutput)
+}
+
+// How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+func (o StepPtrOutput) TimeoutSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Step) *int {
+		if v == nil {
+			return nil
+		}
+		return v.TimeoutSeconds
+	}).(pulumi.IntPtrOutput)
+}
+
 // A persistent volume that each node claims, as `<volume>-<StatefulSet>-<ordinal>`.
 type Volume struct {
 	// The claim's access modes. They cannot change later. Unset: `ReadWriteOnce`.
@@ -1156,12 +1673,16 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*InstanceMapInput)(nil)).Elem(), InstanceMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstanceLayoutInput)(nil)).Elem(), InstanceLayoutArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstanceLayoutMapInput)(nil)).Elem(), InstanceLayoutMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*LifecycleInput)(nil)).Elem(), LifecycleArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*LifecyclePtrInput)(nil)).Elem(), LifecycleArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*NodeInput)(nil)).Elem(), NodeArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*NodeArrayInput)(nil)).Elem(), NodeArray{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RolloutInput)(nil)).Elem(), RolloutArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*RolloutPtrInput)(nil)).Elem(), RolloutArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ServiceInput)(nil)).Elem(), ServiceArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*ServiceMapInput)(nil)).Elem(), ServiceMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*StepInput)(nil)).Elem(), StepArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*StepPtrInput)(nil)).Elem(), StepArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*VolumeInput)(nil)).Elem(), VolumeArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*VolumeMapInput)(nil)).Elem(), VolumeMap{})
 	pulumi.RegisterOutputType(EndpointOutput{})
@@ -1172,12 +1693,16 @@ func init() {
 	pulumi.RegisterOutputType(InstanceMapOutput{})
 	pulumi.RegisterOutputType(InstanceLayoutOutput{})
 	pulumi.RegisterOutputType(InstanceLayoutMapOutput{})
+	pulumi.RegisterOutputType(LifecycleOutput{})
+	pulumi.RegisterOutputType(LifecyclePtrOutput{})
 	pulumi.RegisterOutputType(NodeOutput{})
 	pulumi.RegisterOutputType(NodeArrayOutput{})
 	pulumi.RegisterOutputType(RolloutOutput{})
 	pulumi.RegisterOutputType(RolloutPtrOutput{})
 	pulumi.RegisterOutputType(ServiceOutput{})
 	pulumi.RegisterOutputType(ServiceMapOutput{})
+	pulumi.RegisterOutputType(StepOutput{})
+	pulumi.RegisterOutputType(StepPtrOutput{})
 	pulumi.RegisterOutputType(VolumeOutput{})
 	pulumi.RegisterOutputType(VolumeMapOutput{})
 }

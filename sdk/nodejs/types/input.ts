@@ -39,6 +39,10 @@ export interface InstanceArgs {
      */
     image?: pulumi.Input<string | undefined>;
     /**
+     * Steps that replace the network's, one by one.
+     */
+    lifecycle?: inputs.LifecycleArgs;
+    /**
      * The number of nodes in this instance. 0 is allowed. Unset: the network's.
      */
     replicas?: number;
@@ -101,9 +105,39 @@ export interface InstanceLayoutArgs {
 }
 
 /**
+ * Steps by which a rollout asks the application. None runs in a preview, and after a kill one may run twice.
+ */
+export interface LifecycleArgs {
+    /**
+     * Runs on a Ready node that stays, once another has left for good.
+     */
+    afterRemove?: inputs.StepArgs;
+    /**
+     * Runs on a node that leaves for good, before it stops. It may take hours. If it fails, the node stays.
+     */
+    beforeRemove?: inputs.StepArgs;
+    /**
+     * Runs on a Ready node just before it stops, and is tried until it passes or `rollout.timeoutSeconds` is over.
+     */
+    canStop?: inputs.StepArgs;
+    /**
+     * Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
+     */
+    handOver?: inputs.StepArgs;
+    /**
+     * Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
+     */
+    isLeader?: inputs.StepArgs;
+}
+
+/**
  * How nodes are restarted after a change.
  */
 export interface RolloutArgs {
+    /**
+     * Whether nodes of two zones must never be down together. Within a zone, `maxUnavailable` holds. Unset: false.
+     */
+    byZone?: boolean;
     /**
      * An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
      */
@@ -113,9 +147,21 @@ export interface RolloutArgs {
      */
     minReadySeconds?: number;
     /**
-     * Instances to update first, in this order. The others follow by name.
+     * The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+     */
+    only?: string[];
+    /**
+     * Instances to update first, in this order. The others follow by name, or stand where `"*"` does.
      */
     order?: string[];
+    /**
+     * Whether to update the objects and stop no node. Unset: false.
+     */
+    paused?: boolean;
+    /**
+     * For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
+     */
+    stopAfterSeconds?: number;
     /**
      * Who restarts the nodes. Unset: `guarded`.
      */
@@ -150,6 +196,32 @@ export interface ServiceArgs {
      * The Service's spec. Its `selector` narrows the network's selector.
      */
     spec: pulumi.Input<pulumiKubernetes.types.input.core.v1.ServiceSpec>;
+}
+
+/**
+ * A command or an HTTP request, sent to a node through the API server. `$(node.name)` and `$(node.address)` stand for the node that is to stop, and `$(peer.name)` and `$(peer.address)` for a Ready node that stays.
+ */
+export interface StepArgs {
+    /**
+     * The container to run the command in, or whose port is named. Unset: the first.
+     */
+    container?: pulumi.Input<string | undefined>;
+    /**
+     * A command, which passes on exit code 0. No shell is involved.
+     */
+    exec?: pulumi.Input<pulumiKubernetes.types.input.core.v1.ExecAction | undefined>;
+    /**
+     * A request to the pod's loopback address, which passes on a status of 200 to 299. It takes no `host`.
+     */
+    httpGet?: pulumi.Input<pulumiKubernetes.types.input.core.v1.HTTPGetAction | undefined>;
+    /**
+     * A regular expression, in RE2 syntax, that the output must hold as well.
+     */
+    match?: pulumi.Input<string | undefined>;
+    /**
+     * How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+     */
+    timeoutSeconds?: pulumi.Input<number | undefined>;
 }
 
 /**

@@ -1,0 +1,180 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+)
+
+// This file reads and mends the objects that the Kubernetes provider writes.
+
+var resourceOf = map[string]schema.GroupVersionResource{
+	"ConfigMap":           corev1.SchemeGroupVersion.WithResource("configmaps"),
+	"Secret":              corev1.SchemeGroupVersion.WithResource("secrets"),
+	"Service":             corev1.SchemeGroupVersion.WithResource("services"),
+	"StatefulSet":         appsv1.SchemeGroupVersion.WithResource("statefulsets"),
+	"Deployment":          appsv1.SchemeGroupVersion.WithResource("deployments"),
+	"PodDisruptionBudget": policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"),
+}
+
+func (c *Client) of(kind, namespace string) dynamic.ResourceInterface {
+	return c.objects.Resource(resourceOf[kind]).Namespace(namespace)
+}
+
+// Objects lists those of a kind that have some labels. They are *unstructured.Unstructured, but of files only the metadata is read.
+func (c *Client) Objects(ctx context.Context, namespace, kind string, selector map[string]string) (objects []metav1.Object, err error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	var list runtime.Object
+	if filter := (metav1.ListOptions{LabelSelector: labels.FormatLabels(selector)}); kind == "ConfigMap" || kind == "Secret" {
+		list, err = c.metadata.Resource(resourceOf[kind]).Namespace(namespace).List(ctx, filter)
+	} else {
+		list, err = c.of(kind, namespace).List(ctx, filter)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", resourceOf[kind].Resource, err)
+	}
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		objects = append(objects, item.(metav1.Object))
+		return nil
+	})
+	return objects, err
+}
+
+// Object returns nil for one that does not exist.
+func (c *Client) Object(ctx context.Context, namespace string, ref drift.Ref) (*unstructured.Unstructured, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	object, err := c.of(ref.Kind, namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return object, err
+}
+
+// Pending returns whether a restoration is still to be made, and the object that it is for, if that exists.
+func (c *Client) Pending(ctx context.Context, namespace string, restoration drift.Restoration) (bool, *unstructured.Unstructured, error) {
+	live, err := c.Object(ctx, namespace, restoration.Ref)
+	if live == nil {
+		return restoration.Pending(nil), nil, err
+	}
+	return restoration.Pending(live), live, nil
+}
+
+// Restore writes an object under its resource's own field manager, so that the provider goes on as if it had.
+func (c *Client) Restore(ctx context.Context, namespace string, restoration drift.Restoration) error {
+	pending, live, err := c.Pending(ctx, namespace, restoration)
+	if err != nil || !pending {
+		return err
+	}
+	if live != nil {
+		if err := c.HandOver(ctx, namespace, restoration.Ref, restoration.Manager); err != nil {
+			return err
+		}
+	}
+	return c.patch(ctx, namespace, restoration.Ref, types.ApplyPatchType, json.RawMessage(restoration.Body), metav1.PatchOptions{FieldManager: restoration.Manager})
+}
+
+// HandOver gives an object the managedFields of drift.HandedOver. It changes nothing else.
+func (c *Client) HandOver(ctx context.Context, namespace string, ref drift.Ref, manager string) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		live, err := c.Object(ctx, namespace, ref)
+		if live == nil {
+			return err
+		}
+		entries, err := drift.HandedOver(live, manager)
+		if entries == nil || err != nil {
+			return err
+		}
+		patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: entries}}
+		return c.patch(ctx, namespace, ref, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+	})
+}
+
+// DropAccount takes the service account out of a pod template, under both of its names.
+func (c *Client) DropAccount(ctx context.Context, namespace string, ref drift.Ref) error {
+	patch := json.RawMessage(`{"spec": {"template": {"spec": {"serviceAccountName": null, "serviceAccount": null}}}}`)
+	return c.patch(ctx, namespace, ref, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+}
+
+// Disown deletes an object and leaves its pods running. It returns once the object has gone.
+func (c *Client) Disown(ctx context.Context, namespace string, ref drift.Ref, uid types.UID) error {
+	ctx, cancel := context.WithTimeout(ctx, disownTimeout)
+	defer cancel()
+	options := metav1.NewPreconditionDeleteOptions(string(uid))
+	if ref.Kind == "StatefulSet" {
+		options.PropagationPolicy = new(metav1.DeletePropagationOrphan)
+	}
+	if err := c.of(ref.Kind, namespace).Delete(ctx, ref.Name, *options); err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	return wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		live, err := c.Object(ctx, namespace, ref)
+		return live == nil, err
+	})
+}
+
+// disownTimeout leaves time for a cloud to take a load balancer down.
+const disownTimeout = 5 * time.Minute
+
+// TryObject has the API server check an object in a dry run, as it will be once it has replaced live, which may be nil.
+func (c *Client) TryObject(ctx context.Context, wanted *unstructured.Unstructured, live metav1.Object) error {
+	if live == nil {
+		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+		defer cancel()
+		_, err := c.of(wanted.GetKind(), wanted.GetNamespace()).Create(ctx, wanted, metav1.CreateOptions{DryRun: dryRun})
+		return err
+	}
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	patch := []operation{
+		{"add", "/metadata/labels", labels.Merge(live.GetLabels(), wanted.GetLabels())},
+		{"add", "/metadata/annotations", labels.Merge(live.GetAnnotations(), wanted.GetAnnotations())},
+	}
+	if spec, _ := wanted.Object["spec"].(map[string]any); spec["template"] != nil {
+		patch = append(patch, operation{"add", "/spec/template", spec["template"]})
+	} else if spec != nil {
+		patch = append(patch, operation{"add", "/spec", spec})
+	}
+	return c.patch(ctx, wanted.GetNamespace(), drift.RefOf(wanted), types.JSONPatchType, patch, metav1.PatchOptions{DryRun: dryRun})
+}
+
+// TryOverlay is the dry run of a manager that owns nothing of an object yet, and so removes nothing.
+func (c *Client) TryOverlay(ctx context.Context, wanted *unstructured.Unstructured) error {
+	overlay := wanted.DeepCopy()
+	unstructured.RemoveNestedField(overlay.Object, "spec", "volumeClaimTemplates")
+	return c.patch(ctx, wanted.GetNamespace(), drift.RefOf(wanted), types.ApplyPatchType, overlay,
+		metav1.PatchOptions{FieldManager: FieldManager + "-dry-run", Force: new(true), DryRun: dryRun})
+}
+
+// patch takes whatever marshals to a patch of that type.
+func (c *Client) patch(ctx context.Context, namespace string, ref drift.Ref, kind types.PatchType, patch any, options metav1.PatchOptions) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	text, err := json.Marshal(patch)
+	if err == nil {
+		_, err = c.of(ref.Kind, namespace).Patch(ctx, ref.Name, kind, text, options)
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package component
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// audit is how the cluster differs from Pulumi's state, once the engine has dealt with every object.
+type audit struct {
+	restorations []drift.Restoration
+	// sameCluster means that some object is the very one that Pulumi knows. Without that, nothing may be restored:
+	// the kubeconfig may lead somewhere else by now.
+	sameCluster bool
+	warnings    []string
+}
+
+// audit goes by the metadata, and fetches only the objects that it makes suspect. restarting names the StatefulSets
+// for which a hand edit is worth a look.
+func (v *inventory) audit(ctx context.Context, restarting map[string]bool) (found audit, err error) {
+	saved := make([]metav1.Object, len(v.children))
+	var created []string
+	for i, registered := range v.children {
+		if saved[i], err = savedMetadata(ctx, registered.child); err != nil {
+			return audit{}, err
+		}
+		if saved[i] == nil {
+			continue
+		}
+		// An object that this update has just created proves nothing, so this goes by the reading from before.
+		live := v.live[registered.Ref]
+		found.sameCluster, v.saved = found.sameCluster || live != nil && drift.Is(live, saved[i].GetUID()), append(v.saved, registered.String())
+		if v.lacks(registered.Ref) && !v.ctx.DryRun() && !slices.Contains(created, registered.Kind) {
+			created = append(created, registered.Kind)
+		}
+	}
+	if _, err := v.list(ctx, created...); err != nil {
+		return audit{}, err
+	}
+	for i, registered := range v.children {
+		live := v.live[registered.Ref]
+		if saved[i] == nil || !v.listed[registered.Kind] {
+			continue
+		}
+		edited := live != nil && registered.Kind == statefulSet && restarting[registered.Name] && live.GetGeneration() > saved[i].GetGeneration()
+		if live != nil && !edited && !drift.Unsaved(saved[i], live) {
+			continue
+		}
+		if err := v.compare(ctx, registered, &found); err != nil {
+			return audit{}, fmt.Errorf("%s could not be compared with Pulumi's state: %w. `pulumi up --refresh` goes by the cluster", registered.Ref, err)
+		}
+	}
+	return found, nil
+}
+
+func (v *inventory) compare(ctx context.Context, registered registered, found *audit) error {
+	own, err := v.resourceOf(ctx, registered.child)
+	if err != nil {
+		return err
+	}
+	first, err := v.resourceOf(ctx, v.children[0].child)
+	if err != nil {
+		return err
+	}
+	saved, err := savedFrom(own.Get("state").AsMap())
+	// A transform may have renamed or moved it.
+	if err != nil || drift.RefOf(saved.Unstructured) != registered.Ref || saved.GetNamespace() != v.namespace || !own.Get("provider").Equals(first.Get("provider")) {
+		return err
+	}
+	live, err := v.client.Object(ctx, v.namespace, registered.Ref)
+	var difference drift.Difference
+	switch {
+	case err != nil:
+	case live == nil:
+		difference.Restoration = new(drift.Restoration)
+		*difference.Restoration, err = saved.Remake()
+	case drift.Is(live, saved.GetUID()):
+		difference, err = saved.Compare(live)
+	}
+	if difference.Restoration != nil {
+		found.restorations = append(found.restorations, *difference.Restoration)
+	}
+	if len(difference.Removed) > 0 {
+		found.warnings = append(found.warnings, report.RemovedByHand(registered.Name, difference.Removed))
+	}
+	return err
+}
+
+func (v *inventory) resourceOf(ctx context.Context, registered *child) (property.Map, error) {
+	urn, err := internals.UnsafeAwaitOutput(ctx, registered.URN())
+	if err != nil {
+		return property.Map{}, err
+	}
+	return v.getResource(ctx, string(urn.Value.(pulumi.URN)))
+}

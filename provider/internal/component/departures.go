@@ -1,0 +1,115 @@
+package component
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+)
+
+func (n *nodeNetwork) shrinks(set string) bool {
+	return slices.ContainsFunc(n.report.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == set })
+}
+
+// spareStrays checks again, if some StatefulSet that the program lacks is one that Pulumi does not know and so will not delete.
+// Only the Guard's past tells, which the first check comes before.
+func (n *nodeNetwork) spareStrays(ctx context.Context) error {
+	past, _ := n.server.pastOf(n.reporter.urn)
+	if len(past.strays) == 0 {
+		return nil
+	}
+	n.objects = render.Network(n.settings)
+	if err := n.check(ctx, past.strays); err != nil {
+		return unreachable(err)
+	}
+	voice := n.voice(past)
+	if len(n.report.Refusals) > 0 {
+		return refusal(errors.New(voice.secrets.Hide(strings.Join(n.report.Refusals, "\n"))))
+	}
+	for _, warning := range n.report.Warnings {
+		voice.Warn(warning)
+	}
+	for _, note := range n.notes() {
+		voice.Info(note)
+	}
+	return nil
+}
+
+// voice hides earlier programs' secrets too.
+func (n *nodeNetwork) voice(past past) reporter {
+	voice := n.reporter
+	voice.secrets = voice.secrets.With(past.secrets...)
+	return voice
+}
+
+// seeOff has the nodes leave, and returns the objects with the counts that the cluster is left with. The provider would stop all
+// of a StatefulSet's at once. If its step came first and kept the count, Pulumi's state would be behind after every scale-down.
+func (n *nodeNetwork) seeOff(ctx context.Context) (render.Objects, error) {
+	if len(n.report.Shrinks) == 0 {
+		return n.objects, nil
+	}
+	// A refresh, a destroy and an update that targets something else have not checked the Guard.
+	past, updating := n.server.pastOf(n.reporter.urn)
+	if !updating {
+		n.reporter.Info("The program has fewer nodes than the cluster. Only an update of the whole NodeNetwork removes any.")
+		return n.objectsWith(n.live.Surplus(n.report.Shrinks), true), nil
+	}
+	if n.ctx.DryRun() {
+		return n.objectsWith(n.report.Withheld, true), nil
+	}
+	end := plan.GiveWay{Early: true}
+	if n.sameCluster {
+		// This waits for the objects so far. Nodes leave only a network that is otherwise as the program says.
+		soFar := *n.inventory
+		soFar.live, soFar.saved = maps.Clone(soFar.live), nil
+		audit, err := soFar.audit(ctx, nil)
+		if err != nil {
+			return render.Objects{}, err
+		}
+		voice := n.voice(past)
+		for _, warning := range report.Each(audit.restorations, report.Restoring) {
+			voice.Warn(warning)
+		}
+		end, err = rollout.SeeOff(ctx, rollout.Job{
+			Spec: network.SpecOf(n.settings), Shrinks: n.report.Shrinks, Restorations: audit.restorations, Began: past.began, Owner: string(n.reporter.urn),
+			Settled: network.SpecOf(n.settings).SettledIn(n.live), Cluster: n.client, Clock: cluster.WallClock{}, Secrets: voice.secrets, Reporter: voice,
+		}, n.report.Applied)
+		if err != nil {
+			return render.Objects{}, errors.New(voice.secrets.Hide(err.Error()))
+		}
+		past.seenUp = end.SeenUp
+		n.server.pasts.Store(n.reporter.urn, past)
+	}
+	live, err := n.client.ReadNetwork(ctx, n.live.Namespace, n.live.Name)
+	if err != nil {
+		return render.Objects{}, unreachable(err)
+	}
+	// The budget must not stand in the way of the restarts, if the Rollout has the rest leave before them.
+	return n.objectsWith(live.Surplus(n.report.Shrinks), !end.Early), nil
+}
+
+// objectsWith returns the objects with more nodes in some StatefulSets than the program says.
+func (n *nodeNetwork) objectsWith(surplus map[string]int, inBudget bool) render.Objects {
+	objects, total := n.objects, 0
+	objects.StatefulSets = slices.Clone(objects.StatefulSets)
+	for i, instance := range n.settings.Instances {
+		if more := surplus[instance.StatefulSet]; more > 0 {
+			objects.StatefulSets[i] = render.WithReplicas(objects.StatefulSets[i], instance.Replicas+more)
+		}
+	}
+	for _, more := range surplus {
+		total += more
+	}
+	if objects.Budget != nil && inBudget && total > 0 {
+		objects.Budget = new(render.Budget(n.settings, n.settings.NodeCount()+total))
+	}
+	return objects
+}

@@ -1,0 +1,143 @@
+package component
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/preflight"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+)
+
+// This file holds what has to happen just before one of the Kubernetes provider's steps. Only the engine knows which
+// steps it takes, and it runs no such hook in a refresh or a destroy.
+
+// hook takes a function of the object that the step is about.
+func (v *inventory) hook(name string, inPreview bool, run func(ref drift.Ref, args *pulumi.ResourceHookArgs) error) ([]*pulumi.ResourceHook, error) {
+	hook, err := v.ctx.RegisterResourceHook(string(v.reporter.urn)+name, func(args *pulumi.ResourceHookArgs) error {
+		inputs := property.New(resource.FromResourcePropertyMap(args.NewInputs))
+		if err := run(drift.Ref{Kind: textOf(tree.Get(inputs, "kind")), Name: textOf(tree.Get(inputs, "metadata", "name"))}, args); err != nil {
+			return errors.New(displayed(err.Error(), v.reporter.secrets))
+		}
+		return nil
+	}, &pulumi.ResourceHookOptions{OnDryRun: inPreview})
+	return []*pulumi.ResourceHook{hook}, err
+}
+
+// refusingCreation stops the engine from creating an object over itself. It would then delete that as the old one.
+func (v *inventory) refusingCreation(ctx context.Context, cause error) ([]*pulumi.ResourceHook, error) {
+	return v.hook("", true, func(ref drift.Ref, _ *pulumi.ResourceHookArgs) error {
+		switch live, err := v.client.Object(ctx, v.namespace, ref); {
+		case err != nil:
+			return unreachable(err)
+		case live != nil && live.GetDeletionTimestamp() == nil:
+			return refusal(cause)
+		}
+		return nil
+	})
+}
+
+// standing is what Pulumi knows of an object that exists, and that it is about to create.
+type standing int
+
+const (
+	// unclear leaves the object to the provider.
+	unclear standing = iota
+	inState
+	notInState
+)
+
+// clearingTheWay is for an object that a killed update has made and not saved. The provider would fail on it from 4.29,
+// and before that would leave its fields to a manager that nobody uses again. Pods run on, and are adopted.
+func (v *inventory) clearingTheWay(ctx context.Context, standingOf func(drift.Ref) standing) ([]*pulumi.ResourceHook, error) {
+	return v.hook(" clear", true, func(ref drift.Ref, _ *pulumi.ResourceHookArgs) error {
+		live, err := v.client.Object(ctx, v.namespace, ref)
+		if live == nil || live.GetDeletionTimestamp() != nil || v.live[ref] == nil || live.GetUID() != v.live[ref].GetUID() {
+			return err
+		}
+		// In a preview the object is still there also where the update would delete it first.
+		switch standing := standingOf(ref); {
+		case standing == notInState:
+			v.reporter.Warn(fmt.Sprintf("%s was made by an update that Pulumi did not save. It is made anew, and no pod stops for that.", ref))
+			if !v.ctx.DryRun() {
+				return v.client.Disown(ctx, v.namespace, ref, live.GetUID())
+			}
+		case standing == inState && !v.ctx.DryRun():
+			return fmt.Errorf("%s exists, and Pulumi would create it over itself and then delete it, as it does for --replace. "+
+				"To have it made anew, delete it with kubectl and run `pulumi up`. If Pulumi has lost it from the state, do the same, with --cascade=orphan", ref)
+		}
+		return nil
+	})
+}
+
+// preparing does what an object needs for its update to come out as the program says.
+func (v *inventory) preparing(ctx context.Context) ([]*pulumi.ResourceHook, error) {
+	return v.hook(" prepare", false, func(ref drift.Ref, args *pulumi.ResourceHookArgs) error {
+		saved, err := savedFrom(resource.FromResourcePropertyMap(args.OldOutputs))
+		if err != nil {
+			return err
+		}
+		if v.live[ref] == nil {
+			return v.remake(ctx, saved)
+		}
+		if set, ok := v.live[ref].(*appsv1.StatefulSet); ok && preflight.FreshlyStamped(set) {
+			if err := v.client.KeepRestartStamp(ctx, set); err != nil {
+				return err
+			}
+		}
+		switch {
+		case namesAccount(resource.FromResourcePropertyMap(args.NewInputs)) || !hasAccount(v.live[ref]):
+		case !v.target.clientSide:
+			return v.client.HandOver(ctx, v.namespace, ref, saved.Manager)
+		case namesAccount(resource.FromResourcePropertyMap(args.OldInputs)):
+			return v.client.DropAccount(ctx, v.namespace, ref)
+		}
+		return nil
+	})
+}
+
+// remake passes over an object that only a transform has hidden from the inventory.
+func (v *inventory) remake(ctx context.Context, saved drift.Saved) error {
+	restoration, err := saved.Remake()
+	if err != nil || saved.GetNamespace() != v.namespace {
+		return err
+	}
+	if pending, _, err := v.client.Pending(ctx, v.namespace, restoration); err != nil || !pending {
+		return err
+	}
+	v.reporter.Warn(report.Restoring(restoration))
+	return v.client.Restore(ctx, v.namespace, restoration)
+}
+
+// needsPreparing keeps the hook off the objects that have no use for it.
+func (v *inventory) needsPreparing(object render.Object) bool {
+	live := v.live[refOf(object)]
+	set, isSet := live.(*appsv1.StatefulSet)
+	return isSet && preflight.FreshlyStamped(set) || hasAccount(live) && !namesAccount(object.Body)
+}
+
+func namesAccount(object property.Map) bool {
+	spec := tree.Get(property.New(object), "spec", "template", "spec")
+	return textOf(tree.Get(spec, "serviceAccountName"))+textOf(tree.Get(spec, "serviceAccount")) != ""
+}
+
+func hasAccount(live metav1.Object) bool {
+	switch live := live.(type) {
+	case *appsv1.StatefulSet:
+		return live.Spec.Template.Spec.ServiceAccountName != ""
+	case *unstructured.Unstructured:
+		name, _, _ := unstructured.NestedString(live.Object, "spec", "template", "spec", "serviceAccountName")
+		return name != ""
+	}
+	return false
+}

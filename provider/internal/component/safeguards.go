@@ -1,0 +1,133 @@
+package component
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+)
+
+// The engine decides on a replacement from the provider's stored settings, which even a refused update changes and
+// which no component can read. So the Guard cannot foresee one, and only a hook on the step itself sees it.
+var errReplacement = errors.New("provider: its settings reach the cluster that the network runs in, but Pulumi takes them for another, " +
+	"and would create every object over itself and then delete it. Go back to the Kubernetes provider's settings that the stack has stored, " +
+	"set its clusterIdentifier in an update of its own, and then make the edit. " +
+	"An update with --skip-preview may have stored the new settings already: keep them, and the same update passes")
+
+// objectHooks are those of a network's objects. All are empty without a cluster.
+type objectHooks struct {
+	refuse, clear, prepare []*pulumi.ResourceHook
+}
+
+func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err error) {
+	if n.client == nil {
+		return hooks, nil
+	}
+	if n.formerOutputs, err = n.stateOf(ctx, string(n.reporter.urn)); err != nil {
+		return hooks, err
+	}
+	var clearErr, prepareErr error
+	hooks.clear, clearErr = n.inventory.clearingTheWay(ctx, func(ref drift.Ref) standing { return n.standingOf(ref, n.formerOutputs) })
+	hooks.prepare, prepareErr = n.inventory.preparing(ctx)
+	if slices.ContainsFunc(slices.Collect(maps.Values(n.live.Sets)), guard.Manages) {
+		hooks.refuse, err = n.inventory.refusingCreation(ctx, errReplacement)
+	}
+	return hooks, cmp.Or(err, clearErr, prepareErr)
+}
+
+// standingOf works out what the engine does not tell: whether it creates an object for want of knowing it, or to replace it.
+func (n *nodeNetwork) standingOf(ref drift.Ref, outputs property.Map) standing {
+	past, _ := n.server.pastOf(n.reporter.urn)
+	begun := slices.Contains(past.begun, ref.String())
+	rolledOut := ref.Kind == statefulSet && slices.ContainsFunc(n.live.Journal.Marks, func(mark network.Mark) bool { return mark.Name == ref.Name })
+	switch {
+	case wasSaved(outputs, ref) || begun && rolledOut:
+		return inState
+	// A Service may have been retained for its address, and a budget may be the program's own.
+	case !begun && (ref.Kind == "Service" || ref.Kind == disruptionBudget):
+	case n.sameCluster || ref == refOf(n.objects.Headless):
+		return notInState
+	}
+	return unclear
+}
+
+// savedObjects is an output that only the state gets. Outputs are stored once every object has been.
+const savedObjects = "__objects"
+
+// wasSaved says from a network's outputs whether its last whole update had an object. Format version 1 lists no files or budget.
+func wasSaved(outputs property.Map, ref drift.Ref) bool {
+	if sets := outputs.Get("statefulSets"); sets.IsMap() && outputs.Get(savedObjects).IsNull() {
+		return ref.Kind != statefulSet || slices.ContainsFunc(slices.Collect(maps.Values(sets.AsMap().AsMap())), hasText(ref.Name))
+	}
+	return isListed(outputs, ref)
+}
+
+func isListed(outputs property.Map, ref drift.Ref) bool {
+	return slices.ContainsFunc(tree.Items(outputs.Get(savedObjects)), hasText(ref.String()))
+}
+
+func hasText(text string) func(property.Value) bool {
+	return func(value property.Value) bool { return textOf(value) == text }
+}
+
+// savedNames leaves out what a refresh or a targeted update has not created.
+func (n *nodeNetwork) savedNames() pulumi.StringArray {
+	if n.client == nil || n.ctx.DryRun() {
+		return append(n.objectNames(), pulumi.ToStringArray(n.inUse)...)
+	}
+	return pulumi.ToStringArray(slices.Concat(n.savedInOrder(), n.inUse))
+}
+
+// savedInOrder has the order of objectNames, which is not that of the steps.
+func (n *nodeNetwork) savedInOrder() (names []string) {
+	saved := sets.New(n.inventory.saved...)
+	for _, object := range n.objects.Each() {
+		if name := refOf(*object).String(); saved.Has(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (n *nodeNetwork) objectNames() pulumi.StringArray {
+	var names pulumi.StringArray
+	for _, object := range n.objects.Each() {
+		names = append(names, pulumi.String(refOf(*object).String()))
+	}
+	return names
+}
+
+// safeguards returns the options that an object needs, given what the cluster has of it.
+func (n *nodeNetwork) safeguards(object render.Object) pulumi.ResourceOption {
+	if n.client == nil {
+		return pulumi.Composite()
+	}
+	ref, hooks, binding := refOf(object), n.hooks, &pulumi.ResourceHookBinding{}
+	switch {
+	case ref == refOf(n.objects.Headless) && hooks.refuse != nil:
+		// Every other object waits for this one, so this stops the replacement of them all.
+		binding.BeforeCreate = hooks.refuse
+	case isPulumis(n.inventory.live[ref]):
+		binding.BeforeCreate = hooks.clear
+	}
+	missing := n.sameCluster && n.inventory.lacks(ref)
+	if missing && n.ctx.DryRun() && object.Kind != "Service" {
+		// The provider cannot preview the update of an object that is yet to be made again. A Service may only have been renamed by a transform.
+		return pulumi.IgnoreChanges([]string{"spec", "metadata.labels", "metadata.annotations"})
+	}
+	if missing || n.inventory.needsPreparing(object) {
+		binding.BeforeUpdate = hooks.prepare
+	}
+	return pulumi.ResourceHooks(binding)
+}

@@ -1,0 +1,74 @@
+package drift
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+const manager = "pulumi-kubernetes-1"
+
+// object is a Service, given its spec and each manager's "name operation second fields".
+func object(t *testing.T, spec string, managers ...string) *unstructured.Unstructured {
+	service := &unstructured.Unstructured{}
+	require.NoError(t, service.UnmarshalJSON(fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "rpc", "uid": "1"}, "spec": %s}`, spec)))
+	var entries []metav1.ManagedFieldsEntry
+	for _, text := range managers {
+		words := strings.SplitN(text, " ", 4)
+		second, err := strconv.ParseInt(words[2], 10, 64)
+		require.NoError(t, err)
+		entries = append(entries, metav1.ManagedFieldsEntry{
+			Manager: words[0], Operation: metav1.ManagedFieldsOperationType(words[1]), Time: new(metav1.Unix(second, 0)), FieldsV1: metav1.NewFieldsV1(`{"f:spec": {` + words[3] + `}}`),
+		})
+	}
+	service.SetManagedFields(entries)
+	return service
+}
+
+func TestOnlyWhatTheProviderHasWrittenSinceIsPutBack(t *testing.T) {
+	const both = `"f:type": {}, "f:externalName": {}`
+	saved := Saved{object(t, `{"type": "a", "externalName": "a"}`, manager+" Apply 1 "+both), manager}
+	for _, test := range []struct {
+		name string
+		live *unstructured.Unstructured
+		// spec is the restoration's.
+		spec string
+	}{
+		{"a change", object(t, `{"type": "b", "externalName": "a"}`, manager+" Apply 2 "+both), `{"type": "a", "externalName": "a"}`},
+		{"an addition", object(t, `{"type": "a", "externalName": "a", "clusterIP": "b"}`, manager+` Apply 2 "f:clusterIP": {}, `+both), `{"type": "a", "externalName": "a"}`},
+		{"a removal", object(t, `{"type": "a"}`, manager+` Apply 2 "f:type": {}`), `{"type": "a", "externalName": "a"}`},
+		{"a change beside someone else's", object(t, `{"type": "b", "externalName": "b"}`, manager+` Apply 2 "f:type": {}`, `oncall Update 3 "f:externalName": {}`), `{"type": "a"}`},
+		{"someone else's alone", object(t, `{"type": "a", "externalName": "b"}`, manager+` Apply 1 "f:type": {}`, `oncall Update 3 "f:externalName": {}`), ""},
+		{"another resource's patch", object(t, `{"type": "a", "externalName": "a", "clusterIP": "b"}`, manager+" Apply 1 "+both, `pulumi-kubernetes-2 Apply 3 "f:clusterIP": {}`), ""},
+		{"what is back already", object(t, `{"type": "a", "externalName": "a"}`, manager+" Apply 3 "+both), ""},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			difference, err := saved.Compare(test.live)
+			require.NoError(t, err)
+			if test.spec == "" {
+				assert.Nil(t, difference.Restoration)
+				return
+			}
+			require.NotNil(t, difference.Restoration)
+			assert.JSONEq(t, `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "rpc"}, "spec": `+test.spec+`}`, difference.Restoration.Body)
+			assert.True(t, difference.Restoration.Pending(test.live))
+			assert.False(t, difference.Restoration.Pending(saved))
+		})
+	}
+}
+
+func TestAnObjectThatIsMadeAgainIsStillTheOneThatPulumiKnows(t *testing.T) {
+	restoration, err := Saved{object(t, `{"type": "a"}`), manager}.Remake()
+	require.NoError(t, err)
+	remade := &unstructured.Unstructured{}
+	require.NoError(t, remade.UnmarshalJSON([]byte(restoration.Body)))
+	assert.Empty(t, remade.GetUID())
+	assert.True(t, Is(remade, "1"))
+	assert.False(t, Is(remade, "2"))
+}

@@ -1,0 +1,148 @@
+// Package drift compares what Pulumi has saved of an object with what the cluster holds, by who wrote which field. It is pure.
+package drift
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+const patchManager = "pulumi.com/patchFieldManager"
+
+// PlainManager is a name whose fields the provider takes over without a conflict, in a preview too.
+const PlainManager = "pulumi-kubernetes"
+
+// plainManagers are the names under which the Kubernetes provider writes without server-side apply. From 4.29 it creates so.
+var plainManagers = []string{PlainManager, "pulumi-kubernetes.exe", "pulumi-resource-kubernetes"}
+
+func isPlain(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == "" && slices.Contains(plainManagers, entry.Manager)
+}
+
+// IsProviders is true of any resource of the Kubernetes provider's, since each has a manager of its own.
+func IsProviders(object metav1.Object, entry metav1.ManagedFieldsEntry) bool {
+	return isPlain(entry) || strings.HasPrefix(entry.Manager, PlainManager) || entry.Manager != "" && entry.Manager == object.GetAnnotations()[patchManager]
+}
+
+// MadeByPulumi says whether the Kubernetes provider has written to an object.
+func MadeByPulumi(object metav1.Object) bool {
+	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return IsProviders(object, entry) })
+}
+
+// NeverApplied says whether the provider has yet to take the object over from its own plain create. It does that
+// before an update and not before a preview, whose dry run therefore keeps the fields that an edit removes.
+func NeverApplied(object metav1.Object) bool {
+	return slices.ContainsFunc(object.GetManagedFields(), isPlain)
+}
+
+// Written is when the provider last changed an object, which may be nil.
+func Written(object metav1.Object) (last time.Time) {
+	if object == nil {
+		return last
+	}
+	for _, entry := range object.GetManagedFields() {
+		if IsProviders(object, entry) && entry.Time != nil && entry.Time.After(last) {
+			last = entry.Time.Time
+		}
+	}
+	return last
+}
+
+// owned sorts an object's fields into those of one resource of the provider's, and those of everyone else.
+func owned(object metav1.Object, manager string) (mine, theirs *fieldpath.Set, err error) {
+	mine, theirs = fieldpath.NewSet(), fieldpath.NewSet()
+	for _, entry := range object.GetManagedFields() {
+		fields, err := fieldsOf(entry)
+		if err != nil {
+			return nil, nil, err
+		}
+		if isMine(entry, manager) {
+			mine = mine.Union(fields)
+		} else {
+			theirs = theirs.Union(fields)
+		}
+	}
+	return mine, theirs, nil
+}
+
+func isMine(entry metav1.ManagedFieldsEntry, manager string) bool {
+	return entry.Manager == manager || isPlain(entry)
+}
+
+func fieldsOf(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
+	fields := fieldpath.NewSet()
+	if entry.FieldsV1 == nil {
+		return fields, nil
+	}
+	return fields, fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes()))
+}
+
+var (
+	accountName = fieldpath.MakePathOrDie("spec", "template", "spec", "serviceAccountName")
+	// oldAccountName is a copy that the server makes, and copies back if the first is removed.
+	oldAccountName = fieldpath.MakePathOrDie("spec", "template", "spec", "serviceAccount")
+)
+
+// HandedOver returns an object's managedFields with all that the provider has written under the one manager,
+// so that its next apply removes whatever it leaves out. It returns nil if they are so already.
+func HandedOver(object metav1.Object, manager string) ([]metav1.ManagedFieldsEntry, error) {
+	entries := object.GetManagedFields()
+	first := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return isMine(entry, manager) })
+	mine, _, err := owned(object, manager)
+	if err != nil || first < 0 || !NeverApplied(object) && (!mine.Has(accountName) || mine.Has(oldAccountName)) {
+		return nil, err
+	}
+	if mine.Has(accountName) {
+		mine.Insert(oldAccountName)
+	}
+	fields, err := mine.ToJSON()
+	merged := entries[first]
+	merged.Manager, merged.Operation, merged.FieldsV1 = manager, metav1.ManagedFieldsOperationApply, metav1.NewFieldsV1(string(fields))
+	merged.Time = new(metav1.NewTime(Written(object)))
+	return append(slices.DeleteFunc(slices.Clone(entries), func(entry metav1.ManagedFieldsEntry) bool { return isMine(entry, manager) }), merged), err
+}
+
+// HandEdit is the fields of a pod template that belong to someone other than Pulumi.
+type HandEdit struct {
+	Manager string
+	Fields  []string
+	Time    time.Time
+}
+
+// UndoneByPulumi says whether the provider's next update takes the fields over, and removes those that the program lacks.
+func (e HandEdit) UndoneByPulumi() bool { return strings.HasPrefix(e.Manager, "kubectl") }
+
+// HandEdits lists them by manager.
+func HandEdits(object metav1.Object) (edits []HandEdit, err error) {
+	for _, entry := range object.GetManagedFields() {
+		if entry.Subresource != "" || IsProviders(object, entry) {
+			continue
+		}
+		fields, err := fieldsOf(entry)
+		if err != nil {
+			return nil, err
+		}
+		if names := inTemplate(paths(fields)); len(names) > 0 {
+			edits = append(edits, HandEdit{Manager: entry.Manager, Fields: names, Time: ptr.Deref(entry.Time, metav1.Time{}).Time})
+		}
+	}
+	return edits, nil
+}
+
+func inTemplate(paths []string) []string {
+	return slices.DeleteFunc(paths, func(path string) bool { return !strings.HasPrefix(path, "spec.template.") })
+}
+
+// paths names the innermost fields of a set.
+func paths(fields *fieldpath.Set) (names []string) {
+	for path := range fields.Leaves().All() {
+		names = append(names, strings.TrimPrefix(path.String(), "."))
+	}
+	slices.Sort(names)
+	return names
+}

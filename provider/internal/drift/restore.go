@@ -1,0 +1,146 @@
+package drift
+
+import (
+	"cmp"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/client-go/applyconfigurations"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// formerUID, on an object that was made again, holds the UID that Pulumi knows it by.
+const formerUID = "nodenetwork/former-uid"
+
+// Ref names an object of a network.
+type Ref struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// RefOf names an object.
+func RefOf(object *unstructured.Unstructured) Ref { return Ref{object.GetKind(), object.GetName()} }
+
+func (r Ref) String() string { return r.Kind + " " + r.Name }
+
+// Saved is an object as Pulumi's state has it.
+type Saved struct {
+	*unstructured.Unstructured
+	// Manager is the field manager of its resource.
+	Manager string
+}
+
+// Restoration makes an object what Pulumi takes it for. Pulumi compares the program with its state alone, so it
+// would never mend what an update has changed or deleted without saving that.
+type Restoration struct {
+	Ref
+	Manager string `json:"manager"`
+	// Body is the JSON to apply.
+	Body string `json:"body"`
+	// Missing is true of an object that has to be made again. For any other, Fields names those that change.
+	Missing bool     `json:"missing,omitempty"`
+	Fields  []string `json:"fields,omitempty"`
+	// Written is that of the object that was compared.
+	Written time.Time `json:"written"`
+}
+
+// Pending says whether an object, which may be nil, is still as it was when it was compared.
+func (r Restoration) Pending(live metav1.Object) bool {
+	return (live == nil) == r.Missing && Written(live).Equal(r.Written)
+}
+
+// Is says whether a live object is the one that Pulumi knows by a UID, which proves that the cluster is the same too.
+func Is(live metav1.Object, uid types.UID) bool {
+	return uid != "" && (live.GetUID() == uid || live.GetAnnotations()[formerUID] == string(uid))
+}
+
+// Unsaved says from their metadata whether the provider has changed an object since Pulumi last saved it.
+func Unsaved(saved, live metav1.Object) bool {
+	// The times are cut to the second, so a first write under PlainManager counts too.
+	return Is(live, saved.GetUID()) && (Written(live).After(Written(saved)) || NeverApplied(live) && !NeverApplied(saved))
+}
+
+// Remake returns the restoration of an object that the cluster has lost.
+func (s Saved) Remake() (Restoration, error) {
+	body := Content(s.Unstructured)
+	body.SetAnnotations(labels.Merge(body.GetAnnotations(), map[string]string{formerUID: string(s.GetUID())}))
+	text, err := body.MarshalJSON()
+	return Restoration{Ref: RefOf(s.Unstructured), Manager: s.Manager, Body: string(text), Missing: true}, err
+}
+
+func nameAs(body, object *unstructured.Unstructured) *unstructured.Unstructured {
+	body.SetGroupVersionKind(object.GroupVersionKind())
+	body.SetNamespace(object.GetNamespace())
+	body.SetName(object.GetName())
+	return body
+}
+
+// Difference is how a live object differs from the saved one.
+type Difference struct {
+	// Restoration is nil if all that the provider has written is saved. Whatever others own, it leaves to them.
+	Restoration *Restoration
+	// Removed names the fields of the pod template that someone else has taken out.
+	Removed []string
+}
+
+var converter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
+
+// Compare takes the live object that Is the saved one.
+func (s Saved) Compare(live *unstructured.Unstructured) (Difference, error) {
+	before, beforeErr := converter().ObjectToTyped(Content(s.Unstructured), typed.AllowDuplicates)
+	after, afterErr := converter().ObjectToTyped(Content(live), typed.AllowDuplicates)
+	wasMine, _, savedErr := owned(s, s.Manager)
+	mine, theirs, liveErr := owned(live, s.Manager)
+	if err := cmp.Or(beforeErr, afterErr, savedErr, liveErr); err != nil {
+		return Difference{}, err
+	}
+	changes, err := before.Compare(after)
+	if err != nil {
+		return Difference{}, err
+	}
+	removed := changes.Removed.Intersection(wasMine)
+	if !Unsaved(s, live) {
+		return Difference{Removed: inTemplate(paths(removed))}, nil
+	}
+	unsaved := changes.Added.Union(changes.Modified).Intersection(mine).Union(removed)
+	if unsaved.Empty() {
+		return Difference{}, nil
+	}
+	// An object that was made again has all its fields under the provider's name, also those that were nobody's.
+	kept := wasMine.Union(mine.Difference(changes.Added)).Difference(changes.Modified.Intersection(theirs))
+	fields, _ := before.ExtractItems(kept.Leaves(), typed.WithAppendKeyFields()).AsValue().Unstructured().(map[string]any)
+	body := nameAs(&unstructured.Unstructured{Object: fields}, s.Unstructured)
+	if former := live.GetAnnotations()[formerUID]; former != "" {
+		body.SetAnnotations(labels.Merge(body.GetAnnotations(), map[string]string{formerUID: former}))
+	}
+	text, err := body.MarshalJSON()
+	return Difference{Restoration: &Restoration{
+		Ref: RefOf(s.Unstructured), Manager: s.Manager, Body: string(text), Fields: paths(unsaved), Written: Written(live),
+	}}, err
+}
+
+// Content leaves out what the server and this plugin note on an object.
+func Content(object *unstructured.Unstructured) *unstructured.Unstructured {
+	plain := nameAs(&unstructured.Unstructured{}, object)
+	for key, value := range object.Object {
+		if key != "metadata" && key != "status" {
+			plain.Object[key] = value
+		}
+	}
+	annotations := object.GetAnnotations()
+	delete(annotations, formerUID)
+	delete(annotations, settings.JournalAnnotation)
+	if len(annotations) > 0 {
+		plain.SetAnnotations(annotations)
+	}
+	plain.SetLabels(object.GetLabels())
+	return plain
+}

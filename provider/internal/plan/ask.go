@@ -1,0 +1,174 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// Ask runs a lifecycle step. The driver reports how that went to Answer.
+type Ask struct {
+	step
+	Kind lifecycle.Kind
+	// Step has its variables replaced.
+	Step lifecycle.Step
+	// On is the node to run it on, and About names the one that stops.
+	On    *Node
+	About string
+	goal  string
+}
+
+// Goal implements Request.
+func (a Ask) Goal() string { return a.goal }
+
+// talks is what the application has said in this run.
+type talks struct {
+	answers  answers
+	handOver handOver
+	// paid has the nodes whose afterRemove has passed.
+	paid map[string]bool
+}
+
+// answers hold only until the run waits or stops a node, so that each choice is made on new ones.
+type answers struct {
+	leads map[string]bool
+	// mayStop is the pod whose canStop has passed.
+	mayStop types.UID
+}
+
+// readSteps goes by the program where the StatefulSet has yet to be updated.
+func (p *Plan) readSteps(n *Node) {
+	if text := p.stepsOf(n.Set); text != n.stepsText {
+		steps, err := lifecycle.Parse(text)
+		if err != nil {
+			p.doubt = fmt.Errorf("StatefulSet %s: %w", n.Set.Name, err)
+			return
+		}
+		n.Steps, n.stepsText = steps, text
+	}
+}
+
+func (p *Plan) stepsOf(set *appsv1.StatefulSet) string {
+	return cmp.Or(p.Rendered[set.Name], set).Annotations[lifecycle.Annotation]
+}
+
+// has says whether a step is to run on the node. One that is down has none, and nor has one that has been taken out of service.
+func (n *Node) has(kind lifecycle.Kind) bool {
+	return n.Steps[kind] != nil && n.Health != Down && !n.released
+}
+
+// mayLead is true until the node has been asked.
+func (p *Plan) mayLead(n *Node) bool {
+	_, asked := p.answers.leads[n.Name]
+	return n.has(lifecycle.IsLeader) && !asked
+}
+
+// waitsToAsk is true while the application may not know of a node that is stopping, or a leader's successor is on its way up.
+func (p *Plan) waitsToAsk(n *Node) bool {
+	stopping := func(other *Node) bool { return other.inFlight() && other.Pod != nil && !other.Present() }
+	return n.has(lifecycle.CanStop) && slices.ContainsFunc(p.Nodes, stopping) ||
+		n.has(lifecycle.HandOver) && p.answers.leads[n.Name] && !p.quiet()
+}
+
+// nextStep returns the step that has yet to pass before a node stops, or nothing.
+func (p *Plan) nextStep(n *Node) lifecycle.Kind {
+	switch {
+	case n.has(lifecycle.HandOver) && p.answers.leads[n.Name] && p.peerOf(n.Member) != nil:
+		return lifecycle.HandOver
+	case n.has(lifecycle.CanStop) && !n.hasPod(p.answers.mayStop):
+		return lifecycle.CanStop
+	case n.has(lifecycle.BeforeRemove) && n.Leaving:
+		return lifecycle.BeforeRemove
+	}
+	return ""
+}
+
+// peerOf returns a Ready node that stays, or nil. The best is one that has no restart to come, and then one of the same instance.
+func (p *Plan) peerOf(node network.Member) *Node {
+	return p.bestPeer(node, func(n *Node) []bool { return []bool{!n.Stale(), n.Set.Name == node.Set.Name, n.Health == Up} })
+}
+
+// bestPeer takes a function that lists a node's merits, the weightiest first.
+func (p *Plan) bestPeer(node network.Member, merits func(*Node) []bool) (peer *Node) {
+	best := -1
+	for _, n := range p.stayers {
+		rank := 0
+		for _, merit := range merits(n) {
+			if rank *= 2; merit {
+				rank++
+			}
+		}
+		if n.Health != Down && n.Name != node.Name && rank > best {
+			peer, best = n, rank
+		}
+	}
+	return peer
+}
+
+// ask runs a step on the way to stopping a node. A possible successor whose instance lacks the step is asked with that node's.
+func (p *Plan) ask(kind lifecycle.Kind, on, stopping *Node) Step {
+	ask := Ask{Kind: kind, Step: *cmp.Or(on.Steps[kind], stopping.Steps[kind]), On: on, About: stopping.Name, goal: Stop{Node: stopping}.Goal()}
+	var peer lifecycle.Party
+	if found := p.peerOf(on.Member); found != nil {
+		peer = found.Party()
+	} else if ask.Step.NamesPeer() {
+		return p.hindered(ask, &lifecycle.Failure{Kind: kind, Node: on.Name, Cause: "names a peer, and no other node that stays is Ready"})
+	}
+	ask.Step = ask.Step.For(on.Party(), peer)
+	return p.request(ask)
+}
+
+// Answer takes in how a step went. A pass does not end a setback, whose timeout covers the whole way to the stop.
+func (p *Plan) Answer(ask Ask, failure *lifecycle.Failure, now time.Time) {
+	n := ask.On
+	switch {
+	case ask.Kind == lifecycle.IsLeader && p.handOver.pod != "":
+		p.heardOfLead(n, failure)
+	case ask.Kind == lifecycle.IsLeader && (failure == nil || failure.No):
+		p.answers.leads = with(p.answers.leads, n.Name, failure == nil)
+	case failure != nil:
+		p.setBack(ask, failure, now)
+	case ask.Kind == lifecycle.HandOver:
+		p.handOver, p.answers = handOver{node: n.Name, pod: n.Pod.UID, since: now}, answers{}
+	case ask.Kind == lifecycle.CanStop:
+		p.answers.mayStop = n.Pod.UID
+	case ask.Kind == lifecycle.BeforeRemove:
+		n.released, p.setback = true, nil
+	default:
+		p.paid, p.setback = with(p.paid, ask.About, true), nil
+	}
+}
+
+// stepPatience is how long a step that fails is tried again. One that changes something is not repeated for long.
+func stepPatience(kind lifecycle.Kind) time.Duration {
+	switch kind {
+	case lifecycle.BeforeRemove:
+		return 0
+	case lifecycle.HandOver, lifecycle.AfterRemove:
+		return time.Minute
+	}
+	return untilTimeout
+}
+
+// StepsToRun returns, for each kind of step, the nodes about which this update may run it.
+func (p *Plan) StepsToRun(moving []*Node) map[lifecycle.Kind][]*Node {
+	steps := map[lifecycle.Kind][]*Node{}
+	for _, n := range slices.Concat(p.Departures, p.Queue, moving) {
+		for kind := range n.Steps {
+			removal := kind == lifecycle.BeforeRemove || kind == lifecycle.AfterRemove
+			switch {
+			case removal && !n.Leaving, kind == lifecycle.HandOver && len(p.Nodes) == 1, slices.Contains(steps[kind], n):
+			case n.has(kind), kind == lifecycle.AfterRemove && len(p.stayers) > 0:
+				steps[kind] = append(steps[kind], n)
+			}
+		}
+	}
+	return steps
+}

@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// noteZones takes in the hosts, if this plan has them. A host that has gone, or lacks the label, has no zone.
+func (p *Plan) noteZones() {
+	if !p.Spec.ByZone || p.Hosts == nil || p.Hosts.Err != nil || !p.lacksZones() {
+		return
+	}
+	p.zones = make(map[string]string, len(p.Hosts.Hosts.Hosts))
+	for _, n := range p.Nodes {
+		p.zones[n.lastHost] = ""
+	}
+	for _, host := range p.Hosts.Hosts.Hosts {
+		p.zones[host.Name] = host.Labels[corev1.LabelTopologyZone]
+	}
+}
+
+func (p *Plan) lacksZones() bool {
+	return p.Spec.ByZone && slices.ContainsFunc(p.Nodes, func(n *Node) bool {
+		_, known := p.zones[n.lastHost]
+		return n.lastHost != "" && !known
+	})
+}
+
+func (p *Plan) locate() Step {
+	switch {
+	case !p.lacksZones() || !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Unfinished() && n.Health != Down }):
+		return nil
+	case p.Hosts == nil:
+		return ReadHosts{}
+	}
+	return p.hindered(ReadHosts{}, p.Hosts.Err)
+}
+
+// Zone is where the node is or last was, under rollout.byZone. It is empty where that is not known.
+func (p *Plan) Zone(n *Node) string {
+	if n.lastHost == "" && n.stop != nil {
+		return n.stop.Zone
+	}
+	return p.zones[n.lastHost]
+}
+
+// fitsZone says whether a node is in the zone of all those that are down. Nodes with no zone go one at a time.
+func (p *Plan) fitsZone(n *Node, down []*Node) bool {
+	zone := p.Zone(n)
+	return !p.Spec.ByZone || !slices.ContainsFunc(down, func(other *Node) bool { return zone == "" || p.Zone(other) != zone })
+}
+
+// byZone puts the nodes of a zone together, within their place in rollout.order. The zones go by name.
+func (p *Plan) byZone(nodes []*Node) []*Node {
+	if !p.Spec.ByZone {
+		return nodes
+	}
+
+	slices.SortStableFunc(nodes, func(a, b *Node) int { return cmp.Or(a.place-b.place, strings.Compare(p.Zone(a), p.Zone(b))) })
+	return nodes
+}
+
+// leavingByZone is byZone for nodes of which none can go before a higher ordinal of its StatefulSet.
+func (p *Plan) leavingByZone(nodes []*Node) (ordered []*Node) {
+	if !p.Spec.ByZone {
+		return nodes
+	}
+	left := sets.New(nodes...)
+	for nodes = p.byZone(nodes); len(nodes) > 0; {
+		at := slices.IndexFunc(nodes, func(n *Node) bool { return !left.Has(n.above) && n.Health == Down })
+		if at < 0 {
+			at = slices.IndexFunc(nodes, func(n *Node) bool { return !left.Has(n.above) })
+		}
+		left.Delete(nodes[at])
+		ordered = append(ordered, nodes[at])
+		nodes = slices.Delete(nodes, at, at+1)
+	}
+	return ordered
+}

@@ -1,0 +1,152 @@
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	storage "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// checkClaimsInUse refuses to restart a node that would lose its disk, or wait for one.
+func (c *check) checkClaimsInUse(ctx context.Context) error {
+	claims := c.Live.Claims
+	mayCome := func(n *plan.Node) bool {
+		fault := n.ClaimFault(claims)
+		return fault != nil && !fault.InUse && !fault.Going
+	}
+	if !c.Preview && slices.ContainsFunc(c.plan.Nodes, mayCome) {
+		err := c.patiently(ctx, func() (bool, error) {
+			live, err := c.Cluster.ReadNetwork(ctx, c.Live.Namespace, c.Live.Name)
+			claims = live.Claims
+			return !slices.ContainsFunc(c.plan.Nodes, mayCome), err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	said := map[string]bool{}
+	for _, n := range c.plan.Nodes {
+		fault := n.ClaimFault(claims)
+		if fault == nil || said[fault.Claim] || n.Leaving && !fault.InUse {
+			continue
+		}
+		said[fault.Claim] = true
+		switch text := "storage: " + fault.Error() + ".\n"; {
+		case !changes(n) && !slices.Contains(c.plan.Departures, n):
+			c.Warnings = append(c.Warnings, text+report.ClaimAdvice(fault))
+		case c.Preview && mayCome(n):
+			c.Warnings = append(c.Warnings, text+"The update is refused, unless it creates that first.")
+		default:
+			c.Refusals = append(c.Refusals, text+report.ClaimAdvice(fault))
+		}
+	}
+	return nil
+}
+
+// newClaim stands for all the claims that the update makes from one entry of storage.
+type newClaim struct {
+	*corev1.PersistentVolumeClaim
+	path string
+}
+
+func (c *check) newClaims() (samples []newClaim) {
+	for _, n := range c.plan.Nodes {
+		if live := c.Live.Sets[n.Set.Name]; len(n.Set.Spec.VolumeClaimTemplates) == 0 || live != nil && n.Ordinal < int(*live.Spec.Replicas) || c.claimsUnknown(n.Set.Name) {
+			continue
+		}
+		_, claims := n.Submitted()
+		for i, claim := range claims {
+			alike := func(sample newClaim) bool { return equality.Semantic.DeepEqual(sample.Spec, claim.Spec) }
+			if c.Live.Claims[claim.Name] == nil && !slices.ContainsFunc(samples, alike) {
+				samples = append(samples, newClaim{claim, c.pathOf(n.Set.Name, n.Set.Spec.VolumeClaimTemplates[i].Name)})
+			}
+		}
+	}
+	return samples
+}
+
+func (c *check) claimsUnknown(set string) bool {
+	return slices.ContainsFunc(c.unknown[set], func(path property.Path) bool { return strings.HasPrefix(pathText(path), "spec.volumeClaimTemplates") })
+}
+
+func (c *check) pathOf(set, volume string) string {
+	for _, entry := range c.instanceOf(set).Storage {
+		if entry.Name == volume {
+			return entry.Path
+		}
+	}
+	return "storage." + volume
+}
+
+func (c *check) instanceOf(set string) settings.Instance {
+	return c.settings.Instances[slices.IndexFunc(c.settings.Instances, func(instance settings.Instance) bool { return instance.StatefulSet == set })]
+}
+
+// tryClaims refuses a claim that the API server would. A claim template cannot be corrected once it is made.
+func (c *check) tryClaims(ctx context.Context) error {
+	for _, claim := range c.newClaims() {
+		var rejection *cluster.Rejection
+		if err := c.Cluster.TryClaim(ctx, claim.PersistentVolumeClaim); !errors.As(err, &rejection) && err != nil {
+			return err
+		}
+		if rejection != nil && !rejection.Missing {
+			c.refuseUnless(c.dependsOn("ResourceQuota", "LimitRange"), fmt.Sprintf("%s: the API server would reject claim %s: %v", claim.path, claim.Name, rejection),
+				"Correct the size or the class, or the LimitRange, quota or policy that rejects it.")
+		}
+	}
+	return nil
+}
+
+// checkNewClasses refuses a class that can give no volume.
+func (c *check) checkNewClasses(ctx context.Context) error {
+	claims := slices.DeleteFunc(c.newClaims(), func(claim newClaim) bool { return ptr.Deref(claim.Spec.StorageClassName, "") == "" })
+	if len(claims) == 0 {
+		return nil
+	}
+	var known []string
+	err := c.patiently(ctx, func() (done bool, err error) {
+		claims, known, err = c.withoutClass(ctx, claims)
+		return len(claims) == 0, err
+	})
+	if err != nil {
+		return err
+	}
+	// A chart or a cloud's add-on may bring a class.
+	mayCome := c.dependsOn("PersistentVolume") || slices.ContainsFunc(c.DependsOn, func(token string) bool { return !strings.HasPrefix(token, coreTypes) })
+	for _, claim := range claims {
+		c.refuseUnless(mayCome, fmt.Sprintf("%s.storageClassName: the cluster has no storage class %q, and no volume of that class. It has: %s.",
+			claim.path, *claim.Spec.StorageClassName, cmp.Or(report.List(known), "none")),
+			"Correct the name, or create the class first: name it in the NodeNetwork's dependsOn.")
+	}
+	return nil
+}
+
+// withoutClass keeps the claims that neither a class nor a volume made by hand answers to. It also names the classes.
+func (c *check) withoutClass(ctx context.Context, claims []newClaim) ([]newClaim, []string, error) {
+	classes, err := c.Cluster.Classes(ctx)
+	claims = slices.DeleteFunc(claims, func(claim newClaim) bool { return classes[*claim.Spec.StorageClassName] != nil })
+	if err != nil || len(claims) == 0 {
+		return nil, nil, err
+	}
+	volumes, err := c.Cluster.Volumes(ctx)
+	for _, volume := range volumes {
+		claims = slices.DeleteFunc(claims, func(claim newClaim) bool {
+			return storage.GetPersistentVolumeClass(volume) == *claim.Spec.StorageClassName
+		})
+	}
+	return claims, slices.Sorted(maps.Keys(classes)), err
+}

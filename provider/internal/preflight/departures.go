@@ -1,0 +1,95 @@
+package preflight
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+func (c *check) shrinks() []network.Shrink {
+	return slices.DeleteFunc(c.Live.Shrinks(c.sets, c.Kept), func(shrink network.Shrink) bool { return slices.Contains(c.Strays, shrink.Name) })
+}
+
+// isAdded says whether the edit brings a node that the cluster does not ask for yet.
+func (c *check) isAdded(n *plan.Node) bool {
+	live := c.Live.Sets[n.Set.Name]
+	return !n.Leaving && n.Pod == nil && (live == nil || n.Ordinal >= int(*live.Spec.Replicas))
+}
+
+// noteWhatRemains fills in Withheld and Remaining.
+func (c *check) noteWhatRemains() {
+	_, withheld := c.plan.Withheld()
+	c.Withheld, c.Remaining = map[string]int{}, c.plan.Afterwards().Pods
+	for _, n := range c.plan.Where(changes) {
+		delete(c.Remaining, n.Name)
+	}
+	if !c.spec.Guarded() && !c.Kept {
+		for _, pod := range c.plan.Others.Abandoned {
+			delete(c.Remaining, pod.Name)
+		}
+	}
+	for _, n := range withheld {
+		c.Withheld[n.Set.Name]++
+	}
+}
+
+// checkDepartures refuses to remove a node whose step cannot run, or the last node that has the data.
+func (c *check) checkDepartures() {
+	// Only an update without rollout.ignoreUnhealthy that gets as far as the journal lets the setting cover a lost node again.
+	lifts := slices.ContainsFunc(c.Live.Journal.Stops, func(stop network.Stop) bool { return stop.Lost }) && !c.spec.IgnoreUnhealthy
+	for _, n := range c.plan.Departures {
+		if c.plan.LacksRelease(n) && !n.Outdated && !n.Awaited && !lifts {
+			c.Refusals = append(c.Refusals, report.Unreleased(n)+"\n"+report.UnreleasedAdvice)
+		}
+	}
+
+	for _, stop := range c.Live.Journal.Stops {
+		if stop.Released && slices.ContainsFunc(c.plan.Nodes, func(n *plan.Node) bool { return n.Name == stop.Node && !n.Leaving }) {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("lifecycle.beforeRemove has passed on %s, and the program has that node again. "+
+				"No step undoes it: check that the node is still a member.", stop.Node))
+		}
+	}
+	if holders := c.lastHolders(); len(holders) > 0 {
+		c.Refusals = append(c.Refusals, fmt.Sprintf("instances: this edit adds nodes and keeps none that has a claim, as renaming every instance does. "+
+			"The data would stay behind on the claims of %s.\nAdd the new nodes first, let them sync, and remove the old ones in a later update.", report.List(holders)))
+	}
+}
+
+// lastHolders names the nodes that have a claim, if the edit adds nodes and keeps none of those.
+func (c *check) lastHolders() (holders []string) {
+	if !slices.ContainsFunc(c.plan.Nodes, c.isAdded) {
+		return nil
+	}
+	keeps := map[string]int{}
+	for _, shrink := range c.shrinks() {
+		keeps[shrink.Name] = shrink.To
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Live.Sets)) {
+		keep, shrinks := keeps[name]
+		for _, member := range slices.Backward(network.Members([]*appsv1.StatefulSet{c.Live.Sets[name]}, nil)) {
+			if !c.hasData(member) {
+				continue
+			}
+			if !shrinks || member.Ordinal < keep {
+				return nil
+			}
+			holders = append(holders, member.Name)
+		}
+	}
+	return holders
+}
+
+func (c *check) hasData(node network.Member) bool {
+	return slices.ContainsFunc(node.Set.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool {
+		claim := c.Live.Claims[render.ClaimName(template.Name, node.Set.Name, node.Ordinal)]
+		return claim != nil && claim.Status.Phase == corev1.ClaimBound
+	})
+}

@@ -1,0 +1,75 @@
+package preflight
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+)
+
+// scaling is a StatefulSet that someone else has scaled. Pulumi leaves it so until it next updates the
+// StatefulSet, and that update fails on the conflict, after others have gone through.
+type scaling struct {
+	text      string
+	conflicts bool
+	// short is how many fewer nodes there are than the disruption budget reckons with.
+	short int
+}
+
+// keepScaling notes such a StatefulSet, and gives it the live count.
+func (c *check) keepScaling(set, live *appsv1.StatefulSet) {
+	if *set.Spec.Replicas == *live.Spec.Replicas || set.Annotations[patchForce] == "true" {
+		return
+	}
+	owners := slices.DeleteFunc(slices.Clone(live.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return !owns(entry, "replicas") })
+	scaler := "someone else"
+	// Nodes that were added with `kubectl edit` must not be taken for a scale-down of the program's.
+	isScaler := func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource == "scale" || *live.Spec.Replicas > *set.Spec.Replicas && !drift.IsProviders(live, entry)
+	}
+	if at := slices.IndexFunc(owners, isScaler); at >= 0 {
+		scaler = owners[at].Manager
+	} else if len(owners) > 0 || c.Live.TemplateChanges(set) {
+		// Scaling to 0 leaves the field with no owner, so an update of the StatefulSet sets it again with no conflict.
+		return
+	}
+	text := fmt.Sprintf("StatefulSet %s: spec.replicas was set to %d by %s, and the program's %d conflicts with that. "+
+		`To leave it to them, set externallyManaged to ["spec.replicas"]. To take it back, set the annotation %s to "true" for one update.`,
+		set.Name, *live.Spec.Replicas, scaler, *set.Spec.Replicas, patchForce)
+	c.scalings = append(c.scalings, scaling{text: text, conflicts: c.Live.TemplateChanges(set), short: int(*set.Spec.Replicas - *live.Spec.Replicas)})
+	set.Spec.Replicas = live.Spec.Replicas
+}
+
+// judgeScalings refuses an update that a scaling would stop halfway, and otherwise warns.
+func (c *check) judgeScalings() {
+	short := 0
+	for _, scaled := range c.scalings {
+		short += scaled.short
+	}
+	blocked := c.spec.Guarded() && c.spec.DisruptionBudget && short >= c.spec.MaxUnavailable && slices.ContainsFunc(c.plan.Queue, (*plan.Node).Ready)
+	for _, scaled := range c.scalings {
+		switch {
+		case scaled.conflicts:
+			c.Refusals = append(c.Refusals, scaled.text)
+		case blocked && scaled.short > 0:
+			c.Refusals = append(c.Refusals, scaled.text+" Until then the disruption budget counts the missing nodes as down, and lets no other restart.")
+		case c.spec.DisruptionBudget && scaled.short < 0:
+			c.Warnings = append(c.Warnings, scaled.text+" Until then the disruption budget lets a drain take the extra nodes on top of maxUnavailable.")
+		default:
+			c.Warnings = append(c.Warnings, scaled.text)
+		}
+	}
+}
+
+// owns says whether a manager owns a field of the spec, or anything in it.
+func owns(entry metav1.ManagedFieldsEntry, field string) bool {
+	var owned struct {
+		Spec map[string]json.RawMessage `json:"f:spec"`
+	}
+	return entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec["f:"+field] != nil
+}

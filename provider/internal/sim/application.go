@@ -1,0 +1,106 @@
+package sim
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+)
+
+// application is what runs on the nodes: it has a leader, and answers lifecycle steps.
+type application struct {
+	leader    string
+	leadSince time.Duration
+	electing  bool
+	// These are when its faults end.
+	failingUntil, hangingUntil, deafUntil time.Duration
+}
+
+const (
+	longestStep, longestDecommission = time.Second, 40 * time.Second
+	// stepTimeout is longer than a decommission takes, and also than rollout.timeoutSeconds may be.
+	stepTimeout = 70
+)
+
+// everyStep gives each step its kind and its node as the command.
+var everyStep = func() property.Value {
+	steps := tree.Fields{}
+	for _, kind := range lifecycle.Kinds {
+		command := []property.Value{property.New(string(kind)), property.New("$(node.name)")}
+		if kind == lifecycle.HandOver {
+			command = append(command, property.New("$(peer.name)"))
+		}
+		steps[string(kind)] = tree.Set(property.Value{}, tree.List(command...), "exec", "command")
+	}
+	return tree.Set(tree.Map(steps), tree.Int(stepTimeout), string(lifecycle.BeforeRemove), "timeoutSeconds")
+}()
+
+func (w *world) giveLead(node string) {
+	if isReady(w.pods[node]) && w.leader != node {
+		w.tell("%s leads", node)
+		w.leader, w.leadSince = node, w.now
+		w.leadChanges++
+	}
+}
+
+// watchLead has the Ready nodes elect one when the leader is down. Only the histories with steps spend time on that.
+func (w *world) watchLead(changed string) {
+	if changed == w.leader && !isReady(w.pods[changed]) {
+		w.leader = ""
+	}
+	if w.leader != "" || w.electing || !w.program.Steps {
+		return
+	}
+	w.electing = true
+	w.after(w.upTo(3*time.Second), func() {
+		ready := slices.DeleteFunc(slices.Clone(w.nodes), func(node string) bool { return !isReady(w.pods[node]) })
+		if w.electing = false; w.leader == "" && len(ready) > 0 {
+			w.giveLead(pick(w.dice, ready...))
+		}
+	})
+}
+
+func (s *session) MayRun(ctx context.Context, _, _ string) error {
+	return s.request(ctx, func() error { return nil })
+}
+
+func (s *session) Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step, timeout time.Duration) (answer lifecycle.Answer, err error) {
+	kind, about := lifecycle.Kind(step.Exec.Command[0]), step.Exec.Command[1]
+	err = s.write(ctx, func() error {
+		if s.now < s.hangingUntil {
+			s.pass(timeout)
+			return context.DeadlineExceeded
+		}
+		if s.pass(s.upTo(longestStep)); s.pods[pod.Name] == nil || !s.containers[s.pods[pod.Name].UID].running {
+			return errUnreachable
+		}
+		if kind != lifecycle.IsLeader {
+			s.tell("%s runs on %s", strings.Join(step.Exec.Command, " "), pod.Name)
+		}
+		switch {
+		case kind == lifecycle.IsLeader && s.leader != about, kind != lifecycle.IsLeader && s.now < s.failingUntil:
+			answer.Code = 1
+		case kind == lifecycle.HandOver && s.now >= s.deafUntil:
+			s.after(s.upTo(5*time.Second), func() { s.passLead(about, step.Exec.Command[2]) })
+		case kind == lifecycle.BeforeRemove:
+			s.pass(s.upTo(longestDecommission))
+		}
+		if answer.Code == 0 {
+			s.judgeStep(kind, about)
+		}
+		return nil
+	})
+	return answer, err
+}
+
+func (w *world) passLead(from, to string) {
+	if w.leader == from {
+		w.giveLead(to)
+	}
+}
