@@ -29,6 +29,11 @@ const consul = new nodenetwork.NodeNetwork(network, {
     instances,
     spreadHostsRequired: config.getBoolean("spreadHostsRequired") ?? true,
     spreadZonesRequired: true,
+    // A server leaves when it is told to stop, and a leader steps down as it does, so neither takes a step.
+    lifecycle: {
+        isLeader: { httpGet: { port: "http", path: "/v1/agent/self" }, match: '"leader": ?"true"' },
+        canStop: { httpGet: { port: "http", path: "/v1/operator/autopilot/health" }, match: '"FailureTolerance": ?[1-9]' },
+    },
     storage: { data: { size: "10Gi" } },
     files: {
         config: { data: { "server.json": pulumi.jsonStringify(serverConfig) } },

@@ -9,7 +9,7 @@ const namespace = config.get("namespace") ?? "redis";
 const image = config.get("image") ?? "redis:7.4.11-alpine";
 
 const network = "redis";
-const instances = { server: { replicas: 3 } };
+const instances = { server: { replicas: config.getNumber("replicas") ?? 3 } };
 const { nodes } = nodenetwork.getNodesOutput({ network, namespace, instances });
 
 const folder = join(__dirname, "scripts");
@@ -39,6 +39,11 @@ const redis = new nodenetwork.NodeNetwork(network, {
     spreadZones: true,
     // The other Sentinels need a moment to find a restarted node at its new IP address.
     rollout: { minReadySeconds: 10 },
+    lifecycle: {
+        isLeader: { exec: script("role"), match: "^master" },
+        handOver: { exec: script("hand-over") },
+        afterRemove: { exec: script("reset-sentinels") },
+    },
     storage: { data: { size: "8Gi" } },
     files: {
         scripts: { data: scripts },
@@ -49,7 +54,6 @@ const redis = new nodenetwork.NodeNetwork(network, {
     template: {
         spec: {
             securityContext: { runAsNonRoot: true, runAsUser: 999, runAsGroup: 1000, fsGroup: 1000 },
-            terminationGracePeriodSeconds: 45,
             containers: [
                 {
                     name: "redis",
@@ -57,8 +61,7 @@ const redis = new nodenetwork.NodeNetwork(network, {
                     ...script("start-redis"),
                     ports: [{ name: "redis", containerPort: 6379 }],
                     resources: { requests: { cpu: "250m", memory: "1Gi" } },
-                    readinessProbe: { exec: script("redis-ready"), periodSeconds: 5, timeoutSeconds: 5 },
-                    lifecycle: { preStop: { exec: script("hand-over") } },
+                    readinessProbe: { exec: script("redis-ready"), periodSeconds: 10, timeoutSeconds: 10 },
                 },
                 {
                     name: "sentinel",
@@ -66,7 +69,7 @@ const redis = new nodenetwork.NodeNetwork(network, {
                     ...script("start-sentinel"),
                     ports: [{ name: "sentinel", containerPort: 26379 }],
                     resources: { requests: { cpu: "50m", memory: "64Mi" } },
-                    readinessProbe: { exec: script("sentinel-ready"), periodSeconds: 5, timeoutSeconds: 5 },
+                    readinessProbe: { exec: script("sentinel-ready"), periodSeconds: 10, timeoutSeconds: 10 },
                 },
             ],
         },

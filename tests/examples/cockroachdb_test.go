@@ -17,7 +17,7 @@ func TestCockroachDBStartsThoughItsNodesWaitForTheInitJob(t *testing.T) {
 	initHasRun := func(_ *corev1.Pod, all []*corev1.Pod) bool {
 		return slices.ContainsFunc(all, func(pod *corev1.Pod) bool { return pod.Labels[batchv1.JobNameLabel] != "" })
 	}
-	c := cluster.Start(t, cluster.Options{Hosts: mixedHosts(), Probe: initHasRun})
+	c := cluster.Start(t, cluster.Options{Hosts: mixedHosts(), Probe: initHasRun, Application: answering(""), Commands: map[string]string{"sh": "true"}})
 	c.AddNamespace("cockroachdb", nil)
 	e := newExample(t, c, "cockroachdb", program.Run)
 

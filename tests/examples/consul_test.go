@@ -14,7 +14,7 @@ func TestConsulStartsAsAQuorumAndKeepsAServerInEachZone(t *testing.T) {
 		{Name: "east-1", Zone: "east"}, {Name: "east-2", Zone: "east"}, {Name: "east-3", Zone: "east"},
 		{Name: "north-1", Zone: "north"}, {Name: "west-1", Zone: "west"},
 	}
-	c := cluster.Start(t, cluster.Options{Hosts: hosts, Probe: cluster.Quorum(3)})
+	c := cluster.Start(t, cluster.Options{Hosts: hosts, Probe: cluster.Quorum(3), Application: answering(`{"FailureTolerance": 1}`)})
 	c.AddNamespace("consul", nil)
 	e := newTypeScriptExample(t, c, "consul")
 	e.stack.Pulumi("config", "set", "--secret", "gossipKey", "a-gossip-key")

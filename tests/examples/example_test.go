@@ -2,7 +2,9 @@
 package examples
 
 import (
+	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -93,4 +95,9 @@ func mixedHosts() []cluster.Host {
 		hosts[i].OS = "windows"
 	}
 	return hosts
+}
+
+// answering stands in for a server that a lifecycle step asks.
+func answering(text string) http.Handler {
+	return http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) { fmt.Fprint(reply, text) })
 }

@@ -11,7 +11,7 @@ import (
 
 func TestNATSDeploysAndRolls(t *testing.T) {
 	t.Parallel()
-	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(3), Probe: cluster.Quorum(2)})
+	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(3), Probe: cluster.Quorum(2), Application: answering(`{"meta_cluster": {}}`), Commands: map[string]string{"sh": "true"}})
 	c.AddNamespace("nats", nil)
 	e := newExample(t, c, "nats", program.Run)
 

@@ -10,7 +10,8 @@ import (
 
 func TestRedisDeploysAndRolls(t *testing.T) {
 	t.Parallel()
-	c := cluster.WithHosts(t, 3)
+	// No server runs, so no node leads.
+	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(3), Application: answering(""), Commands: map[string]string{"sh": "echo slave"}})
 	c.AddNamespace("redis", nil)
 	e := newTypeScriptExample(t, c, "redis")
 	e.stack.Pulumi("config", "set", "--secret", "password", "open sesame")

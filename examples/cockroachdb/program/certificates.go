@@ -5,9 +5,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-func certificateVolumes(secret pulumi.String) corev1.VolumeArray {
+func certificateVolumes(secrets ...pulumi.String) corev1.VolumeArray {
+	var sources corev1.VolumeProjectionArray
+	for _, secret := range secrets {
+		sources = append(sources, corev1.VolumeProjectionArgs{Secret: corev1.SecretProjectionArgs{Name: secret}})
+	}
 	return corev1.VolumeArray{
-		corev1.VolumeArgs{Name: pulumi.String("issued"), Secret: corev1.SecretVolumeSourceArgs{SecretName: secret}},
+		corev1.VolumeArgs{Name: pulumi.String("issued"), Projected: corev1.ProjectedVolumeSourceArgs{Sources: sources}},
 		corev1.VolumeArgs{Name: pulumi.String("certs"), EmptyDir: corev1.EmptyDirVolumeSourceArgs{Medium: pulumi.String("Memory")}},
 	}
 }

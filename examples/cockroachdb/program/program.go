@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 )
 
 const (
@@ -35,6 +36,7 @@ func Run(ctx *pulumi.Context) error {
 		Instances:           map[string]nodenetwork.InstanceArgs{"db": {Replicas: replicas}},
 		SpreadHostsRequired: new(true),
 		SpreadZones:         new(true),
+		Lifecycle:           steps(peers.Nodes),
 		Rollout: &nodenetwork.RolloutArgs{
 			// No node is Ready until the init Job has run, and the Job comes after the network.
 			WaitForNewNodes: new(false),
@@ -48,7 +50,7 @@ func Run(ctx *pulumi.Context) error {
 		}}}},
 		Template: corev1.PodTemplateSpecArgs{Spec: corev1.PodSpecArgs{
 			Affinity:       corev1.AffinityArgs{NodeAffinity: onLinux},
-			Volumes:        certificateVolumes("cockroachdb-node"),
+			Volumes:        certificateVolumes("cockroachdb-node", "cockroachdb-root"),
 			InitContainers: copyCertificates(image),
 			Containers:     corev1.ContainerArray{server(image, namespace, peers.Nodes)},
 			// On SIGTERM a node drains its clients and leases before it exits.

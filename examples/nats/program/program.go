@@ -6,10 +6,11 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 )
 
 // Run is the Pulumi program.
@@ -61,6 +62,7 @@ func Run(ctx *pulumi.Context) error {
 		Namespace:           pulumi.String(namespace),
 		Instances:           map[string]nodenetwork.InstanceArgs{"server": {Replicas: replicas}},
 		SpreadHostsRequired: &spread,
+		Lifecycle:           steps(peers.Nodes),
 		Rollout:             &nodenetwork.RolloutArgs{MinReadySeconds: new(10)},
 		Storage:             map[string]nodenetwork.VolumeArgs{"data": {Size: pulumi.String("10Gi")}},
 		Files:               map[string]nodenetwork.FilesArgs{"config": {Data: pulumi.StringMap{"nats.conf": settings}}},

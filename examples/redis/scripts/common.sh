@@ -15,6 +15,8 @@ epoch_by() { ask_sentinel "$1" master main | sed -n '/^config-epoch$/{n;p;}'; } 
 
 primary_by() { ask_sentinel "$1" get-master-addr-by-name main | head -n 1; } # NODE
 
+replicas_of() { redis-cli -h "$1" -t 2 -e info replication | grep -c 'state=online' || true; } # NODE
+
 all_but() { for node in $NODES; do [ "$node" = "$1" ] || echo "$node"; done; } # NODE
 
 peers() { all_but "$ADDRESS"; }

@@ -1,8 +1,10 @@
-# Before a primary stops, it has a replica promoted, and acknowledges no write that the replica lacks.
+# The primary has a replica promoted, and acknowledges no write that the replica lacks.
 set -eu
 . /etc/redis-scripts/common.sh
 
-[ "$(ask_redis role | head -n 1)" = master ] || exit 0
+replicas=$(replicas_of "$ADDRESS")
+deadline=$(($(date +%s) + 30))
+trap 'ask_redis client unpause' EXIT
 
 # WAIT covers only what precedes this connection's last write, hence the PUBLISH.
 ask_redis <<COMMANDS
@@ -10,17 +12,19 @@ multi
 publish hand-over $ADDRESS
 client pause 60000 write
 exec
-wait $(peers | wc -l) 5000
+wait $replicas 5000
 COMMANDS
+ask_sentinel "$ADDRESS" failover main
 
-# This pod's Sentinel is stopping too, so another one leads. The pod's grace period bounds the wait.
-while :; do
-	for peer in $(peers); do
-		primary=$(primary_by "$peer")
-		if [ -n "$primary" ] && [ "$primary" != "$ADDRESS" ]; then exit 0; fi
-	done
-	for peer in $(peers); do
-		case $(ask_sentinel "$peer" failover main 2>&1) in OK | INPROG*) break ;; esac
-	done
-	sleep 1
+primary=$ADDRESS
+while [ "${primary:-$ADDRESS}" = "$ADDRESS" ]; do
+	[ "$(date +%s)" -lt "$deadline" ] || { echo "no replica was promoted" && exit 1; }
+	sleep 0.1
+	primary=$(primary_by "$ADDRESS")
 done
+
+# The Sentinels would take some seconds more to demote this node, and its clients would wait for that.
+ask_redis <<COMMANDS
+replicaof $primary 6379
+client kill type normal
+COMMANDS

@@ -6,7 +6,8 @@ epoch=${current% *}
 primary=${current#* }
 
 # Sentinel records failovers in this file, so it lives on the volume. The ID is fixed: under a new
-# one, the others would count this Sentinel twice.
+# one, the others would count this Sentinel twice. It announces its IP address, since the others would look a name
+# up for each of its greetings, and do nothing else meanwhile.
 cat >/data/sentinel.conf.new <<CONFIG
 bind 0.0.0.0
 dir /data
@@ -14,7 +15,6 @@ requirepass $quoted_password
 sentinel myid $(echo "$ADDRESS" | sha1sum | cut -c 1-40)
 sentinel resolve-hostnames yes
 sentinel announce-hostnames yes
-sentinel announce-ip $ADDRESS
 sentinel monitor main $primary 6379 2
 sentinel config-epoch main $epoch
 sentinel auth-pass main $quoted_password

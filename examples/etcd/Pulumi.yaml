@@ -1,0 +1,3 @@
+name: etcd
+description: An etcd cluster that hands over its lead and removes its members
+runtime: nodejs

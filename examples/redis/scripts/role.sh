@@ -1,0 +1,4 @@
+set -eu
+. /etc/redis-scripts/common.sh
+
+ask_redis -e role
