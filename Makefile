@@ -43,7 +43,7 @@ e2e: tools build typescript
 
 # ONLY=Redis runs the tests that have that in their names.
 e2e-real: tools build typescript
-	@tools/install.sh guest redis $(if $(filter Redis,$(ONLY)),,servers)
+	@tools/install.sh guest redis $(if $(filter Redis Etcd,$(ONLY)),,servers)
 	cd tests && go test -count 1 -timeout 90m -v -run '$(ONLY)' ./real
 
 lint: typescript
@@ -55,10 +55,10 @@ lint: typescript
 demo: tools build
 	@cd tests && go run ./demo
 
-bench: tools build
-	@tools/install.sh terraform
+bench: tools build typescript
+	@tools/install.sh terraform guest redis
 	go test -run '^$$' -bench . ./provider/internal/placement ./provider/internal/render
-	cd tests && go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench
+	cd tests && go test -run '^$$' -bench . -benchtime 1x -timeout 60m -p 1 ./bench ./real
 
 dist: node_modules/.package-lock.json
 	VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' tools/dist.sh

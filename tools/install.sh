@@ -72,7 +72,7 @@ for group; do
 	case $group in
 	cluster)
 		from_conda "kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16" \
-			etcd kube-apiserver kube-controller-manager kube-scheduler kubectl
+			etcd etcdctl kube-apiserver kube-controller-manager kube-scheduler kubectl
 		from_source kwok kwok sigs.k8s.io/kwok/cmd/kwok ""
 		;;
 	pulumi)

@@ -8,6 +8,7 @@ package cluster
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -32,6 +33,10 @@ type Options struct {
 	ReadyAfter time.Duration
 	// Probe, if set, keeps each started pod unready until it passes once.
 	Probe Probe
+	// Application, if set, answers each port-forward to port 8080, or an example's port, of a pod of KWOK's. KWOK then also serves exec, by running the
+	// command on this machine. Commands has a shell script for each that it is to find by its name alone.
+	Application http.Handler
+	Commands    map[string]string
 }
 
 // Cluster is a running control plane.

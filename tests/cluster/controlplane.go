@@ -94,6 +94,9 @@ func (c *Cluster) start(name string, cmd *exec.Cmd) {
 	cmd.Stdout, cmd.Stderr = log, log
 	// Nothing is inherited, so that no kubeconfig or KWOK settings of the user's are found.
 	cmd.Env = []string{"HOME=" + c.dir, "TMPDIR=" + c.dir, "GOGC=300"}
+	if name == "kwok" {
+		cmd.Env = append(cmd.Env, "PATH="+c.path(commandFolder))
+	}
 	child, err := process.Start(cmd)
 	require.NoError(c.t, err)
 	c.programs[name] = child

@@ -5,6 +5,10 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"net"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"text/template"
 
 	"github.com/stretchr/testify/require"
@@ -37,10 +41,24 @@ const (
 	unreadyAnnotation = "kubelet.test/unready"
 	passedAnnotation  = "kubelet.test/probe-passed"
 	containerLog      = "container.log"
+	commandFolder     = "commands"
 )
 
 //go:embed stages.yaml
 var stages string
+
+const streams = `
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: ClusterExec
+metadata: {name: every-container}
+spec: {execs: [{local: {}}]}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: ClusterPortForward
+metadata: {name: one-port}
+spec: {forwards: [{ports: [2379, 8080, 8222, 8500], target: {address: 127.0.0.1, port: %d}}]}
+`
 
 // MakeUnready makes a running pod fail its readiness probe. A pod that replaces it is healthy.
 func (c *Cluster) MakeUnready(name string) {
@@ -74,6 +92,15 @@ func (c *Cluster) startKubelets(options Options) {
 		"Unready": unreadyAnnotation, "Passed": passedAnnotation, "ReadyAfter": ReadyAfterAnnotation,
 		"ThrottledImage": ThrottledImage, "ProbeWords": ProbeWords, "LogFile": c.path(containerLog), "Options": options,
 	}))
+	if options.Application != nil {
+		server := httptest.NewServer(options.Application)
+		c.t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
+		fmt.Fprintf(&config, streams, server.Listener.Addr().(*net.TCPAddr).Port)
+	}
+	require.NoError(c.t, os.Mkdir(c.path(commandFolder), 0o700))
+	for name, script := range options.Commands {
+		require.NoError(c.t, os.WriteFile(c.path(filepath.Join(commandFolder, name)), []byte("#!/bin/sh\n"+script), 0o700))
+	}
 	c.run("kwok",
 		"--kubeconfig="+c.credentials.harnessKubeconfig,
 		"--config="+c.write("stages.yaml", config.Bytes()),

@@ -20,12 +20,12 @@ type Watch struct {
 	cluster  *Cluster
 	selector string
 
-	mutex    sync.Mutex
-	pods     map[string]*corev1.Pod
-	down     map[string]bool
-	mostDown int
-	restarts []string
-	changes  []Change
+	mutex                     sync.Mutex
+	pods                      map[string]*corev1.Pod
+	down                      map[string]bool
+	mostDown, mostTerminating int
+	restarts                  []string
+	changes                   []Change
 }
 
 // Change is a node going down, or turning Ready.
@@ -58,6 +58,12 @@ func (c *Cluster) Watch(selector string) *Watch {
 func (w *Watch) MostDown() int {
 	defer w.lockWhenCurrent()()
 	return w.mostDown
+}
+
+// MostTerminating returns the most pods that were on their way out at the same time.
+func (w *Watch) MostTerminating() int {
+	defer w.lockWhenCurrent()()
+	return w.mostTerminating
 }
 
 // Restarts names a node for each time that its pod was told to stop, in order.
@@ -159,6 +165,13 @@ func (w *Watch) countDown() {
 		}
 	}
 	w.mostDown = max(w.mostDown, count)
+	terminating := 0
+	for _, pod := range w.pods {
+		if pod.DeletionTimestamp != nil {
+			terminating++
+		}
+	}
+	w.mostTerminating = max(w.mostTerminating, terminating)
 }
 
 func byName(pods []corev1.Pod) map[string]*corev1.Pod {

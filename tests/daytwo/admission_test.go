@@ -47,7 +47,7 @@ func TestAnInstanceCanTakeTheHostOfTheOneThatItReplaces(t *testing.T) {
 	c, s := start(t)
 	inputs := stack.ThreeNodes().With(`spreadHostsRequired: true`)
 	s.Up(net(inputs))
-	stack.AssertSays(t, s.Up(net(inputs.With(`instances: {c: null, d: {}}`))), `net-d-0 will be Pending until the removed instance has gone`)
+	stack.AssertSays(t, s.Up(net(inputs.With(`instances: {c: null, d: {}}`))), `net-d-0 will be Pending until a node that leaves has gone`)
 	c.AwaitReady(nodes, 3)
 }
 

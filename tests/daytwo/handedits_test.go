@@ -32,7 +32,7 @@ func TestScalingByHandConflictsUnlessReplicasAreExternallyManaged(t *testing.T) 
 	s.Up(net(inputs))
 	assert.Equal(t, []string{"net-a-2", "net-a-1", "net-a-0", "net-b-0", "net-c-0"}, watch.Restarts())
 	assert.Equal(t, 1, watch.MostDown())
-	assert.Equal(t, "4", c.Kubectl("get", "pdb", "net", "-o", "jsonpath={.spec.minAvailable}"))
+	c.Kubectl("wait", "pdb/net", "--for=jsonpath={.status.desiredHealthy}=4")
 	s.ExpectNoChanges(net(inputs))
 
 	s.Up(net(inputs.With(`{externallyManaged: null, annotations: {pulumi.com/patchForce: "true"}}`)))
@@ -51,7 +51,7 @@ func TestPatchesByHandLastUntilTheNextUpdateUnlessTheyAreSomeoneElses(t *testing
 	c.Kubectl("patch", "statefulset/net-c", "-p", patch, "--field-manager=kubectl-edit")
 
 	watch := c.Watch(nodes)
-	stack.AssertSays(t, s.Up(net(inputs)), `net-a, net-c was edited with kubectl`)
+	stack.AssertSays(t, s.Up(net(inputs)), `net-a was edited with kubectl.*"kubectl-patch".*nodeSelector`, `net-c was edited with kubectl`)
 	assert.Equal(t, []string{"net-a-0", "net-b-0", "net-c-0"}, watch.Restarts())
 	assert.Equal(t, 1, watch.MostDown())
 
@@ -117,7 +117,7 @@ func TestAnExternallyManagedFieldCountsInTheForecast(t *testing.T) {
 	assert.Equal(t, "node:2", c.Images(nodes)["net-a-0"])
 }
 
-func TestAStatefulSetDeletedByHandIsWaitedOutAndMadeAgainAfterARefresh(t *testing.T) {
+func TestAStatefulSetDeletedByHandIsWaitedOutAndMadeAgain(t *testing.T) {
 	c, s := start(t)
 	program := net(stack.ThreeNodes())
 	s.Up(program)
@@ -128,8 +128,8 @@ func TestAStatefulSetDeletedByHandIsWaitedOutAndMadeAgainAfterARefresh(t *testin
 
 	c.Kubectl("patch", "statefulset/net-a", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
 	c.AwaitReady(nodes, 2)
-	stack.AssertSays(t, s.Preview(program), `net-a is not in the cluster.*--refresh`)
-	s.Up(program, "--refresh")
+	stack.AssertSays(t, s.Preview(program), `net-a is not in the cluster. The update makes it again`)
+	s.Up(program)
 	c.AwaitReady(nodes, 3)
 }
 

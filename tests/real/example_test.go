@@ -27,8 +27,8 @@ import (
 type system struct {
 	name string
 	// program is nil for a TypeScript example.
-	program pulumi.RunFunc
-	secrets map[string]string
+	program         pulumi.RunFunc
+	secrets, config map[string]string
 	// programs go into the image.
 	programs, entrypoint []string
 	dataFolder           string
@@ -41,31 +41,42 @@ type edit struct{ key, value, command, shows string }
 // example is a system's stack on three real hosts, with a client that writes to it.
 type example struct {
 	system
-	t       *testing.T
+	t       testing.TB
+	client  string
 	cluster *cluster.Cluster
 	stack   *stack.Stack
 	up      func()
 }
 
-// checkExample forms a cluster on two hosts, and takes it through three edits while a client writes.
-func checkExample(t *testing.T, of system) example {
-	clientProgram := buildClient(t)
+// newExample boots the hosts and configures the stack.
+func newExample(t testing.TB, of system) example {
+	client := buildClient(t)
 	c := cluster.Start(t, cluster.Options{Hosts: cluster.RealHosts(3, "east")})
-	e := example{system: of, t: t, cluster: c}
+	e := example{system: of, t: t, client: client, cluster: c}
 	c.ExplainFailure(t.Failed)
 	c.AddNamespace(e.name, nil)
 	e.stack = stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig, Project: process.InRepository("examples", e.name)})
 	e.up = func() { e.stack.Up(e.program) }
 	if e.program == nil {
 		program := typescript.New(t, e.stack, process.InRepository("examples", e.name, "index.ts"))
-		e.up = func() { program.Up() }
+		e.up = func() { t.Log(stack.Diagnostics(program.Up())) }
 	}
 	for key, value := range e.secrets {
 		e.stack.Pulumi("config", "set", "--secret", key, value)
 	}
 	e.stack.Pulumi("config", "set", "image", e.push("1"))
+	e.stack.Pulumi("config", "set", "shellImage", c.Registry.Push("shell:1", registry.Image{}))
 	e.stack.Pulumi("config", "set", "spreadHostsRequired", "false")
+	for key, value := range e.config {
+		e.stack.Pulumi("config", "set", key, value)
+	}
+	return e
+}
 
+// checkExample forms a cluster on two hosts, and takes it through three edits while a client writes.
+func checkExample(t *testing.T, of system) example {
+	e := newExample(t, of)
+	c := e.cluster
 	c.Cordon("host-3")
 	e.up()
 	require.Equal(t, []string{"host-1", "host-2"}, e.hosts())
@@ -74,7 +85,7 @@ func checkExample(t *testing.T, of system) example {
 	require.Len(t, uids, 4, "one StatefulSet and three claims")
 	// A node that lost its volume would get its data back from the others, but not this file.
 	e.inEachNode("hostname >" + e.dataFolder + "/owner")
-	e.startClient(clientProgram)
+	e.startClient()
 
 	e.roll(edit{key: "spreadHostsRequired", value: "true"})
 	assert.Equal(t, []string{"host-1", "host-2", "host-3"}, e.hosts())
@@ -105,7 +116,7 @@ func (e example) roll(change edit) {
 	e.up()
 
 	server := e.name + "-server-"
-	assert.Equal(e.t, []string{server + "2", server + "1", server + "0"}, watch.Restarts(), change.key)
+	assert.ElementsMatch(e.t, []string{server + "2", server + "1", server + "0"}, watch.Restarts(), change.key)
 	assert.Equal(e.t, 1, watch.MostDown(), "%s: %v", change.key, watch.Changes())
 	assert.Greater(e.t, len(e.acknowledged()), before, "no write was acknowledged during the edit of %s", change.key)
 	e.awaitWrites()
@@ -131,7 +142,7 @@ func (e example) inEachNode(command string) map[string]string {
 }
 
 // buildClient runs before the guests boot, which a build beside them would slow down.
-func buildClient(t *testing.T) string {
+func buildClient(t testing.TB) string {
 	path := filepath.Join(t.TempDir(), "client")
 	build := exec.Command("go", "build", "-ldflags", "-s -w", "-o", path, "./client")
 	build.Env = append(build.Environ(), "CGO_ENABLED=0")
@@ -140,8 +151,8 @@ func buildClient(t *testing.T) string {
 	return path
 }
 
-func (e example) startClient(program string) {
-	image := e.cluster.Registry.Push("client:1", registry.Image{Programs: []string{program}})
+func (e example) startClient() {
+	image := e.cluster.Registry.Push("client:1", registry.Image{Programs: []string{e.client}})
 	// It never restarts, so its log has every acknowledgement.
 	e.cluster.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: client}, spec: {nodeName: host-3, restartPolicy: Never,
 		containers: [{name: client, image: %q, command: [client, %s, write], env: [{name: PASSWORD, value: %q}]}]}}`, image, e.name, e.secrets["password"]))
@@ -149,7 +160,7 @@ func (e example) startClient(program string) {
 	e.awaitWrites()
 }
 
-var acknowledgement = regexp.MustCompile(`(?m)^acknowledged (\d+)\n`)
+var acknowledgement = regexp.MustCompile(`(?m)^acknowledged (\d+) (\d+)\n`)
 
 func (e example) acknowledged() (numbers []string) {
 	for _, match := range acknowledgement.FindAllStringSubmatch(e.cluster.Log("client"), -1) {

@@ -8,14 +8,21 @@ import (
 
 const askRedis = ". /etc/redis-scripts/common.sh; ask_redis "
 
-func TestRedisLosesNoWriteThroughThreeEdits(t *testing.T) {
-	e := checkExample(t, system{
-		name: "redis", programs: []string{"redis-server", "redis-sentinel", "redis-cli"}, dataFolder: "/data",
-		// It has what a shell or a Redis configuration would misread if it went unquoted.
-		secrets:   map[string]string{"password": `open "sesame" $HOME \n #1`},
-		filesEdit: edit{key: "logLevel", value: "warning", command: askRedis + "config get loglevel", shows: "warning"},
-	})
+var redis = system{
+	name: "redis", programs: []string{"redis-server", "redis-sentinel", "redis-cli"}, dataFolder: "/data",
+	// It has what a shell or a Redis configuration would misread if it went unquoted.
+	secrets:   map[string]string{"password": `open "sesame" $HOME \n #1`},
+	filesEdit: edit{key: "logLevel", value: "warning", command: askRedis + "config get loglevel", shows: "warning"},
+}
 
+// Emulated hosts stall for longer than etcd's usual election timeout.
+var etcd = system{name: "etcd", programs: []string{"etcd", "etcdctl"}, config: map[string]string{"heartbeatMilliseconds": "1000"}}
+
+func TestRedisLosesNoWriteThroughThreeEdits(t *testing.T) {
+	checkExample(t, redis).awaitEveryWriteOnEveryRedis()
+}
+
+func (e example) awaitEveryWriteOnEveryRedis() {
 	acknowledged := e.acknowledged()
 	e.cluster.Await("every write on every node", func() bool {
 		for _, members := range e.inEachNode(askRedis + "smembers numbers") {

@@ -1,6 +1,7 @@
 package rollouts_test
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -99,12 +100,38 @@ func TestANodeThatIsDownForItsOwnReasonsUsesUpTheBudget(t *testing.T) {
 	assert.Equal(t, []string{"net-a-0"}, net.watch.Restarts())
 }
 
-func TestABudgetThatAFailedUpdateDeletedIsMissedOnTheRevert(t *testing.T) {
+func TestTheBudgetIsBackAfterAFailedUpdateWithoutOneIsReverted(t *testing.T) {
 	net := start(t, stack.ThreeNodes())
-	net.stack.UpFails(onImage(stack.ThreeNodes().With("disruptionBudget: false"), cluster.InvalidImage))
+	broken, reverted := onImage(stack.ThreeNodes().With("disruptionBudget: false"), cluster.InvalidImage), stack.Network("net", stack.ThreeNodes())
+	budgets := func() string {
+		return net.cluster.Kubectl("get", "pdb", "-o", "jsonpath={.items[*].spec.minAvailable}")
+	}
+	net.stack.UpFails(broken)
+	net.stack.Up(reverted)
+	assert.Equal(t, "2", budgets())
 
-	reverted := stack.Network("net", stack.ThreeNodes())
-	stack.AssertSays(t, net.stack.Up(reverted), "PodDisruptionBudget net was deleted.*--refresh")
-	net.stack.Up(reverted, "--refresh")
-	assert.Equal(t, "2", net.cluster.Kubectl("get", "pdb", "net", "-o", "jsonpath={.spec.minAvailable}"))
+	t.Log("a budget that is in the rollout's way has to go first")
+	net.cluster.Kubectl("create", "poddisruptionbudget", "other", "--selector", nodes, "--min-available", "1")
+	net.stack.UpFails(broken)
+	assert.Equal(t, "1", budgets())
+	net.cluster.Kubectl("delete", "pdb/other")
+	net.stack.Up(reverted)
+	assert.Equal(t, "2", budgets())
+	net.stack.ExpectNoChanges(reverted)
+}
+
+func TestTheBudgetFollowsWhoeverDoesTheScaling(t *testing.T) {
+	net := start(t, stack.OnePod().With("{instances: {a: {replicas: 3}}, externallyManaged: [spec.replicas]}"))
+	net.cluster.Kubectl("scale", "statefulset/net-a", "--replicas=6")
+	net.cluster.Kubectl("wait", "pdb/net", "--for=jsonpath={.status.currentHealthy}=6")
+	all := slices.Collect(maps.Keys(net.cluster.Images(nodes)))
+	net.gate.Hold(all...)
+
+	evicted := 0
+	for _, pod := range all {
+		if net.cluster.Client.CoreV1().Pods(metav1.NamespaceDefault).EvictV1(t.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod}}) == nil {
+			evicted++
+		}
+	}
+	assert.Equal(t, 1, evicted)
 }

@@ -1,6 +1,7 @@
 package rollouts_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,15 +46,53 @@ func TestACauseThatCannotClearIsQuotedWithoutWaitingOutTheTimeout(t *testing.T) 
 	assert.Equal(t, 1, net.watch.MostDown())
 }
 
-func TestAPodThatCannotBeCreatedIsReportedWithTheControllersReason(t *testing.T) {
+func TestAnOverfullQuotaStopsNoNodeAndAPodThatCannotBeCreatedIsReportedWithTheControllersReason(t *testing.T) {
 	net := start(t, stack.ThreeNodes())
 	net.cluster.Kubectl("create", "quota", "tight", "--hard", "pods=2")
 	net.cluster.Kubectl("wait", "quota/tight", "--for", "jsonpath={.status.used.pods}=3", "--timeout", "3m")
 
-	output := net.stack.UpFails(onImage(stack.ThreeNodes(), "node:2"))
+	stack.AssertSays(t, net.stack.UpFails(toNode2), "nothing was changed", "ResourceQuota tight has no room")
+	assert.Empty(t, net.watch.Restarts())
 
-	stack.AssertSays(t, output, "net-a-0", "exceeded quota: tight")
-	assert.LessOrEqual(t, net.watch.MostDown(), 1)
+	stack.AssertSays(t, net.stack.UpFails(stack.Network("net", stack.ThreeNodes().With("instances: {d: {}}"))), "net-d-0", "exceeded quota: tight")
+}
+
+func TestAHostThatDiesInARolloutIsBlamedAndTheEditIsNot(t *testing.T) {
+	for name, die := range map[string]func(*cluster.Cluster, string){"unreachable": (*cluster.Cluster).KillHost, "gone": (*cluster.Cluster).LoseHost} {
+		t.Run(name, func(t *testing.T) {
+			inputs := stack.ThreeNodes().With("spreadHostsRequired: true")
+			net := start(t, inputs)
+			net.gate.Hold("net-a-0")
+			update := net.stack.StartUp(onImage(inputs.With("rollout: {timeoutSeconds: 12}"), "node:2"))
+			update.AwaitHeld(net.cluster, "net-a-0")
+			host := net.cluster.Pod("net-a-0").Spec.NodeName
+			die(net.cluster, host)
+
+			failure := stack.Failure(update.Fails())
+
+			assert.Contains(t, failure, "Host "+host+" is down or gone, and net-a-0 was on it")
+			assert.NotContains(t, failure, "revert")
+		})
+	}
+}
+
+func TestTooFewHostsOnTheFirstUpdateLeadWithPlacementCheck(t *testing.T) {
+	t.Parallel()
+	c := cluster.WithHosts(t, 3)
+	c.Cordon("host-3")
+	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
+	inputs := stack.OnePod().With("{spreadHostsRequired: true, instances: {a: {}, b: {}, c: {replicas: 2}}, storage: {data: {size: 1Gi, storageClassName: local}}}")
+
+	output := s.UpFails(stack.Network("net", inputs))
+
+	assert.Regexp(t, `error occurred:\s+\* placementCheck is "refuse".*autoscaler.*"warn"`, stack.Failure(output))
+	const counts = `4 nodes need a host each, and 2 can take one.\n +host-1  net-.-.( \(by then\))?\n +host-2  net-.-.( \(by then\))?\n +host-3  not eligible`
+	stack.AssertSays(t, output, "will stay Pending: "+counts, "It has no host: "+counts)
+
+	update := s.StartUp(stack.Network("net", inputs.With("placementCheck: warn")))
+	update.Await(c, "a wait for a host", func() bool { return strings.Contains(update.Output(), "s] net-") })
+	c.AddHosts(cluster.Host{Name: "added-1"}, cluster.Host{Name: "added-2"})
+	update.Succeeds()
 }
 
 func TestRelaxingRequiredWhileANodeIsPendingNeedsIgnoreUnhealthy(t *testing.T) {

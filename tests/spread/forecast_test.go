@@ -102,11 +102,9 @@ func TestANewNodeThatOthersRepelIsWarnedOf(t *testing.T) {
 	assert.Empty(t, watch.Restarts())
 	s.ExpectNoChanges(patient)
 
-	// Until Pulumi deletes it, which is last, the Pending pod would take the first host that a restart vacates.
-	assertRefused(t, c, s, required.With("image: node:2"), "with no host", "Remove it in an update of its own")
-	s.Up(stack.Network("net", required))
-	c.Await("the Pending pod to go", func() bool { return len(c.Pods(nodes)) == 3 })
+	// The Pending pod leaves first, or it would take the first host that a restart vacates.
 	s.Up(stack.Network("net", required.With("image: node:2")))
+	assert.Equal(t, []string{"net-d-0", "net-a-0", "net-b-0", "net-c-0"}, watch.Restarts())
 	assert.Len(t, hostsOf(c, nodes), 3)
 }
 

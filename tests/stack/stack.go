@@ -148,6 +148,14 @@ func (s *Stack) Export() string {
 	return s.Pulumi("stack", "export")
 }
 
+// Remember returns a function that puts the state back as it is now, as if no update had been saved since.
+func (s *Stack) Remember() (forget func()) {
+	s.t.Helper()
+	file := filepath.Join(s.t.TempDir(), "state.json")
+	s.Pulumi("stack", "export", "--file", file)
+	return func() { s.Pulumi("stack", "import", "--file", file) }
+}
+
 // Output decodes one stack output into the value that target points to.
 func (s *Stack) Output(name string, target any) {
 	s.t.Helper()

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 )
 
@@ -23,19 +21,6 @@ func (consulStore) all(ctx context.Context) ([]string, error) {
 	return askConsul[[]string](ctx, http.MethodGet, "?keys&consistent")
 }
 
-func askConsul[T bool | []string](ctx context.Context, method, key string) (answer T, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://consul-api.consul.svc:8500/v1/kv/"+key, nil)
-	if err != nil {
-		return answer, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return answer, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return answer, fmt.Errorf("status %s", response.Status)
-	}
-	err = json.NewDecoder(response.Body).Decode(&answer)
-	return answer, err
+func askConsul[T bool | []string](ctx context.Context, method, key string) (T, error) {
+	return askJSON[T](ctx, method, "http://consul-api.consul.svc:8500/v1/kv/"+key, nil)
 }

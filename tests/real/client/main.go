@@ -1,6 +1,6 @@
 // Command client runs in a pod, and uses an example's network as an application would.
 //
-//	client SYSTEM write   stores the numbers from 1 up, and prints "acknowledged N" for each that was
+//	client SYSTEM write   stores the numbers from 1 up, and prints "acknowledged N MILLISECONDS" for each that was
 //	client SYSTEM read    prints the numbers that are stored
 package main
 
@@ -25,9 +25,9 @@ type store interface {
 }
 
 func main() {
-	stores := map[string]store{"redis": newRedis(), "nats": &natsStore{}, "consul": consulStore{}}
+	stores := map[string]store{"redis": newRedis(), "nats": &natsStore{}, "consul": consulStore{}, "etcd": etcdStore{}}
 	if len(os.Args) != 3 || stores[os.Args[1]] == nil {
-		log.Fatal("usage: client redis|nats|consul write|read")
+		log.Fatal("usage: client redis|nats|consul|etcd write|read")
 	}
 	if os.Args[2] == "write" {
 		write(stores[os.Args[1]])
@@ -38,12 +38,12 @@ func main() {
 
 // write sends no number twice, so a later try cannot hide the loss of one that was acknowledged.
 func write(to store) {
-	for number := 1; ; number++ {
+	for number, began := 1, time.Now(); ; number++ {
 		ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 		if err := to.add(ctx, strconv.Itoa(number)); err != nil {
 			fmt.Println("failed", number, err)
 		} else {
-			fmt.Println("acknowledged", number)
+			fmt.Println("acknowledged", number, time.Since(began).Milliseconds())
 		}
 		cancel()
 		time.Sleep(pause)

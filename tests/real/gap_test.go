@@ -1,0 +1,44 @@
+package real
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+)
+
+// BenchmarkWriteGap gives three nodes a new image twice while a client writes: in an update, and then in a plain RollingUpdate of the same pods.
+func BenchmarkWriteGap(b *testing.B) {
+	for _, of := range []system{redis, etcd} {
+		b.Run(of.name, func(b *testing.B) {
+			e := newExample(b, of)
+			e.up()
+			e.startClient()
+			ours := e.longestGap(func() { e.roll(edit{key: "image", value: e.push("2")}) })
+			e.assertNoWriteIsLost()
+			plain := e.longestGap(func() { e.rollPlainly(e.push("3")) })
+
+			b.ReportMetric(ours.Seconds(), "ours-s")
+			b.ReportMetric(plain.Seconds(), "plain-s")
+			b.ReportMetric(ours.Seconds()/plain.Seconds(), "ours/plain")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// rollPlainly leaves as long between two nodes as the Redis example does.
+func (e example) rollPlainly(image string) {
+	set := []string{"--namespace", e.name, "statefulset/" + e.name + "-server"}
+	e.cluster.Kubectl(append([]string{"patch", "--patch", `{"spec": {"minReadySeconds": 10, "updateStrategy": {"type": "RollingUpdate"}}}`}, set...)...)
+	var images []string
+	for _, container := range e.cluster.StatefulSet(e.name + "-server").Spec.Template.Spec.Containers {
+		images = append(images, container.Name+"="+image)
+	}
+	e.cluster.Kubectl(slices.Concat([]string{"set", "image"}, set, images)...)
+	for ordinal := 2; ordinal >= 0; ordinal-- {
+		e.cluster.AwaitPod(fmt.Sprint(e.name, "-server-", ordinal), func(pod *corev1.Pod) bool { return cluster.IsReady(pod) && pod.Spec.Containers[0].Image == image })
+	}
+}
