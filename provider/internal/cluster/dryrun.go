@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"path"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 )
 
@@ -78,7 +78,7 @@ func (c *Client) tryPod(ctx context.Context, pod *corev1.Pod) Trial {
 // admittedAskingNothing shows what admission adds to a pod although a quota is full, unless that counts the pods themselves.
 func (c *Client) admittedAskingNothing(ctx context.Context, pod *corev1.Pod) *corev1.Pod {
 	weightless, asked := pod.DeepCopy(), map[string]corev1.ResourceRequirements{}
-	for container := range containersOf(weightless) {
+	for container := range placement.Containers(weightless) {
 		nothing := corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}}
 		asked[container.Name], container.Resources = container.Resources, corev1.ResourceRequirements{Requests: nothing, Limits: nothing}
 	}
@@ -86,24 +86,12 @@ func (c *Client) admittedAskingNothing(ctx context.Context, pod *corev1.Pod) *co
 	if err != nil {
 		return nil // The caller says that admission's part is not known.
 	}
-	for container := range containersOf(admitted) {
+	for container := range placement.Containers(admitted) {
 		if resources, own := asked[container.Name]; own {
 			container.Resources = resources
 		}
 	}
 	return admitted
-}
-
-func containersOf(pod *corev1.Pod) iter.Seq[*corev1.Container] {
-	return func(yield func(*corev1.Container) bool) {
-		for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-			for i := range containers {
-				if !yield(&containers[i]) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // TryClaim creates a claim in a dry run. Its errors are those of a Trial.

@@ -15,10 +15,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 )
 
-func (n *nodeNetwork) shrinks(set string) bool {
-	return slices.ContainsFunc(n.report.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == set })
-}
-
 // spareStrays checks again, if some StatefulSet that the program lacks is one that Pulumi does not know and so will not delete.
 // Only the Guard's past tells, which the first check comes before.
 func (n *nodeNetwork) spareStrays(ctx context.Context) error {
@@ -78,9 +74,10 @@ func (n *nodeNetwork) seeOff(ctx context.Context) (render.Objects, error) {
 		for _, warning := range report.Each(audit.restorations, report.Restoring) {
 			voice.Warn(warning)
 		}
+		spec := network.SpecOf(n.settings)
 		end, err = rollout.SeeOff(ctx, rollout.Job{
-			Spec: network.SpecOf(n.settings), Shrinks: n.report.Shrinks, Restorations: audit.restorations, Began: past.began, Owner: string(n.reporter.urn),
-			Settled: network.SpecOf(n.settings).SettledIn(n.live), Cluster: n.client, Clock: cluster.WallClock{}, Secrets: voice.secrets, Reporter: voice,
+			Spec: spec, Shrinks: n.report.Shrinks, Restorations: audit.restorations, Began: past.began, Owner: string(n.reporter.urn),
+			Settled: spec.SettledIn(n.live), Cluster: n.client, Clock: cluster.WallClock{}, Secrets: voice.secrets, Reporter: voice,
 		}, n.report.Applied)
 		if err != nil {
 			return render.Objects{}, errors.New(voice.secrets.Hide(err.Error()))

@@ -87,7 +87,7 @@ func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error
 	return n.registerOwn(ctx, guardType, pulumi.Map{
 		briefingKey: toInput(encode(brief).WithSecret(true)),
 		"secrets":   secretList(n.reporter.secrets),
-		"objects":   n.objectNames(),
+		"objects":   pulumi.ToStringArray(n.objectNames()),
 		"record":    toInput(encode(record).WithSecret(n.hasSecretIdentity())),
 		"cluster":   n.connection(),
 		"rendering": pulumi.Bool(n.target.Directory != ""),

@@ -80,7 +80,7 @@ func (n *nodeNetwork) needed(live network.Snapshot, pods map[string]*corev1.Pod)
 	for _, object := range n.objects.Each() {
 		delete(needed, refOf(*object))
 	}
-	return slices.SortedFunc(maps.Keys(needed), func(a, b drift.Ref) int { return strings.Compare(a.String(), b.String()) })
+	return slices.SortedFunc(maps.Keys(needed), drift.Ref.Compare)
 }
 
 func (n *nodeNetwork) isSurplus(node string) bool {

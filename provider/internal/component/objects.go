@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
@@ -45,7 +46,7 @@ func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource
 	sets = make([]*child, len(n.objects.StatefulSets))
 	addSets := func(objects render.Objects, shrinking bool) {
 		for i, object := range objects.StatefulSets {
-			if n.shrinks(object.Name) == shrinking {
+			if network.IsShrinking(n.report.Shrinks, object.Name) == shrinking {
 				sets[i] = add(object, n.nameOf(object), append(mountedBy(object, files), guarded...), pulumi.IgnoreChanges(n.frozenPaths(object)))
 			}
 		}
@@ -100,7 +101,7 @@ func (n *nodeNetwork) unwanted() (refs []drift.Ref) {
 			refs = append(refs, ref)
 		}
 	}
-	slices.SortFunc(refs, func(a, b drift.Ref) int { return strings.Compare(a.String(), b.String()) })
+	slices.SortFunc(refs, drift.Ref.Compare)
 	return refs
 }
 

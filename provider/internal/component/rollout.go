@@ -81,7 +81,7 @@ func (n *nodeNetwork) registerRollout(ctx context.Context, after []pulumi.Resour
 		"network":   pulumi.String(n.reporter.urn),
 		"kept":      pulumi.Bool(n.isKept()),
 		"shrinks":   toInput(encode(n.report.Shrinks)),
-		"objects":   n.objectNames(),
+		"objects":   pulumi.ToStringArray(n.objectNames()),
 		"restore":   secretList(restorations),
 		briefingKey: toInput(encode(found).WithSecret(true)),
 	}, after)
@@ -96,7 +96,6 @@ func (n *nodeNetwork) findDrift(ctx context.Context) ([]drift.Restoration, findi
 	if err != nil && n.ctx.DryRun() {
 		return nil, findings{Warnings: []string{err.Error() + "."}}, nil
 	}
-
 	unwanted := slices.DeleteFunc(n.unwanted(), func(ref drift.Ref) bool { return isListed(n.formerOutputs, ref) })
 	found, describe := findings{Warnings: audit.warnings, Unwanted: unwanted}, report.Restoring
 	if !audit.sameCluster {

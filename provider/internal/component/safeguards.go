@@ -83,27 +83,17 @@ func hasText(text string) func(property.Value) bool {
 
 // savedNames leaves out what a refresh or a targeted update has not created.
 func (n *nodeNetwork) savedNames() pulumi.StringArray {
-	if n.client == nil || n.ctx.DryRun() {
-		return append(n.objectNames(), pulumi.ToStringArray(n.inUse)...)
+	names := n.objectNames()
+	if n.client != nil && !n.ctx.DryRun() {
+		saved := sets.New(n.inventory.saved...)
+		names = slices.DeleteFunc(names, func(name string) bool { return !saved.Has(name) })
 	}
-	return pulumi.ToStringArray(slices.Concat(n.savedInOrder(), n.inUse))
+	return pulumi.ToStringArray(append(names, n.inUse...))
 }
 
-// savedInOrder has the order of objectNames, which is not that of the steps.
-func (n *nodeNetwork) savedInOrder() (names []string) {
-	saved := sets.New(n.inventory.saved...)
+func (n *nodeNetwork) objectNames() (names []string) {
 	for _, object := range n.objects.Each() {
-		if name := refOf(*object).String(); saved.Has(name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func (n *nodeNetwork) objectNames() pulumi.StringArray {
-	var names pulumi.StringArray
-	for _, object := range n.objects.Each() {
-		names = append(names, pulumi.String(refOf(*object).String()))
+		names = append(names, refOf(*object).String())
 	}
 	return names
 }

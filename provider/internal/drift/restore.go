@@ -31,6 +31,9 @@ func RefOf(object *unstructured.Unstructured) Ref { return Ref{object.GetKind(),
 
 func (r Ref) String() string { return r.Kind + " " + r.Name }
 
+// Compare orders by kind, and then by name.
+func (r Ref) Compare(other Ref) int { return cmp.Compare(r.String(), other.String()) }
+
 // Saved is an object as Pulumi's state has it.
 type Saved struct {
 	*unstructured.Unstructured

@@ -38,7 +38,6 @@ func (w Witness) Gist(ctx context.Context, n *plan.Node) string {
 	if heard != "" || container == nil || plan.LastExit(*container) == nil {
 		return heard
 	}
-
 	secrets, err := w.secretsOf(ctx, n.Pod)
 	if err != nil {
 		return ""

@@ -73,7 +73,6 @@ func (s Step) Judge(answer Answer) *Failure {
 	case s.Exec != nil && answer.Code != 0:
 		return &Failure{Cause: fmt.Sprintf("exited with code %d", answer.Code), No: readsCode && answer.Code > 0 && answer.Code < lowestUnrun}
 	case s.HTTPGet != nil && answer.Code/100 != 2:
-
 		denied := answer.Code == http.StatusUnauthorized || answer.Code == http.StatusForbidden
 		return &Failure{Cause: fmt.Sprintf("answered with status %d", answer.Code), No: readsCode && !denied}
 	}

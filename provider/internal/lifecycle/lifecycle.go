@@ -24,6 +24,9 @@ const (
 	AfterRemove  Kind = "afterRemove"
 )
 
+// IsQuestion is true of the steps that only ask, and change nothing.
+func (k Kind) IsQuestion() bool { return k == IsLeader || k == CanStop }
+
 // Kinds are in the order in which one node meets them.
 var Kinds = []Kind{IsLeader, HandOver, CanStop, BeforeRemove, AfterRemove}
 
@@ -68,7 +71,7 @@ func (s Step) Timeout(kind Kind, rollout time.Duration) time.Duration {
 		return time.Duration(s.TimeoutSeconds) * time.Second
 	case kind == BeforeRemove:
 		return 0
-	case kind == IsLeader || kind == CanStop:
+	case kind.IsQuestion():
 		return min(questionTimeout, rollout)
 	}
 	return rollout

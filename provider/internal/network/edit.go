@@ -37,7 +37,7 @@ func (s Snapshot) Edited(sets []*appsv1.StatefulSet, shrinks []Shrink, revisions
 	maps.Copy(edited.Sets, s.Sets)
 	for _, set := range sets {
 		applied := *set
-		if slices.ContainsFunc(shrinks, func(shrink Shrink) bool { return shrink.Name == set.Name }) {
+		if IsShrinking(shrinks, set.Name) {
 			applied.Spec.Replicas = s.Sets[set.Name].Spec.Replicas
 		}
 		if !s.TemplateChanges(set) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,7 +46,7 @@ func Members(sets []*appsv1.StatefulSet, pods map[string]*corev1.Pod) []Member {
 
 // Party is the node as a lifecycle step names it.
 func (m Member) Party() lifecycle.Party {
-	return lifecycle.Party{Name: m.Name, Address: m.Name + "." + m.Set.Spec.ServiceName + "." + m.Set.Namespace + ".svc"}
+	return lifecycle.Party{Name: m.Name, Address: render.Address(m.Name+"."+m.Set.Spec.ServiceName, property.New(m.Set.Namespace)).AsString()}
 }
 
 // Present says whether the node has a pod that is not on its way out.

@@ -38,7 +38,7 @@ func (s Spec) Others(live Snapshot, members []Member, shrinks []Shrink) (others 
 		pod := pods[name]
 		owner := SetOf(name)
 		switch set := live.Sets[owner]; {
-		case s.Has(owner) || slices.ContainsFunc(shrinks, func(shrink Shrink) bool { return shrink.Name == owner }):
+		case s.Has(owner) || IsShrinking(shrinks, owner):
 			others.Shed = append(others.Shed, pod)
 		case set != nil && guard.Manages(set):
 			others.Abandoned = append(others.Abandoned, pod)

@@ -16,6 +16,23 @@ type Shrink struct {
 	To int `json:"to"`
 }
 
+// IsShrinking says whether a StatefulSet is among some shrinks.
+func IsShrinking(shrinks []Shrink, set string) bool {
+	return slices.ContainsFunc(shrinks, func(shrink Shrink) bool { return shrink.Name == set })
+}
+
+// Leaves returns a function that says whether some shrinks take a member away.
+func Leaves(shrinks []Shrink) func(Member) bool {
+	keeps := make(map[string]int, len(shrinks))
+	for _, shrink := range shrinks {
+		keeps[shrink.Name] = shrink.To
+	}
+	return func(member Member) bool {
+		keep, shrinking := keeps[member.Set.Name]
+		return shrinking && member.Ordinal >= keep
+	}
+}
+
 // Shrinks lists those that applying the rendered StatefulSets leaves: theirs in order, and then the removed instances by name.
 // kept means that Pulumi will delete no removed instance, so its nodes run on.
 func (s Snapshot) Shrinks(sets []*appsv1.StatefulSet, kept bool) (shrinks []Shrink) {

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"iter"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,13 +19,11 @@ func admitted(wanted, present *corev1.Pod) *corev1.Pod {
 		// A revision that is not known yet is a new one, shared by the pods of one StatefulSet.
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.StatefulSetRevisionLabel, strings.TrimRight(pod.Name, "0123456789")+"next")
 	}
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i := range containers {
-			defaultContainer(&containers[i], pod.Spec.HostNetwork)
-		}
+	for container := range Containers(pod) {
+		defaultContainer(container, pod.Spec.HostNetwork)
 	}
 	if own := pod.Spec.Resources; own != nil {
-		requestLimits(own, resources.AggregateContainerRequests(pod, resources.PodResourcesOptions{}))
+		RequestLimits(own, resources.AggregateContainerRequests(pod, resources.PodResourcesOptions{}))
 	}
 	for _, terms := range [][]corev1.PodAffinityTerm{affinityTerms(pod), antiAffinityTerms(pod)} {
 		for _, term := range terms {
@@ -41,8 +40,21 @@ func admitted(wanted, present *corev1.Pod) *corev1.Pod {
 	return pod
 }
 
+// Containers points to each of a pod's, the init containers too.
+func Containers(pod *corev1.Pod) iter.Seq[*corev1.Container] {
+	return func(yield func(*corev1.Container) bool) {
+		for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+			for i := range containers {
+				if !yield(&containers[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func defaultContainer(container *corev1.Container, hostNetwork bool) {
-	requestLimits(&container.Resources, nil)
+	RequestLimits(&container.Resources, nil)
 	for i := range container.Ports {
 		if port := &container.Ports[i]; hostNetwork && port.HostPort == 0 {
 			port.HostPort = port.ContainerPort
@@ -50,8 +62,8 @@ func defaultContainer(container *corev1.Container, hostNetwork bool) {
 	}
 }
 
-// requestLimits lets a limit stand for a request that is made neither here nor elsewhere.
-func requestLimits(own *corev1.ResourceRequirements, elsewhere corev1.ResourceList) {
+// RequestLimits lets a limit stand for a request that is made neither here nor elsewhere.
+func RequestLimits(own *corev1.ResourceRequirements, elsewhere corev1.ResourceList) {
 	if own.Requests == nil {
 		own.Requests = corev1.ResourceList{}
 	}

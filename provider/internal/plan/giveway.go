@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-)
+import "github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 
 // GiveWay ends the run that has Input.Rendered. The provider's step then stores the counts that it has left.
 type GiveWay struct {
@@ -46,8 +42,7 @@ func (p *Plan) giveWay() Step {
 // isApplied says whether the StatefulSets that do not shrink are as the program says.
 func (p *Plan) isApplied() bool {
 	for name, set := range p.Rendered {
-		shrinks := slices.ContainsFunc(p.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == name })
-		if !shrinks && (p.Live.TemplateChanges(set) || *p.Live.Sets[name].Spec.Replicas != *set.Spec.Replicas) {
+		if !network.IsShrinking(p.Shrinks, name) && (p.Live.TemplateChanges(set) || *p.Live.Sets[name].Spec.Replicas != *set.Spec.Replicas) {
 			return false
 		}
 	}

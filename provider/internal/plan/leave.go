@@ -37,13 +37,10 @@ func (p *Plan) lineUp(members []network.Member) (all []network.Member, staying, 
 	if len(p.Shrinks)+len(p.Others.Shed) == 0 || !p.Spec.Guarded() {
 		return members, len(members), len(members)
 	}
-	keeps := make(map[string]int, len(p.Shrinks))
-	for _, shrink := range p.Shrinks {
-		keeps[shrink.Name] = shrink.To
-	}
+	leaves := network.Leaves(p.Shrinks)
 	var leaving []network.Member
 	for _, member := range members {
-		if keep, shrinks := keeps[member.Set.Name]; shrinks && member.Ordinal >= keep {
+		if leaves(member) {
 			leaving = append(leaving, member)
 		} else {
 			all = append(all, member)

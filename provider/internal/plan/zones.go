@@ -59,7 +59,6 @@ func (p *Plan) byZone(nodes []*Node) []*Node {
 	if !p.Spec.ByZone {
 		return nodes
 	}
-
 	slices.SortStableFunc(nodes, func(a, b *Node) int { return cmp.Or(a.place-b.place, strings.Compare(p.Zone(a), p.Zone(b))) })
 	return nodes
 }

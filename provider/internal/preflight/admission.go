@@ -46,21 +46,20 @@ func (c *check) tryPods(ctx context.Context) error {
 	if len(uncertain) > 0 {
 		c.Plan = append(c.Plan, fmt.Sprintf("The new pods of %s will be checked in the update, because a value is not known yet.", report.List(uncertain)))
 	}
-	trials := c.trials
 	left := samples
 	err := c.patiently(ctx, func() (done bool, err error) {
-		left, err = c.try(ctx, left, trials)
+		left, err = c.try(ctx, left)
 		return len(left) == 0, err
 	})
 	if err != nil {
 		return err
 	}
 	for _, n := range c.plan.Nodes {
-		n.Admitted = trials[n.Set.Name].Admitted
+		n.Admitted = c.trials[n.Set.Name].Admitted
 	}
 	said := map[string]bool{}
 	for _, n := range samples {
-		if rejection := c.rejectionIn(trials[n.Set.Name], n); rejection != nil {
+		if rejection := c.rejectionIn(c.trials[n.Set.Name], n); rejection != nil {
 			if cause := strings.ReplaceAll(rejection.Message, n.Name, ""); !said[cause] {
 				said[cause] = true
 				c.describeRejection(n.Name, rejection)
@@ -68,7 +67,7 @@ func (c *check) tryPods(ctx context.Context) error {
 		}
 	}
 	for _, n := range samples {
-		switch trial := trials[n.Set.Name]; {
+		switch trial := c.trials[n.Set.Name]; {
 		case errors.Is(trial.Err, cluster.ErrNoRight):
 			return trial.Err
 		case trial.Excess != nil && trial.Admitted == nil && n.Pod != nil:
@@ -81,7 +80,7 @@ func (c *check) tryPods(ctx context.Context) error {
 }
 
 // try returns the nodes whose pods refer to something that may yet be created.
-func (c *check) try(ctx context.Context, nodes []*plan.Node, trials map[string]cluster.Trial) (left []*plan.Node, err error) {
+func (c *check) try(ctx context.Context, nodes []*plan.Node) (left []*plan.Node, err error) {
 	if len(nodes) == 0 {
 		return nil, nil
 	}
@@ -90,8 +89,7 @@ func (c *check) try(ctx context.Context, nodes []*plan.Node, trials map[string]c
 		pods[i], _ = n.Submitted()
 	}
 	for i, trial := range c.Cluster.TryPods(ctx, pods...) {
-		trials[nodes[i].Set.Name] = trial
-
+		c.trials[nodes[i].Set.Name] = trial
 		if trial.Err != nil && !errors.As(trial.Err, new(*cluster.Rejection)) && !errors.Is(trial.Err, cluster.ErrNoRight) {
 			return nil, trial.Err
 		}

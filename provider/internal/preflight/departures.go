@@ -68,17 +68,13 @@ func (c *check) lastHolders() (holders []string) {
 	if !slices.ContainsFunc(c.plan.Nodes, c.isAdded) {
 		return nil
 	}
-	keeps := map[string]int{}
-	for _, shrink := range c.shrinks() {
-		keeps[shrink.Name] = shrink.To
-	}
+	leaves := network.Leaves(c.shrinks())
 	for _, name := range slices.Sorted(maps.Keys(c.Live.Sets)) {
-		keep, shrinks := keeps[name]
 		for _, member := range slices.Backward(network.Members([]*appsv1.StatefulSet{c.Live.Sets[name]}, nil)) {
 			if !c.hasData(member) {
 				continue
 			}
-			if !shrinks || member.Ordinal < keep {
+			if !leaves(member) {
 				return nil
 			}
 			holders = append(holders, member.Name)

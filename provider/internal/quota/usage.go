@@ -6,11 +6,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	resources "k8s.io/component-helpers/resource"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 )
-
-import resources "k8s.io/component-helpers/resource"
 
 const podObjects = "count/pods"
 
@@ -37,13 +36,9 @@ func usage(pod *corev1.Pod) corev1.ResourceList {
 func withDefaultRequests(pod *corev1.Pod) *corev1.Pod {
 	defaulted := *pod
 	defaulted.Spec.InitContainers, defaulted.Spec.Containers = slices.Clone(pod.Spec.InitContainers), slices.Clone(pod.Spec.Containers)
-	for _, containers := range [][]corev1.Container{defaulted.Spec.InitContainers, defaulted.Spec.Containers} {
-		for i := range containers {
-			own, requests := &containers[i].Resources, corev1.ResourceList{}
-			maps.Copy(requests, own.Limits)
-			maps.Copy(requests, own.Requests)
-			own.Requests = requests
-		}
+	for container := range placement.Containers(&defaulted) {
+		container.Resources.Requests = maps.Clone(container.Resources.Requests)
+		placement.RequestLimits(&container.Resources, nil)
 	}
 	return &defaulted
 }

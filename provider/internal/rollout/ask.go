@@ -12,7 +12,7 @@ import (
 
 func (d *driver) ask(ctx context.Context, ask plan.Ask) {
 	// The questions are asked over and over, and the line on the wait for their answer says more.
-	if ask.Kind != lifecycle.IsLeader && ask.Kind != lifecycle.CanStop {
+	if !ask.Kind.IsQuestion() {
 		d.progress(report.Asking(ask))
 	}
 	timeout := ask.Step.Timeout(ask.Kind, d.Spec.Timeout())
@@ -33,7 +33,7 @@ func (d *driver) ask(ctx context.Context, ask plan.Ask) {
 		}
 	}
 	d.plan.Answer(ask, failure, d.Clock.Now())
-	if failure == nil && ask.Kind != lifecycle.IsLeader && ask.Kind != lifecycle.CanStop {
+	if failure == nil && !ask.Kind.IsQuestion() {
 		d.tell(report.Passed(ask))
 	}
 }

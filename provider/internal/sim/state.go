@@ -52,9 +52,7 @@ func (e *engine) applyAround(ctx context.Context, s *session, job *rollout.Job) 
 	if len(job.Shrinks) == 0 {
 		return e.applyObjects(ctx, s, sets, nodes)
 	}
-	shrinks := func(set *appsv1.StatefulSet) bool {
-		return slices.ContainsFunc(job.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == set.Name })
-	}
+	shrinks := func(set *appsv1.StatefulSet) bool { return network.IsShrinking(job.Shrinks, set.Name) }
 	if err := e.applyObjects(ctx, s, slices.DeleteFunc(slices.Clone(sets), shrinks), 0); err != nil {
 		return err
 	}
