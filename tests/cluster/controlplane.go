@@ -103,7 +103,10 @@ func (c *Cluster) start(name string, cmd *exec.Cmd) {
 }
 
 func (c *Cluster) stop() {
-	for _, program := range c.programs {
+	for name, program := range c.programs {
+		if program.Exited() {
+			c.t.Logf("%s had ended by itself:\n%s", name, c.logTail(name))
+		}
 		program.Kill()
 	}
 }

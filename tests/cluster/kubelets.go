@@ -112,6 +112,11 @@ func (c *Cluster) startKubelets(options Options) {
 		"--cidr=10.128.0.1/12",
 		"--node-ip=10.0.0.1",
 	)
+	// It listens only once its controllers run.
+	c.Await("KWOK", func() bool {
+		connection, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", c.kwokPort))
+		return err == nil && connection.Close() == nil
+	})
 	if options.Probe != nil {
 		c.startProbing(options.Probe)
 	}
