@@ -10,7 +10,7 @@ import * as utilities from "./utilities";
 import * as pulumiKubernetes from "@pulumi/kubernetes";
 
 /**
- * A network of stateful nodes, run as one StatefulSet for each instance. A node is one pod of the network, and a host is a Kubernetes Node. An update restarts at most `maxUnavailable` nodes at a time, and never replaces a StatefulSet or deletes a claim.
+ * A network of stateful nodes, run as one StatefulSet for each instance. A node is one pod of the network, and a host is a Kubernetes Node. An update restarts at most `maxUnavailable` nodes at a time, and deletes no claim with a volume unless `replaceClaims` names it.
  */
 export class NodeNetwork extends pulumi.ComponentResource {
     /** @internal */
@@ -86,6 +86,7 @@ export class NodeNetwork extends pulumi.ComponentResource {
             resourceInputs["network"] = args?.network;
             resourceInputs["placementCheck"] = args?.placementCheck;
             resourceInputs["rebalance"] = args?.rebalance;
+            resourceInputs["replaceClaims"] = args?.replaceClaims;
             resourceInputs["replicas"] = args?.replicas;
             resourceInputs["rollout"] = args?.rollout;
             resourceInputs["services"] = args?.services;
@@ -171,6 +172,10 @@ export interface NodeNetworkArgs {
      */
     rebalance?: boolean;
     /**
+     * Claims to give up, each as `<name>@<uid>`. Its node restarts in its turn with a new, empty claim, or one from `dataSource`, and the old volume is set to `Retain`. An entry acts once, and is harmless afterwards.
+     */
+    replaceClaims?: string[];
+    /**
      * The number of nodes in each instance that sets none of its own. 0 is allowed. Unset: 1.
      */
     replicas?: number;
@@ -199,7 +204,7 @@ export interface NodeNetworkArgs {
      */
     spreadZonesRequired?: boolean;
     /**
-     * Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own, and no claim is ever deleted.
+     * Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
      */
     storage?: {[key: string]: inputs.VolumeArgs};
     /**

@@ -37,6 +37,7 @@ type API interface {
 	TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial
 	TryClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 	TryGrow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error
+	TryDiscard(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 
 	MayRun(ctx context.Context, namespace, subresource string) error
 
@@ -48,6 +49,34 @@ type API interface {
 	Delete(ctx context.Context, pod *corev1.Pod) error
 	Grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error
 	DeleteBudget(ctx context.Context, namespace, name string) error
+	Retain(ctx context.Context, volume string) error
+	Discard(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
+	CreatePod(ctx context.Context, pod *corev1.Pod, claims ...*corev1.PersistentVolumeClaim) error
+	DropPull(ctx context.Context, pod *corev1.Pod) error
+	Remaking
+	Resizing
+}
+
+// Remaking is the part of API that makes a StatefulSet anew around its pods.
+type Remaking interface {
+	StatefulSet(ctx context.Context, namespace, name string) (*appsv1.StatefulSet, error)
+	Spare(ctx context.Context, namespace, network string) (*appsv1.StatefulSet, error)
+	TryRemake(ctx context.Context, remade *appsv1.StatefulSet) error
+	NoteRemaking(ctx context.Context, namespace, network, set string) error
+	SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error)
+	Orphan(ctx context.Context, set *appsv1.StatefulSet) error
+	CreateFromSpare(ctx context.Context, remade *appsv1.StatefulSet) error
+	InheritFields(ctx context.Context, old *appsv1.StatefulSet) error
+	DropSpare(ctx context.Context, namespace, network string) error
+}
+
+// Resizing is the part of API that changes a running pod's CPU and memory.
+type Resizing interface {
+	TryTemplate(ctx context.Context, set *appsv1.StatefulSet) (*corev1.PodTemplateSpec, error)
+	TryResize(ctx context.Context, pod *corev1.Pod) error
+	MarkResizing(ctx context.Context, pod *corev1.Pod) error
+	Resize(ctx context.Context, pod *corev1.Pod) error
+	MarkResized(ctx context.Context, pod *corev1.Pod, revision string) error
 }
 
 // Evidence is the part of API that only adds detail to messages.

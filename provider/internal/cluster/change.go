@@ -23,7 +23,7 @@ import (
 )
 
 // FieldManager owns the fields that this plugin writes itself.
-const FieldManager = "pulumi-nodenetwork"
+const FieldManager = drift.OwnManager
 
 // RestartStamp is the template annotation that `kubectl rollout restart` writes.
 const RestartStamp = "kubectl.kubernetes.io/restartedAt"
@@ -32,9 +32,14 @@ const writeTimeout = 45 * time.Second
 
 // Record writes a network's journal.
 func (c *Client) Record(ctx context.Context, namespace, name string, journal network.Journal) error {
+	return c.annotateHeadless(ctx, namespace, name, settings.JournalAnnotation, new(journal.String()))
+}
+
+// annotateHeadless removes the annotation for nil.
+func (c *Client) annotateHeadless(ctx context.Context, namespace, name, key string, value *string) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{settings.JournalAnnotation: journal.String()}}})
+	patch, err := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": {key: value}}})
 	if err != nil {
 		return err
 	}
@@ -94,7 +99,7 @@ func ifUnchanged(pod *corev1.Pod) *metav1.DeleteOptions {
 	return &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}}
 }
 
-// Grow raises the request of a claim that has not changed since it was read.
+// Grow sets the request of a claim that has not changed since it was read.
 func (c *Client) Grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error {
 	return c.patchSize(ctx, claim, size, nil)
 }

@@ -39,12 +39,9 @@ func (c *Client) Services(ctx context.Context, namespace string) (map[string]*co
 	return readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "services", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.Service]))
 }
 
-// Revisions returns the revisions of a network's StatefulSets, without their templates.
+// Revisions returns the revisions of a network's StatefulSets.
 func (c *Client) Revisions(ctx context.Context, namespace, network string) (map[string]*appsv1.ControllerRevision, error) {
-	return readByName(ctx, newMirror(c.api.AppsV1().RESTClient(), "controllerrevisions", namespace, ofNetwork(network),
-		func(revision *appsv1.ControllerRevision) *appsv1.ControllerRevision {
-			return &appsv1.ControllerRevision{ObjectMeta: revision.ObjectMeta}
-		}))
+	return readByName(ctx, newMirror(c.api.AppsV1().RESTClient(), "controllerrevisions", namespace, ofNetwork(network), withoutManagedFields[*appsv1.ControllerRevision]))
 }
 
 // Classes returns the storage classes.

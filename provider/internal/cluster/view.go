@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
@@ -93,7 +94,8 @@ func (c *Client) networkView(namespace, name string) (view, View[network.Snapsho
 		pods     = c.podMirror(namespace, name)
 		claims   = c.claimMirror(namespace)
 		services = newMirror(c.api.CoreV1().RESTClient(), "services", namespace, named(headless), withoutManagedFields[*corev1.Service])
-		mirrors  = view{sets, pods, claims, services}
+		pulls    = newMirror(c.api.CoreV1().RESTClient(), "pods", namespace, metav1.ListOptions{LabelSelector: network.PullLabel + "=" + name}, withoutManagedFields[*corev1.Pod])
+		mirrors  = view{sets, pods, claims, services, pulls}
 
 		parsed  *corev1.Service
 		journal network.Journal
@@ -106,7 +108,10 @@ func (c *Client) networkView(namespace, name string) (view, View[network.Snapsho
 			parsed = service
 			journal, damage = network.JournalOf(service)
 		}
-		live := network.Snapshot{Name: name, Namespace: namespace, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal}
+		live := network.Snapshot{Name: name, Namespace: namespace, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal, Pulls: pulls.byName()}
+		if parsed != nil {
+			live.Remaking = parsed.Annotations[settings.RemakingAnnotation]
+		}
 		return live, cmp.Or(broken, mirrors.err(), damage)
 	}
 }
@@ -133,8 +138,13 @@ func (c *Client) podMirror(namespace, network string) *mirror[*corev1.Pod] {
 	return newMirror(c.api.CoreV1().RESTClient(), "pods", namespace, ofNetwork(network), withoutManagedFields[*corev1.Pod])
 }
 
+// claimMirror keeps of the managedFields only what tells guard.CanLower who has asked for the size.
 func (c *Client) claimMirror(namespace string) *mirror[*corev1.PersistentVolumeClaim] {
-	return newMirror(c.api.CoreV1().RESTClient(), "persistentvolumeclaims", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.PersistentVolumeClaim])
+	return newMirror(c.api.CoreV1().RESTClient(), "persistentvolumeclaims", namespace, metav1.ListOptions{},
+		func(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
+			claim.ManagedFields = slices.DeleteFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != FieldManager })
+			return claim
+		})
 }
 
 func (c *Client) volumeMirror() *mirror[*corev1.PersistentVolume] {

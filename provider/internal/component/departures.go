@@ -8,22 +8,21 @@ import (
 	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 )
 
-// spareStrays checks again, if some StatefulSet that the program lacks is one that Pulumi does not know and so will not delete.
-// Only the Guard's past tells, which the first check comes before.
-func (n *nodeNetwork) spareStrays(ctx context.Context) error {
+// reconsider checks again, if the Guard's past has proved the first check wrong. A StatefulSet that the program lacks may be one that
+// Pulumi does not know and so will not delete, and claim templates that differ from the program's may be a transform's doing.
+func (n *nodeNetwork) reconsider(ctx context.Context) error {
 	past, _ := n.server.pastOf(n.reporter.urn)
-	if len(past.strays) == 0 {
+	if !past.surprises {
 		return nil
 	}
 	n.objects = render.Network(n.settings)
-	if err := n.check(ctx, past.strays); err != nil {
+	if err := n.check(ctx, past); err != nil {
 		return unreachable(err)
 	}
 	voice := n.voice(past)
@@ -74,7 +73,7 @@ func (n *nodeNetwork) seeOff(ctx context.Context) (render.Objects, error) {
 		for _, warning := range report.Each(audit.restorations, report.Restoring) {
 			voice.Warn(warning)
 		}
-		spec := network.SpecOf(n.settings)
+		spec := n.spec()
 		end, err = rollout.SeeOff(ctx, rollout.Job{
 			Spec: spec, Shrinks: n.report.Shrinks, Restorations: audit.restorations, Began: past.began, Owner: string(n.reporter.urn),
 			Settled: spec.SettledIn(n.live), Cluster: n.client, Clock: cluster.WallClock{}, Secrets: voice.secrets, Reporter: voice,

@@ -26,7 +26,9 @@ type guardInputs struct {
 	Record guard.Record `json:"record"`
 	// Removed is guard.Record.Removed. Check adds it, and it is no reason for an update.
 	Removed map[string]guard.Instance `json:"removed"`
-	Cluster *cluster.Connection       `json:"cluster"`
+	// Edited names the StatefulSets whose storage has ever been edited, other than by growth. Check adds it too.
+	Edited  []string            `json:"edited"`
+	Cluster *cluster.Connection `json:"cluster"`
 	// Rendering is true with renderYamlToDirectory.
 	Rendering bool `json:"rendering"`
 	// Secrets are the program's. Check adds Former: those of earlier programs that a pod may still have.
@@ -44,6 +46,10 @@ type past struct {
 	begun []string
 	// strays are those of briefing.Shrinking that no saved update has had.
 	strays []string
+	// edited is guardInputs.Edited, and never nil once the Guard has been checked.
+	edited []string
+	// surprises means that the first check has taken something else for granted.
+	surprises bool
 	// began is when this update got to the network.
 	began time.Time
 	// seenUp is what the run that has seen nodes off hands to the Rollout.
@@ -68,18 +74,19 @@ type briefing struct {
 	Notes    []string     `json:"notes"`
 	// Shrinking names the StatefulSets whose nodes the messages take to be leaving.
 	Shrinking []string `json:"shrinking"`
+	// These three are those of preflight.Report, network.Snapshot and guard.Record.
+	Remade   []string     `json:"remade"`
+	SetAside bool         `json:"setAside"`
+	Reach    *guard.Reach `json:"reach"`
 }
 
 const briefingKey = "briefing"
 
 func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error) {
-	record, err := guard.RecordOf(n.settings)
-	if err != nil {
-		return nil, err
-	}
 	brief := briefing{
 		URN: n.reporter.urn, Owner: resource.URN(n.live.Journal.Owner), Settled: n.report.Settled,
 		Health: n.report.Health, Warnings: n.report.Warnings, Notes: n.notes(),
+		Remade: n.report.Remade, SetAside: n.live.SetAside, Reach: n.reach(),
 	}
 	for _, shrink := range n.report.Shrinks {
 		brief.Shrinking = append(brief.Shrinking, shrink.Name)
@@ -88,7 +95,7 @@ func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error
 		briefingKey: toInput(encode(brief).WithSecret(true)),
 		"secrets":   secretList(n.reporter.secrets),
 		"objects":   pulumi.ToStringArray(n.objectNames()),
-		"record":    toInput(encode(record).WithSecret(n.hasSecretIdentity())),
+		"record":    toInput(encode(guard.RecordOf(n.settings)).WithSecret(n.hasSecretIdentity())),
 		"cluster":   n.connection(),
 		"rendering": pulumi.Bool(n.target.Directory != ""),
 	}, nil)
@@ -121,7 +128,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 	if err != nil {
 		return nil, err
 	}
-	old.Record.Removed = old.Removed
+	old.Record.Removed, wanted.Record.Reach = old.Removed, wanted.Briefing.Reach
 	brief, former := wanted.Briefing, old.Secrets.With(old.Former...)
 	network := reporter{host: s.host, urn: brief.URN, secrets: former.With(wanted.Secrets...)}
 	if brief.Health != "" {
@@ -129,7 +136,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 	}
 	var live *guard.Live
 	if wanted.Cluster != nil {
-		if live, err = readGuarded(ctx, *wanted.Cluster, old.Record, wanted.Record); err != nil {
+		if live, err = readGuarded(ctx, *wanted.Cluster, old.Record, wanted.Record, brief.SetAside); err != nil {
 			return nil, errors.New(displayed(unreachable(err).Error(), network.secrets))
 		}
 		live.Owner, live.Self = brief.Owner, brief.URN
@@ -139,8 +146,10 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		return &pulumirpc.CheckResponse{Failures: []*pulumirpc.CheckFailure{{Reason: displayed(refusal(verdict.Refusals).Error(), network.secrets)}}}, nil
 	}
 	strays := slices.DeleteFunc(brief.Shrinking, func(set string) bool { return old.Record.Has(set) || wanted.Record.Has(set) })
-	if s.pasts.Store(brief.URN, past{secrets: former, begun: old.Objects, strays: strays, began: time.Now()}); len(strays) > 0 {
-		brief.Warnings, brief.Notes = nil, nil // See spareStrays.
+	edited := verdict.EditedSince(old.Edited)
+	surprises := len(strays) > 0 || slices.ContainsFunc(brief.Remade, func(set string) bool { return !slices.Contains(edited, set) })
+	if s.pasts.Store(brief.URN, past{secrets: former, begun: old.Objects, strays: strays, edited: edited, surprises: surprises, began: time.Now()}); surprises {
+		brief.Warnings, brief.Notes = nil, nil // See reconsider.
 	}
 	if wanted.Rendering {
 		verdict.Warnings = append(verdict.Warnings, verdict.Grown...)
@@ -158,6 +167,9 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 	if len(verdict.Record.Removed) > 0 {
 		checked = checked.Set("removed", encode(verdict.Record.Removed).WithSecret(checked.Get("record").Secret()))
 	}
+	if len(edited) > 0 {
+		checked = checked.Set("edited", encode(edited))
+	}
 	if brief.Settled {
 		former = old.Secrets
 	}
@@ -167,7 +179,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 	return &pulumirpc.CheckResponse{Inputs: propertyrpc.Marshal(checked.Delete(briefingKey))}, err
 }
 
-func readGuarded(ctx context.Context, connection cluster.Connection, old, wanted guard.Record) (*guard.Live, error) {
+func readGuarded(ctx context.Context, connection cluster.Connection, old, wanted guard.Record, setAside bool) (*guard.Live, error) {
 	client, err := connection.Connect()
 	if err != nil {
 		return nil, err
@@ -180,6 +192,14 @@ func readGuarded(ctx context.Context, connection cluster.Connection, old, wanted
 	maps.DeleteFunc(live.New, func(_ string, set *appsv1.StatefulSet) bool {
 		return set.DeletionTimestamp != nil && guard.Manages(set) && set.Labels[render.NetworkLabel] == wanted.Network
 	})
+	if setAside {
+		spare, err := client.Spare(ctx, wanted.Namespace, wanted.Network)
+		if err != nil {
+			return nil, err
+		} else if spare != nil {
+			live.New[spare.Name] = spare
+		}
+	}
 	if old.Namespace == "" {
 		return live, nil
 	}

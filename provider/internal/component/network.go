@@ -71,7 +71,7 @@ func constructNetwork(ctx context.Context, c *component) (pulumi.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := n.spareStrays(ctx); err != nil {
+	if err := n.reconsider(ctx); err != nil {
 		return nil, err
 	}
 	return n.apply(ctx, guard)
@@ -86,7 +86,7 @@ func (n *nodeNetwork) inspect(ctx context.Context) error {
 	err := n.readCluster(ctx)
 	n.objects = render.Network(n.settings)
 	if err == nil {
-		err = n.check(ctx, nil)
+		err = n.check(ctx, past{})
 	}
 	if err != nil && !n.ctx.DryRun() {
 		return unreachable(err)
@@ -99,7 +99,7 @@ func (n *nodeNetwork) inspect(ctx context.Context) error {
 	return nil
 }
 
-func (n *nodeNetwork) check(ctx context.Context, strays []string) error {
+func (n *nodeNetwork) check(ctx context.Context, past past) error {
 	edit, err := preflight.EditOf(n.settings, n.objects.StatefulSets)
 	if err != nil {
 		return err
@@ -109,11 +109,12 @@ func (n *nodeNetwork) check(ctx context.Context, strays []string) error {
 		dependsOn = append(dependsOn, string(resource.URN(urn).Type()))
 	}
 	n.report, err = preflight.Check(ctx, preflight.Update{
-		Edit: edit, Live: n.live, Cluster: n.client, Clock: cluster.WallClock{}, Preview: n.ctx.DryRun(), DependsOn: dependsOn, Kept: n.isKept(), Strays: strays,
+		Edit: edit, Live: n.live, Cluster: n.client, Clock: cluster.WallClock{}, Preview: n.ctx.DryRun(), DependsOn: dependsOn, Kept: n.isKept(), Strays: past.strays, Edited: past.edited,
 	})
 	if err != nil {
 		return err
 	}
+	n.checkLastVolumes()
 	if err = n.checkObjects(ctx); err != nil && n.ctx.DryRun() {
 		n.report.Warnings = append(n.report.Warnings, report.Unchecked("Whether the objects are as Pulumi has saved them, and valid,", err))
 		return nil
@@ -128,7 +129,10 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 	n.inventory = n.newInventory(n.client, n.live.Namespace, render.Selector(n.settings.Name))
 	n.inventory.listed[statefulSet] = true
 	for name, set := range n.live.Sets {
-		n.inventory.live[drift.Ref{Kind: statefulSet, Name: name}] = set
+		// The provider cannot preview an update of one that is half made.
+		if ref := (drift.Ref{Kind: statefulSet, Name: name}); !n.ctx.DryRun() || !n.wasSetAside(ref) {
+			n.inventory.live[ref] = set
+		}
 	}
 	needed := n.inventory.kindsOf(n.objects.All())
 	kinds := needed
@@ -146,6 +150,12 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 	}
 	if len(n.report.Refusals) == 0 {
 		n.report.Refusals, err = n.inventory.rehearse(ctx, n.objects.Each())
+	}
+	for i, set := range n.objects.StatefulSets {
+		// The provider's dry run would try the new pod template against the old claim templates.
+		if n.ctx.DryRun() && slices.Contains(n.report.Remade, set.Name) && n.live.TemplateChanges(n.report.Applied[i]) {
+			n.objects.StatefulSets[i].Body = withAnUnknown(property.New(set.Body)).AsMap()
+		}
 	}
 	return err
 }

@@ -35,6 +35,9 @@ func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource
 	if err == nil {
 		n.sameCluster, err = n.isKnown(ctx, headless)
 	}
+	if err == nil {
+		err = n.remakeSets(ctx)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -131,7 +134,7 @@ func mountedBy(set render.Object, files map[string]pulumi.Resource) (mounted []p
 // frozenPaths are the paths of a StatefulSet that Pulumi is to leave as they are.
 func (n *nodeNetwork) frozenPaths(set render.Object) []string {
 	paths := slices.Clone(n.settings.ExternallyManaged)
-	// A change to the claim templates would replace the StatefulSet. The Guard refuses all but growth, which the Rollout does.
+	// A change to the claim templates would replace the StatefulSet. The rollout makes it anew around its pods instead.
 	if n.client == nil || n.live.Sets[set.Name] != nil {
 		paths = append(paths, "spec.volumeClaimTemplates")
 	}

@@ -32,6 +32,7 @@ import (
 // time to display a map grows with the square of its size.
 type rolloutInputs struct {
 	Spec    network.Spec        `json:"spec"`
+	Storage network.Storage     `json:"storage"`
 	UIDs    []types.UID         `json:"uids"`
 	Cluster *cluster.Connection `json:"cluster"`
 	Secrets mask.Secrets        `json:"secrets"`
@@ -46,6 +47,12 @@ type rolloutInputs struct {
 	Restore []drift.Restoration `json:"restore"`
 	// Briefing is for one Check alone, like the Guard's.
 	Briefing findings `json:"briefing"`
+}
+
+func (in rolloutInputs) spec() network.Spec {
+	spec := in.Spec
+	spec.Storage = in.Storage
+	return spec
 }
 
 type findings struct {
@@ -72,8 +79,10 @@ func (n *nodeNetwork) registerRollout(ctx context.Context, after []pulumi.Resour
 	if err != nil {
 		return nil, err
 	}
+	spec := n.spec()
 	return n.registerOwn(ctx, rolloutType, pulumi.Map{
-		"spec":      toInput(encode(network.SpecOf(n.settings)).WithSecret(n.hasSecretIdentity())),
+		"spec":      toInput(encode(spec).WithSecret(n.hasSecretIdentity())),
+		"storage":   toInput(encode(spec.Storage).WithSecret(n.hasSecretIdentity())),
 		"templates": templates,
 		"uids":      uids,
 		"cluster":   n.connection(),
@@ -155,7 +164,7 @@ func hasWork(ctx context.Context, req *pulumirpc.DiffRequest) (bool, error) {
 			return true, nil
 		}
 	}
-	return rollout.HasWork(ctx, rollout.Job{Spec: inputs.Spec, Shrinks: inputs.Shrinks, Settled: old.Settled, Cluster: client, Clock: cluster.WallClock{}}), nil
+	return rollout.HasWork(ctx, rollout.Job{Spec: inputs.spec(), Shrinks: inputs.Shrinks, Settled: old.Settled, Cluster: client, Clock: cluster.WallClock{}}), nil
 }
 
 func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (*structpb.Struct, error) {
@@ -175,7 +184,7 @@ func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (
 	past, _ := s.pastOf(inputs.Network)
 	settled, err := rollout.Run(ctx, rollout.Job{
 		Shrinks: inputs.Shrinks, SeenUp: past.seenUp, Began: cmp.Or(past.began, time.Now()),
-		Spec: inputs.Spec, Settled: old.Settled, UIDs: inputs.UIDs, Owner: string(inputs.Network), Restorations: inputs.Restore,
+		Spec: inputs.spec(), Settled: old.Settled, UIDs: inputs.UIDs, Owner: string(inputs.Network), Restorations: inputs.Restore,
 		OldBudget: oldBudget && !inputs.Kept && !former.Kept,
 		Cluster:   client, Clock: cluster.WallClock{}, Secrets: voice.secrets, Reporter: voice,
 	})

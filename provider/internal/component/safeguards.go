@@ -52,6 +52,8 @@ func (n *nodeNetwork) standingOf(ref drift.Ref, outputs property.Map) standing {
 	begun := slices.Contains(past.begun, ref.String())
 	rolledOut := ref.Kind == statefulSet && slices.ContainsFunc(n.live.Journal.Marks, func(mark network.Mark) bool { return mark.Name == ref.Name })
 	switch {
+	case n.wasSetAside(ref):
+		return notInState
 	case wasSaved(outputs, ref) || begun && rolledOut:
 		return inState
 	// A Service may have been retained for its address, and a budget may be the program's own.

@@ -2,6 +2,8 @@ package drift
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +19,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
-// formerUID, on an object that was made again, holds the UID that Pulumi knows it by.
+// formerUID, on an object that was made again, lists the UIDs that Pulumi may know it by.
 const formerUID = "nodenetwork/former-uid"
 
 // Ref names an object of a network.
@@ -62,7 +64,7 @@ func (r Restoration) Pending(live metav1.Object) bool {
 
 // Is says whether a live object is the one that Pulumi knows by a UID, which proves that the cluster is the same too.
 func Is(live metav1.Object, uid types.UID) bool {
-	return uid != "" && (live.GetUID() == uid || live.GetAnnotations()[formerUID] == string(uid))
+	return uid != "" && (live.GetUID() == uid || slices.Contains(strings.Fields(live.GetAnnotations()[formerUID]), string(uid)))
 }
 
 // Unsaved says from their metadata whether the provider has changed an object since Pulumi last saved it.
@@ -109,6 +111,10 @@ func (s Saved) Compare(live *unstructured.Unstructured) (Difference, error) {
 	if err != nil {
 		return Difference{}, err
 	}
+	// The rollout has taken them over.
+	if !theirs.Intersection(claimTemplates).Empty() {
+		wasMine = wasMine.RecursiveDifference(claimTemplates)
+	}
 	removed := changes.Removed.Intersection(wasMine)
 	if !Unsaved(s, live) {
 		return Difference{Removed: inTemplate(paths(removed))}, nil
@@ -141,6 +147,7 @@ func Content(object *unstructured.Unstructured) *unstructured.Unstructured {
 	annotations := object.GetAnnotations()
 	delete(annotations, formerUID)
 	delete(annotations, settings.JournalAnnotation)
+	delete(annotations, settings.RemakingAnnotation)
 	if len(annotations) > 0 {
 		plain.SetAnnotations(annotations)
 	}

@@ -53,7 +53,10 @@ func (w Witness) Gist(ctx context.Context, n *plan.Node) string {
 func (w Witness) Hearsay(ctx context.Context, n *plan.Node, since time.Time) (string, error) {
 	if n.Pod == nil {
 		events, err := w.Cluster.Events(ctx, n.Set.Namespace, n.Set.UID, since)
-		if at := slices.IndexFunc(events, func(event *corev1.Event) bool { return event.Type == corev1.EventTypeWarning }); at >= 0 {
+		// A failed update is about another node, whose pod lacks a new volume.
+		if at := slices.IndexFunc(events, func(event *corev1.Event) bool {
+			return event.Type == corev1.EventTypeWarning && event.Reason != "FailedUpdate"
+		}); at >= 0 {
 			return events[at].Message, nil
 		}
 		return "", err

@@ -30,6 +30,11 @@ type Verdict struct {
 	Grown settings.Problems
 	// Record is the one to store if nothing is refused.
 	Record Record
+	// Edited has the StatefulSets whose volumes the edit changes, other than by growth.
+	Edited map[string]bool
+
+	// unnamed are the claims that replaceClaims would have to name.
+	unnamed []*corev1.PersistentVolumeClaim
 }
 
 // Check compares two records. The old one is empty for a new network, and live is nil if the cluster cannot be read.
@@ -41,7 +46,7 @@ func Check(old, wanted Record, live *Live) Verdict {
 			return !isInstance(live.Old[instance.StatefulSet], old.Network, name)
 		})
 	}
-	verdict := Verdict{Record: wanted}
+	verdict := Verdict{Record: wanted, Edited: map[string]bool{}}
 	if verdict.Refusals = checkIdentity(old, wanted, len(existing) > 0); len(verdict.Refusals) > 0 {
 		return verdict
 	}
@@ -49,6 +54,9 @@ func Check(old, wanted Record, live *Live) Verdict {
 		if before, ok := existing[name]; ok {
 			verdict.checkInstance(name, before, wanted.Instances[name], live)
 		}
+	}
+	if len(verdict.unnamed) > 0 {
+		verdict.refuse("replaceClaims", "undo the edit, or add the claims that it concerns. %s", Offer(verdict.unnamed))
 	}
 	if live != nil {
 		verdict.checkOwnership(existing, live)
@@ -64,6 +72,17 @@ func Check(old, wanted Record, live *Live) Verdict {
 		}
 	}
 	return verdict
+}
+
+// EditedSince adds Edited to what earlier verdicts have said of the StatefulSets that are still there. It is sorted, and never nil.
+func (v Verdict) EditedSince(earlier []string) []string {
+	edited := slices.AppendSeq(append([]string{}, earlier...), maps.Keys(v.Edited))
+	slices.Sort(edited)
+	kept := map[string]bool{}
+	for _, instance := range v.Record.all() {
+		kept[instance.StatefulSet] = true
+	}
+	return slices.DeleteFunc(slices.Compact(edited), func(set string) bool { return !kept[set] })
 }
 
 func checkIdentity(old, wanted Record, exists bool) (refusals settings.Problems) {

@@ -28,8 +28,7 @@ func versionOf(t *testing.T, edits ...string) version {
 	network, _, err := settings.ParseNetwork("net", treetest.Network(t, edits...))
 	require.NoError(t, err)
 	v := version{sets: map[string]*appsv1.StatefulSet{}}
-	v.record, err = guard.RecordOf(network)
-	require.NoError(t, err)
+	v.record = guard.RecordOf(network)
 	for _, object := range render.Network(network).StatefulSets {
 		v.sets[object.Instance] = &appsv1.StatefulSet{}
 		_, err := settings.Decode(property.New(object.Body), v.sets[object.Instance])

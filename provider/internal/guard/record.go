@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -22,6 +23,15 @@ type Record struct {
 	// Removed holds instances that have left the program. Pulumi deletes last, so after a failed update their
 	// StatefulSets are still there, and still ours.
 	Removed map[string]Instance `json:"removed,omitempty"`
+	// Reach is nil where no guarded rollout follows. It is not stored.
+	Reach *Reach `json:"-"`
+}
+
+// Reach is what a guarded rollout may do about an edit of storage.
+type Reach struct {
+	// Replicas are by StatefulSet, and Replace has the entries of replaceClaims, sorted.
+	Replicas map[string]int `json:"replicas"`
+	Replace  []string       `json:"replace"`
 }
 
 // Instance is the part of a Record for one StatefulSet.
@@ -38,33 +48,44 @@ type Volume struct {
 	DataSource  *corev1.TypedLocalObjectReference `json:"dataSource,omitempty"`
 }
 
+// HasModes says whether some access modes are the volume's, in any order.
+func (v Volume) HasModes(modes []corev1.PersistentVolumeAccessMode) bool {
+	return len(modes) == len(v.AccessModes) &&
+		!slices.ContainsFunc(modes, func(mode corev1.PersistentVolumeAccessMode) bool {
+			return !slices.Contains(v.AccessModes, string(mode))
+		})
+}
+
 // RecordOf returns the record of a network whose namespace is set.
-func RecordOf(network settings.Network) (Record, error) {
+func RecordOf(network settings.Network) Record {
 	record := Record{Network: network.Name, Instances: map[string]Instance{}}
 	if network.Namespace.IsString() {
 		record.Namespace = network.Namespace.AsString()
 	}
 	for _, instance := range network.Instances {
-		volumes := map[string]Volume{}
-		for _, wanted := range instance.Storage {
-			volume := Volume{AccessModes: []string{string(corev1.ReadWriteOnce)}}
-			fields := map[string]property.Value{
-				"size": wanted.Size, "storageClassName": wanted.StorageClassName, "accessModes": wanted.AccessModes, "dataSource": wanted.DataSource,
-			}
-			maps.DeleteFunc(fields, func(_ string, value property.Value) bool { return value.IsNull() })
-			unknown, err := settings.Decode(property.New(fields), &volume)
-			if err != nil {
-				return Record{}, err
-			}
-			if len(unknown) > 0 {
-				volume = Volume{}
-			}
-			slices.Sort(volume.AccessModes)
-			volumes[wanted.Name] = volume
-		}
-		record.Instances[instance.Name] = Instance{StatefulSet: instance.StatefulSet, Volumes: volumes}
+		record.Instances[instance.Name] = Instance{StatefulSet: instance.StatefulSet, Volumes: VolumesOf(instance)}
 	}
-	return record, nil
+	return record
+}
+
+// VolumesOf returns an instance's storage by name.
+func VolumesOf(instance settings.Instance) map[string]Volume {
+	volumes := make(map[string]Volume, len(instance.Storage))
+	for _, wanted := range instance.Storage {
+		volume := Volume{}
+		fields := map[string]property.Value{
+			"size": wanted.Size, "storageClassName": wanted.StorageClassName, "accessModes": wanted.AccessModes, "dataSource": wanted.DataSource,
+		}
+		maps.DeleteFunc(fields, func(_ string, value property.Value) bool { return value.IsNull() })
+		unknown, err := settings.Decode(property.New(fields), &volume)
+		contract.AssertNoErrorf(err, "settings has checked the shape of storage")
+		if len(unknown) > 0 {
+			volume = Volume{}
+		}
+		slices.Sort(volume.AccessModes)
+		volumes[wanted.Name] = volume
+	}
+	return volumes
 }
 
 // Has says whether a StatefulSet is that of a present or a removed instance.

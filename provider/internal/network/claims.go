@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 )
 
 // ClaimFault is a claim for want of which a node would not come back as it was.
@@ -43,6 +45,8 @@ func (m Member) ClaimFault(claims map[string]*corev1.PersistentVolumeClaim) *Cla
 	for _, name := range ClaimsOf(next) {
 		fault := ClaimFault{Node: m.Name, Namespace: m.Set.Namespace, Claim: name, InUse: slices.Contains(inUse, name)}
 		switch claim := claims[name]; {
+		case slices.Contains(m.Doomed, claim):
+			continue
 		case claim != nil && claim.DeletionTimestamp != nil:
 			fault.Volume, fault.Going = claim.Spec.VolumeName, true
 		case claim != nil || name == "":
@@ -53,6 +57,50 @@ func (m Member) ClaimFault(claims map[string]*corev1.PersistentVolumeClaim) *Cla
 		return &fault
 	}
 	return nil
+}
+
+// ClaimsAmong returns the claims that the node has from its StatefulSet's claim templates.
+func (m Member) ClaimsAmong(claims map[string]*corev1.PersistentVolumeClaim) (own []*corev1.PersistentVolumeClaim) {
+	if len(claims) == 0 {
+		return nil
+	}
+	for _, template := range m.Set.Spec.VolumeClaimTemplates {
+		if claim := claims[render.ClaimName(template.Name, m.Set.Name, m.Ordinal)]; claim != nil {
+			own = append(own, claim)
+		}
+	}
+	return own
+}
+
+// LacksVolume says whether the node's pod was made before its StatefulSet got one of its claim templates.
+func (m Member) LacksVolume() bool {
+	if m.Pod == nil {
+		return false
+	}
+	// Each plan asks this of every node several times, so it copies nothing.
+	templates, has := m.Set.Spec.VolumeClaimTemplates, 0
+	for i := range templates {
+		for j := range m.Pod.Spec.Volumes {
+			if volume := &m.Pod.Spec.Volumes[j]; volume.Name == templates[i].Name && m.isOwnClaim(volume) {
+				has++
+			}
+		}
+	}
+	return has < len(templates)
+}
+
+// isOwnClaim says whether a volume is as a claim template of its name would have made it.
+func (m Member) isOwnClaim(volume *corev1.Volume) bool {
+	return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == volume.Name+"-"+m.Name
+}
+
+// hasOtherVolumes is what the pod's revision does not tell, since that covers only the pod template.
+func (m Member) hasOtherVolumes() bool {
+	return m.LacksVolume() || IsRemade(m.Set) && slices.ContainsFunc(m.Pod.Spec.Volumes, func(volume corev1.Volume) bool {
+		return m.isOwnClaim(&volume) &&
+			!slices.ContainsFunc(m.Set.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool { return template.Name == volume.Name }) &&
+			!slices.Contains(ClaimsOf(&corev1.Pod{Spec: m.Set.Spec.Template.Spec}), volume.PersistentVolumeClaim.ClaimName)
+	})
 }
 
 // ClaimsOf names the claims that a pod mounts.

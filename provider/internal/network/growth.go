@@ -11,16 +11,19 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 )
 
-// Growth is a claim that asks for less than its volume's size.
+// Growth is a claim that asks for less than its volume's size, or for more that it has not got and need no longer get.
 type Growth struct {
 	Claim       *corev1.PersistentVolumeClaim
 	Volume, Set string
 	Size        resource.Quantity
 }
 
+// Lowers is true of the second kind.
+func (g Growth) Lowers() bool { return g.Claim.Spec.Resources.Requests.Storage().Cmp(g.Size) > 0 }
+
 // Growths lists the claims that can grow now, those that scaling down has left behind included.
 // Kubernetes resizes only a bound claim.
-func (s Spec) Growths(live Snapshot) (growths []Growth) {
+func (s Spec) Growths(live Snapshot, doomed map[string]*corev1.PersistentVolumeClaim) (growths []Growth) {
 	if len(live.Claims) == 0 {
 		return nil
 	}
@@ -33,7 +36,8 @@ func (s Spec) Growths(live Snapshot) (growths []Growth) {
 	for name, claim := range live.Claims {
 		prefix, _, numbered := guard.SplitOrdinal(name)
 		growth, ours := wanted[prefix]
-		if numbered && ours && claim.DeletionTimestamp == nil && claim.Status.Phase == corev1.ClaimBound && claim.Spec.Resources.Requests.Storage().Cmp(growth.Size) < 0 {
+		if numbered && ours && claim.DeletionTimestamp == nil && claim.Status.Phase == corev1.ClaimBound && doomed[name] == nil &&
+			(claim.Spec.Resources.Requests.Storage().Cmp(growth.Size) < 0 || guard.CanLower(claim, growth.Size)) {
 			growth.Claim = claim
 			growths = append(growths, growth)
 		}
@@ -44,13 +48,14 @@ func (s Spec) Growths(live Snapshot) (growths []Growth) {
 
 // Ungrown lists the nodes' claims that are too small, or will be once they are created.
 func (s Spec) Ungrown(live Snapshot) (names []string) {
+	doomed := s.Doomed(live)
 	for _, wanted := range s.Sets {
 		set := live.Sets[wanted.Name]
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			for ordinal := range int(*set.Spec.Replicas) {
 				name, spec := render.ClaimName(template.Name, set.Name, ordinal), template.Spec
-				if claim := live.Claims[name]; claim != nil && claim.DeletionTimestamp != nil {
-					continue // Every update warns of it.
+				if claim := live.Claims[name]; claim != nil && claim.DeletionTimestamp != nil || doomed[name] != nil {
+					continue // Every update tells of it.
 				} else if claim != nil {
 					spec = claim.Spec
 				}

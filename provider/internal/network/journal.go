@@ -32,6 +32,8 @@ type Journal struct {
 	Stops []Stop `json:"stops,omitempty"`
 	// Shrinks are those that have yet to finish.
 	Shrinks []Shrink `json:"shrinks,omitempty"`
+	// Replace has entries of replaceClaims that have yet to be carried out, for `status`.
+	Replace []string `json:"replace,omitempty"`
 	// Owner is the URN of the NodeNetwork that wrote it, for the refusal of another that would take the network over.
 	Owner string `json:"owner,omitempty"`
 }
@@ -60,6 +62,8 @@ type Stop struct {
 	Leaves bool `json:"leaves,omitempty"`
 	// Released means that beforeRemove has passed.
 	Released bool `json:"released,omitempty"`
+	// Wipes means that the node's disk is replaced. No other node's is until it is up.
+	Wipes bool `json:"wipes,omitempty"`
 	// Zone is where Pod was, under rollout.byZone.
 	Zone string `json:"zone,omitempty"`
 }
@@ -75,7 +79,7 @@ func (j Journal) InCluster() bool { return j.Format != 0 }
 // Equal says whether two journals say the same.
 func (j Journal) Equal(other Journal) bool {
 	return j.Format == other.Format && j.Owner == other.Owner && j.Policy == other.Policy &&
-		slices.Equal(j.Shrinks, other.Shrinks) && slices.Equal(j.Marks, other.Marks) && slices.Equal(j.Stops, other.Stops)
+		slices.Equal(j.Replace, other.Replace) && slices.Equal(j.Shrinks, other.Shrinks) && slices.Equal(j.Marks, other.Marks) && slices.Equal(j.Stops, other.Stops)
 }
 
 // String is the annotation's value.

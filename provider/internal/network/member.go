@@ -10,6 +10,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
@@ -30,6 +32,8 @@ type Member struct {
 	Admitted *corev1.Pod
 	// Former is the template that Pod was made from, where that is known.
 	Former *corev1.PodSpec
+	// Doomed are its claims that are to be replaced.
+	Doomed []*corev1.PersistentVolumeClaim
 }
 
 // Members lists the nodes in rollout order. Within a StatefulSet that is Kubernetes' own: the highest ordinal first.
@@ -73,8 +77,11 @@ func (m Member) Revision() string {
 
 // Stale says whether the node has a pod that was not made from its StatefulSet's template.
 func (m Member) Stale() bool {
-	return m.Pod != nil && (m.Revision() == "" || m.Revision() != m.Set.Status.UpdateRevision)
+	return m.Pod != nil && (m.Revision() == "" || m.Revision() != m.Set.Status.UpdateRevision || m.Pod.Annotations[ResizingAnnotation] != "" || m.hasOtherVolumes())
 }
+
+// NeedsNewPod says whether the node is Stale, or has a claim to give up.
+func (m Member) NeedsNewPod() bool { return len(m.Doomed) > 0 || m.Stale() }
 
 // Wanted returns the node as the scheduler will see it.
 func (m Member) Wanted(action placement.Action) placement.Node {
@@ -110,6 +117,7 @@ func (m Member) Submitted() (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
 	for _, claim := range m.Set.Spec.VolumeClaimTemplates {
 		volume := claim.Name
 		claim.Name, claim.Namespace = render.ClaimName(volume, m.Set.Name, m.Ordinal), m.Set.Namespace
+		claim.Labels = labels.Merge(claim.Labels, ptr.Deref(m.Set.Spec.Selector, metav1.LabelSelector{}).MatchLabels)
 		claims = append(claims, &claim)
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},

@@ -21,6 +21,12 @@ type Snapshot struct {
 	// Claims are all those of the namespace: the claims of a StatefulSet that was taken over lack our labels.
 	Claims  map[string]*corev1.PersistentVolumeClaim
 	Journal Journal
+	// Pulls are the pods that pull images for rollout.prePull.
+	Pulls map[string]*corev1.Pod
+	// Remaking names the StatefulSet that an update has begun to make anew, and has not finished.
+	Remaking string
+	// SetAside means that Sets has a stand-in for it. Only the check before an update reads so.
+	SetAside bool
 }
 
 // Without returns the snapshot less the given pods.
@@ -28,6 +34,17 @@ func (s Snapshot) Without(pods []*corev1.Pod) Snapshot {
 	s.Pods = maps.Clone(s.Pods)
 	for _, pod := range pods {
 		delete(s.Pods, pod.Name)
+	}
+	return s
+}
+
+// WithoutClaims returns the snapshot less the named claims.
+func (s Snapshot) WithoutClaims(names ...string) Snapshot {
+	if len(names) > 0 {
+		s.Claims = maps.Clone(s.Claims)
+	}
+	for _, name := range names {
+		delete(s.Claims, name)
 	}
 	return s
 }

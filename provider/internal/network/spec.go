@@ -19,6 +19,8 @@ type Spec struct {
 	// Sets are in rollout order.
 	Sets []Set `json:"statefulSets"`
 	Policy
+	// Storage is stored apart, so that it is no change to a stack of a release that did not store it.
+	Storage Storage `json:"-"`
 }
 
 // Has says whether a StatefulSet is one of Sets.
@@ -42,6 +44,7 @@ type Policy struct {
 	Paused           bool `json:"paused,omitempty"`
 	StopAfterSeconds int  `json:"stopAfterSeconds,omitempty"`
 	ByZone           bool `json:"byZone,omitempty"`
+	PrePull          bool `json:"prePull,omitempty"`
 }
 
 // Guarded says whether the rollout restarts the nodes, and not the StatefulSet controller.
@@ -70,6 +73,7 @@ type Turn struct {
 }
 
 // SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
+// It takes every instance's storage for edited, since only the Guard knows better.
 func SpecOf(network settings.Network) Spec {
 	spec := Spec{Network: network.Name, Policy: Policy{
 		Strategy:         network.Rollout.Strategy,
@@ -85,6 +89,7 @@ func SpecOf(network settings.Network) Spec {
 		Paused:           network.Rollout.Paused,
 		StopAfterSeconds: int(network.Rollout.StopAfter.Seconds()),
 		ByZone:           network.Rollout.ByZone,
+		PrePull:          network.Rollout.PrePull,
 	}}
 	if network.Namespace.IsString() {
 		spec.Namespace = network.Namespace.AsString()
@@ -101,15 +106,19 @@ func SpecOf(network settings.Network) Spec {
 			}
 		}
 		spec.Sets = append(spec.Sets, set)
+		spec.Storage.Sets = append(spec.Storage.Sets, SetStorage{Volumes: guard.VolumesOf(instance), Edited: true})
+	}
+	for _, replacement := range network.Replacements {
+		spec.Storage.Replace = append(spec.Storage.Replace, replacement.Entry)
 	}
 	return spec
 }
 
-// AsItStands returns the Spec of an update with no edit, as far as the cluster tells. That leaves out the sizes.
+// AsItStands returns the Spec of an update with no edit, as far as the cluster tells. That leaves out the volumes.
 func AsItStands(live Snapshot) Spec {
 	journal := live.Journaled().Journal
 	spec, listed := Spec{Network: live.Name, Namespace: live.Namespace, Policy: journal.Policy}, map[string]bool{}
-	spec.Strategy = settings.Guarded
+	spec.Strategy, spec.Storage.Replace = settings.Guarded, journal.Replace
 	add := func(name string, turn Turn) {
 		if set := live.Sets[name]; set != nil && guard.Manages(set) && !listed[name] {
 			spec.Sets, listed[name] = append(spec.Sets, Set{Name: name, Replicas: int(*set.Spec.Replicas), Turn: turn}), true

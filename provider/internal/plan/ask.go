@@ -164,7 +164,7 @@ func (p *Plan) StepsToRun(moving []*Node) map[lifecycle.Kind][]*Node {
 		for kind := range n.Steps {
 			removal := kind == lifecycle.BeforeRemove || kind == lifecycle.AfterRemove
 			switch {
-			case removal && !n.Leaving, kind == lifecycle.HandOver && len(p.Nodes) == 1, slices.Contains(steps[kind], n):
+			case n.InPlace, removal && !n.Leaving, kind == lifecycle.HandOver && len(p.Nodes) == 1, slices.Contains(steps[kind], n):
 			case n.has(kind), kind == lifecycle.AfterRemove && len(p.stayers) > 0:
 				steps[kind] = append(steps[kind], n)
 			}

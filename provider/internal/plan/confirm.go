@@ -35,9 +35,10 @@ func (p *Plan) Contradicts(listed map[string]*corev1.Pod) bool {
 		pod := listed[seen.Name]
 		return pod == nil || network.IsReady(seen) && (pod.UID != seen.UID || !network.IsReady(pod) || !readyAt(pod).Equal(readyAt(seen)))
 	}
-	// A node that is to leave without its steps must still be down.
+	// A node that is to leave without its steps must still be down, and so must all that a leader could have handed over to.
+	leads := len(p.due) > 0 && p.answers.leads[p.due[0].Name]
 	rose := func(n *Node) bool {
-		return n.departs() && n.Health == Down && listed[n.Name] != nil && network.IsReady(listed[n.Name])
+		return (n.departs() || leads) && n.Health == Down && listed[n.Name] != nil && network.IsReady(listed[n.Name])
 	}
 	return slices.ContainsFunc(p.Nodes, func(n *Node) bool { return fell(n.Pod) || rose(n) }) || slices.ContainsFunc(p.Others.Foreign, fell)
 }

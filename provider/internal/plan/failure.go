@@ -101,7 +101,7 @@ func (p *Plan) lacksHost(n *Node, fail *Fail) bool {
 	if p.fitsOnceOthersLeave(n) && p.spare(n) {
 		return false
 	}
-	fail.Forecast = &outcome
+	fail.Forecast, fail.Pins = &outcome, p.Pins(p.Hosts.Hosts, n)
 	// The other settings are for clusters where an autoscaler may yet add a host.
 	return p.Spec.PlacementCheck == settings.Refuse
 }

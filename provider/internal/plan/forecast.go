@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 )
@@ -12,7 +14,7 @@ func (n *Node) Action() placement.Action {
 	if n.Leaving {
 		return placement.Keep
 	}
-	if n.Present() && n.Stale() && !n.Held {
+	if n.Present() && n.NeedsNewPod() && !n.Held && !n.InPlace {
 		return n.Replacement()
 	}
 	return n.standing()
@@ -44,7 +46,39 @@ func (p *Plan) Forecast(hosts network.Hosts, live network.Snapshot, nodes []plac
 			all = append(all, placement.Node{Pod: pod, Action: placement.Keep})
 		}
 	}
-	return placement.Forecast(hosts.Around(live), all)[:len(nodes)]
+	var replaced []string
+	for _, node := range nodes {
+		for _, claim := range node.Claims {
+			if node.Action != placement.Keep && p.doomed[claim.Name] != nil {
+				replaced = append(replaced, claim.Name)
+			}
+		}
+	}
+	return placement.Forecast(hosts.Around(live.WithoutClaims(replaced...)), all)[:len(nodes)]
+}
+
+// Pins returns the claims whose volumes alone keep a stranded node from getting a host, or none.
+func (p *Plan) Pins(hosts network.Hosts, n *Node) []*corev1.PersistentVolumeClaim {
+	bound := slices.DeleteFunc(n.ClaimsAmong(p.Live.Claims), func(claim *corev1.PersistentVolumeClaim) bool {
+		return claim.Spec.VolumeName == "" || p.doomed[claim.Name] != nil
+	})
+	fitsWithout := func(claims []*corev1.PersistentVolumeClaim) bool {
+		trial := *p
+		trial.Hosts = &HostsReading{Hosts: hosts}
+		for _, claim := range claims {
+			trial.Live = trial.Live.WithoutClaims(claim.Name)
+		}
+		return trial.forecastOf(n, n.Replacement()).Verdict != placement.Stranded
+	}
+	if len(bound) == 0 || n.Leaving || !p.Spec.Guarded() || !fitsWithout(bound) || fitsWithout(nil) {
+		return nil
+	}
+	for _, claim := range slices.Clone(bound) {
+		if others := slices.DeleteFunc(slices.Clone(bound), func(other *corev1.PersistentVolumeClaim) bool { return other == claim }); fitsWithout(others) {
+			bound = others
+		}
+	}
+	return bound
 }
 
 // forecastOf tells what becomes of one node under the given action, while the others stay as they are.

@@ -8,8 +8,8 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
-// Grow raises a claim's request. Claim templates cannot change, so the claims that scaling up makes start at the
-// first size, and are grown as well.
+// Grow changes a claim's request. A larger size leaves the claim templates as they are, so the claims that scaling up makes
+// start at the old one, and are grown as well.
 type Grow struct {
 	step
 	network.Growth

@@ -8,14 +8,14 @@ func (p *Plan) hold(n *Node) {
 	if at, wanted := p.setAt[n.Set.Name]; wanted {
 		turn = p.Spec.Sets[at].Turn
 	}
-	// Time that ran out during its beforeRemove must not leave it half removed.
-	n.place, n.Held = turn.Place, p.Spec.Paused || turn.Held || p.overtime && !n.released
+	// Time that ran out during its beforeRemove must not leave it half removed, and the same goes for a new disk and a resize.
+	n.place, n.Held = turn.Place, p.Spec.Paused || turn.Held || p.overtime && !n.released && (!n.Wiping() || n.Health != Down) && !n.isResizing()
 }
 
 // Withheld returns the nodes that would restart and those that would leave, if they were not Held.
 func (p *Plan) Withheld() (restarts, departures []*Node) {
 	// A StatefulSet whose controller lags may have a template that its status does not show.
-	stale := func(n *Node) bool { return n.Stale() || n.Set.Status.ObservedGeneration < n.Set.Generation }
+	stale := func(n *Node) bool { return n.NeedsNewPod() || n.Set.Status.ObservedGeneration < n.Set.Generation }
 	return p.Where(func(n *Node) bool { return n.Held && !n.Leaving && n.Present() && stale(n) }),
 		p.Where(func(n *Node) bool { return n.Held && n.Leaving && !n.Dismissed })
 }

@@ -10,7 +10,7 @@ import (
 type Record struct {
 	step
 	Journal network.Journal
-	// Vital means that a Ready node is about to stop. The rollout goes on without any other write that is denied.
+	// Vital means that a Ready node is about to stop, or a disk to be replaced. The rollout goes on without any other write that is denied.
 	Vital bool
 }
 
@@ -80,13 +80,14 @@ func (p *Plan) entryOf(n *Node) network.Stop {
 	}
 	if !stop.Leaves {
 		stop.Edit, stop.Repair = p.edit, n.Health == Down
+		stop.Wipes = n.wipes && n.hasData() || n.Wiping()
 	}
 	return stop
 }
 
 // record returns the step that brings the cluster's journal up to date, or nil.
 func (p *Plan) record(journal network.Journal, vital bool) Step {
-	journal.Owner, journal.Shrinks = p.Owner, p.unfinishedShrinks()
+	journal.Owner, journal.Shrinks, journal.Replace = p.Owner, p.unfinishedShrinks(), p.pendingEntries()
 	if journal.Equal(p.journal.Journal) && (p.journal.written || p.journal.denied && !vital) {
 		return nil
 	}
@@ -107,7 +108,7 @@ func (p *Plan) recorded(record Record, err error) error {
 }
 
 // Waives says whether the rollout goes on without this write, given its error.
-func (r Record) Waives(err error) bool { return !r.Vital && isFinal(err) }
+func (r Record) Waives(err error) bool { return !r.Vital && IsFinal(err) }
 
 // keepJournal crosses out the nodes that are back before any wait, in which the run may be killed.
 func (p *Plan) keepJournal() Step {
@@ -124,8 +125,9 @@ func (p *Plan) finish() Step {
 		marks[i] = network.MarkOf(p.Live.Sets[set.Name])
 		marks[i].Turn = set.Turn
 	}
-	// A pod that does not go, as on a dead host, has its afterRemove once it has. A lost node that was held back is still lost.
-	stops := slices.DeleteFunc(p.intent().Stops, func(stop network.Stop) bool { return !stop.Leaves && !stop.Lost })
+	// A pod that does not go, as on a dead host, has its afterRemove once it has. A lost node that was held back is still lost,
+	// and one that is down on a new disk still keeps the next disk waiting.
+	stops := slices.DeleteFunc(p.intent().Stops, func(stop network.Stop) bool { return !stop.Leaves && !stop.Lost && !stop.Wipes })
 	if record := p.record(network.NewJournal(p.Spec.Policy, marks, stops), false); record != nil {
 		return record
 	}

@@ -47,6 +47,10 @@ type Node struct {
 	Lost bool
 	// Restarted means that this run has taken a pod of the node away.
 	Restarted bool
+	// Emptied means that this run has gone about replacing its disk.
+	Emptied bool
+	// InPlace means that this run has resized its pod, or for a preview that the update is expected to.
+	InPlace bool
 	// Started means that this run has waited for the node, whoever stopped or made it.
 	Started bool
 	// Leaving means that the program no longer has the node, and Dismissed that its StatefulSet no longer asks for it.
@@ -82,10 +86,17 @@ type Node struct {
 	// deservesRetry means that a host has been vacated since the scheduler may last have tried this node.
 	deservesRetry bool
 
+	// wipes means that its Doomed claims go with the pod that is about to.
+	wipes bool
+	// nudged is the last pod that was replaced for want of a claim.
+	nudged   types.UID
+	resizing resizing
+	pulling  pulling
+
 	readySince, downSince, troubleSince time.Time
 	// awaitedSince starts the node's timeout.
-	awaitedSince     time.Time
-	heardAt, triedAt time.Time
+	awaitedSince             time.Time
+	heardAt, triedAt, madeAt time.Time
 	// askedAt is when this run last asked for a pod of it to go.
 	askedAt time.Time
 }
@@ -93,6 +104,7 @@ type Node struct {
 // observe takes in the node's latest state.
 func (p *Plan) observe(n *Node, member network.Member) {
 	was := n.Member
+	member.Pod = n.asResized(member.Pod)
 	if member.Present() && (member.Pod.UID == n.gone || n.Dismissed) {
 		// The watch has not brought our own eviction yet, or the controller has yet to act.
 		going := *member.Pod
@@ -163,11 +175,11 @@ func (p *Plan) judge(n *Node, mark network.Mark) {
 	n.spared = n.spared && n.Host() == ""
 	p.hold(n)
 	n.moving = n.moving && !n.Held
-	n.Outdated = p.Spec.Guarded() && n.Stale() && !n.Held && !p.awaitsTemplate(n) && (!n.Leaving || p.needsRepairToLeave(n))
+	n.Outdated = p.Spec.Guarded() && n.NeedsNewPod() && !n.Held && !p.awaitsTemplate(n) && (!n.Leaving || p.needsRepairToLeave(n))
 	owed := n.stop != nil && n.Health != Up
 	n.Lost = owed && n.stop.Lost && p.Spec.IgnoreUnhealthy
 	switch {
-	case n.Held && n.Present() && n.Stale() || n.Leaving && !n.Dismissed && !n.Restarted:
+	case n.Held && n.Present() && n.NeedsNewPod() || n.Leaving && !n.Dismissed && !n.Restarted:
 		n.Awaited = false
 	case owed || n.Restarted:
 		n.Awaited = true
@@ -177,9 +189,10 @@ func (p *Plan) judge(n *Node, mark network.Mark) {
 	default:
 		n.Awaited = n.Awaited || mark.Revision != network.RevisionHash(n.Set) && (!n.Present() || !n.Stale())
 	}
-	// ignoreUnhealthy does not switch off waitForNewNodes.
+	n.Emptied = n.Emptied || n.Outdated && n.Wiping() && len(n.Doomed) > 0 && (n.Taken() || n.Host() == "")
+	// ignoreUnhealthy does not switch off waitForNewNodes, or the wait for a new disk.
 	justMade := n.New && n.Awaited && !owed
-	n.Excused = p.Spec.IgnoreUnhealthy && n.FoundDown && !n.Lost && !justMade
+	n.Excused = p.Spec.IgnoreUnhealthy && n.FoundDown && !n.Lost && !justMade && !n.Emptied
 	n.Started = n.Started || n.inFlight() && !n.Leaving
 }
 

@@ -75,6 +75,8 @@ type Plan struct {
 	due, blockers []*Node
 	// stayers and members are the starts of Nodes: without those that leave, and without those that no StatefulSet asks for.
 	stayers, members []*Node
+	// doomed is network.Spec.Doomed.
+	doomed map[string]*corev1.PersistentVolumeClaim
 	// setAt has the index of each of Spec.Sets, which no run changes.
 	setAt map[string]int
 	// overtime means that rollout.stopAfterSeconds is over.
@@ -97,7 +99,11 @@ type memory struct {
 	budgetDropped bool
 	// zones has the zone of each host that a node has been on, under rollout.byZone.
 	zones map[string]string
+	// revisions are those that a resize has asked for, and swept has the UIDs of the pull pods that this run has deleted.
+	revisions map[string]*appsv1.ControllerRevision
+	swept     map[string]bool
 	talks
+	disks
 
 	outdatedSince, lingerSince time.Time
 }
@@ -105,17 +111,21 @@ type memory struct {
 // rules are asked in turn, and the first step that one gives is taken.
 var rules = []func(*Plan) Step{
 	(*Plan).distrust,
+	(*Plan).discardClaims,
 	(*Plan).crossOffDebts,
+	(*Plan).sweepPulls,
 	(*Plan).giveWay,
 	(*Plan).locate,
 	(*Plan).grow,
 	(*Plan).dropBudget,
+	(*Plan).unjam,
 	(*Plan).reschedule,
 	(*Plan).repair,
 	(*Plan).payDebt,
 	// A node that has failed stops the rollout, also when the budget has room. Only what costs no Ready node comes before it.
 	(*Plan).stopOnFailure,
 	(*Plan).awaitHandOver,
+	(*Plan).prePull,
 	(*Plan).restart,
 	(*Plan).keepJournal,
 	(*Plan).await,
@@ -129,7 +139,8 @@ func Make(in Input, last *Plan) *Plan {
 	if last == nil {
 		last = &Plan{memory: memory{journal: journalCopy{Journal: in.Live.Journal, written: in.Live.Journal.InCluster()}}}
 	}
-	p := &Plan{Input: in, memory: last.memory, Growths: in.Spec.Growths(in.Live)}
+	p := &Plan{Input: in, memory: last.memory, doomed: in.Spec.Doomed(in.Live)}
+	p.Growths = in.Spec.Growths(in.Live, p.doomed)
 	if _, waited := last.Step.(Wait); waited {
 		p.answers = answers{}
 	}
@@ -153,14 +164,15 @@ func Make(in Input, last *Plan) *Plan {
 // HasWork says whether an update with no edit would do anything. Moves has the rest of the answer.
 func (p *Plan) HasWork() bool {
 	journal := p.journal.Journal
-	return p.doubt != nil || len(p.Queue)+len(p.Departures)+len(p.Growths)+len(journal.Stops) > 0 ||
-		journal.InCluster() && (journal.Policy != p.Spec.Policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()))
+	return p.doubt != nil || len(p.Queue)+len(p.Departures)+len(p.Growths)+len(journal.Stops)+len(p.Live.Pulls)+len(p.Spec.Remakes(p.Live)) > 0 ||
+		slices.ContainsFunc(p.Jammed(), func(n *Node) bool { return n.Pod == nil || n.Dismissed }) ||
+		journal.InCluster() && (journal.Policy != p.Spec.Policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()) || !slices.Equal(journal.Replace, p.pendingEntries()))
 }
 
 // Settled says whether every node is up, and on its StatefulSet's template.
 func (p *Plan) Settled() bool {
 	return p.doubt == nil && len(p.Debts) == 0 &&
-		!slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Health == Down || n.Stale() || n.inFlight() || n.Leaving })
+		!slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Health == Down || n.NeedsNewPod() || n.inFlight() || n.Leaving })
 }
 
 // AsItStands is the plan of an update with no edit, for whoever has only the cluster to go by.

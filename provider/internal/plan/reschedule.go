@@ -20,6 +20,9 @@ func (r Reschedule) Goal() string { return "have " + r.Node.Name + " scheduled a
 
 func (p *Plan) reschedule() Step {
 	for _, n := range p.Nodes {
+		if p.lostItsClaim(n) && !n.Outdated && !n.Held {
+			return p.request(Reschedule{Node: n})
+		}
 		if !n.deservesRetry || n.Outdated || n.Held || n.Leaving || p.awaitsTemplate(n) || !network.IsUnschedulable(n.Pod) || !n.Awaited && !slices.ContainsFunc(p.Nodes, (*Node).Unfinished) {
 			continue
 		}
@@ -35,10 +38,11 @@ func (p *Plan) reschedule() Step {
 }
 
 func (p *Plan) rescheduled(reschedule Reschedule, err error, now time.Time) error {
-	if err != nil && !isFinal(err) {
+	if err != nil && !IsFinal(err) {
 		return err
 	}
 	// If it is denied, the scheduler still tries in its own time.
-	reschedule.Node.deservesRetry, reschedule.Node.troubleSince = false, now
+	n := reschedule.Node
+	n.deservesRetry, n.nudged, n.troubleSince = false, n.Pod.UID, now
 	return nil
 }

@@ -31,7 +31,7 @@ type Setback struct {
 }
 
 // Final says whether asking again cannot help.
-func (s *Setback) Final() bool { return isFinal(s.Err) }
+func (s *Setback) Final() bool { return IsFinal(s.Err) }
 
 // TwoBudgets says whether the request was the eviction of a pod that has two disruption budgets.
 func (s *Setback) TwoBudgets() bool { return hasTwoBudgets(s.Err) }
@@ -43,7 +43,7 @@ func (s *Setback) patience() time.Duration {
 		return s.stepSince.Sub(s.since) + stepPatience(s.step())
 	case errors.As(s.Err, new(*network.ClaimFault)):
 		return briefly
-	case errors.As(s.Err, new(*quota.Shortage)):
+	case errors.As(s.Err, new(*quota.Shortage)), errors.As(s.Err, new(*PullRefusal)):
 		return aRetry
 	}
 	return untilTimeout
@@ -58,7 +58,8 @@ func (s *Setback) step() lifecycle.Kind {
 
 func (s *Setback) brief() bool { return s.pause <= worthAWord }
 
-func isFinal(err error) bool {
+// IsFinal says whether an answer would be the same if the request were made again.
+func IsFinal(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || errors.Is(err, network.ErrNoService) || hasTwoBudgets(err)
 }
 

@@ -3,6 +3,8 @@ package plan
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 )
 
@@ -35,6 +37,24 @@ func (p *Plan) Learn(request Request, err error, now time.Time) {
 		err = p.droppedBudget(err)
 	case Reschedule:
 		err = p.rescheduled(request, err, now)
+	case Retain:
+		p.retained = with(p.retained, request.Claim.Spec.VolumeName, err == nil)
+	case Discard:
+		err = p.discarded(request, err)
+	case MakePod:
+		// A failure is no setback, as the controller's would be none: the node's timeout covers it.
+		request.Node.madeAt = now
+		return
+	case Shed:
+		err = p.shed(request, err)
+	case Resize:
+		if err == nil {
+			p.resized(request, now)
+		}
+	case Pull:
+		err = p.pulled(request, err, now)
+	case DropPull:
+		err = p.droppedPull(request, err)
 	}
 	if err != nil {
 		p.setBack(request, err, now)
@@ -66,6 +86,9 @@ type Wait struct {
 	Setback *Setback
 	// Leader has been asked to hand over.
 	Leader *Node
+	// Resizing waits for its kubelet, and Pulling for their hosts to have their new images.
+	Resizing *Node
+	Pulling  []*Node
 	// Outdated is why the reading cannot be acted on.
 	Outdated error
 	// Brief means that the wait is not worth a word yet.
@@ -77,10 +100,12 @@ type Fail struct {
 	step
 	Cause Cause
 	Node  *Node
-	// Err is set for Unreadable and Rejected, Setback for Refused, and Forecast where a node has no host.
+	// Err is set for Unreadable, Rejected and Unpulled, Setback for Refused, and Forecast where a node has no host.
 	Err      error
 	Setback  *Setback
 	Forecast *placement.Outcome
+	// Pins are the claims without which a node that has no host would have one.
+	Pins []*corev1.PersistentVolumeClaim
 	// Loss is the driver's to add, where Node is down.
 	Loss *HostLoss
 }
@@ -105,6 +130,8 @@ const (
 	Unreleased
 	// StepFailed means that Err, a *lifecycle.Failure, is not worth another try.
 	StepFailed
+	// Unpulled means that the node's host cannot pull one of its new images.
+	Unpulled
 	// Interrupted is the driver's own: the operator has pressed Ctrl-C.
 	Interrupted
 )

@@ -44,6 +44,9 @@ func (p *Plan) restart() Step {
 	if len(p.due) == 0 || p.due[0].Health == Down {
 		return nil
 	}
+	if resize := p.resize(p.due[0]); resize != nil {
+		return resize
+	}
 	return p.stop(p.due[0])
 }
 
@@ -66,7 +69,10 @@ func (p *Plan) stop(n *Node) Step {
 	if !leaves && p.needsTrial(n) {
 		return p.request(Try{Node: n})
 	}
-	if record := p.record(p.intent(), n.Health != Down || leaves); record != nil {
+	if retain := p.retain(n); retain != nil {
+		return retain
+	}
+	if record := p.record(p.intent(), n.Health != Down || leaves || n.wipes && n.hasData()); record != nil {
 		return record
 	}
 	if wait := p.holdBack(stop); wait != nil {
@@ -129,7 +135,7 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 	case p.Spec.PlacementCheck == settings.Warn:
 		stop.Despite = &outcome
 	case p.quiet():
-		return Fail{Cause: Stranding, Node: n, Forecast: &outcome}
+		return Fail{Cause: Stranding, Node: n, Forecast: &outcome, Pins: p.Pins(p.Hosts.Hosts, n)}
 	default:
 		return nil // The nodes on their way up may yet leave it a host.
 	}

@@ -37,6 +37,10 @@ func (p *Plan) survey(last *Plan) {
 		if i > staying && !n.Dismissed && nodes[i-1].Set == member.Set && !nodes[i-1].Dismissed {
 			n.above = &nodes[i-1]
 		}
+		if !n.Leaving {
+			member.Doomed = member.ClaimsAmong(p.doomed)
+		}
+		n.wipes = false
 		p.observe(n, member)
 		p.readSteps(n)
 		p.judge(n, marks[member.Set.Name])
@@ -98,6 +102,9 @@ func (p *Plan) checkSets() []*appsv1.StatefulSet {
 		if sets = append(sets, set); set.Status.ObservedGeneration != set.Generation {
 			lagging = fmt.Errorf("StatefulSet %s: %w", set.Name, errLagging)
 		}
+	}
+	if p.Live.Remaking != "" {
+		wrong = fmt.Errorf("an update was stopped while it made StatefulSet %s anew. Its pods run on, and the next `pulumi up` finishes that", p.Live.Remaking)
 	}
 	p.doubt, p.edit = cmp.Or(p.Outdated, wrong, lagging), strconv.FormatUint(uint64(digest.Sum32()), 36)
 	return sets

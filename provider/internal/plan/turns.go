@@ -15,16 +15,17 @@ func (p *Plan) takeTurns() {
 	var repairs, later, healthy []*Node
 	for _, n := range p.Nodes {
 		switch {
-		case !n.replaceable() && !n.moving:
+		case !n.replaceable() && !n.moving && (!n.Outdated || p.undeleted(n) == nil):
 		case n.Health != Down:
 			healthy = append(healthy, n)
-		case p.mayRepair(n, quiet, suspect):
+		case p.mayRepair(n, quiet, suspect) && (p.mayWipe(n, repairs) || n.mayRepairWithItsDisk()):
+			n.wipes = p.mayWipe(n, repairs)
 			repairs = append(repairs, n)
 		default:
 			later = append(later, n)
 		}
 	}
-	healthy = p.byZone(healthy)
+	healthy = losingDiskFirst(p.byZone(lowestFirst(healthy)))
 	p.Queue = slices.Concat(repairs, later, healthy)
 	free := p.lineUpDepartures(quiet)
 
@@ -48,9 +49,14 @@ func (p *Plan) choose(ready []*Node) []*Node {
 		return nil
 	}
 	// One that was asked to go may be going already, if only the answer was lost. No other may take its share of the budget.
-	at := slices.IndexFunc(ready, func(n *Node) bool { return n.hasPod(n.asked) || n.released || n.hasPod(p.handOver.pod) })
+	at := slices.IndexFunc(ready, func(n *Node) bool {
+		return n.hasPod(n.asked) || n.released || n.hasPod(p.handOver.pod) || n.isResizing() || n.isLosingDisk()
+	})
 	if at < 0 {
 		at = max(0, slices.IndexFunc(ready, func(n *Node) bool { return n.place == ready[0].place && !p.answers.leads[n.Name] }))
+	}
+	if ready[at].wipes = p.mayWipe(ready[at], nil); !ready[at].wipes {
+		return nil
 	}
 	if ready[at].Health != Up || !p.fitsZone(ready[at], append(p.Where((*Node).Counts), p.strangers...)) {
 		return nil
@@ -65,6 +71,8 @@ func (p *Plan) mayRepair(n *Node, quiet, suspect bool) bool {
 	switch {
 	case n.stop != nil && n.stop.Repair && n.stop.Edit == p.edit && n.hasPod(n.stop.Pod):
 		return true // It was to go together with others, which may have gone.
+	case n.Wiping() && len(n.Doomed) > 0 && n.Taken():
+		return p.lasted(n.troubleSince, catchUp) // Its pod was placed on the old disk before that could go.
 	case suspect && n.Trouble.Kind == Starting:
 		return false // Nothing is known to be wrong with it, and it may only be missing the suspect.
 	}

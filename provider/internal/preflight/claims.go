@@ -17,6 +17,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
@@ -57,23 +58,37 @@ func (c *check) checkClaimsInUse(ctx context.Context) error {
 	return nil
 }
 
-// newClaim stands for all the claims that the update makes from one entry of storage.
+// newClaim is one that the update makes.
 type newClaim struct {
 	*corev1.PersistentVolumeClaim
-	path string
+	set, volume, path string
+	// forRunningNode is false for the claim of a node that the update adds.
+	forRunningNode bool
 }
 
-func (c *check) newClaims() (samples []newClaim) {
+func (c *check) claimsToMake() (made []newClaim) {
 	for _, n := range c.plan.Nodes {
-		if live := c.Live.Sets[n.Set.Name]; len(n.Set.Spec.VolumeClaimTemplates) == 0 || live != nil && n.Ordinal < int(*live.Spec.Replicas) || c.claimsUnknown(n.Set.Name) {
+		live := c.Live.Sets[n.Set.Name]
+		added := live == nil || n.Ordinal >= int(*live.Spec.Replicas)
+		if len(n.Set.Spec.VolumeClaimTemplates) == 0 || n.Leaving || !added && len(n.Doomed) == 0 && !n.LacksVolume() || c.claimsUnknown(n.Set.Name) {
 			continue
 		}
 		_, claims := n.Submitted()
 		for i, claim := range claims {
-			alike := func(sample newClaim) bool { return equality.Semantic.DeepEqual(sample.Spec, claim.Spec) }
-			if c.Live.Claims[claim.Name] == nil && !slices.ContainsFunc(samples, alike) {
-				samples = append(samples, newClaim{claim, c.pathOf(n.Set.Name, n.Set.Spec.VolumeClaimTemplates[i].Name)})
+			if old := c.Live.Claims[claim.Name]; old == nil || slices.Contains(n.Doomed, old) {
+				made = append(made, newClaim{PersistentVolumeClaim: claim, set: n.Set.Name, volume: n.Set.Spec.VolumeClaimTemplates[i].Name, forRunningNode: !added})
 			}
+		}
+	}
+	return made
+}
+
+// newClaims has one for all those that are alike.
+func (c *check) newClaims() (samples []newClaim) {
+	for _, claim := range c.claimsToMake() {
+		if !slices.ContainsFunc(samples, func(sample newClaim) bool { return equality.Semantic.DeepEqual(sample.Spec, claim.Spec) }) {
+			claim.path = c.pathOf(claim.set, claim.volume)
+			samples = append(samples, claim)
 		}
 	}
 	return samples
@@ -96,14 +111,19 @@ func (c *check) instanceOf(set string) settings.Instance {
 	return c.settings.Instances[slices.IndexFunc(c.settings.Instances, func(instance settings.Instance) bool { return instance.StatefulSet == set })]
 }
 
-// tryClaims refuses a claim that the API server would. A claim template cannot be corrected once it is made.
+// tryClaims refuses a claim that the API server would.
 func (c *check) tryClaims(ctx context.Context) error {
 	for _, claim := range c.newClaims() {
 		var rejection *cluster.Rejection
-		if err := c.Cluster.TryClaim(ctx, claim.PersistentVolumeClaim); !errors.As(err, &rejection) && err != nil {
+		trial, replaces := *claim.PersistentVolumeClaim, c.Live.Claims[claim.Name] != nil
+		if replaces {
+			trial.Name += "-dry-run"
+		}
+		if err := c.Cluster.TryClaim(ctx, &trial); !errors.As(err, &rejection) && err != nil {
 			return err
 		}
-		if rejection != nil && !rejection.Missing {
+		// The dry run counts the old claim too, so the quotas are left to their own check.
+		if rejection != nil && !rejection.Missing && (!replaces || quota.ParseExcess(rejection.Message) == nil) {
 			c.refuseUnless(c.dependsOn("ResourceQuota", "LimitRange"), fmt.Sprintf("%s: the API server would reject claim %s: %v", claim.path, claim.Name, rejection),
 				"Correct the size or the class, or the LimitRange, quota or policy that rejects it.")
 		}

@@ -19,8 +19,10 @@ const askEvery = time.Second
 func Read(ctx context.Context, api cluster.API, clock cluster.Clock, wanted settings.Network, preview bool) (network.Snapshot, error) {
 	for deadline := clock.Now().Add(wanted.Rollout.Timeout); ; clock.Sleep(ctx, clock.Now().Add(askEvery), nil) {
 		live, err := api.ReadNetwork(ctx, wanted.Namespace.AsString(), wanted.Name)
-		if err != nil || preview || len(beingDeleted(wanted, live)) == 0 || clock.Now().After(deadline) {
+		if err != nil {
 			return live, err
+		} else if preview || len(beingDeleted(wanted, live)) == 0 || clock.Now().After(deadline) {
+			return withSpare(ctx, api, live)
 		}
 	}
 }

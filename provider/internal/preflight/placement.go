@@ -19,12 +19,12 @@ import (
 
 // checkPlacement forecasts the whole update, and refuses one that would strand a running node.
 func (c *check) checkPlacement(ctx context.Context) error {
-	checking := c.spec.PlacementCheck != settings.NoCheck && (c.spreads(settings.Preferred) || c.restartsAny())
+	checking := c.spec.PlacementCheck != settings.NoCheck && (c.spreads(settings.Preferred) || c.restartsAny() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
 	rebalancing := c.plan.MayMove()
 	if !checking && !rebalancing {
 		return nil
 	}
-	hosts, err := c.Cluster.ReadHosts(ctx)
+	hosts, err := c.readHosts(ctx)
 	if apierrors.IsForbidden(err) {
 		c.Warnings = append(c.Warnings, report.NoForecast(err))
 		return nil
@@ -48,11 +48,12 @@ func (c *check) checkPlacement(ctx context.Context) error {
 		return nil
 	}
 	// Nodes leave before any Ready one restarts, and after the new ones have started.
-	live, nodes := c.plan.Afterwards(), c.plan.Wanted()
+	live, nodes := c.withResizes(c.plan.Afterwards()), c.plan.Wanted()
 	if !c.spec.Guarded() && !c.Kept {
 		live = live.Without(c.plan.Others.Abandoned)
 	}
 	outcomes := c.plan.Forecast(hosts, live, nodes)
+	c.findPins(hosts, outcomes)
 	meanwhile := outcomes
 	if len(live.Pods) < len(c.Live.Pods) {
 		meanwhile = c.plan.Forecast(hosts, c.Live, nodes)

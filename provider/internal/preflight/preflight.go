@@ -41,6 +41,8 @@ type Report struct {
 	Remaining map[string]*corev1.Pod
 	// Applied are the program's StatefulSets, with whatever is left to others as it is in the cluster.
 	Applied []*appsv1.StatefulSet
+	// Remade names those that are made anew, for other claim templates.
+	Remade []string
 }
 
 // Update is the edit to check.
@@ -54,6 +56,8 @@ type Update struct {
 	Kept bool
 	// Strays are StatefulSets that the program lacks and Pulumi does not know. Their nodes run on.
 	Strays []string
+	// Edited names the StatefulSets whose storage has ever been edited. Nil stands for all, until the Guard has told.
+	Edited []string
 	// DependsOn has the type of each resource that the network depends on. A preview has not made or changed those.
 	DependsOn []string
 }
@@ -95,24 +99,38 @@ type check struct {
 	trials map[string]cluster.Trial
 	// moving are the nodes that rebalance will move.
 	moving []*plan.Node
+	// resized are the pods that are expected to get their resources in place, with those.
+	resized []*corev1.Pod
+	hosts   *network.Hosts
+	// forecast means that one was made, and pins are the claims that it blames for nodes with no host.
+	forecast bool
+	pins     []*corev1.PersistentVolumeClaim
 }
 
 // Check runs every check. An error means that one could not run, which a preview only warns of.
 func Check(ctx context.Context, update Update) (Report, error) {
 	c := &check{Update: update, Report: Report{Restarting: map[string]bool{}}, spec: network.SpecOf(update.settings)}
+	if update.Edited != nil {
+		c.spec = c.spec.EditedOnly(update.Edited)
+	}
 	if err := c.makePlan(ctx); err != nil {
 		return Report{}, err
 	}
+	c.checkEntries()
 	for _, step := range []struct {
 		what string
 		run  func(context.Context) error
 	}{
 		{"Whether a pod is in a new StatefulSet's way", c.checkTakeover},
 		{report.NewPods, c.tryPods},
+		{"Whether the nodes can be resized in place", c.foreseeResizes},
 		{"Whether the quotas have room for all the new pods together", c.checkQuotas},
 		{"Whether the nodes keep their claims", c.checkClaimsInUse},
+		{"Whether the StatefulSets can be made anew", c.checkRemakes},
+		{"Whether the claims can be replaced", c.checkReplacements},
 		{"Whether the claims can grow", c.checkGrowth},
 		{"Whether the API server admits the new claims", c.tryClaims},
+		{"Whether the quotas have room for all the claims together", c.checkClaimQuotas},
 		{"Whether the storage classes exist", c.checkNewClasses},
 		{"Placement", c.checkPlacement},
 		{"Whether this account may run the lifecycle steps", c.checkSteps},
@@ -123,12 +141,15 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		}
 	}
 
+	c.describePlan()
 	c.checkDeletions()
 	c.checkDepartures()
 	c.noteWhatRemains()
 	c.judgeScalings()
 	c.describeHiddenEdits()
 	c.noteClaimsLeft()
+	c.warnOfOldClaims()
+	c.offerDisks()
 	before := plan.AsItStands(c.Live, nil, c.plan.Now)
 	c.Health, c.Settled = report.Health(before), before.Settled()
 	c.MovesPods = c.MovesPods || len(c.plan.Others.Shed)+len(c.plan.Others.Abandoned)+len(c.plan.Departures) > 0 || slices.ContainsFunc(c.plan.Nodes, changes)
@@ -165,13 +186,13 @@ func (c *check) unchecked(what string, err error) error {
 	return nil
 }
 
-// makePlan works out what the update does to each node, and says so.
+// makePlan works out what the update does to each node.
 func (c *check) makePlan(ctx context.Context) error {
 	c.sets = slices.Clone(c.sets)
 	for i, rendered := range c.sets {
 		if live := c.Live.Sets[rendered.Name]; live != nil {
 			set := *rendered
-			set.UID, set.Spec.VolumeClaimTemplates = live.UID, live.Spec.VolumeClaimTemplates
+			keepClaimTemplates(&set, live)
 			if err := c.keepExternalFields(&set, live); err != nil {
 				return err
 			}
@@ -179,6 +200,7 @@ func (c *check) makePlan(ctx context.Context) error {
 			c.sets[i] = &set
 		}
 	}
+	c.foreseeRemakes()
 	var revisions map[string]*appsv1.ControllerRevision
 	if c.Live.MayRevert(c.sets) {
 		var err error
@@ -203,13 +225,29 @@ func (c *check) makePlan(ctx context.Context) error {
 			c.Restarting[n.Set.Name] = true
 		}
 	}
-	uncertain := slices.ContainsFunc(c.sets, func(set *appsv1.StatefulSet) bool { return network.Digest(set) == "" && c.Live.Sets[set.Name] != nil })
-	add(&c.Plan, report.Starts(c.plan, c.plan.Where(c.isAdded)))
-	add(&c.Plan, report.Departures(c.plan))
-	add(&c.Plan, report.Restarts(c.plan, uncertain))
 	add(&c.Notes, report.Withheld(c.plan))
 	add(&c.Warnings, report.HeldUp(c.plan))
 	return nil
+}
+
+// describePlan puts that before whatever the checks have added.
+func (c *check) describePlan() {
+	uncertain := slices.ContainsFunc(c.sets, func(set *appsv1.StatefulSet) bool { return network.Digest(set) == "" && c.Live.Sets[set.Name] != nil })
+	c.Plan = append(slices.DeleteFunc([]string{
+		report.Remakes(c.Remade), report.Starts(c.plan, c.plan.Where(c.isAdded)), report.Departures(c.plan), report.Pulls(c.plan),
+		report.Resizes(c.plan), report.Restarts(c.plan, uncertain), report.Replacements(c.plan),
+	}, func(text string) bool { return text == "" }), c.Plan...)
+}
+
+func (c *check) readHosts(ctx context.Context) (network.Hosts, error) {
+	if c.hosts == nil {
+		hosts, err := c.Cluster.ReadHosts(ctx)
+		if err != nil {
+			return network.Hosts{}, err
+		}
+		c.hosts = &hosts
+	}
+	return *c.hosts, nil
 }
 
 func add(texts *[]string, text string) {

@@ -108,8 +108,11 @@ func TestWhatAPreviewSays(t *testing.T) {
 	const newImage = `image = "node:2"`
 	rejects := func(f *fake) { f.tried = &cluster.Rejection{Message: "no"} }
 	withClaim := func(f *fake) {
+		for _, set := range f.live.Sets {
+			set.Spec.VolumeClaimTemplates = editOf(t, "storage.data.size = 1Gi").Sets()[0].Spec.VolumeClaimTemplates
+		}
 		f.live.Claims = map[string]*corev1.PersistentVolumeClaim{"data-net-a-0": {
-			ObjectMeta: metav1.ObjectMeta{Name: "data-net-a-0"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
+			ObjectMeta: metav1.ObjectMeta{Name: "data-net-a-0"}, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "volume"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
 		}}
 	}
 	storage := []string{"storage = {data: {size: 2Gi}}", "MAIN.volumeMounts = [{name: data, mountPath: /data}]"}
@@ -145,7 +148,7 @@ func TestWhatAPreviewSays(t *testing.T) {
 		{"once that the API server rejects the new pods", "new", "new", []string{newImage}, rejects, []string{"refusal: template: .* reject the new pod of net-a-0: no .*", "plan: .*"}},
 		{"which claims grow", "new", "new", storage, withClaim, []string{"plan: 2 nodes.*", "plan: 1 claim will grow, with no restart: data-net-a-0 to 2Gi."}},
 		{"that a claim cannot grow", "new", "new", storage, func(f *fake) { withClaim(f); rejects(f) },
-			[]string{"refusal: template.*", "refusal: storage.data.size: the claims of net-a cannot grow.*", "plan: .*", "plan: .*"}},
+			[]string{"refusal: template.*", "refusal: storage.data.size: the claims of net-a cannot grow.*", "refusal: storage.data: .* reject claim data-net-b-0.*", "plan: .*", "plan: .*"}},
 		{"that a quota has room for one larger pod, and not for two", "new", "new", []string{"MAIN.resources.requests.cpu = 2", "placementCheck = \"off\""}, func(f *fake) {
 			f.quotas = []*corev1.ResourceQuota{{ObjectMeta: metav1.ObjectMeta{Name: "team"}, Status: corev1.ResourceQuotaStatus{Hard: corev1.ResourceList{"cpu": resource.MustParse("3")}}}}
 		}, []string{"refusal: template: ResourceQuota team has no room for the next pod of net-b-0.*", "plan: .*"}},

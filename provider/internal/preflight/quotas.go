@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
@@ -22,7 +25,7 @@ func (c *check) checkQuotas(ctx context.Context) error {
 		}
 	}
 	starting := c.plan.Where(func(n *plan.Node) bool { return !n.Present() && !n.Leaving })
-	restarting := slices.DeleteFunc(slices.Clone(c.plan.Queue), func(n *plan.Node) bool { return n.Leaving })
+	restarting := slices.DeleteFunc(slices.Clone(c.plan.Queue), func(n *plan.Node) bool { return n.Leaving || !n.Present() })
 	if !c.spec.Guarded() {
 		restarting = c.plan.Where(func(n *plan.Node) bool { return n.Present() && n.Stale() })
 	}
@@ -59,6 +62,63 @@ func (c *check) checkQuotas(ctx context.Context) error {
 	}
 	if cluster.LacksRight(err) && !atStake {
 		return nil
+	}
+	return err
+}
+
+// checkClaimQuotas does the same for claims, so that none grows and no disk is given up unless all can follow.
+func (c *check) checkClaimQuotas(ctx context.Context) error {
+	changes, atStake := c.claimChanges()
+	if !atStake || len(c.Refusals) > 0 {
+		return nil
+	}
+	var shortage error
+	mayChange := c.dependsOn("ResourceQuota")
+	err := c.patiently(ctx, func() (bool, error) {
+		quotas, err := c.Cluster.Quotas(ctx, c.Live.Namespace)
+		if err == nil && slices.ContainsFunc(quotas, quota.GoesByClass) {
+			err = c.fillInClasses(ctx, changes)
+		}
+		shortage = quota.FirstClaimShortage(quotas, changes)
+		return shortage == nil || !mayChange, err
+	})
+	if shortage != nil {
+		c.refuseUnless(mayChange, fmt.Sprintf("storage: %v.", shortage), report.QuotaAdvice)
+		return nil
+	}
+	return err
+}
+
+// claimChanges are in the order of the update. Nothing is at stake if they are all new nodes', or if a dry run has told all.
+func (c *check) claimChanges() (changes []quota.ClaimChange, atStake bool) {
+	var replacements []quota.ClaimChange
+	sizes := make(map[string]map[string]resource.Quantity, len(c.spec.Sets))
+	for _, set := range c.spec.Sets {
+		sizes[set.Name] = set.Sizes
+	}
+	for _, made := range c.claimsToMake() {
+		made.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: sizes[made.set][made.volume]}
+		if change := (quota.ClaimChange{Old: c.Live.Claims[made.Name], Next: made.PersistentVolumeClaim}); change.Old != nil {
+			replacements = append(replacements, change)
+		} else {
+			changes = append(changes, change)
+		}
+		atStake = atStake || made.forRunningNode
+	}
+	for _, growth := range c.plan.Growths {
+		grown := *growth.Claim
+		grown.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: growth.Size}
+		changes = append(changes, quota.ClaimChange{Old: growth.Claim, Next: &grown})
+	}
+	return append(changes, replacements...), atStake || len(c.plan.Growths) > 0 && len(changes) > 1
+}
+
+func (c *check) fillInClasses(ctx context.Context, changes []quota.ClaimChange) error {
+	classes, err := c.Cluster.Classes(ctx)
+	for _, change := range changes {
+		if class := classOf(change.Next.Spec.StorageClassName, classes); class != nil {
+			change.Next.Spec.StorageClassName = &class.Name
+		}
 	}
 	return err
 }

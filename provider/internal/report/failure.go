@@ -71,7 +71,10 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 	case plan.Rejected:
 		return Rejected(n.Name, fail.Err), "Correct the template, or revert it: until then a pod that goes cannot come back."
 	case plan.Stranding:
-		return Stranding("Restarting it", *fail.Forecast), StrandingAdvice
+		return Stranding("Restarting it", *fail.Forecast), lines(StrandingAdvice, Unpinning(fail.Pins))
+	case plan.Unpulled:
+		return fmt.Sprintf("rollout.prePull: host %s cannot pull a new image of %s, so that node was not stopped: %s", n.Host(), n.Name, sentence(fail.Err.Error())),
+			"Correct the image or its pull secret, or revert the edit, and run `pulumi up` again."
 	case plan.Interrupted:
 		if cause = "The rollout was interrupted."; n != nil && isDown(n) {
 			cause = lines(cause, lossOf(fail), account(n, testimony))
@@ -88,7 +91,7 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 	if fail.Forecast != nil && fail.Cause == plan.Hopeless {
 		cause = fmt.Sprintf(`placementCheck is "refuse", so the update does not wait for a host for %s. If an autoscaler will add one, set it to "warn".`, n.Name)
 	}
-	return lines(lossOf(fail), cause, account(n, cmp.Or(testimony, n.Heard))), adviceOnNode(p, fail)
+	return lines(lossOf(fail), cause, account(n, cmp.Or(testimony, n.Heard))), lines(adviceOnNode(p, fail), Unpinning(fail.Pins))
 }
 
 func lossOf(fail plan.Fail) string {
@@ -148,6 +151,8 @@ func adviceOnSetback(p *plan.Plan, setback *plan.Setback) string {
 		return ClaimAdvice(fault)
 	case errors.As(setback.Err, new(*quota.Shortage)):
 		return QuotaAdvice + " Then run `pulumi up` again."
+	case errors.As(setback.Err, new(*plan.PullRefusal)):
+		return "A pull takes a small pod of its own. Raise the quota, or unset rollout.prePull."
 	case setback.TwoBudgets() && !p.Spec.DisruptionBudget:
 		return "Remove one of the budgets. The network's own stays while it is protected or retained."
 	case setback.TwoBudgets():

@@ -75,7 +75,7 @@ func Withheld(p *plan.Plan) string {
 	case p.Overtime():
 		cause = "rollout.stopAfterSeconds is over, so no more nodes are stopped. The next update goes on."
 	}
-	return cause + " " + strings.Join(left, " ")
+	return strings.TrimSpace(cause + " " + strings.Join(left, " ") + " " + Jammed(p))
 }
 
 // SeenOff is the last line of the run that only removes nodes. It is empty if none was.

@@ -24,15 +24,16 @@ func Health(p *plan.Plan) string {
 
 // Restarts says which nodes will restart and in what order, or nothing. uncertain is for a template that is not known yet.
 func Restarts(p *plan.Plan, uncertain bool) string {
-	if len(p.Queue) == 0 {
+	queue := slices.DeleteFunc(slices.Clone(p.Queue), isInPlace)
+	if len(queue) == 0 {
 		return ""
 	}
 	verb := "will"
 	if uncertain {
 		verb = "may"
 	}
-	text := fmt.Sprintf("%s %s restart, at most %d down at a time, in this order: %s.", Count(len(p.Queue), "node"), verb, p.Spec.MaxUnavailable, list(p.Queue))
-	if down := slices.DeleteFunc(slices.Clone(p.Queue), func(n *plan.Node) bool { return !isDown(n) }); len(down) > 0 {
+	text := fmt.Sprintf("%s %s restart, at most %d down at a time, in this order: %s.", Count(len(queue), "node"), verb, p.Spec.MaxUnavailable, list(queue))
+	if down := slices.DeleteFunc(queue, func(n *plan.Node) bool { return !isDown(n) }); len(down) > 0 {
 		text += " Already down, and so first: " + list(down) + "."
 	}
 	if p.Spec.ByZone {
@@ -70,16 +71,23 @@ func ClaimsGoing(p *plan.Plan) (warnings []string) {
 	return warnings
 }
 
-// Growths says which claims will grow, or nothing.
+// Growths says which claims will ask for another size, or nothing.
 func Growths(p *plan.Plan) string {
-	var growing []string
+	var growing, lowered, text []string
 	for _, growth := range p.Growths {
-		growing = append(growing, fmt.Sprintf("%s to %s", growth.Claim.Name, &growth.Size))
+		if entry := fmt.Sprintf("%s to %s", growth.Claim.Name, &growth.Size); growth.Lowers() {
+			lowered = append(lowered, entry)
+		} else {
+			growing = append(growing, entry)
+		}
 	}
-	if len(growing) == 0 {
-		return ""
+	if len(growing) > 0 {
+		text = append(text, fmt.Sprintf("%s will grow, with no restart: %s.", Count(len(growing), "claim"), List(growing)))
 	}
-	return fmt.Sprintf("%s will grow, with no restart: %s.", Count(len(growing), "claim"), List(growing))
+	if len(lowered) > 0 {
+		text = append(text, fmt.Sprintf("The request of %s will be lowered, since the larger size was never given: %s.", Count(len(lowered), "claim"), List(lowered)))
+	}
+	return lines(text...)
 }
 
 // Moves says what rebalance will do, or nothing.

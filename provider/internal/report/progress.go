@@ -15,7 +15,7 @@ func Progress(p *plan.Plan, doing string, elapsed time.Duration) string {
 	for _, n := range p.Nodes {
 		if slices.Contains(p.Removed, n.Name) {
 			done--
-		} else if n.Restarted || n.Started || n.Unfinished() {
+		} else if n.Restarted || n.Started || n.InPlace || n.Unfinished() {
 			total++
 			if n.Health == plan.Up && !n.Unfinished() {
 				done++
@@ -37,6 +37,10 @@ func Waiting(p *plan.Plan, wait plan.Wait) string {
 		return fmt.Sprintf("waiting to %s: %s%s", wait.Setback.Goal, describe(wait.Setback.Err), lastWords(wait.Setback.Err))
 	case wait.Leader != nil:
 		return "waiting for another node to lead in place of " + wait.Leader.Name
+	case wait.Resizing != nil:
+		return "resizing " + wait.Resizing.Name
+	case wait.Pulling != nil:
+		return waitingForPulls(wait.Pulling)
 	case n == nil:
 		return fmt.Sprintf("waiting for claim %s to be bound, to grow it", wait.Claim)
 	case n.KeepsCrashing():
@@ -98,6 +102,12 @@ func Summary(p *plan.Plan, elapsed time.Duration) string {
 	}
 	if restarted := p.Restarted(); len(restarted) > 0 {
 		did = append(did, fmt.Sprintf("restarted %s (%s)", Count(len(restarted), "node"), list(restarted)))
+	}
+	if resized := p.Where(isInPlace); len(resized) > 0 {
+		did = append(did, fmt.Sprintf("resized %s in place (%s)", Count(len(resized), "node"), list(resized)))
+	}
+	if emptied := p.Where(func(n *plan.Node) bool { return n.Emptied }); len(emptied) > 0 {
+		did = append(did, fmt.Sprintf("gave %s a new disk", Count(len(emptied), "node")))
 	}
 	if started := p.Where(func(n *plan.Node) bool { return n.Started && !n.Restarted && !isDown(n) }); len(started) > 0 {
 		did = append(did, fmt.Sprintf("waited for %s to start", Count(len(started), "node")))

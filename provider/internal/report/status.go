@@ -56,7 +56,7 @@ func StatusOf(p *plan.Plan, moves []placement.Move, notes ...string) Status {
 	for _, n := range slices.SortedFunc(slices.Values(p.Nodes), byName) {
 		row := NodeStatus{
 			Name: n.Name, Instance: n.Set.Labels[render.InstanceLabel], Host: n.Host(),
-			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.Stale(), StoppedByUpdate: n.Taken(), Leaving: n.Leaving,
+			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.NeedsNewPod(), StoppedByUpdate: n.Taken(), Leaving: n.Leaving,
 		}
 		if isDown(n) {
 			row.Reason = reason(state(p, n))
@@ -121,6 +121,10 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	switch {
 	case len(p.Queue) > 0:
 		say("With the next update, " + Restarts(p, false))
+		if slices.ContainsFunc(p.Queue, (*plan.Node).MayResize) {
+			say("A node whose CPU or memory alone has changed may be resized in place instead.")
+		}
+		sentences = slices.AppendSeq(sentences, strings.FieldsFuncSeq(Replacements(p), func(char rune) bool { return char == '\n' }))
 	case !p.Spec.Guarded():
 		say(`The StatefulSet controller restarts these nodes, since rollout.strategy is "kubernetes".`)
 	case len(moves) == 0:

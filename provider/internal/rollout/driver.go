@@ -3,11 +3,11 @@ package rollout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -56,9 +56,11 @@ type driver struct {
 	network  watch
 	hosts    hosts
 	voice    voice
+	// pulls are the pods that it has asked for to pull images, and not deleted.
+	pulls map[string]*corev1.Pod
 }
 
-// Run removes the nodes that leave, grows the claims, replaces the outdated nodes and rebalances. All that it goes by is in
+// Run removes the nodes that leave, grows and replaces claims, resizes or replaces the outdated nodes and rebalances. All that it goes by is in
 // the cluster, so however it ends, the next run goes on from there. It returns the next Job.Settled, also when it fails.
 func Run(ctx context.Context, job Job) (network.Settled, error) {
 	d := newDriver(job)
@@ -83,7 +85,7 @@ func SeeOff(ctx context.Context, job Job, rendered []*appsv1.StatefulSet) (plan.
 }
 
 func newDriver(job Job) *driver {
-	return &driver{Job: job, changed: cluster.NewAlarm(), voice: voice{began: job.Clock.Now()}}
+	return &driver{Job: job, changed: cluster.NewAlarm(), voice: voice{began: job.Clock.Now()}, pulls: map[string]*corev1.Pod{}}
 }
 
 func (d *driver) drive(ctx context.Context) error {
@@ -92,9 +94,10 @@ func (d *driver) drive(ctx context.Context) error {
 	if err := d.restore(ctx); err != nil {
 		return err
 	}
-	if err := d.follow(ctx); err != nil {
-		return errors.New(report.Unreadable(err))
+	if err := d.begin(ctx); err != nil {
+		return err
 	}
+	defer d.dropPulls(ctx)
 	for ctx.Err() == nil {
 		live, outdated := d.network.view()
 		in := d.input(live, outdated, d.hosts.take())
@@ -121,6 +124,24 @@ func (d *driver) drive(ctx context.Context) error {
 			d.dismiss(ctx, step)
 		case plan.Reschedule:
 			d.learn(step, d.Cluster.Evict(ctx, step.Node.Pod, false))
+		case plan.Retain:
+			d.retain(ctx, step)
+		case plan.Discard:
+			d.discard(ctx, step)
+		case plan.MakePod:
+			d.makePod(ctx, step)
+		case plan.Shed:
+			d.learn(step, d.Cluster.Delete(ctx, step.Pod))
+		case plan.ReadRevisions:
+			d.readRevisions(ctx, step)
+		case plan.Resize:
+			d.resize(ctx, step)
+		case plan.NotInPlace:
+			d.tell(report.NotInPlace(step))
+		case plan.Pull:
+			d.pull(ctx, step)
+		case plan.DropPull:
+			d.dropPull(ctx, step)
 		case plan.Listen:
 			d.listen(ctx, step)
 		case plan.Moved:

@@ -60,9 +60,10 @@ func (d *driver) stop(ctx context.Context, stop plan.Stop) {
 	if stop.Despite != nil {
 		d.warnOnce(report.Stranding("Restarting it", *stop.Despite))
 	}
-	if err == nil {
+	// A claim has to be deleted before the next pod is placed.
+	if err == nil && d.plan.HasDiscardedAll(stop.Node) {
 		d.progress("restarting " + stop.Node.Name)
-	} else if d.plan.DoubtsBudget(stop) {
+	} else if err != nil && d.plan.DoubtsBudget(stop) {
 		// A budget that cannot be read goes on refusing, which the operator is told.
 		if budget, err := d.Cluster.Budget(ctx, d.Spec.Namespace, d.Spec.Network); err == nil {
 			d.plan.SeeBudget(budget)

@@ -2,10 +2,13 @@ package rollout
 
 import (
 	"context"
+	"errors"
+	"maps"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // watch is the driver's view of the network.
@@ -14,6 +17,34 @@ type watch struct {
 	end  func()
 	// confirmed is the next plan.Input.Confirmed.
 	confirmed bool
+}
+
+// begin follows the network. A removed volume's claim template can go only now that the pod template has changed.
+func (d *driver) begin(ctx context.Context) error {
+	err := d.follow(ctx)
+	if err == nil && d.rendered == nil {
+		if live, _ := d.network.view(); live.Remaking != "" || len(d.Spec.Remakes(live)) > 0 {
+			d.noteUp(live)
+			if err := Remake(ctx, d.Job); err != nil {
+				return err
+			}
+			err = d.follow(ctx)
+		}
+	}
+	if err != nil {
+		return errors.New(report.Unreadable(err))
+	}
+	return nil
+}
+
+// noteUp keeps a node that goes down before the first plan from counting as down from the start.
+func (d *driver) noteUp(live network.Snapshot) {
+	seenUp := map[string]bool{}
+	maps.Copy(seenUp, d.SeenUp)
+	for name, pod := range live.Pods {
+		seenUp[name] = seenUp[name] || network.IsReady(pod)
+	}
+	d.SeenUp = seenUp
 }
 
 // follow reads the network afresh, and keeps the reading current.

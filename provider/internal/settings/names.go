@@ -16,8 +16,12 @@ const (
 	// NodeRole is the value of RoleLabel.
 	NodeRole = "node"
 
-	DigestAnnotation    = "nodenetwork/template-digest"
-	JournalAnnotation   = "nodenetwork/journal"
+	DigestAnnotation  = "nodenetwork/template-digest"
+	JournalAnnotation = "nodenetwork/journal"
+	// RemakingAnnotation, on the headless Service, names the StatefulSet that is being made anew.
+	RemakingAnnotation = "nodenetwork/remaking"
+	// RemadeAnnotation is on one that has been, for an edit of its volumes. It lists the claims that had no volume then.
+	RemadeAnnotation    = "nodenetwork/remade"
 	SkipAwaitAnnotation = "pulumi.com/skipAwait"
 )
 

@@ -12,7 +12,7 @@ var (
 	instanceInputs = slices.Concat(nodeInputs, []string{"statefulSetName"})
 	networkInputs  = slices.Concat(nodeInputs, []string{
 		"instances", "network", "namespace", "maxUnavailable", "disruptionBudget", "rollout", "placementCheck",
-		"rebalance", "services", "labels", "annotations", "externallyManaged",
+		"rebalance", "services", "labels", "annotations", "externallyManaged", "replaceClaims",
 	})
 	queryInputs = []string{"network", "namespace", "replicas", "instances"}
 )
@@ -37,6 +37,7 @@ func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, 
 	network.Labels = readOwnLabels(in.field("labels"), network)
 	network.Annotations = readOwnAnnotations(in.field("annotations"), network)
 	network.ExternallyManaged = readExternallyManaged(in.field("externallyManaged"), network)
+	network.Replacements = readReplacements(in.field("replaceClaims"), network)
 	markHeld(rollout.field("only"), network.Instances)
 	network.Instances = inRolloutOrder(rollout.field("order"), network.Instances)
 

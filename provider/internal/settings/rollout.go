@@ -6,7 +6,7 @@ import (
 )
 
 var rolloutInputs = []string{
-	"strategy", "order", "timeoutSeconds", "minReadySeconds", "waitForNewNodes", "ignoreUnhealthy", "only", "paused", "stopAfterSeconds", "byZone",
+	"strategy", "order", "timeoutSeconds", "minReadySeconds", "waitForNewNodes", "ignoreUnhealthy", "only", "paused", "stopAfterSeconds", "byZone", "prePull",
 }
 
 const (
@@ -27,8 +27,9 @@ func readRollout(in input) Rollout {
 		Paused:          in.field("paused").flag(false),
 		StopAfter:       time.Duration(in.field("stopAfterSeconds").count(0, 1)) * time.Second,
 		ByZone:          in.field("byZone").flag(false),
+		PrePull:         in.field("prePull").flag(false),
 	}
-	for _, name := range []string{"only", "paused", "stopAfterSeconds", "byZone"} {
+	for _, name := range []string{"only", "paused", "stopAfterSeconds", "byZone", "prePull"} {
 		if field := in.field(name); rollout.Strategy != Guarded && !field.IsNull() && (!field.IsBool() || field.AsBool()) {
 			field.fail(needsGuarded)
 		}

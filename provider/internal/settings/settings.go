@@ -26,6 +26,8 @@ type Network struct {
 	Labels            property.Value
 	Annotations       property.Value
 	ExternallyManaged []string
+	// Replacements are sorted by their entries.
+	Replacements []Replacement
 }
 
 // Instance is one StatefulSet's settings, merged over the network's.
@@ -104,6 +106,7 @@ type Rollout struct {
 	Paused    bool
 	StopAfter time.Duration
 	ByZone    bool
+	PrePull   bool
 }
 
 // Strategy says who restarts the nodes.

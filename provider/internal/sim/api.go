@@ -207,6 +207,7 @@ func (s *session) Grow(ctx context.Context, read *corev1.PersistentVolumeClaim, 
 		}
 		claim := *read
 		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: size}
+		claim.Status.Capacity = claim.Spec.Resources.Requests
 		s.putClaim(&claim)
 		return nil
 	})

@@ -32,6 +32,8 @@ type drawer struct {
 	plain bool
 	// extra draws removals, lifecycle steps and the controls of a rollout. It is nil in the histories that have none.
 	extra *dice
+	// storage is the like for disks, resizes and pulls.
+	storage *dice
 	// images counts the good images so far, and sound is the last program that had no other.
 	images int
 	sound  Program
@@ -43,6 +45,9 @@ func Draw(seed uint64) History {
 	if extra := newDice(seed, 4); extra.oneIn(2) {
 		d.extra = &extra
 	}
+	if storage := newDice(seed, 5); storage.oneIn(4) {
+		d.storage = &storage
+	}
 	return d.history()
 }
 
@@ -50,7 +55,7 @@ func Draw(seed uint64) History {
 func DrawPlain(seed uint64) History { return (&drawer{dice: newDice(seed, 2), plain: true}).history() }
 
 func (d *drawer) history() History {
-	program := d.withExtras(d.program())
+	program := d.withStorage(d.withExtras(d.program()))
 	h := History{Plain: d.plain, Hosts: max(1, len(program.Nodes())+pick(d.dice, -1, 0, 0, 1, 2)), Pace: 2 * time.Second, Forgetful: d.oneIn(2)}
 	if !d.plain {
 		h.Pace, h.Quorum, h.QuotasHidden = pick(d.dice, h.Pace, 10*time.Second, 20*time.Second), d.oneIn(4), d.oneIn(3)
@@ -61,10 +66,13 @@ func (d *drawer) history() History {
 	}
 	for i := range 2 + d.IntN(3) {
 		// An update that went wrong is often just run again.
+		var replace []string
 		if i == 0 || !d.oneIn(3) {
-			program = d.editExtras(d.edit(program))
+			program, replace = d.editStorage(program, d.editExtras(d.edit(program)))
 		}
-		h.Updates = append(h.Updates, d.update(program))
+		update := d.update(program)
+		update.Replace = replace
+		h.Updates = append(h.Updates, update)
 	}
 	h.Last = d.mended(program)
 	return h
@@ -161,7 +169,7 @@ func (d *drawer) reverted(p Program) Program {
 }
 
 func (d *drawer) mended(p Program) Program {
-	if p = d.reverted(p); p.Gibibytes > 0 && p.Class == localClass {
+	if p = d.reverted(p); p.Gibibytes > 0 && p.Class == localClass || d.storage != nil {
 		p.Spread = min(p.Spread, settings.Preferred) // Two nodes may be pinned to one host.
 	}
 	p.Only, p.Paused, p.StopAfterSeconds = "", false, 0
@@ -212,5 +220,5 @@ func (d *drawer) update(program Program) Update {
 	if d.oneIn(3) {
 		update.Faults = append(update.Faults, Fault{Kind: pick(d.dice, Kill, Kill, KillUnsaved, KillUnsaved, Interrupt), At: 1 + d.IntN(moments)})
 	}
-	return d.withStepFaults(update, moments)
+	return d.withStorageFaults(d.withStepFaults(update, moments), moments)
 }

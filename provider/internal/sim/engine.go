@@ -23,6 +23,8 @@ type engine struct {
 	settled    network.Settled
 	state      state
 	outcomes   []Outcome
+	// entries are those that the operator has put in replaceClaims.
+	entries []string
 }
 
 // startUp is the least time between two updates.
@@ -51,6 +53,8 @@ func (e *engine) play(update Update) Exit {
 		}
 	}
 	e.pass(update.Pause)
+	e.entries = append(slices.Clip(e.entries), e.entriesFor(update.Replace)...)
+	update.Program.Replace = slices.DeleteFunc(slices.Clone(e.entries), func(entry string) bool { return !update.Program.hasVolumeOf(entry) })
 	if e.program == nil || !e.program.equal(update.Program) {
 		program, err := compile(update.Program)
 		if err != nil {
@@ -82,7 +86,7 @@ func (e *engine) play(update Update) Exit {
 	e.judgeOrder(exit)
 	e.judgeBlame(err)
 	e.release()
-	e.outcomes = append(e.outcomes, e.outcome(exit))
+	e.outcomes = append(e.outcomes, e.outcome(exit, s.moments))
 	return exit
 }
 
@@ -103,6 +107,11 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	screen := &transcript{world: e.world, warnings: slices.DeleteFunc(report.Notes, func(note string) bool { return !strings.HasPrefix(note, "rollout.") })}
 	e.updateBegan = e.now
 	job := rollout.Job{Spec: program.spec, Shrinks: report.Shrinks, Began: e.Now(), Settled: program.spec.SettledIn(live), Cluster: s, Clock: s, Reporter: screen}
+	if len(report.Remade) > 0 || live.Remaking != "" {
+		if err := rollout.Remake(ctx, job); err != nil {
+			return Failed, err
+		}
+	}
 	if err := e.applyAround(ctx, s, &job); err != nil {
 		return Failed, err
 	}
@@ -133,8 +142,8 @@ func (e *engine) release() {
 	e.probe()
 }
 
-func (e *engine) outcome(exit Exit) Outcome {
-	outcome := Outcome{Exit: exit, Restarts: e.stopped}
+func (e *engine) outcome(exit Exit, moments int) Outcome {
+	outcome := Outcome{Exit: exit, Restarts: e.stopped, Moments: moments}
 	if e.history.Plain {
 		e.pass(rest)
 		outcome.Images = map[string]string{}

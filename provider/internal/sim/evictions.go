@@ -72,6 +72,8 @@ func (w *world) stop(read *corev1.Pod, ifUnchanged bool) error {
 		return apierrors.NewNotFound(corev1.Resource("pods"), read.Name)
 	case pod.UID != read.UID || ifUnchanged && pod.ResourceVersion != read.ResourceVersion:
 		return apierrors.NewConflict(corev1.Resource("pods"), read.Name, errChanged)
+	case pod.DeletionTimestamp == nil && !w.isAskedFor(pod.Name):
+		w.terminate(pod) // Its dismissal has been judged.
 	case pod.DeletionTimestamp == nil:
 		w.judgeStop(pod)
 		w.terminate(pod)

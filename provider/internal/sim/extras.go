@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -9,6 +10,13 @@ import (
 
 func (p Program) has(name string) bool {
 	return slices.ContainsFunc(p.Instances, func(instance Instance) bool { return instance.Name == name })
+}
+
+// hasVolumeOf says whether an entry of replaceClaims is of one of the program's instances. Any other would be refused.
+func (p Program) hasVolumeOf(entry string) bool {
+	return slices.ContainsFunc(p.Instances, func(instance Instance) bool {
+		return strings.HasPrefix(entry, claimOf(networkName+"-"+instance.Name+"-"))
+	})
 }
 
 func (d *drawer) withExtras(p Program) Program {

@@ -9,7 +9,7 @@ import (
 
 // weather is the faults that are in force.
 type weather struct {
-	registryBusyUntil, watchesBrokenUntil, lossyUntil, outageUntil, stalledUntil time.Duration
+	registryBusyUntil, watchesBrokenUntil, lossyUntil, outageUntil, stalledUntil, retainDeniedUntil time.Duration
 	// quota is the namespace's CPUs, or 0 for no quota. shunned is a host that admission keeps new pods off.
 	quota   int64
 	shunned string
@@ -58,6 +58,8 @@ func (w *world) strike(fault Fault, update *session) {
 		w.hangingUntil = until
 	case HandOverIgnored:
 		w.deafUntil = until
+	case RetainDenied:
+		w.retainDeniedUntil = until
 	case HostAdded:
 		w.addHost("")
 	default:

@@ -30,6 +30,8 @@ func (h History) String() string {
 // Update is one `pulumi up`.
 type Update struct {
 	Program Program
+	// Replace names the nodes whose claims the operator adds to replaceClaims. Earlier entries stay in the program.
+	Replace []string
 	Faults  []Fault
 	// Pause passes before it starts, after the faults that come before it.
 	Pause time.Duration
@@ -79,6 +81,7 @@ const (
 	StepsFail
 	StepsHang
 	HandOverIgnored
+	RetainDenied
 	faultKinds
 )
 
@@ -87,6 +90,6 @@ func (k FaultKind) String() string {
 		"unready node", "crashing node", "pod deleted by hand", "drain", "cordon", "dead host", "lost host",
 		"claim deleted under its pod", "admission rules a host out", "template edited by hand", "added host", "quota cut", "silently stalled watch", "busy registry",
 		"slow StatefulSet controller", "slow budget controller", "broken watch", "lost requests and replies", "API outage", "Ctrl-C", "kill", "kill that saves nothing",
-		"the lead moves", "steps fail", "steps hang", "handOver does nothing",
+		"the lead moves", "steps fail", "steps hang", "handOver does nothing", "volumes may not be changed",
 	}[k]
 }

@@ -17,6 +17,15 @@ type container struct {
 	// unready counts the faults that fail its probe. A crashing one stays so until it is replaced, or the fault ends.
 	unready  int
 	crashing bool
+	// given are the resources that it runs with, and infeasible means that its pod asks for others in vain.
+	given      *corev1.ResourceRequirements
+	infeasible bool
+}
+
+func (c *container) describe(pod *corev1.Pod) {
+	if pod.Status.ContainerStatuses[0].Resources = c.given; c.infeasible {
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.PodResizePending, Reason: corev1.PodReasonInfeasible})
+	}
 }
 
 var (
@@ -29,16 +38,14 @@ func waiting(reason, message string) corev1.ContainerState {
 }
 
 func (w *world) start(pod *corev1.Pod) {
-	switch image := imageOf(&pod.Spec); {
+	image := imageOf(&pod.Spec)
+	switch failure, fails := w.pullFailure(image); {
 	case !w.isAlive(pod.Spec.NodeName):
 		w.whileThere(pod, 10*time.Second, w.start)
-	case image == InvalidImage:
-		w.report(pod, waiting("InvalidImageName", "invalid reference format"), false)
-	case w.now < w.registryBusyUntil:
-		w.report(pod, waiting("ErrImagePull", "429 Too Many Requests"), false)
-		w.whileThere(pod, w.registryBusyUntil-w.now, w.start)
-	case image == MissingImage:
-		w.report(pod, waiting("ErrImagePull", image+": not found"), false)
+	case fails:
+		if w.report(pod, failure, false); image != InvalidImage && w.now < w.registryBusyUntil {
+			w.whileThere(pod, w.registryBusyUntil-w.now, w.start)
+		}
 	default:
 		c := w.containers[pod.UID]
 		c.running, c.crashing = true, image == CrashingImage
@@ -51,6 +58,18 @@ func (w *world) start(pod *corev1.Pod) {
 		})
 		w.probe()
 	}
+}
+
+func (w *world) pullFailure(image string) (state corev1.ContainerState, fails bool) {
+	switch {
+	case image == InvalidImage:
+		return waiting("InvalidImageName", "invalid reference format"), true
+	case w.now < w.registryBusyUntil:
+		return waiting("ErrImagePull", "429 Too Many Requests"), true
+	case image == MissingImage:
+		return waiting("ErrImagePull", image+": not found"), true
+	}
+	return state, false
 }
 
 // probe brings each running pod's status up to date.
@@ -94,6 +113,7 @@ func (w *world) report(pod *corev1.Pod, state corev1.ContainerState, ready bool)
 		}
 		pod.Status.Conditions = []corev1.PodCondition{condition}
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "node", Ready: ready, State: state}}
+		w.containers[pod.UID].describe(pod)
 	})
 }
 

@@ -50,7 +50,7 @@ func (w *world) judgeManners(pod *corev1.Pod) {
 	switch {
 	case p.Paused || p.Only != "" && network.SetOf(pod.Name) != networkName+"-"+p.Only:
 		w.breaks("%s was stopped, although the program holds it back", pod.Name)
-	case p.StopAfterSeconds > 0 && w.now-w.updateBegan > time.Duration(p.StopAfterSeconds)*time.Second+notice && !r.released:
+	case p.StopAfterSeconds > 0 && w.now-w.updateBegan > time.Duration(p.StopAfterSeconds)*time.Second+notice && !r.released && (isReady(pod) || !r.emptied && !w.isNamed(w.claims[claimOf(pod.Name)])):
 		w.breaks("%s was stopped after stopAfterSeconds", pod.Name)
 	case !isReady(pod) || w.now-r.readySince <= vouched || !w.hasSteps(pod.Name) || r.released:
 	case r.mayStopAfter != w.readyStops+1:

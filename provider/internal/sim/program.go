@@ -33,7 +33,7 @@ func isBad(image string) bool { return slices.Contains(badImages, image) }
 // The storage classes. A volume of the local one is pinned to its first host.
 const standardClass, localClass = "standard", "local"
 
-// Program is a NodeNetwork's inputs. Edits keep Class and Protect.
+// Program is a NodeNetwork's inputs. Edits keep Protect and InPlace.
 type Program struct {
 	Instances []Instance
 	// First and Last are the instances that rollout.order names, if any, and Only that of rollout.only.
@@ -44,10 +44,14 @@ type Program struct {
 	// Gibibytes is the size of each node's volume. With 0 there is none.
 	Gibibytes int
 	Class     string
+	// Logs adds a second volume, and Replace is replaceClaims.
+	Logs    bool
+	Replace []string
 	// Shadowed gives the template a volume of the claim's name, as charts do.
 	Shadowed bool
-	// CPUs is what each node asks for.
-	CPUs int
+	// CPUs is what each node asks for, and InPlace lets that change with no restart.
+	CPUs    int
+	InPlace bool
 	// Protect is the resource option.
 	Protect bool
 	network.Policy
@@ -85,6 +89,10 @@ func (p Program) String() string {
 	say(p.Rebalance && p.Spread != settings.Off, "rebalance")
 	say(p.Gibibytes > 0, "%dGi %s", p.Gibibytes, p.Class)
 	say(p.CPUs > 0, "%d CPUs", p.CPUs)
+	say(p.InPlace, "resizePolicy")
+	say(p.Logs, "logs")
+	say(len(p.Replace) > 0, "replaceClaims %v", p.Replace)
+	say(p.PrePull, "prePull")
 	say(p.Shadowed && p.Gibibytes > 0, "a template volume of the claim's name")
 	say(p.Protect, "protect")
 	say(p.MaxUnavailable != 1, "maxUnavailable %d", p.MaxUnavailable)
@@ -134,6 +142,16 @@ func (p Program) Inputs() property.Value {
 		container["volumeMounts"] = tree.List(tree.Strings(map[string]string{"name": "data", "mountPath": "/data"}))
 		inputs["storage"] = tree.Map(tree.Fields{"data": tree.Strings(map[string]string{"size": fmt.Sprint(p.Gibibytes, "Gi"), "storageClassName": p.Class})})
 	}
+	if p.Logs {
+		container["volumeMounts"] = tree.Append(container["volumeMounts"], tree.Strings(map[string]string{"name": "logs", "mountPath": "/logs"}))
+		inputs["storage"] = tree.Set(inputs["storage"], tree.Strings(map[string]string{"size": "1Gi", "storageClassName": standardClass}), "logs")
+	}
+	for _, entry := range p.Replace {
+		inputs["replaceClaims"] = tree.Append(inputs["replaceClaims"], property.New(entry))
+	}
+	if p.InPlace {
+		container["resizePolicy"] = tree.List(tree.Strings(map[string]string{"resourceName": "cpu", "restartPolicy": "NotRequired"}))
+	}
 	if p.CPUs > 0 {
 		container["resources"] = tree.Set(property.Value{}, tree.Int(p.CPUs), "requests", "cpu")
 	}
@@ -161,7 +179,7 @@ func (p Program) addControls(rollout tree.Fields) {
 	if p.StopAfterSeconds > 0 {
 		rollout["stopAfterSeconds"] = tree.Int(p.StopAfterSeconds)
 	}
-	rollout["paused"], rollout["byZone"] = property.New(p.Paused), property.New(p.ByZone)
+	rollout["paused"], rollout["byZone"], rollout["prePull"] = property.New(p.Paused), property.New(p.ByZone), property.New(p.PrePull)
 }
 
 // compiled is a program as the real front half reads and renders it.

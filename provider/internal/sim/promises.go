@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
@@ -35,10 +36,15 @@ func (w *world) judgeCheck(report preflight.Report) {
 func (w *world) judgeStop(pod *corev1.Pod) {
 	r, next := w.records[pod.Name], &w.setOf(pod.Name).Spec.Template.Spec
 	w.tell("the update stops %s", pod.Name)
+	claim := w.claims[claimOf(pod.Name)]
 	if w.stopped = append(w.stopped, pod.Name); !w.isCurrent(pod) {
-		w.restarted = append(w.restarted, pod.Name)
+		w.noteRestart(pod.Name)
 	}
-	if claim := w.claims[claimOf(pod.Name)]; claim != nil && claim.DeletionTimestamp != nil && w.now-r.claimDeleted > notice {
+	if w.unpinned = ""; w.isNamed(claim) {
+		w.unpinned = pod.Name
+		defer func() { w.unpinned = "" }()
+	}
+	if claim != nil && claim.DeletionTimestamp != nil && claim.Spec.VolumeName != "" && !w.retained[claim.Spec.VolumeName] && w.now-r.claimDeleted > notice {
 		w.breaks("promise 2: %s was stopped, and its deleted claim goes with it", pod.Name)
 	}
 	if mark := w.setOf(pod.Name).Spec.Template.Annotations[handMark]; mark != pod.Annotations[handMark] && !w.disturbed && !strings.Contains(w.warnings, byHand) {
@@ -57,6 +63,13 @@ func (w *world) judgeStop(pod *corev1.Pod) {
 	}
 	if !w.isCurrent(pod) || pod.Spec.NodeName != "" {
 		r.owed, r.fresh = true, false
+	}
+}
+
+// noteRestart counts a node once, if it gets a new pod on the way to a new disk.
+func (w *world) noteRestart(node string) {
+	if claim := w.claims[claimOf(node)]; !slices.Contains(w.restarted, node) || !w.records[node].emptied && !w.isNamed(claim) && claim != nil && claim.Spec.VolumeName != "" || w.program.Gibibytes == 0 {
+		w.restarted = append(w.restarted, node)
 	}
 }
 
@@ -85,6 +98,9 @@ func (w *world) judgeBudget(stopped string) {
 func (w *world) judgeReturn(node string, next *corev1.PodSpec) {
 	if imageOf(next) == rejectedImage {
 		w.breaks("promise 4: %s was stopped, and its next pod will be rejected", node)
+	}
+	if image := imageOf(next); w.program.PrePull && (image == MissingImage || image == InvalidImage) && w.now-w.records[node].readySince > notice {
+		w.breaks("%s was stopped for an image that cannot be pulled", node)
 	}
 	if w.now-w.admissionChanged <= vouched {
 		return
@@ -166,9 +182,11 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 	listed := func(name string) bool {
 		return slices.ContainsFunc(warnings, func(text string) bool { return strings.Contains(text, " "+name) })
 	}
-	w.judgeLeftovers(listed)
+	if w.judgeLeftovers(listed); len(w.pulls) > 0 && !w.disturbed || w.noted != "" || w.spare != nil {
+		w.breaks("promise 7: the update succeeded, and has left a pod that pulls or a spare copy")
+	}
 	for _, set := range w.program.edit.Sets() {
-		if live := w.sets[set.Name]; !isAlike(live, withCount(set, max(*set.Spec.Replicas, *live.Spec.Replicas))) {
+		if live := w.sets[set.Name]; !isAlike(live, withCount(set, max(*set.Spec.Replicas, *live.Spec.Replicas))) || !hasTemplatesOf(live, set) {
 			w.breaks("promise 7: the update succeeded, and StatefulSet %s is not as the program says", set.Name)
 		}
 	}
@@ -184,10 +202,18 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 		case r.owed && (!r.passedOver || !strings.Contains(w.health, " "+node)):
 			w.breaks("promise 7: the update succeeded, and does not say that %s has not come up", node)
 		}
-		if r.owed = false; claim != nil && claim.DeletionTimestamp == nil && (ran || r.boundEarly) && !w.hasItsSize(claim) && !listed(claim.Name) {
+		if r.owed = false; claim != nil && claim.DeletionTimestamp == nil && (ran || r.boundEarly) && !w.hasItsSize(claim) && !listed(claim.Name) && (!w.isNamed(claim) || !listed(node)) {
 			w.breaks("promise 7: the update succeeded, and does not say that claim %s is too small", claim.Name)
 		}
 	}
+}
+
+// hasTemplatesOf lets a claim template keep a smaller size.
+func hasTemplatesOf(live, wanted *appsv1.StatefulSet) bool {
+	return slices.EqualFunc(live.Spec.VolumeClaimTemplates, wanted.Spec.VolumeClaimTemplates, func(has, wants corev1.PersistentVolumeClaim) bool {
+		return has.Name == wants.Name && *has.Spec.StorageClassName == *wants.Spec.StorageClassName &&
+			has.Spec.Resources.Requests.Storage().Cmp(*wants.Spec.Resources.Requests.Storage()) <= 0
+	})
 }
 
 func (w *world) hasItsSize(claim *corev1.PersistentVolumeClaim) bool {
@@ -200,7 +226,7 @@ func (w *world) judgeSettled() {
 			w.breaks("once the faults had stopped, %s did not settle", node)
 		}
 	}
-	if len(w.pods) > len(w.program.nodes) || len(w.sets) > len(w.program.Instances) {
+	if len(w.pods) > len(w.program.nodes) || len(w.sets) > len(w.program.Instances) || len(w.pulls) > 0 {
 		w.breaks("once the faults had stopped, something that the program lacks was left")
 	}
 	live, err := w.snapshot()

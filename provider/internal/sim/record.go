@@ -20,6 +20,9 @@ type judge struct {
 	broken  string
 	program *compiled
 	records map[string]*record
+	Deeds
+	// unpinned is a node that is taken to have given up its disk.
+	unpinned string
 	// placementChanged is when a host last changed, or got a pod.
 	placementChanged time.Duration
 	// admissionChanged is when its rules last changed, or a pod that no update had stopped took a share of the quota.
@@ -58,6 +61,9 @@ type record struct {
 	released, unforgotten bool
 	// established means that an update has succeeded with it. Only a node that is not may wait for a leaving one's host.
 	established bool
+	// emptied means that its claim was deleted at emptiedAt, and that it has not been Ready on another since.
+	emptied   bool
+	emptiedAt time.Duration
 	// claimDeleted is when its claim last began to terminate.
 	claimDeleted time.Duration
 	// downSince is set while it is down. ours means that the update that runs has stopped it while it was Ready.
@@ -116,13 +122,14 @@ func (w *world) noteFirstLook() {
 
 func (w *world) notePod(node string, old, pod *corev1.Pod) {
 	r := w.records[node]
-	if old != nil && pod != nil && pod.UID == r.foreseen && pod.DeletionTimestamp == nil || old == nil && !slices.Contains(w.stopped, node) && !r.fresh {
+	inPlace := w.program.InPlace && isReady(old) && isReady(pod) && !w.containers[pod.UID].infeasible
+	if old != nil && pod != nil && pod.UID == r.foreseen && pod.DeletionTimestamp == nil && !inPlace || old == nil && !slices.Contains(w.stopped, node) && !r.fresh {
 		w.disturbed = true
 	}
 	switch was, is := isReady(old), isReady(pod); {
 	case is && !was:
 		w.tell("%s is Ready", node)
-		r.readySince = w.now
+		r.readySince, r.emptied = w.now, r.emptied && w.awaitsClaim(node)
 		r.ours, r.owed, r.fresh, r.lost, r.passedOver = false, false, false, false, false
 	case was && !is:
 		w.tell("%s is down", node)

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // retryUnschedulable is how long the scheduler leaves a pod alone if nothing that it notices has changed.
@@ -38,7 +40,7 @@ func (w *world) schedule(pod *corev1.Pod) {
 		tenants = append(tenants, tenant{other.Spec.NodeName, repels(&other.Spec)})
 	}
 	hosts := w.hostsFor(pod.Name, &pod.Spec, tenants)
-	if len(hosts) == 0 {
+	if len(hosts) == 0 || !w.hasClaims(pod) {
 		if len(pod.Status.Conditions) == 0 {
 			w.tell("%s finds no host", pod.Name)
 			w.editPod(pod.Name, func(pod *corev1.Pod) {
@@ -54,7 +56,9 @@ func (w *world) schedule(pod *corev1.Pod) {
 	}
 	host := pick(w.dice, hosts...)
 	w.tell("%s lands on %s with %s", pod.Name, host, imageOf(&pod.Spec))
-	w.provision(pod.Name, host)
+	for _, claim := range network.ClaimsOf(pod) {
+		w.provision(pod.Name, claim, host)
+	}
 	w.placementChanged, w.records[pod.Name].zone = w.now, zoneOf(host)
 	w.editPod(pod.Name, func(pod *corev1.Pod) { pod.Spec.NodeName, pod.Status.Conditions = host, nil })
 	w.whileThere(pod, w.upTo(time.Second), w.start)
@@ -70,6 +74,9 @@ type tenant struct {
 func (w *world) hostsFor(node string, spec *corev1.PodSpec, tenants []tenant) (hosts []string) {
 	for _, host := range w.hosts.Hosts {
 		pinned := w.records[node].pinnedTo
+		if node == w.unpinned {
+			pinned = ""
+		}
 		repelled := slices.ContainsFunc(tenants, func(t tenant) bool { return t.host == host.Name && (t.repels || repels(spec)) })
 		if len(host.Spec.Taints) == 0 && (pinned == "" || pinned == host.Name) && !repelled && shunnedBy(spec) != host.Name {
 			hosts = append(hosts, host.Name)
@@ -129,8 +136,8 @@ func (w *world) podsOn(host string) (pods []*corev1.Pod) {
 	return pods
 }
 
-func (w *world) provision(node, host string) {
-	unbound := w.claims[claimOf(node)]
+func (w *world) provision(node, name, host string) {
+	unbound := w.claims[name]
 	if unbound == nil || unbound.Spec.VolumeName != "" {
 		return
 	}
@@ -141,6 +148,6 @@ func (w *world) provision(node, host string) {
 	}
 	w.hosts.Volumes = append(slices.Clip(w.hosts.Volumes), volume)
 	w.watch.sendHosts()
-	claim.Spec.VolumeName, claim.Status.Phase = volume.Name, corev1.ClaimBound
+	claim.Spec.VolumeName, claim.Status.Phase, claim.Status.Capacity = volume.Name, corev1.ClaimBound, claim.Spec.Resources.Requests
 	w.putClaim(&claim)
 }

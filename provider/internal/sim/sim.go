@@ -18,13 +18,19 @@ type Result struct {
 	// Events counts what happened in the model, and Faults the faults that struck.
 	Events int
 	Faults [faultKinds]int
+	Deeds
 }
+
+// Deeds counts the claims replaced, the StatefulSets made anew, the pods resized and the images pulled beforehand.
+type Deeds struct{ replaced, remade, resized, pulled int }
 
 // Outcome is what anyone with access to the cluster can see of one update.
 type Outcome struct {
 	Exit Exit
 	// Restarts names a node for each time that its pod was told to stop, in order.
 	Restarts []string
+	// Moments is the highest Fault.At that it has got to.
+	Moments int
 	// Images and Down describe the nodes once the cluster has come to rest. Only a plain history has them.
 	Images map[string]string
 	Down   []string
@@ -57,7 +63,7 @@ func Play(history History, chance uint64, story io.Writer) Result {
 	if w.broken == "" && !history.Plain {
 		e.settle(history.Last)
 	}
-	return Result{Broken: w.broken, Outcomes: e.outcomes, Events: w.events, Faults: w.struck}
+	return Result{Broken: w.broken, Outcomes: e.outcomes, Events: w.events, Faults: w.struck, Deeds: w.Deeds}
 }
 
 // Shrink drops the updates and faults that a broken promise does not depend on.

@@ -12,6 +12,7 @@ type Tally struct {
 	Histories, Updates, Events int
 	Exits                      map[Exit]int
 	Faults                     [faultKinds]int
+	Deeds
 	// FirstBroken is the lowest seed that breaks a promise, or 0.
 	FirstBroken uint64
 }
@@ -50,6 +51,7 @@ func Soak(count uint64) Tally {
 
 func (t *Tally) add(seed uint64, result Result) {
 	t.Histories, t.Updates, t.Events = t.Histories+1, t.Updates+len(result.Outcomes), t.Events+result.Events
+	t.Deeds = Deeds{t.replaced + result.replaced, t.remade + result.remade, t.resized + result.resized, t.pulled + result.pulled}
 	for _, outcome := range result.Outcomes {
 		t.Exits[outcome.Exit]++
 	}
@@ -67,6 +69,7 @@ func (t Tally) String() string {
 	for _, exit := range []Exit{Succeeded, Refused, Failed, Killed} {
 		fmt.Fprintf(&text, "%12d   where the update %s\n", t.Exits[exit], exit)
 	}
+	fmt.Fprintf(&text, "%12d claims replaced\n%12d StatefulSets made anew\n%12d pods resized\n%12d images pulled beforehand\n", t.replaced, t.remade, t.resized, t.pulled)
 	for kind, count := range t.Faults {
 		fmt.Fprintf(&text, "%12d faults: %s\n", count, FaultKind(kind))
 	}

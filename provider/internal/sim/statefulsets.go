@@ -7,7 +7,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -69,6 +68,9 @@ func (s *session) Lower(ctx context.Context, read *appsv1.StatefulSet, from int)
 }
 
 func (w *world) editByHand(old *appsv1.StatefulSet) {
+	if w.isHalfMade(old.Name) {
+		return
+	}
 	set := *old
 	set.Generation, set.Spec.Template.Annotations = set.Generation+1, map[string]string{handMark: w.next()}
 	set.ManagedFields = append(slices.Clone(set.ManagedFields[:1]), metav1.ManagedFieldsEntry{Manager: byHand, FieldsV1: handsFields, Time: new(w.stamp())})
@@ -83,16 +85,25 @@ func (w *world) apply(rendered *appsv1.StatefulSet) {
 	if isAlike(old, rendered) {
 		return
 	}
+	if w.isHalfMade(set.Name) {
+		w.breaks("the provider has met StatefulSet %s half made", set.Name)
+		return
+	}
 	set.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "pulumi-kubernetes-0", FieldsV1: pulumisFields, Time: new(w.stamp())}}
 	if old != nil {
 		if *old.Spec.Replicas > *set.Spec.Replicas {
 			w.breaks("promise 3: an apply lowered the count of %s", set.Name)
 		}
 		set.UID, set.Generation, set.Status, set.Spec.VolumeClaimTemplates = old.UID, old.Generation, old.Status, old.Spec.VolumeClaimTemplates
+		if set.CreationTimestamp = old.CreationTimestamp; network.IsRemade(old) || old.UID != types.UID(old.Name) {
+			set.Annotations = maps.Clone(old.Annotations)
+			delete(set.Annotations, lifecycle.Annotation)
+			maps.Copy(set.Annotations, rendered.Annotations)
+		}
 		set.Spec.Template.Annotations, set.ManagedFields = old.Spec.Template.Annotations, append(set.ManagedFields, old.ManagedFields[1:]...)
 	} else {
 		// One that is made again stands for the one that Pulumi knows.
-		set.UID, set.Status = types.UID(set.Name), appsv1.StatefulSetStatus{}
+		set.UID, set.Status, set.CreationTimestamp = types.UID(set.Name), appsv1.StatefulSetStatus{}, w.stamp()
 	}
 	set.Generation++
 	for ordinal := range int(*set.Spec.Replicas) {
@@ -102,37 +113,6 @@ func (w *world) apply(rendered *appsv1.StatefulSet) {
 	}
 	w.putSet(&set)
 	w.poke(&w.setLoop, 400*time.Millisecond)
-}
-
-// syncSets is the StatefulSet controller, under OnDelete and Parallel.
-func (w *world) syncSets() {
-	for _, node := range slices.Clone(w.nodes) {
-		set := w.setOf(node)
-		w.observe(set)
-		switch spec, pod := &set.Spec.Template.Spec, w.pods[node]; {
-		case w.isAskedFor(node):
-			if pod == nil && imageOf(spec) != rejectedImage && w.hasRoom(spec, 0) {
-				w.createPod(node, set)
-			}
-		case pod != nil:
-			w.terminate(pod)
-		default:
-			w.nodes = slices.DeleteFunc(w.nodes, func(other string) bool { return other == node })
-			w.poke(&w.probeLoop, time.Second)
-		}
-	}
-}
-
-func (w *world) observe(set *appsv1.StatefulSet) {
-	if set.Status.ObservedGeneration >= set.Generation {
-		return
-	}
-	seen := *set
-	seen.Status = appsv1.StatefulSetStatus{ObservedGeneration: set.Generation, UpdateRevision: revisionOf(set)}
-	if name := revisionOf(set); w.revisions[name] == nil {
-		w.revisions = with(w.revisions, name, &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: set.Annotations, CreationTimestamp: w.stamp()}})
-	}
-	w.putSet(&seen)
 }
 
 // deleteSet is Pulumi's step, or the operator's for one that Pulumi does not know.
@@ -150,27 +130,3 @@ func (w *world) deleteSet(name string) {
 	}
 	w.nodes, w.sets = slices.DeleteFunc(w.nodes, func(node string) bool { return network.SetOf(node) == name }), with(w.sets, name, nil)
 }
-
-func (w *world) createPod(node string, set *appsv1.StatefulSet) {
-	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: node, Namespace: namespace, UID: types.UID(w.next()), CreationTimestamp: w.stamp(), Labels: maps.Clone(set.Spec.Template.Labels), Annotations: set.Spec.Template.Annotations},
-		Spec:       w.admitted(set.Spec.Template.Spec),
-		Status:     corev1.PodStatus{Phase: corev1.PodPending},
-	}
-	pod.Labels[appsv1.StatefulSetRevisionLabel] = revisionOf(set)
-	for _, claim := range set.Spec.VolumeClaimTemplates {
-		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claimOf(node)}}
-		pod.Spec.Volumes = []corev1.Volume{{Name: claim.Name, VolumeSource: source}}
-		if w.claims[claimOf(node)] == nil {
-			claim.Name, claim.Namespace, claim.UID = claimOf(node), namespace, types.UID(w.next())
-			w.putClaim(&claim)
-		}
-	}
-	if w.containers[pod.UID] = (&container{}); !w.records[node].ours {
-		w.admissionChanged = w.now
-	}
-	w.putPod(node, pod)
-	w.whileThere(pod, w.upTo(300*time.Millisecond), w.schedule)
-}
-
-func claimOf(node string) string { return "data-" + node }

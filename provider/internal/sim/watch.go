@@ -21,7 +21,7 @@ type watch struct {
 	// The network's watches and the hosts' can break apart.
 	ofNetwork, ofHosts stream
 	// These are when the last event of each kind arrives.
-	setsAt, podsAt, claimsAt, hostsAt time.Duration
+	setsAt, podsAt, claimsAt, pullsAt, hostsAt time.Duration
 	// lists counts the times that the network was listed. What was sent before one never arrives.
 	lists int
 }
@@ -34,12 +34,12 @@ type stream struct {
 
 func (w *world) snapshot() (network.Snapshot, error) {
 	journal, err := network.JournalOf(w.service)
-	return network.Snapshot{Name: networkName, Namespace: namespace, Sets: w.sets, Pods: w.pods, Claims: w.claims, Journal: journal}, err
+	return network.Snapshot{Name: networkName, Namespace: namespace, Sets: w.visibleSets(), Pods: w.pods, Claims: w.claims, Journal: journal, Pulls: w.pulls, Remaking: w.noted}, err
 }
 
 func (v *watch) catchUp() (err error) {
 	v.lists++
-	v.setsAt, v.podsAt, v.claimsAt = 0, 0, 0
+	v.setsAt, v.podsAt, v.claimsAt, v.pullsAt = 0, 0, 0, 0
 	v.live, err = v.world.snapshot()
 	return err
 }
@@ -57,7 +57,7 @@ func (v *watch) send(s *stream, last *time.Duration, arrive func()) {
 
 func (v *watch) sendSets() {
 	if v != nil {
-		sets := v.world.sets
+		sets := v.world.visibleSets()
 		v.send(&v.ofNetwork, &v.setsAt, func() { v.live.Sets = sets; v.changed() })
 	}
 }
@@ -74,6 +74,13 @@ func (v *watch) sendClaims() {
 	if v != nil {
 		claims := v.world.claims
 		v.send(&v.ofNetwork, &v.claimsAt, func() { v.live.Claims = claims; v.changed() })
+	}
+}
+
+func (v *watch) sendPulls() {
+	if v != nil {
+		pulls := v.world.pulls
+		v.send(&v.ofNetwork, &v.pullsAt, func() { v.live.Pulls = pulls; v.changed() })
 	}
 }
 

@@ -27,6 +27,7 @@ type world struct {
 	sets      map[string]*appsv1.StatefulSet
 	pods      map[string]*corev1.Pod
 	claims    map[string]*corev1.PersistentVolumeClaim
+	pulls     map[string]*corev1.Pod
 	revisions map[string]*appsv1.ControllerRevision
 	hosts     network.Hosts
 	service   *corev1.Service
@@ -38,6 +39,8 @@ type world struct {
 
 	setLoop, budgetLoop, probeLoop loop
 	watch                          *watch
+	disks
+	remaking
 	weather
 	application
 	judge
@@ -46,7 +49,7 @@ type world struct {
 func newWorld(history History, chance uint64, story io.Writer) *world {
 	w := &world{dice: newDice(chance, 3), history: history, story: story, containers: map[types.UID]*container{}, service: &corev1.Service{}}
 	w.setLoop.run, w.budgetLoop.run, w.probeLoop.run = w.syncSets, w.syncBudget, w.probe
-	w.records = map[string]*record{}
+	w.records, w.retained, w.discarded = map[string]*record{}, map[string]bool{}, map[types.UID]bool{}
 	w.hosts.Classes = classes
 	for range history.Hosts {
 		w.addHost("")
@@ -114,6 +117,7 @@ func (w *world) whileThere(pod *corev1.Pod, delay time.Duration, happen func(*co
 }
 
 func (w *world) putSet(set *appsv1.StatefulSet) {
+	w.judgeMounts(set)
 	w.sets = with(w.sets, set.Name, set)
 	w.watch.sendSets()
 }
@@ -127,7 +131,7 @@ func (w *world) putClaim(claim *corev1.PersistentVolumeClaim) {
 
 // markClaim deletes a node's claim, which stays for as long as its pod does, or for nil brings it back.
 func (w *world) markClaim(node string, deleted *metav1.Time) {
-	if old := w.claims[claimOf(node)]; old != nil && (old.DeletionTimestamp == nil) != (deleted == nil) {
+	if old := w.claims[claimOf(node)]; old != nil && !w.discarded[old.UID] && (old.DeletionTimestamp == nil) != (deleted == nil) {
 		claim := *old
 		claim.DeletionTimestamp, w.records[node].claimDeleted = deleted, w.now
 		w.putClaim(&claim)
@@ -135,11 +139,10 @@ func (w *world) markClaim(node string, deleted *metav1.Time) {
 }
 
 func (w *world) releaseClaim(node string) {
-	if claim := w.claims[claimOf(node)]; claim != nil && claim.DeletionTimestamp != nil {
-		w.tell("claim %s has gone", claim.Name)
-		w.claims, w.records[node].pinnedTo, w.records[node].boundEarly = with(w.claims, claim.Name, nil), "", false
-		w.watch.sendClaims()
+	if claim := w.claims[claimOf(node)]; claim != nil && claim.DeletionTimestamp != nil && !w.discarded[claim.UID] {
+		w.removeClaim(node, claim.Name)
 	}
+	w.collectClaims(node)
 }
 
 func (w *world) setOf(node string) *appsv1.StatefulSet {
@@ -158,5 +161,7 @@ func revisionOf(set *appsv1.StatefulSet) string {
 }
 
 func (w *world) isCurrent(pod *corev1.Pod) bool {
-	return pod.Labels[appsv1.StatefulSetRevisionLabel] == revisionOf(w.setOf(pod.Name))
+	set := w.setOf(pod.Name)
+	return pod.Labels[appsv1.StatefulSetRevisionLabel] == revisionOf(set) && len(pod.Spec.Volumes) == len(set.Spec.VolumeClaimTemplates) &&
+		cpusOf(&pod.Spec) == cpusOf(&set.Spec.Template.Spec) && pod.Annotations[network.ResizingAnnotation] == "" && !w.isNamed(w.claims[claimOf(pod.Name)])
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// A network of stateful nodes, run as one StatefulSet for each instance. A node is one pod of the network, and a host is a Kubernetes Node. An update restarts at most `maxUnavailable` nodes at a time, and never replaces a StatefulSet or deletes a claim.
+// A network of stateful nodes, run as one StatefulSet for each instance. A node is one pod of the network, and a host is a Kubernetes Node. An update restarts at most `maxUnavailable` nodes at a time, and deletes no claim with a volume unless `replaceClaims` names it.
 type NodeNetwork struct {
 	pulumi.ResourceState
 
@@ -82,6 +82,8 @@ type nodeNetworkArgs struct {
 	PlacementCheck *PlacementCheck `pulumi:"placementCheck"`
 	// Whether each update also moves nodes that share a host to free hosts, within `maxUnavailable`. Unset: false.
 	Rebalance *bool `pulumi:"rebalance"`
+	// Claims to give up, each as `<name>@<uid>`. Its node restarts in its turn with a new, empty claim, or one from `dataSource`, and the old volume is set to `Retain`. An entry acts once, and is harmless afterwards.
+	ReplaceClaims []string `pulumi:"replaceClaims"`
 	// The number of nodes in each instance that sets none of its own. 0 is allowed. Unset: 1.
 	Replicas *int `pulumi:"replicas"`
 	// How nodes are restarted after a change.
@@ -96,7 +98,7 @@ type nodeNetworkArgs struct {
 	SpreadZones *bool `pulumi:"spreadZones"`
 	// Keep the network's nodes even across zones, within a skew of 1, even if a node must wait Pending. Implies `spreadZones`. Unset: false.
 	SpreadZonesRequired *bool `pulumi:"spreadZonesRequired"`
-	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own, and no claim is ever deleted.
+	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
 	Storage map[string]Volume `pulumi:"storage"`
 	// The pod template of every node. It is submitted unchanged, apart from the network's labels, the spread terms and the volumes for `files`.
 	Template corev1.PodTemplateSpec `pulumi:"template"`
@@ -130,6 +132,8 @@ type NodeNetworkArgs struct {
 	PlacementCheck *PlacementCheck
 	// Whether each update also moves nodes that share a host to free hosts, within `maxUnavailable`. Unset: false.
 	Rebalance *bool
+	// Claims to give up, each as `<name>@<uid>`. Its node restarts in its turn with a new, empty claim, or one from `dataSource`, and the old volume is set to `Retain`. An entry acts once, and is harmless afterwards.
+	ReplaceClaims []string
 	// The number of nodes in each instance that sets none of its own. 0 is allowed. Unset: 1.
 	Replicas *int
 	// How nodes are restarted after a change.
@@ -144,7 +148,7 @@ type NodeNetworkArgs struct {
 	SpreadZones *bool
 	// Keep the network's nodes even across zones, within a skew of 1, even if a node must wait Pending. Implies `spreadZones`. Unset: false.
 	SpreadZonesRequired *bool
-	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own, and no claim is ever deleted.
+	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
 	Storage map[string]VolumeArgs
 	// The pod template of every node. It is submitted unchanged, apart from the network's labels, the spread terms and the volumes for `files`.
 	Template corev1.PodTemplateSpecInput

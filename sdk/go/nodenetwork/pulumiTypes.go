@@ -897,6 +897,8 @@ type Rollout struct {
 	Order []string `pulumi:"order"`
 	// Whether to update the objects and stop no node. Unset: false.
 	Paused *bool `pulumi:"paused"`
+	// Whether new images are pulled on the nodes' hosts before the first Ready node restarts, so that a mistyped one costs no node. Unset: false.
+	PrePull *bool `pulumi:"prePull"`
 	// For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
 	StopAfterSeconds *int `pulumi:"stopAfterSeconds"`
 	// Who restarts the nodes. Unset: `guarded`.
@@ -932,6 +934,8 @@ type RolloutArgs struct {
 	Order []string `pulumi:"order"`
 	// Whether to update the objects and stop no node. Unset: false.
 	Paused *bool `pulumi:"paused"`
+	// Whether new images are pulled on the nodes' hosts before the first Ready node restarts, so that a mistyped one costs no node. Unset: false.
+	PrePull *bool `pulumi:"prePull"`
 	// For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
 	StopAfterSeconds *int `pulumi:"stopAfterSeconds"`
 	// Who restarts the nodes. Unset: `guarded`.
@@ -1050,6 +1054,11 @@ func (o RolloutOutput) Paused() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rollout) *bool { return v.Paused }).(pulumi.BoolPtrOutput)
 }
 
+// Whether new images are pulled on the nodes' hosts before the first Ready node restarts, so that a mistyped one costs no node. Unset: false.
+func (o RolloutOutput) PrePull() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v Rollout) *bool { return v.PrePull }).(pulumi.BoolPtrOutput)
+}
+
 // For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
 func (o RolloutOutput) StopAfterSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v Rollout) *int { return v.StopAfterSeconds }).(pulumi.IntPtrOutput)
@@ -1151,6 +1160,16 @@ func (o RolloutPtrOutput) Paused() pulumi.BoolPtrOutput {
 			return nil
 		}
 		return v.Paused
+	}).(pulumi.BoolPtrOutput)
+}
+
+// Whether new images are pulled on the nodes' hosts before the first Ready node restarts, so that a mistyped one costs no node. Unset: false.
+func (o RolloutPtrOutput) PrePull() pulumi.BoolPtrOutput {
+	return o.ApplyT(func(v *Rollout) *bool {
+		if v == nil {
+			return nil
+		}
+		return v.PrePull
 	}).(pulumi.BoolPtrOutput)
 }
 
@@ -1539,13 +1558,13 @@ func (o StepPtrOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 
 // A persistent volume that each node claims, as `<volume>-<StatefulSet>-<ordinal>`.
 type Volume struct {
-	// The claim's access modes. They cannot change later. Unset: `ReadWriteOnce`.
+	// The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
 	AccessModes []string `pulumi:"accessModes"`
-	// A snapshot or claim that a new node's volume starts from. A later change affects nothing that exists.
+	// A snapshot or claim that new claims start from. A later change affects no claim that exists.
 	DataSource *corev1.TypedLocalObjectReference `pulumi:"dataSource"`
-	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place, and never shrink.
+	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
 	Size *string `pulumi:"size"`
-	// The storage class. It cannot change later. Unset: the cluster's default.
+	// The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
 	StorageClassName *string `pulumi:"storageClassName"`
 }
 
@@ -1562,13 +1581,13 @@ type VolumeInput interface {
 
 // A persistent volume that each node claims, as `<volume>-<StatefulSet>-<ordinal>`.
 type VolumeArgs struct {
-	// The claim's access modes. They cannot change later. Unset: `ReadWriteOnce`.
+	// The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
 	AccessModes pulumi.StringArrayInput `pulumi:"accessModes"`
-	// A snapshot or claim that a new node's volume starts from. A later change affects nothing that exists.
+	// A snapshot or claim that new claims start from. A later change affects no claim that exists.
 	DataSource corev1.TypedLocalObjectReferencePtrInput `pulumi:"dataSource"`
-	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place, and never shrink.
+	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
 	Size pulumi.StringPtrInput `pulumi:"size"`
-	// The storage class. It cannot change later. Unset: the cluster's default.
+	// The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
 	StorageClassName pulumi.StringPtrInput `pulumi:"storageClassName"`
 }
 
@@ -1624,22 +1643,22 @@ func (o VolumeOutput) ToVolumeOutputWithContext(ctx context.Context) VolumeOutpu
 	return o
 }
 
-// The claim's access modes. They cannot change later. Unset: `ReadWriteOnce`.
+// The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
 func (o VolumeOutput) AccessModes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v Volume) []string { return v.AccessModes }).(pulumi.StringArrayOutput)
 }
 
-// A snapshot or claim that a new node's volume starts from. A later change affects nothing that exists.
+// A snapshot or claim that new claims start from. A later change affects no claim that exists.
 func (o VolumeOutput) DataSource() corev1.TypedLocalObjectReferencePtrOutput {
 	return o.ApplyT(func(v Volume) *corev1.TypedLocalObjectReference { return v.DataSource }).(corev1.TypedLocalObjectReferencePtrOutput)
 }
 
-// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place, and never shrink.
+// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
 func (o VolumeOutput) Size() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Volume) *string { return v.Size }).(pulumi.StringPtrOutput)
 }
 
-// The storage class. It cannot change later. Unset: the cluster's default.
+// The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
 func (o VolumeOutput) StorageClassName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Volume) *string { return v.StorageClassName }).(pulumi.StringPtrOutput)
 }

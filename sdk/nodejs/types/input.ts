@@ -159,6 +159,10 @@ export interface RolloutArgs {
      */
     paused?: boolean;
     /**
+     * Whether new images are pulled on the nodes' hosts before the first Ready node restarts, so that a mistyped one costs no node. Unset: false.
+     */
+    prePull?: boolean;
+    /**
      * For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
      */
     stopAfterSeconds?: number;
@@ -229,19 +233,19 @@ export interface StepArgs {
  */
 export interface VolumeArgs {
     /**
-     * The claim's access modes. They cannot change later. Unset: `ReadWriteOnce`.
+     * The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
      */
     accessModes?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
-     * A snapshot or claim that a new node's volume starts from. A later change affects nothing that exists.
+     * A snapshot or claim that new claims start from. A later change affects no claim that exists.
      */
     dataSource?: pulumi.Input<pulumiKubernetes.types.input.core.v1.TypedLocalObjectReference | undefined>;
     /**
-     * The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place, and never shrink.
+     * The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
      */
     size?: pulumi.Input<string | undefined>;
     /**
-     * The storage class. It cannot change later. Unset: the cluster's default.
+     * The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
      */
     storageClassName?: pulumi.Input<string | undefined>;
 }

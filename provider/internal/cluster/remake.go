@@ -1,0 +1,176 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// This file has the requests by which a StatefulSet is made anew around its pods. While it is gone, a Secret holds its spare copy,
+// since a pod template may hold secrets. The copy stays the server's own JSON, so that no field is lost which this plugin does not know.
+
+const spareKey = "statefulset.json"
+
+func spareName(network string) string { return settings.HeadlessService(network) + "-spare" }
+
+func refTo(set *appsv1.StatefulSet) drift.Ref { return drift.Ref{Kind: "StatefulSet", Name: set.Name} }
+
+// NoteRemaking sets network.Snapshot.Remaking, or clears it.
+func (c *Client) NoteRemaking(ctx context.Context, namespace, network, set string) error {
+	if set == "" {
+		return c.annotateHeadless(ctx, namespace, network, settings.RemakingAnnotation, nil)
+	}
+	return c.annotateHeadless(ctx, namespace, network, settings.RemakingAnnotation, &set)
+}
+
+// StatefulSet returns nil for one that does not exist.
+func (c *Client) StatefulSet(ctx context.Context, namespace, name string) (*appsv1.StatefulSet, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	set, err := c.api.AppsV1().StatefulSets(namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return set, err
+}
+
+// SaveSpare copies a StatefulSet as it is now, and returns what it has copied.
+func (c *Client) SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	live, err := c.of("StatefulSet", set.Namespace).Get(ctx, set.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	text, err := live.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	network := set.Labels[render.NetworkLabel]
+	if err := c.DropSpare(ctx, set.Namespace, network); err != nil {
+		return nil, err
+	}
+	spare := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spareName(network)}, Type: settings.RemakingAnnotation, Data: map[string][]byte{spareKey: text}}
+	if _, err := c.api.CoreV1().Secrets(set.Namespace).Create(ctx, spare, metav1.CreateOptions{FieldManager: FieldManager}); err != nil {
+		return nil, err
+	}
+	saved := &appsv1.StatefulSet{}
+	return saved, json.Unmarshal(text, saved)
+}
+
+// Spare returns a network's spare copy, or nil.
+func (c *Client) Spare(ctx context.Context, namespace, network string) (*appsv1.StatefulSet, error) {
+	spare, err := c.spare(ctx, namespace, network)
+	if spare == nil {
+		return nil, err
+	}
+	set := &appsv1.StatefulSet{}
+	return set, json.Unmarshal(spare.Data[spareKey], set)
+}
+
+// spare passes over someone else's Secret of the same name.
+func (c *Client) spare(ctx context.Context, namespace, network string) (*corev1.Secret, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	switch spare, err := c.api.CoreV1().Secrets(namespace).Get(ctx, spareName(network), metav1.GetOptions{}); {
+	case err != nil && !apierrors.IsNotFound(err):
+		return nil, err
+	case err == nil && spare.Type == settings.RemakingAnnotation:
+		return spare, nil
+	}
+	return nil, nil
+}
+
+// DropSpare deletes that copy, if there is one.
+func (c *Client) DropSpare(ctx context.Context, namespace, network string) error {
+	spare, err := c.spare(ctx, namespace, network)
+	if spare == nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return c.api.CoreV1().Secrets(namespace).Delete(ctx, spare.Name, *metav1.NewPreconditionDeleteOptions(string(spare.UID)))
+}
+
+// Orphan deletes a StatefulSet that has not changed since it was read, and leaves its pods running.
+func (c *Client) Orphan(ctx context.Context, set *appsv1.StatefulSet) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return c.api.AppsV1().StatefulSets(set.Namespace).Delete(ctx, set.Name, metav1.DeleteOptions{
+		PropagationPolicy: new(metav1.DeletePropagationOrphan), Preconditions: &metav1.Preconditions{UID: &set.UID, ResourceVersion: &set.ResourceVersion},
+	})
+}
+
+// TryRemake finds out whether the account may make a StatefulSet anew, and whether the API server would admit the new one.
+// Its errors are those of a Trial.
+func (c *Client) TryRemake(ctx context.Context, remade *appsv1.StatefulSet) error {
+	request := authorizationv1.ResourceAttributes{Namespace: remade.Namespace}
+	for _, request.Verb = range []string{"get", "delete", "create"} {
+		for _, kind := range []string{"Secret", "StatefulSet"} {
+			request.Group, request.Resource = resourceOf[kind].Group, resourceOf[kind].Resource
+			if err := c.mayDo(ctx, request); err != nil {
+				return err
+			}
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	trial := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: remade.Name, Labels: remade.Labels, Annotations: remade.Annotations}, Spec: remade.Spec}
+	_, err := c.api.AppsV1().StatefulSets(remade.Namespace).Create(ctx, trial, metav1.CreateOptions{DryRun: dryRun})
+	// These two come after every other check, and the old StatefulSet is the cause of both.
+	if err == nil || apierrors.IsAlreadyExists(err) || quota.ParseExcess(err.Error()) != nil {
+		return nil
+	}
+	return c.classify(ctx, err, request)
+}
+
+// CreateFromSpare creates the spare copy, with the claim templates and the annotations of remade.
+func (c *Client) CreateFromSpare(ctx context.Context, remade *appsv1.StatefulSet) error {
+	spare, err := c.spare(ctx, remade.Namespace, remade.Labels[render.NetworkLabel])
+	if spare == nil {
+		return errors.Join(err, fmt.Errorf("the copy in Secret %s cannot be read", spareName(remade.Labels[render.NetworkLabel])))
+	}
+	old := &unstructured.Unstructured{}
+	if err := old.UnmarshalJSON(spare.Data[spareKey]); err != nil {
+		return err
+	}
+	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&remade.Spec)
+	if err != nil {
+		return err
+	}
+	body := drift.Content(old)
+	body.SetAnnotations(remade.Annotations)
+	body.SetOwnerReferences(old.GetOwnerReferences())
+	if err := unstructured.SetNestedField(body.Object, spec["volumeClaimTemplates"], "spec", "volumeClaimTemplates"); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	_, err = c.of("StatefulSet", remade.Namespace).Create(ctx, body, metav1.CreateOptions{FieldManager: drift.StorageManager})
+	return err
+}
+
+// InheritFields gives the StatefulSet that has taken another's place the managedFields of drift.Inherited.
+func (c *Client) InheritFields(ctx context.Context, old *appsv1.StatefulSet) error {
+	entries, err := drift.Inherited(old)
+	if err != nil {
+		return err
+	}
+	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ManagedFields: entries}}
+	return c.patch(ctx, old.Namespace, refTo(old), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: drift.StorageManager})
+}

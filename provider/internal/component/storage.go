@@ -1,0 +1,74 @@
+package component
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// spec is what the rollout is to bring about. It is whole only once the Guard has been checked.
+func (n *nodeNetwork) spec() network.Spec {
+	past, _ := n.server.pastOf(n.reporter.urn)
+	return network.SpecOf(n.settings).EditedOnly(past.edited)
+}
+
+func (n *nodeNetwork) reach() *guard.Reach {
+	if n.settings.Rollout.Strategy != settings.Guarded {
+		return nil
+	}
+	reach := &guard.Reach{Replicas: map[string]int{}}
+	for _, instance := range n.settings.Instances {
+		if len(instance.Storage) > 0 {
+			reach.Replicas[instance.StatefulSet] = instance.Replicas
+		}
+	}
+	for _, replacement := range n.settings.Replacements {
+		reach.Replace = append(reach.Replace, replacement.Entry)
+	}
+	return reach
+}
+
+// checkLastVolumes is for a provider that would put a removed claim template back with every later edit, and fail on that.
+func (n *nodeNetwork) checkLastVolumes() {
+	if sets := n.report.LosesAllVolumes(); len(sets) > 0 && n.target.clientSide {
+		n.report.Refusals = append(n.report.Refusals, fmt.Sprintf("storage: the last volume of %s cannot be removed while the Kubernetes provider has "+
+			"enableServerSideApply set to false.\nUnset that first, or keep a small volume.", report.List(sets)))
+	}
+}
+
+// remakeSets comes before the provider's steps on the StatefulSets, so that a new pod template finds its volumes, and a new node's
+// claims are the program's. Where it cannot be sure of the cluster, it leaves that to the Rollout.
+func (n *nodeNetwork) remakeSets(ctx context.Context) error {
+	past, updating := n.server.pastOf(n.reporter.urn)
+	if !updating || n.ctx.DryRun() || !n.sameCluster || len(n.report.Remade) == 0 && n.live.Remaking == "" {
+		return nil
+	}
+	voice := n.voice(past)
+	if err := rollout.Remake(ctx, rollout.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}, Reporter: voice}); err != nil {
+		return errors.New(voice.secrets.Hide(err.Error()))
+	}
+	live, err := n.client.ReadNetwork(ctx, n.live.Namespace, n.live.Name)
+	if err != nil {
+		return unreachable(err)
+	}
+	for name, set := range live.Sets {
+		if slices.Contains(n.report.Remade, name) || name == n.live.Remaking {
+			n.inventory.live[drift.Ref{Kind: statefulSet, Name: name}] = set
+		}
+	}
+	return nil
+}
+
+// wasSetAside says whether a killed update had left the object out of the cluster, where a refresh may have missed it.
+func (n *nodeNetwork) wasSetAside(ref drift.Ref) bool {
+	return n.live.SetAside && ref == drift.Ref{Kind: statefulSet, Name: n.live.Remaking}
+}

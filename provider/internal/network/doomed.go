@@ -1,0 +1,73 @@
+package network
+
+import (
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// Doomed returns by name the claims that are to be replaced: those that replaceClaims names, and those that a claim template
+// which is now corrected has left with no volume.
+func (s Spec) Doomed(live Snapshot) (doomed map[string]*corev1.PersistentVolumeClaim) {
+	if !s.Guarded() || len(live.Claims) == 0 {
+		return nil
+	}
+	add := func(claim *corev1.PersistentVolumeClaim) {
+		if doomed == nil {
+			doomed = map[string]*corev1.PersistentVolumeClaim{}
+		}
+		doomed[claim.Name] = claim
+	}
+	for _, entry := range s.Storage.Replace {
+		if claim := live.ClaimOf(entry); claim != nil {
+			add(claim)
+		}
+	}
+	var byInstance map[string]*appsv1.StatefulSet
+	for _, claim := range live.Claims {
+		if claim.Spec.VolumeName != "" || claim.Labels[render.NetworkLabel] != live.Name {
+			continue
+		}
+		if byInstance == nil {
+			byInstance = make(map[string]*appsv1.StatefulSet, len(live.Sets))
+			for _, set := range live.Sets {
+				byInstance[set.Labels[render.InstanceLabel]] = set
+			}
+		}
+		if set := byInstance[claim.Labels[render.InstanceLabel]]; set != nil && isMistake(claim, set) {
+			add(claim)
+		}
+	}
+	return doomed
+}
+
+// ClaimOf returns the claim that an entry of replaceClaims names, or nil once that has gone.
+func (s Snapshot) ClaimOf(entry string) *corev1.PersistentVolumeClaim {
+	name, uid, _ := strings.Cut(entry, "@")
+	if claim := s.Claims[name]; claim != nil && string(claim.UID) == uid {
+		return claim
+	}
+	return nil
+}
+
+// isMistake takes a claim with no volume. The second case is that of a StatefulSet which was destroyed or removed in between.
+func isMistake(claim *corev1.PersistentVolumeClaim, set *appsv1.StatefulSet) bool {
+	if unbound := set.Annotations[settings.RemadeAnnotation]; unbound != "" && strings.Contains(unbound+" ", guard.Entry(claim)+" ") {
+		return true
+	}
+	if !set.CreationTimestamp.IsZero() && !claim.CreationTimestamp.Before(&set.CreationTimestamp) {
+		return false
+	}
+	prefix, _, _ := guard.SplitOrdinal(claim.Name)
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		if class := template.Spec.StorageClassName; prefix == template.Name+"-"+set.Name && class != nil && claim.Spec.StorageClassName != nil {
+			return *class != *claim.Spec.StorageClassName
+		}
+	}
+	return false
+}

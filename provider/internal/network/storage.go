@@ -1,0 +1,175 @@
+package network
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// Storage is what the program says of disks, beyond their sizes.
+type Storage struct {
+	// Sets runs parallel to Spec.Sets, or is empty where the program is not known.
+	Sets []SetStorage `json:"statefulSets,omitempty"`
+	// Replace has the entries of replaceClaims.
+	Replace []string `json:"replace,omitempty"`
+}
+
+// SetStorage is one StatefulSet's part of Storage.
+type SetStorage struct {
+	Volumes map[string]guard.Volume `json:"volumes,omitempty"`
+	// Edited means that the volumes have changed since the StatefulSet was first made. Until then, whatever sets its
+	// claim templates apart from the program is a transform's doing, and stays.
+	Edited bool `json:"edited,omitempty"`
+}
+
+// EditedOnly returns the Spec with only some StatefulSets' storage taken for edited.
+func (s Spec) EditedOnly(sets []string) Spec {
+	s.Storage.Sets = slices.Clone(s.Storage.Sets)
+	for i, set := range s.Sets {
+		s.Storage.Sets[i].Edited = slices.Contains(sets, set.Name)
+	}
+	return s
+}
+
+// IsRemade says whether a StatefulSet has been made anew for an edit of its volumes.
+func IsRemade(set *appsv1.StatefulSet) bool {
+	_, remade := set.Annotations[settings.RemadeAnnotation]
+	return remade
+}
+
+// IsSetAside says whether a spare copy, which may be nil, is that of the StatefulSet that is being made anew, and whether that has been deleted.
+func (s Snapshot) IsSetAside(spare *appsv1.StatefulSet) bool {
+	if spare == nil || spare.Name != s.Remaking {
+		return false
+	}
+	now := s.Sets[spare.Name]
+	return now == nil || now.DeletionTimestamp != nil || now.UID != spare.UID
+}
+
+// Remakes returns each StatefulSet whose claim templates have to change, as it is to be made anew.
+func (s Spec) Remakes(live Snapshot) (sets []*appsv1.StatefulSet) {
+	if !s.Guarded() {
+		return nil
+	}
+	doomed := s.Doomed(live)
+	for i, storage := range s.Storage.Sets {
+		if set := live.Sets[s.Sets[i].Name]; set != nil && len(storage.Volumes)+len(set.Spec.VolumeClaimTemplates) > 0 {
+			edit := claimsEdit{SetStorage: storage, set: set, replicas: s.Sets[i].Replicas, claims: live.Claims, doomed: doomed}
+			if remade := edit.remade(); remade != nil {
+				sets = append(sets, remade)
+			}
+		}
+	}
+	return sets
+}
+
+// claimsEdit works out one StatefulSet's claim templates.
+type claimsEdit struct {
+	SetStorage
+	set            *appsv1.StatefulSet
+	replicas       int
+	claims, doomed map[string]*corev1.PersistentVolumeClaim
+
+	needed bool
+	// unbound has the entries of the claims that have no volume, and that were made from a template which is now corrected.
+	unbound []string
+}
+
+func (e claimsEdit) remade() *appsv1.StatefulSet {
+	e.Edited = e.Edited || IsRemade(e.set)
+	var templates []corev1.PersistentVolumeClaim
+	added := maps.Clone(e.Volumes)
+	for _, template := range e.set.Spec.VolumeClaimTemplates {
+		switch wanted, has := e.Volumes[template.Name]; {
+		case has:
+			templates = append(templates, e.follow(template, wanted))
+			delete(added, template.Name)
+		// A pod that is made before the pod template has changed too would lack the volume.
+		case !e.Edited || needsClaim(&e.set.Spec.Template.Spec, template.Name):
+			templates = append(templates, template)
+		default:
+			e.needed = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(added)) {
+		if e.Edited {
+			template := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}}
+			templates, e.needed = append(templates, withVolume(template, added[name])), true
+		}
+	}
+	if !e.needed {
+		return nil
+	}
+	set := *e.set
+	set.Spec.VolumeClaimTemplates, set.Annotations = templates, maps.Clone(set.Annotations)
+	if drift.StandIn(&set); e.Edited {
+		set.Annotations[settings.RemadeAnnotation] = strings.Join(e.unbound, " ")
+	}
+	return &set
+}
+
+// follow returns a template with the program's values. A larger size and another source are no reason to make the StatefulSet
+// anew, until a claim that cannot do without them is about to be made.
+func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted guard.Volume) corev1.PersistentVolumeClaim {
+	if wanted.Size == nil {
+		return template
+	}
+	var replacing, starting bool
+	var claims []*corev1.PersistentVolumeClaim
+	for ordinal := range max(e.replicas, int(*e.set.Spec.Replicas)) {
+		name := render.ClaimName(template.Name, e.set.Name, ordinal)
+		claim := e.claims[name]
+		replacing, starting = replacing || e.doomed[name] != nil, starting || claim == nil || claim.Spec.VolumeName == ""
+		if claim != nil && claim.Spec.VolumeName == "" {
+			claims = append(claims, claim)
+		}
+	}
+	old := &template.Spec
+	order := old.Resources.Requests.Storage().Cmp(*wanted.Size)
+	corrected := e.Edited && (order > 0 || !equality.Semantic.DeepEqual(old.StorageClassName, wanted.Class) || !wanted.HasModes(old.AccessModes) ||
+		(replacing || starting) && !equality.Semantic.DeepEqual(old.DataSource, wanted.DataSource))
+	e.needed = e.needed || corrected || replacing && order < 0
+	for _, claim := range claims {
+		if corrected || e.doomed[claim.Name] != nil {
+			e.unbound = append(e.unbound, guard.Entry(claim))
+		}
+	}
+	if e.Edited {
+		return withVolume(template, wanted)
+	} else if order < 0 {
+		old.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *wanted.Size}
+	}
+	return template
+}
+
+// withVolume leaves the fields that storage has no input for.
+func withVolume(template corev1.PersistentVolumeClaim, volume guard.Volume) corev1.PersistentVolumeClaim {
+	spec := &template.Spec
+	spec.StorageClassName, spec.DataSource, spec.AccessModes = volume.Class, volume.DataSource, nil
+	for _, mode := range volume.AccessModes {
+		spec.AccessModes = append(spec.AccessModes, corev1.PersistentVolumeAccessMode(mode))
+	}
+	if volume.Size != nil {
+		spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *volume.Size}
+	}
+	return template
+}
+
+// needsClaim says whether a pod template uses a volume that it does not define.
+func needsClaim(spec *corev1.PodSpec, volume string) bool {
+	return !slices.ContainsFunc(spec.Volumes, func(own corev1.Volume) bool { return own.Name == volume }) &&
+		slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), func(container corev1.Container) bool {
+			return slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.Name == volume }) ||
+				slices.ContainsFunc(container.VolumeDevices, func(device corev1.VolumeDevice) bool { return device.Name == volume })
+		})
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// The StatefulSet controller tries to add a missing volume to a running pod, which no API server allows. It goes through the
+// ordinals from 0 and stops at that error, so it then neither makes nor deletes a pod with a higher one.
+
+// MakePod does the controller's job for a node that has no pod.
+type MakePod struct {
+	step
+	Node *Node
+	Pod  *corev1.Pod
+	// Claims are those of its claims that do not exist.
+	Claims []*corev1.PersistentVolumeClaim
+}
+
+// Goal implements Request.
+func (m MakePod) Goal() string { return "create the pod of " + m.Node.Name }
+
+// Shed does it for the pod of a node that has been dismissed.
+type Shed struct {
+	step
+	Node *Node
+	Pod  *corev1.Pod
+}
+
+// Goal implements Request.
+func (s Shed) Goal() string { return "delete the pod of " + s.Node.Name }
+
+// Jammed returns the nodes that the controller does not get to.
+func (p *Plan) Jammed() []*Node {
+	var lowest map[*appsv1.StatefulSet]int
+	for _, n := range p.members {
+		if n.LacksVolume() && !n.Dismissed {
+			if lowest == nil {
+				lowest = map[*appsv1.StatefulSet]int{}
+			}
+			if ordinal, seen := lowest[n.Set]; !seen || n.Ordinal < ordinal {
+				lowest[n.Set] = n.Ordinal
+			}
+		}
+	}
+	if lowest == nil {
+		return nil
+	}
+	return p.Where(func(n *Node) bool {
+		ordinal, jammed := lowest[n.Set]
+		return jammed && n.Ordinal > ordinal
+	})
+}
+
+func (p *Plan) unjam() Step {
+	for _, n := range p.Jammed() {
+		switch pod := p.Live.Pods[n.Name]; {
+		case n.Dismissed && pod != nil && pod.DeletionTimestamp == nil && n.gone != pod.UID:
+			return p.request(Shed{Node: n, Pod: pod})
+		case !n.Dismissed && pod == nil && !slices.ContainsFunc(n.ClaimsAmong(p.Live.Claims), p.isGoing) && p.lasted(n.madeAt, briefly):
+			step := MakePod{Node: n}
+			step.Pod, step.Claims = n.Submitted()
+			step.Claims = slices.DeleteFunc(step.Claims, func(claim *corev1.PersistentVolumeClaim) bool { return p.Live.Claims[claim.Name] != nil })
+			return step
+		}
+	}
+	return nil
+}
+
+func (p *Plan) isGoing(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.DeletionTimestamp != nil || p.hasDiscarded(claim)
+}
+
+func (p *Plan) shed(shed Shed, err error) error {
+	if err == nil || apierrors.IsNotFound(err) {
+		shed.Node.gone = shed.Pod.UID
+		return nil
+	}
+	return err
+}
+
+// lowestFirst turns round the nodes of each StatefulSet that has a new volume, so that the controller can replace every pod itself.
+func lowestFirst(nodes []*Node) []*Node {
+	for start, end := 0, 0; start < len(nodes); start = end {
+		for end < len(nodes) && nodes[end].Set == nodes[start].Set {
+			end++
+		}
+		if slices.ContainsFunc(nodes[start:end], (*Node).LacksVolume) {
+			slices.Reverse(nodes[start:end])
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+)
+
+// Replacements has a line for each claim that the update gives up, since that is never to be missed among others.
+func Replacements(p *plan.Plan) string {
+	var named, unbound []string
+	for _, n := range p.Queue {
+		_, next := n.Submitted()
+		for _, claim := range n.Doomed {
+			source := next[slices.IndexFunc(next, func(made *corev1.PersistentVolumeClaim) bool { return made.Name == claim.Name })].Spec.DataSource
+			switch text := fmt.Sprintf("  %s: %s starts ", claim.Name, n.Name); {
+			case claim.Spec.VolumeName == "":
+				unbound = append(unbound, claim.Name)
+			case source != nil:
+				named = append(named, fmt.Sprintf("%sfrom %s %s, and volume %s is kept.", text, source.Kind, source.Name, claim.Spec.VolumeName))
+			default:
+				named = append(named, fmt.Sprintf("%sempty, and volume %s is kept.", text, claim.Spec.VolumeName))
+			}
+		}
+	}
+	if len(named) > 0 {
+		named = slices.Insert(named, 0, Count(len(named), "claim")+" will be replaced, one node at a time:")
+	}
+	if len(unbound) > 0 {
+		named = append(named, "These claims never got a volume, and will be replaced with what storage says now: "+List(unbound)+".")
+	}
+	return lines(named...)
+}
+
+// Retained says where the data of a claim is from now on.
+func Retained(claim *corev1.PersistentVolumeClaim) string {
+	return fmt.Sprintf("Volume %s is set to Retain, and keeps the data of claim %s once that is replaced.", claim.Spec.VolumeName, claim.Name)
+}
+
+// Unpinning is the way out for a node whose volumes keep it from every host, or nothing.
+func Unpinning(pins []*corev1.PersistentVolumeClaim) string {
+	if len(pins) == 0 {
+		return ""
+	}
+	return "With a new disk, another host would do. " + guard.Offer(pins)
+}
+
+// Remakes says which StatefulSets will be made anew, or nothing.
+func Remakes(sets []string) string {
+	if len(sets) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s will be made anew with other claim templates, and no pod stops for that: %s.", Count(len(sets), "StatefulSet"), List(sets))
+}
+
+// StartsTooEarly is for the nodes that are added by the edit that removes a volume.
+func StartsTooEarly(nodes []*plan.Node) string {
+	return "These new nodes may still get a claim of the removed volume, and then restart once without it: " + list(nodes) + "."
+}
+
+// Remade says that they have been.
+func Remade(sets []string) string {
+	return fmt.Sprintf("The update made %s anew around the running pods: %s.", Count(len(sets), "StatefulSet"), List(sets))
+}
+
+// NotRemade says that one could not be.
+func NotRemade(set string, cause error) string {
+	return fmt.Sprintf("StatefulSet %s could not be made anew with its new claim templates: %s\nIts pods run on. Remove the cause and run `pulumi up` again, which goes on from here.",
+		set, sentence(cause.Error()))
+}
+
+// HasFinalizers is why a StatefulSet is not deleted.
+func HasFinalizers(set *appsv1.StatefulSet) error {
+	return fmt.Errorf("it has finalizers, which could keep it from coming back: %s", List(set.Finalizers))
+}
+
+// Jammed warns of the nodes that an update leaves behind a pod that lacks a new volume, or is empty.
+func Jammed(p *plan.Plan) string {
+	held := slices.DeleteFunc(p.Jammed(), func(n *plan.Node) bool { return !n.Held || n.Leaving })
+	if len(held) == 0 {
+		return ""
+	}
+	return "Until the nodes before them have restarted with the new volume, Kubernetes does not replace a lost pod of these, and only `pulumi up` does: " + list(held) + "."
+}
+
+// NoPod says that the update could not stand in for the controller.
+func NoPod(n *plan.Node, cause error) string {
+	return fmt.Sprintf("Kubernetes does not create the pod of %s while one before it lacks a new volume, and the update could not either: %s It goes on trying.", n.Name, sentence(cause.Error()))
+}

@@ -1,0 +1,134 @@
+package sim
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+)
+
+// syncSets is the StatefulSet controller, under OnDelete and Parallel.
+func (w *world) syncSets() {
+	for _, node := range slices.Clone(w.nodes) {
+		set := w.setOf(node)
+		if set.Name == w.deleted {
+			continue
+		}
+		w.observe(set)
+		switch pod := w.pods[node]; {
+		case w.isJammed(node) && (pod != nil || w.isAskedFor(node)):
+		case w.isAskedFor(node):
+			// Its cache may not know yet that a claim is being deleted.
+			if pod == nil && w.admits(set) && (!w.awaitsClaim(node) || w.oneIn(3)) {
+				w.createPod(node, set)
+			}
+		case pod != nil:
+			w.terminate(pod)
+		default:
+			w.nodes = slices.DeleteFunc(w.nodes, func(other string) bool { return other == node })
+			w.poke(&w.probeLoop, time.Second)
+		}
+	}
+}
+
+func (w *world) admits(set *appsv1.StatefulSet) bool {
+	spec := &set.Spec.Template.Spec
+	return imageOf(spec) != rejectedImage && w.hasRoom(spec, 0)
+}
+
+// isJammed says whether the controller stops at a lower ordinal, whose pod it cannot give a new volume.
+func (w *world) isJammed(node string) bool {
+	if w.remade == 0 {
+		return false
+	}
+	name, ordinal, _ := guard.SplitOrdinal(node)
+	for lower := range min(ordinal, int(*w.sets[name].Spec.Replicas)) {
+		if lacksVolume(w.pods[render.NodeName(name, lower)], w.sets[name]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *world) awaitsClaim(node string) bool {
+	return len(w.discarded) > 0 && slices.ContainsFunc([]string{claimOf(node), logsOf(node)}, func(name string) bool {
+		return w.claims[name] != nil && w.discarded[w.claims[name].UID]
+	})
+}
+
+func (w *world) observe(set *appsv1.StatefulSet) {
+	if set.Status.ObservedGeneration >= set.Generation {
+		return
+	}
+	seen := *set
+	seen.Status = appsv1.StatefulSetStatus{ObservedGeneration: set.Generation, UpdateRevision: revisionOf(set)}
+	if name := revisionOf(set); w.revisions[name] == nil {
+		revision := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: set.Annotations, CreationTimestamp: w.stamp()}}
+		if w.program.InPlace {
+			revision.Data.Raw, _ = json.Marshal(appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Template: set.Spec.Template}}) // A typed object always converts.
+		}
+		w.revisions = with(w.revisions, name, revision)
+	}
+	w.putSet(&seen)
+}
+
+func (w *world) createPod(node string, set *appsv1.StatefulSet) {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: node, Namespace: namespace, UID: types.UID(w.next()), CreationTimestamp: w.stamp(), Labels: maps.Clone(set.Spec.Template.Labels), Annotations: set.Spec.Template.Annotations},
+		Spec:       w.admitted(set.Spec.Template.Spec),
+		Status:     corev1.PodStatus{Phase: corev1.PodPending},
+	}
+	pod.Labels[appsv1.StatefulSetRevisionLabel], pod.Spec.Volumes = revisionOf(set), nil
+	for _, claim := range set.Spec.VolumeClaimTemplates {
+		name := claim.Name + "-" + node
+		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: source})
+		if w.claims[name] == nil {
+			claim.Name, claim.Namespace, claim.Labels = name, namespace, set.Spec.Selector.MatchLabels
+			w.newClaim(claim)
+		}
+	}
+	// The preview says only that such a node may restart.
+	w.disturbed = w.disturbed || len(pod.Spec.Volumes) > 1 && !w.program.Logs
+	if w.containers[pod.UID] = (&container{given: &pod.Spec.Containers[0].Resources}); !w.records[node].ours {
+		w.admissionChanged = w.now
+	}
+	w.putPod(node, pod)
+	w.whileThere(pod, w.upTo(300*time.Millisecond), w.schedule)
+}
+
+// CreatePod takes a node's pod for what the controller would make, which a test on the real control plane checks.
+func (s *session) CreatePod(ctx context.Context, pod *corev1.Pod, _ ...*corev1.PersistentVolumeClaim) error {
+	return s.write(ctx, func() error {
+		if pod.Labels[network.PullLabel] != "" {
+			return s.createPull(pod)
+		}
+		switch set := s.setOf(pod.Name); {
+		case s.pods[pod.Name] != nil:
+			return apierrors.NewAlreadyExists(corev1.Resource("pods"), pod.Name)
+		case !s.admits(set):
+			return apierrors.NewForbidden(corev1.Resource("pods"), pod.Name, errChanged)
+		case !s.isAskedFor(pod.Name):
+			s.breaks("the update has created %s, which no StatefulSet asks for", pod.Name)
+		default:
+			s.tell("the update creates %s", pod.Name)
+			s.createPod(pod.Name, set)
+		}
+		return nil
+	})
+}
+
+func claimOf(node string) string { return "data-" + node }
+
+func logsOf(node string) string { return "logs-" + node }

@@ -1,0 +1,69 @@
+package sim
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// Each edit is killed before and after each of its requests, with and without Pulumi's state. It is then run again, or reverted.
+func TestAKillAtAnyPointOfAnEditOfDisksOrResourcesIsFinishedByTheNextUpdate(t *testing.T) {
+	base := Program{
+		Instances: []Instance{{Name: "a", Image: "node:1", Replicas: 2}, {Name: "b", Image: "node:1", Replicas: 1}},
+		Gibibytes: 2, Class: standardClass, CPUs: 1, InPlace: true,
+		Policy: network.Policy{MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: settings.Refuse, PrePull: true},
+	}
+	edited := func(edit func(*Program)) Program {
+		program := base
+		edit(&program)
+		return program
+	}
+	withLogs := edited(func(p *Program) { p.Logs = true })
+	for _, test := range []struct {
+		name     string
+		from, to Program
+		replace  []string
+		want     Deeds
+	}{
+		{"one disk", base, base, []string{"net-a-0"}, Deeds{replaced: 1}},
+		{"another class", base, edited(func(p *Program) { p.Class, p.Gibibytes = localClass, 1 }), base.Nodes(), Deeds{replaced: 3, remade: 2}},
+		{"a volume added", base, withLogs, nil, Deeds{remade: 2}},
+		{"a volume removed", withLogs, base, nil, Deeds{remade: 2}},
+		{"more CPU", base, edited(func(p *Program) { p.CPUs = 2 }), nil, Deeds{resized: 3}},
+		{"a new image", base, edited(func(p *Program) { p.Instances = []Instance{{"a", "node:2", 2}, {"b", "node:2", 1}} }), nil, Deeds{pulled: 3}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			play := func(chance uint64, next Program, faults ...Fault) Result {
+				history := History{Hosts: 3, Pace: 2 * time.Second, Last: next, Updates: []Update{
+					{Program: test.from}, {Program: test.to, Replace: test.replace, Faults: faults, Pause: rest}, {Program: next},
+				}}
+				result := Play(history, chance, nil)
+				if result.Broken != "" || result.Outcomes[2].Exit != Succeeded {
+					var story strings.Builder
+					Play(history, chance, &story)
+					t.Fatalf("with %v:\n%s", faults, &story)
+				}
+				return result
+			}
+			for chance := range uint64(2) {
+				whole := play(chance, test.to)
+				require.Equal(t, test.want, whole.Deeds)
+				for at := 1; at <= whole.Outcomes[1].Moments; at++ {
+					for _, kind := range []FaultKind{Kill, KillUnsaved} {
+						again := play(chance, test.to, Fault{Kind: kind, At: at})
+						require.Equal(t, Killed, again.Outcomes[1].Exit)
+						require.Equal(t, test.want.replaced, again.replaced, fmt.Sprint(kind, " at ", at))
+						play(chance, test.from, Fault{Kind: kind, At: at})
+					}
+				}
+			}
+		})
+	}
+}

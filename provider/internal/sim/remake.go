@@ -1,0 +1,129 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+)
+
+// remaking is the state of a StatefulSet that is being made anew. While it is deleted it stays in world.sets, for the judge,
+// and only the API and the controller do without it.
+type remaking struct {
+	noted string
+	spare *appsv1.StatefulSet
+	// deleted names that StatefulSet, and collected means that its deletion is over.
+	deleted   string
+	collected bool
+}
+
+func (w *world) visibleSets() map[string]*appsv1.StatefulSet {
+	switch {
+	case w.deleted == "":
+		return w.sets
+	case w.collected:
+		return with(w.sets, w.deleted, nil)
+	}
+	going := *w.sets[w.deleted]
+	going.DeletionTimestamp, going.Finalizers = new(w.stamp()), []string{metav1.FinalizerOrphanDependents}
+	return with(w.sets, w.deleted, &going)
+}
+
+func (s *session) StatefulSet(ctx context.Context, _, name string) (*appsv1.StatefulSet, error) {
+	return read(ctx, s, func() *appsv1.StatefulSet { return s.visibleSets()[name] })
+}
+
+func (s *session) Spare(ctx context.Context, _, _ string) (*appsv1.StatefulSet, error) {
+	return read(ctx, s, func() *appsv1.StatefulSet { return s.spare })
+}
+
+func (s *session) TryRemake(ctx context.Context, _ *appsv1.StatefulSet) error {
+	return s.request(ctx, func() error { return nil })
+}
+
+func (s *session) NoteRemaking(ctx context.Context, _, _, set string) error {
+	return s.write(ctx, func() error { s.noted = set; return nil })
+}
+
+func (s *session) SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (saved *appsv1.StatefulSet, err error) {
+	err = s.write(ctx, func() error {
+		if saved = s.visibleSets()[set.Name]; saved == nil {
+			return apierrors.NewNotFound(appsv1.Resource("statefulsets"), set.Name)
+		}
+		s.spare = saved
+		return nil
+	})
+	return saved, err
+}
+
+func (s *session) DropSpare(ctx context.Context, _, _ string) error {
+	return s.write(ctx, func() error { s.spare = nil; return nil })
+}
+
+func (s *session) Orphan(ctx context.Context, read *appsv1.StatefulSet) error {
+	return s.write(ctx, func() error {
+		if s.visibleSets()[read.Name] != read {
+			return apierrors.NewConflict(appsv1.Resource("statefulsets"), read.Name, errChanged)
+		}
+		if s.tell("the update deletes %s without its pods", read.Name); s.spare != read || s.noted != read.Name || s.deleted != "" {
+			s.breaks("StatefulSet %s was deleted, and nothing would bring it back after a kill", read.Name)
+		}
+		s.deleted, s.collected = read.Name, false
+		s.watch.sendSets()
+		s.after(s.upTo(2*time.Second), func() { s.collected = true; s.watch.sendSets() })
+		return nil
+	})
+}
+
+func (s *session) CreateFromSpare(ctx context.Context, remade *appsv1.StatefulSet) error {
+	return s.write(ctx, func() error {
+		switch {
+		case s.visibleSets()[remade.Name] != nil:
+			return apierrors.NewAlreadyExists(appsv1.Resource("statefulsets"), remade.Name)
+		case s.spare == nil:
+			return errors.New("there is no spare copy")
+		}
+		set := *s.spare
+		set.UID, set.Generation, set.CreationTimestamp, set.Status = types.UID(s.next()), 1, s.stamp(), appsv1.StatefulSetStatus{}
+		set.Annotations, set.Spec.VolumeClaimTemplates = remade.Annotations, remade.Spec.VolumeClaimTemplates
+		set.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: drift.StorageManager, FieldsV1: pulumisFields}}
+		s.tell("the update creates %s again", set.Name)
+		s.deleted, s.remade = "", s.remade+1
+		s.putSet(&set)
+		s.poke(&s.setLoop, 400*time.Millisecond)
+		return nil
+	})
+}
+
+func (s *session) InheritFields(ctx context.Context, old *appsv1.StatefulSet) error {
+	return s.write(ctx, func() (err error) {
+		set := *s.sets[old.Name]
+		set.ManagedFields, err = drift.Inherited(old)
+		s.putSet(&set)
+		return err
+	})
+}
+
+// isHalfMade is true of a StatefulSet that the provider could not update.
+func (w *world) isHalfMade(name string) bool {
+	return w.deleted == name || w.sets[name] != nil && w.sets[name].ManagedFields[0].Manager == drift.StorageManager
+}
+
+// lacksVolume is true of a pod at which the controller stops.
+func lacksVolume(pod *corev1.Pod, set *appsv1.StatefulSet) bool {
+	return pod != nil && len(pod.Spec.Volumes) < len(set.Spec.VolumeClaimTemplates)
+}
+
+// judgeMounts is called for every version of a StatefulSet.
+func (w *world) judgeMounts(set *appsv1.StatefulSet) {
+	if len(set.Spec.Template.Spec.Containers[0].VolumeMounts) > len(set.Spec.VolumeClaimTemplates) {
+		w.breaks("promise 4: StatefulSet %s mounts a volume that it has no claim template for", set.Name)
+	}
+}
