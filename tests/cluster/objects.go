@@ -3,7 +3,9 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"github.com/stretchr/testify/require"
@@ -54,6 +56,23 @@ func (c *Cluster) Claims() []corev1.PersistentVolumeClaim {
 	claims, err := c.Client.CoreV1().PersistentVolumeClaims(metav1.NamespaceAll).List(c.t.Context(), metav1.ListOptions{})
 	require.NoError(c.t, err)
 	return claims.Items
+}
+
+// Claim returns the claim of that name in the default namespace.
+func (c *Cluster) Claim(name string) *corev1.PersistentVolumeClaim {
+	c.t.Helper()
+	claim, err := c.Client.CoreV1().PersistentVolumeClaims(metav1.NamespaceDefault).Get(c.t.Context(), name, metav1.GetOptions{})
+	require.NoError(c.t, err)
+	return claim
+}
+
+// Entries returns what replaceClaims calls some claims.
+func (c *Cluster) Entries(names ...string) (entries []string) {
+	c.t.Helper()
+	for _, name := range names {
+		entries = append(entries, name+"@"+string(c.Claim(name).UID))
+	}
+	return entries
 }
 
 // Placement maps the name of each matching pod that has a host to that host.
@@ -127,12 +146,24 @@ func IsUnschedulable(pod *corev1.Pod) bool {
 // Kubectl runs kubectl as the administrator and returns what it printed.
 func (c *Cluster) Kubectl(args ...string) string {
 	c.t.Helper()
+	return c.asAdministrator(nil, process.Tool(c.t, "kubectl"), args...)
+}
+
+// Shell runs a script that calls kubectl, with some NAME=value variables, and stops at its first error.
+func (c *Cluster) Shell(script string, variables ...string) string {
+	c.t.Helper()
+	path := "PATH=" + filepath.Dir(process.Tool(c.t, "kubectl")) + string(os.PathListSeparator) + os.Getenv("PATH")
+	return c.asAdministrator(append(variables, path), "sh", "-euc", script)
+}
+
+func (c *Cluster) asAdministrator(variables []string, program string, args ...string) string {
+	c.t.Helper()
 	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, process.Tool(c.t, "kubectl"), args...)
-	cmd.Env = []string{"HOME=" + c.dir, "KUBECONFIG=" + c.Kubeconfig}
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = append(variables, "HOME="+c.dir, "KUBECONFIG="+c.Kubeconfig)
 	output, err := cmd.CombinedOutput()
-	require.NoError(c.t, err, "kubectl %v: %s", args, output)
+	require.NoError(c.t, err, "%s %v: %s", filepath.Base(program), args, output)
 	return string(output)
 }
 

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/component-helpers/storage/volume"
@@ -25,6 +26,9 @@ const (
 )
 
 const pinnedToParameter = "pinnedTo"
+
+// largestVolume is the most that a volume grows to. A claim that asks for more keeps what it has.
+var largestVolume = resource.MustParse("1Ti")
 
 // StorageClass describes a class for AddStorageClass.
 type StorageClass struct {
@@ -63,11 +67,32 @@ func (c *Cluster) startProvisioner() {
 			case claim.Spec.VolumeName == "" && claim.Annotations[volume.AnnSelectedNode] != "" && !provisioned[claim.UID]:
 				err := c.provision(ctx, claim)
 				provisioned[claim.UID] = err == nil || errors.IsAlreadyExists(err)
+			case claim.Spec.Resources.Requests.Storage().Cmp(largestVolume) > 0:
 			case claim.Status.Phase == corev1.ClaimBound && claim.Spec.Resources.Requests.Storage().Cmp(*claim.Status.Capacity.Storage()) > 0:
 				_ = c.expand(ctx, claim)
 			}
 		}
 	})
+	control(c, "persistentvolumes", &corev1.PersistentVolume{}, func(ctx context.Context, volumes []*corev1.PersistentVolume) {
+		for _, volume := range volumes {
+			if volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete &&
+				(volume.Status.Phase == corev1.VolumeReleased || volume.Status.Phase == corev1.VolumeFailed) {
+				_ = c.Client.CoreV1().PersistentVolumes().Delete(ctx, volume.Name, *metav1.NewRVDeletionPrecondition(volume.ResourceVersion))
+			}
+		}
+	})
+}
+
+// Volumes returns every volume by name. As in a cloud, one goes with its claim unless it is set to Retain.
+func (c *Cluster) Volumes() map[string]corev1.PersistentVolume {
+	c.t.Helper()
+	list, err := c.Client.CoreV1().PersistentVolumes().List(c.t.Context(), metav1.ListOptions{})
+	c.must(nil, err)
+	volumes := map[string]corev1.PersistentVolume{}
+	for _, volume := range list.Items {
+		volumes[volume.Name] = volume
+	}
+	return volumes
 }
 
 func (c *Cluster) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
@@ -82,12 +107,13 @@ func (c *Cluster) provision(ctx context.Context, claim *corev1.PersistentVolumeC
 
 	name := "pvc-" + string(claim.UID)
 	spec := corev1.PersistentVolumeSpec{
-		Capacity:               claim.Spec.Resources.Requests,
-		AccessModes:            claim.Spec.AccessModes,
-		VolumeMode:             claim.Spec.VolumeMode,
-		StorageClassName:       class.Name,
-		ClaimRef:               &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
-		PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "volumes.test", VolumeHandle: name}},
+		Capacity:                      claim.Spec.Resources.Requests,
+		AccessModes:                   claim.Spec.AccessModes,
+		VolumeMode:                    claim.Spec.VolumeMode,
+		StorageClassName:              class.Name,
+		PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
+		ClaimRef:                      &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
+		PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "volumes.test", VolumeHandle: name}},
 	}
 	if host.Labels[realLabel] != "" {
 		select {

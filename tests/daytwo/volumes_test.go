@@ -49,11 +49,13 @@ func TestWhatCannotBeDoneInPlaceIsRefusedAndLeavesNoTrace(t *testing.T) {
 	// The new image shows that the rest of a refused edit is not applied either.
 	edited := inputs.With(`image: "node:2"`)
 	assertRefused(t, c, s, net(edited.With(`instances: {
-  a: {storage: {data: {size: 1Gi}, more: {size: 1Gi}}}, b: {storage: null}, c: {storage: {data: {storageClassName: local}}},
+  a: {storage: {data: {size: 1Gi}}}, c: {storage: {data: {storageClassName: local}}},
   d: {storage: {data: {accessModes: [ReadWriteMany]}}}, e: {statefulSetName: renamed}}`)),
-		`storage.data.size: .*smaller.*instance a`, `storage.more: adds`, `storage.logs: removes`, `storage.data.storageClassName: `,
-		`storage.data.accessModes: `, `instances.e.statefulSetName: `, `add an instance`)
-	assertRefused(t, c, s, net(edited.With(`storage: {data: {size: 3Gi}}`)), `storage.data.size: the claims of net-fixed cannot grow`)
+		`storage.data.size: .*smaller.*instance a`, `storage.data.storageClassName: `,
+		`storage.data.accessModes: `, `instances.e.statefulSetName: `, `add an instance`, `replaceClaims: \["data-net-a-0@`)
+	assertRefused(t, c, s, net(edited.With(`{rollout: {strategy: kubernetes}, instances: {a: {storage: {more: {size: 1Gi}}}, b: {storage: null}}}`)),
+		`storage.more: adds`, `storage.logs: removes`)
+	assertRefused(t, c, s, net(edited.With(`storage: {data: {size: 3Gi}}`)), `storage.data.size: the claims of net-fixed cannot grow`, `replaceClaims: \["data-net-fixed-0@`)
 	assertRefused(t, c, s, net(edited.With(`{network: other, namespace: other}`)), `network: .*"net" to "other"`, `namespace: .*"default" to "other"`)
 	s.UpFails(net(edited.With(`network: other`)), "--continue-on-error")
 	s.ExpectNoChanges(net(inputs))

@@ -25,3 +25,11 @@ func Rules(t process.T, checkout string) []rbacv1.PolicyRule {
 	require.NotEmpty(t, role.Rules)
 	return role.Rules
 }
+
+// AllRules adds those that the page gives for replacing claims and resizing pods.
+func AllRules(t process.T) []rbacv1.PolicyRule {
+	t.Helper()
+	var more []rbacv1.PolicyRule
+	require.NoError(t, yaml.Unmarshal([]byte(Block(t, "docs/rollouts.md", "more-rules.yaml")), &more))
+	return append(Rules(t, process.InRepository()), more...)
+}

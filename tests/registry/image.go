@@ -25,13 +25,18 @@ type Image struct {
 	// Programs are paths on this machine. Each goes into /usr/local/bin, with the libraries that it loads.
 	Programs   []string
 	Entrypoint []string
+	// Bare leaves BusyBox out.
+	Bare bool
 }
 
 // Push assembles an image as "NAME:TAG", and returns what a pod calls it. No two tags are the same image.
 func (r *Registry) Push(tag string, image Image) string {
 	r.t.Helper()
 	name := Host + "/" + tag
-	layers := []oci.Descriptor{r.addLayer(r.busyBox())}
+	var layers []oci.Descriptor
+	if !image.Bare {
+		layers = append(layers, r.addLayer(r.busyBox()))
+	}
 	if len(image.Programs) > 0 {
 		layers = append(layers, r.addLayer(r.withLibraries(image.Programs)))
 	}

@@ -36,6 +36,10 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the wait for a hand-over", "ask.go", "handOver{node: n.Name, pod: n.Pod.UID, since: now}, answers{}", "handOver{}, answers{leads: map[string]bool{n.Name: false}}", "while it led|lead changed"},
 		{"canStop", "ask.go", "!n.hasPod(p.answers.mayStop)", `p.answers.mayStop == "" && n.Ordinal == 0`, "canStop has not passed"},
 		{"the memory of an afterRemove", "debts.go", "!stop.Leaves ||", "true ||", "was forgotten"},
+		{"retaining a volume", "disks.go", `n.wipes && volume != ""`, "false", "its volume goes with it|deleted claim goes with it"},
+		{"one disk at a time", "disks.go", "return !n.hasData() || n.Wiping() ||", "return true ||", "lost its disk while"},
+		{"the controller's job behind a pod that lacks a volume", "plan.go", "(*Plan).unjam,", "", "once the faults had stopped|promise 7|the preview said"},
+		{"the pull beforehand", "plan.go", "(*Plan).prePull,", "", "cannot be pulled"},
 		{"the zones", "zones.go", "return !p.Spec.ByZone || !slices", "return true || !slices", "two zones"},
 	} {
 		t.Run(mutant.rule, func(t *testing.T) {

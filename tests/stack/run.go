@@ -58,7 +58,7 @@ func (s *Stack) Start(program pulumi.RunFunc, args ...string) *Run {
 		_ = run.Wait()
 		release()
 	}()
-	s.t.Cleanup(run.cleanUp)
+	s.t.Cleanup(run.KillAll)
 	return run
 }
 
@@ -74,7 +74,8 @@ func (r *Run) Kill() {
 	r.Child.Kill()
 }
 
-func (r *Run) cleanUp() {
+// KillAll ends the plugins too, as the loss of the machine would.
+func (r *Run) KillAll() {
 	r.Kill()
 	r.killing.Lock()
 	defer r.killing.Unlock()
