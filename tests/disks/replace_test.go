@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -133,4 +134,47 @@ func TestTheOnlyNodeIsWarnedOfAndTheManualsRecipeBringsItsDataBack(t *testing.T)
 	c.Shell(manual.Block(t, "docs/storage.md", "inspect.sh"), "VOLUME="+second.Spec.VolumeName, "NAMESPACE=default")
 	c.Await("a claim on the second volume", func() bool { return c.Claim("recovered").Status.Phase == corev1.ClaimBound })
 	assert.Equal(t, second.Spec.VolumeName, c.Claim("recovered").Spec.VolumeName)
+}
+
+func TestANewClaimStartsFromThePresentSourceAndASecretOneStaysSecret(t *testing.T) {
+	c, s := start(t)
+	inputs := withVolumes("data").With(`instances: {b: null, c: null}`)
+	from := func(name any) stack.Inputs {
+		return inputs.With(`storage: {data: {dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot}}}`).Set("storage.data.dataSource.name", name)
+	}
+	// That strategy leaves the source in the claim template, as earlier releases did.
+	const unguarded = `rollout: {strategy: kubernetes}`
+	s.Up(net(from("bootstrap").With(unguarded)))
+	s.Up(net(inputs.With(unguarded)))
+	s.Up(net(inputs.Set("replaceClaims", c.Entries("data-net-a-0"))))
+	assert.Nil(t, c.Claim("data-net-a-0").Spec.DataSource)
+
+	entries := c.Entries("data-net-a-0")
+	unknown := s.Preview(net(from(pulumi.UnsafeUnknownOutput(nil)).Set("replaceClaims", entries)))
+	stack.AssertSays(t, unknown, `starts empty unless storage, which is not wholly known yet`)
+	assert.NotContains(t, unknown, "nothing is left")
+
+	output := s.Up(net(from(pulumi.ToSecret("hidden-snapshot")).Set("replaceClaims", entries).With(`labels: {team: chain}`)))
+	assert.Equal(t, "hidden-snapshot", c.Claim("data-net-a-0").Spec.DataSource.Name)
+	assert.NotContains(t, output+s.Export(), "hidden-snapshot")
+	assert.NotContains(t, s.Refresh("--diff")+s.Export(), "hidden-snapshot")
+	edited := from(pulumi.ToSecret("hidden-snapshot")).With(`image: "node:2"`)
+	assert.NotContains(t, s.Preview(net(edited)), "replace")
+	s.Up(net(edited))
+	s.ExpectNoChanges(net(edited))
+}
+
+func TestClaimsThatAnEditHasLeftAsTheyWereAreListed(t *testing.T) {
+	c, s := start(t)
+	inputs := withVolumes("data").With(`{storage: {data: {storageClassName: %s}}, instances: {c: null}}`, cluster.FixedClass)
+	s.Up(net(inputs.With(`instances: {a: {replicas: 2}}`)))
+	s.Up(net(inputs))
+
+	// The claim that has no node cannot grow, and need not.
+	larger := inputs.With(`storage: {data: {size: 3Gi}}`)
+	s.Up(net(larger.Set("replaceClaims", c.Entries("data-net-a-0", "data-net-b-0"))))
+	s.ExpectNoChanges(net(larger))
+
+	s.Up(net(inputs.Set("replaceClaims", c.Entries("data-net-a-0", "data-net-b-0")).With(`rollout: {only: [a]}`)))
+	assert.Equal(t, c.Entries("data-net-b-0"), offered(s.Up(net(inputs))))
 }

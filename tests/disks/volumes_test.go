@@ -96,6 +96,8 @@ func TestAClassThatATransformSetsIsNotTakenForAnEdit(t *testing.T) {
 	}
 	inputs := withVolumes("data")
 	s.Up(transformed(inputs))
+	// It would be refused if it had to be made anew.
+	c.Kubectl("patch", "statefulset/net-b", "--type=merge", "-p", `{"metadata":{"finalizers":["example.com/keep"]}}`)
 	set := c.StatefulSet("net-a").UID
 	assert.NotContains(t, s.ExpectNoChanges(transformed(inputs)), "anew")
 	s.Up(transformed(inputs.Set("replaceClaims", c.Entries("data-net-a-0"))))

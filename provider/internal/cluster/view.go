@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
@@ -138,11 +138,11 @@ func (c *Client) podMirror(namespace, network string) *mirror[*corev1.Pod] {
 	return newMirror(c.api.CoreV1().RESTClient(), "pods", namespace, ofNetwork(network), withoutManagedFields[*corev1.Pod])
 }
 
-// claimMirror keeps of the managedFields only what tells guard.CanLower who has asked for the size.
+// claimMirror keeps of the managedFields only who has asked for the size.
 func (c *Client) claimMirror(namespace string) *mirror[*corev1.PersistentVolumeClaim] {
 	return newMirror(c.api.CoreV1().RESTClient(), "persistentvolumeclaims", namespace, metav1.ListOptions{},
 		func(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
-			claim.ManagedFields = slices.DeleteFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != FieldManager })
+			claim.ManagedFields = drift.SizedBy(claim)
 			return claim
 		})
 }

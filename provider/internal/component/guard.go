@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -72,6 +73,8 @@ type briefing struct {
 	Health   string       `json:"health"`
 	Warnings []string     `json:"warnings"`
 	Notes    []string     `json:"notes"`
+	// Refusals are those that hold only if Remade is right.
+	Refusals []string `json:"refusals"`
 	// Shrinking names the StatefulSets whose nodes the messages take to be leaving.
 	Shrinking []string `json:"shrinking"`
 	// These three are those of preflight.Report, network.Snapshot and guard.Record.
@@ -85,7 +88,7 @@ const briefingKey = "briefing"
 func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error) {
 	brief := briefing{
 		URN: n.reporter.urn, Owner: resource.URN(n.live.Journal.Owner), Settled: n.report.Settled,
-		Health: n.report.Health, Warnings: n.report.Warnings, Notes: n.notes(),
+		Health: n.report.Health, Warnings: n.report.Warnings, Notes: n.notes(), Refusals: n.report.Refusals,
 		Remade: n.report.Remade, SetAside: n.live.SetAside, Reach: n.reach(),
 	}
 	for _, shrink := range n.report.Shrinks {
@@ -142,15 +145,17 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		live.Owner, live.Self = brief.Owner, brief.URN
 	}
 	verdict := guard.Check(old.Record, wanted.Record, live)
-	if len(verdict.Refusals) > 0 {
-		return &pulumirpc.CheckResponse{Failures: []*pulumirpc.CheckFailure{{Reason: displayed(refusal(verdict.Refusals).Error(), network.secrets)}}}, nil
-	}
 	strays := slices.DeleteFunc(brief.Shrinking, func(set string) bool { return old.Record.Has(set) || wanted.Record.Has(set) })
 	edited := verdict.EditedSince(old.Edited)
 	surprises := len(strays) > 0 || slices.ContainsFunc(brief.Remade, func(set string) bool { return !slices.Contains(edited, set) })
-	if s.pasts.Store(brief.URN, past{secrets: former, begun: old.Objects, strays: strays, edited: edited, surprises: surprises, began: time.Now()}); surprises {
-		brief.Warnings, brief.Notes = nil, nil // See reconsider.
+	if surprises {
+		brief.Refusals, brief.Warnings, brief.Notes = nil, nil, nil // See reconsider.
 	}
+	if len(verdict.Refusals)+len(brief.Refusals) > 0 {
+		cause := errors.New(strings.TrimSpace(verdict.Refusals.Error() + "\n" + strings.Join(brief.Refusals, "\n")))
+		return &pulumirpc.CheckResponse{Failures: []*pulumirpc.CheckFailure{{Reason: displayed(refusal(cause).Error(), network.secrets)}}}, nil
+	}
+	s.pasts.Store(brief.URN, past{secrets: former, begun: old.Objects, strays: strays, edited: edited, surprises: surprises, began: time.Now()})
 	if wanted.Rendering {
 		verdict.Warnings = append(verdict.Warnings, verdict.Grown...)
 	}

@@ -59,8 +59,9 @@ func constructNetwork(ctx context.Context, c *component) (pulumi.Map, error) {
 	if err := c.reserve(n.objects.All()); err != nil {
 		return nil, err
 	}
-	if len(n.report.Refusals) > 0 {
-		if err := c.refuse(ctx, refusal(errors.New(strings.TrimSpace(strings.Join(n.report.Refusals, "\n")+"\n"+n.report.Health)))); err != nil {
+	// Only the Guard knows whether claim templates that differ from the program's are an edit, so it then does the refusing.
+	if len(n.report.Remade) == 0 {
+		if err := n.refuseIfNeeded(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -71,10 +72,22 @@ func constructNetwork(ctx context.Context, c *component) (pulumi.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := n.reconsider(ctx); err != nil {
+	if _, checked := n.server.pastOf(n.reporter.urn); checked {
+		err = n.reconsider(ctx)
+	} else if len(n.report.Remade) > 0 {
+		err = n.refuseIfNeeded(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return n.apply(ctx, guard)
+}
+
+func (n *nodeNetwork) refuseIfNeeded(ctx context.Context) error {
+	if len(n.report.Refusals) == 0 {
+		return nil
+	}
+	return n.refuse(ctx, refusal(errors.New(strings.TrimSpace(strings.Join(n.report.Refusals, "\n")+"\n"+n.report.Health))))
 }
 
 // inspect renders the objects and checks them against the cluster. A preview goes on without one that it cannot read.

@@ -50,7 +50,7 @@ func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource
 	addSets := func(objects render.Objects, shrinking bool) {
 		for i, object := range objects.StatefulSets {
 			if network.IsShrinking(n.report.Shrinks, object.Name) == shrinking {
-				sets[i] = add(object, n.nameOf(object), append(mountedBy(object, files), guarded...), pulumi.IgnoreChanges(n.frozenPaths(object)))
+				sets[i] = add(n.hidingNewSecrets(object), n.nameOf(object), append(mountedBy(object, files), guarded...), pulumi.IgnoreChanges(n.frozenPaths(object)))
 			}
 		}
 	}

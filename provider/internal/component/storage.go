@@ -10,9 +10,11 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // spec is what the rollout is to bring about. It is whole only once the Guard has been checked.
@@ -66,6 +68,17 @@ func (n *nodeNetwork) remakeSets(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// hidingNewSecrets is for the claim templates of a StatefulSet that is made anew. The provider goes by the secrets of the first
+// ones, which ignoreChanges keeps among its inputs, so only a secret around them reaches it.
+func (n *nodeNetwork) hidingNewSecrets(set render.Object) render.Object {
+	live := n.live.Sets[set.Name]
+	remade := slices.Contains(n.report.Remade, set.Name) || live != nil && network.IsRemade(live)
+	if spec := set.Body.Get("spec"); remade && tree.Get(spec, "volumeClaimTemplates").HasSecrets() {
+		set.Body = set.Body.Set("spec", spec.WithSecret(true))
+	}
+	return set
 }
 
 // wasSetAside says whether a killed update had left the object out of the cluster, where a refresh may have missed it.

@@ -107,6 +107,21 @@ func HandedOver(object metav1.Object, manager string) ([]metav1.ManagedFieldsEnt
 	return append(slices.DeleteFunc(slices.Clone(entries), func(entry metav1.ManagedFieldsEntry) bool { return isMine(entry, manager) }), merged), err
 }
 
+var requestedSize = fieldpath.MakePathOrDie("spec", "resources", "requests", "storage")
+
+// SizedBy returns an entry with nothing but the name for each manager that owns a claim's request.
+func SizedBy(claim metav1.Object) (managers []metav1.ManagedFieldsEntry) {
+	for _, entry := range claim.GetManagedFields() {
+		if entry.Subresource != "" {
+			continue
+		}
+		if fields, err := fieldsOf(entry); err == nil && fields.Has(requestedSize) {
+			managers = append(managers, metav1.ManagedFieldsEntry{Manager: entry.Manager})
+		}
+	}
+	return managers
+}
+
 // HandEdit is the fields of a pod template that belong to someone other than Pulumi.
 type HandEdit struct {
 	Manager string

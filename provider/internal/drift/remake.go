@@ -27,6 +27,14 @@ func StandIn(set *appsv1.StatefulSet) {
 	metav1.SetMetaDataAnnotation(&set.ObjectMeta, formerUID, strings.TrimSpace(set.Annotations[formerUID]+" "+string(set.UID)))
 }
 
+// AwaitsInheritance says whether a StatefulSet that has been created in another's place has yet to get its Inherited fields.
+func AwaitsInheritance(set *appsv1.StatefulSet) bool {
+	return slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		fields, err := fieldsOf(entry)
+		return entry.Manager == StorageManager && (err != nil || !fields.Equals(claimTemplates))
+	})
+}
+
 // Inherited returns the managedFields for a StatefulSet that has been created in another's place. The server gives all of a new
 // object's fields to whoever creates it, and the provider could then neither change nor remove one.
 func Inherited(old *appsv1.StatefulSet) (entries []metav1.ManagedFieldsEntry, err error) {

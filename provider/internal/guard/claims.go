@@ -33,6 +33,18 @@ func CanLower(claim *corev1.PersistentVolumeClaim, size resource.Quantity) bool 
 		slices.ContainsFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == drift.OwnManager })
 }
 
+// IsLarger says whether only a new claim would bring one down to a size.
+func IsLarger(claim *corev1.PersistentVolumeClaim, size resource.Quantity) bool {
+	return claim.Spec.Resources.Requests.Storage().Cmp(size) > 0 && !CanLower(claim, size)
+}
+
+// IsSizedByHand says whether a claim's request is neither its template's nor an update's.
+func IsSizedByHand(claim *corev1.PersistentVolumeClaim) bool {
+	return slices.ContainsFunc(claim.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != drift.OwnManager && entry.Manager != "kube-controller-manager"
+	})
+}
+
 // SplitOrdinal splits the name of a node or a claim into what comes before its ordinal, and the ordinal.
 func SplitOrdinal(name string) (prefix string, ordinal int, ok bool) {
 	dash := strings.LastIndexByte(name, '-')

@@ -38,9 +38,7 @@ func changesOf(before, after Volume) (changes []change) {
 	}
 	if after.Size.Cmp(*before.Size) < 0 {
 		changes = append(changes, change{".size", fmt.Sprintf("makes the volume smaller, from %s to %s,", before.Size, after.Size),
-			func(claim *corev1.PersistentVolumeClaim) bool {
-				return claim.Spec.Resources.Requests.Storage().Cmp(*after.Size) > 0 && !CanLower(claim, *after.Size)
-			}})
+			func(claim *corev1.PersistentVolumeClaim) bool { return IsLarger(claim, *after.Size) }})
 	}
 	return changes
 }
@@ -139,16 +137,13 @@ func justOver(size resource.Quantity) resource.Quantity {
 
 // holdsMoreThan is false when a growth never took effect, so that the edit which asked for it can be undone.
 func (l *Live) holdsMoreThan(size resource.Quantity, volume, statefulSet string) bool {
-	larger := func(claim *corev1.PersistentVolumeClaim) bool {
-		return claim.Spec.Resources.Requests.Storage().Cmp(size) > 0 && !CanLower(claim, size)
-	}
 	for _, template := range l.Old[statefulSet].Spec.VolumeClaimTemplates {
-		if template.Name == volume && larger(&template) {
+		if template.Name == volume && IsLarger(&template, size) {
 			return true
 		}
 	}
 	for name, claim := range l.Claims {
-		if prefix, _, ok := SplitOrdinal(name); ok && prefix == volume+"-"+statefulSet && larger(claim) {
+		if prefix, _, ok := SplitOrdinal(name); ok && prefix == volume+"-"+statefulSet && IsLarger(claim, size) {
 			return true
 		}
 	}

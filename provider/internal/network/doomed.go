@@ -56,6 +56,7 @@ func (s Snapshot) ClaimOf(entry string) *corev1.PersistentVolumeClaim {
 }
 
 // isMistake takes a claim with no volume. The second case is that of a StatefulSet which was destroyed or removed in between.
+// A claim that has a source or a selector of its own was made by someone else, to restore data.
 func isMistake(claim *corev1.PersistentVolumeClaim, set *appsv1.StatefulSet) bool {
 	if unbound := set.Annotations[settings.RemadeAnnotation]; unbound != "" && strings.Contains(unbound+" ", guard.Entry(claim)+" ") {
 		return true
@@ -66,8 +67,18 @@ func isMistake(claim *corev1.PersistentVolumeClaim, set *appsv1.StatefulSet) boo
 	prefix, _, _ := guard.SplitOrdinal(claim.Name)
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		if class := template.Spec.StorageClassName; prefix == template.Name+"-"+set.Name && class != nil && claim.Spec.StorageClassName != nil {
-			return *class != *claim.Spec.StorageClassName
+			return *class != *claim.Spec.StorageClassName && claim.Spec.Selector == nil && sourceOf(claim) == sourceOf(&template)
 		}
 	}
 	return false
+}
+
+func sourceOf(claim *corev1.PersistentVolumeClaim) string {
+	switch {
+	case claim.Spec.DataSourceRef != nil:
+		return claim.Spec.DataSourceRef.Kind + " " + claim.Spec.DataSourceRef.Name
+	case claim.Spec.DataSource != nil:
+		return claim.Spec.DataSource.Kind + " " + claim.Spec.DataSource.Name
+	}
+	return ""
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // Growth is a claim that asks for less than its volume's size, or for more that it has not got and need no longer get.
@@ -34,8 +35,12 @@ func (s Spec) Growths(live Snapshot, doomed map[string]*corev1.PersistentVolumeC
 		}
 	}
 	for name, claim := range live.Claims {
-		prefix, _, numbered := guard.SplitOrdinal(name)
+		prefix, ordinal, numbered := guard.SplitOrdinal(name)
 		growth, ours := wanted[prefix]
+		// The nodes may have been given new disks because the old ones cannot grow.
+		if set := live.Sets[growth.Set]; set != nil && set.Annotations[settings.VolumesAnnotation] != "" && ordinal >= int(*set.Spec.Replicas) {
+			continue
+		}
 		if numbered && ours && claim.DeletionTimestamp == nil && claim.Status.Phase == corev1.ClaimBound && doomed[name] == nil &&
 			(claim.Spec.Resources.Requests.Storage().Cmp(growth.Size) < 0 || guard.CanLower(claim, growth.Size)) {
 			growth.Claim = claim

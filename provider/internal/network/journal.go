@@ -64,6 +64,8 @@ type Stop struct {
 	Released bool `json:"released,omitempty"`
 	// Wipes means that the node's disk is replaced. No other node's is until it is up.
 	Wipes bool `json:"wipes,omitempty"`
+	// Wiped means that this had begun before Pod was to go.
+	Wiped bool `json:"wiped,omitempty"`
 	// Zone is where Pod was, under rollout.byZone.
 	Zone string `json:"zone,omitempty"`
 }

@@ -1,6 +1,9 @@
 package network
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -47,13 +50,14 @@ func IsRemade(set *appsv1.StatefulSet) bool {
 	return remade
 }
 
-// IsSetAside says whether a spare copy, which may be nil, is that of the StatefulSet that is being made anew, and whether that has been deleted.
+// IsSetAside says whether a spare copy, which may be nil, is that of the StatefulSet that is being made anew, and whether that has been
+// deleted and has no whole successor yet.
 func (s Snapshot) IsSetAside(spare *appsv1.StatefulSet) bool {
 	if spare == nil || spare.Name != s.Remaking {
 		return false
 	}
 	now := s.Sets[spare.Name]
-	return now == nil || now.DeletionTimestamp != nil || now.UID != spare.UID
+	return now == nil || now.DeletionTimestamp != nil || now.UID != spare.UID && drift.AwaitsInheritance(now)
 }
 
 // Remakes returns each StatefulSet whose claim templates have to change, as it is to be made anew.
@@ -112,10 +116,18 @@ func (e claimsEdit) remade() *appsv1.StatefulSet {
 	}
 	set := *e.set
 	set.Spec.VolumeClaimTemplates, set.Annotations = templates, maps.Clone(set.Annotations)
-	if drift.StandIn(&set); e.Edited {
+	drift.StandIn(&set)
+	if set.Annotations[settings.VolumesAnnotation] = e.digest(); e.Edited {
 		set.Annotations[settings.RemadeAnnotation] = strings.Join(e.unbound, " ")
 	}
 	return &set
+}
+
+// digest keeps a StatefulSet from being made anew over and over where admission changes its claim templates.
+func (e claimsEdit) digest() string {
+	text, _ := json.Marshal(e.Volumes) // It has only strings.
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:4])
 }
 
 // follow returns a template with the program's values. A larger size and another source are no reason to make the StatefulSet
@@ -136,9 +148,12 @@ func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted guard.
 	}
 	old := &template.Spec
 	order := old.Resources.Requests.Storage().Cmp(*wanted.Size)
-	corrected := e.Edited && (order > 0 || !equality.Semantic.DeepEqual(old.StorageClassName, wanted.Class) || !wanted.HasModes(old.AccessModes) ||
-		(replacing || starting) && !equality.Semantic.DeepEqual(old.DataSource, wanted.DataSource))
-	e.needed = e.needed || corrected || replacing && order < 0
+	otherSource := !equality.Semantic.DeepEqual(old.DataSource, wanted.DataSource)
+	corrected := e.Edited && (order > 0 || !equality.Semantic.DeepEqual(old.StorageClassName, wanted.Class) || !wanted.HasModes(old.AccessModes) || starting && otherSource)
+	if corrected || replacing && (order < 0 || otherSource) {
+		unheeded := e.set.Annotations[settings.VolumesAnnotation] != e.digest()
+		e.needed, corrected = e.needed || unheeded, corrected && unheeded
+	}
 	for _, claim := range claims {
 		if corrected || e.doomed[claim.Name] != nil {
 			e.unbound = append(e.unbound, guard.Entry(claim))
@@ -146,7 +161,11 @@ func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted guard.
 	}
 	if e.Edited {
 		return withVolume(template, wanted)
-	} else if order < 0 {
+	}
+	if replacing {
+		old.DataSource = wanted.DataSource
+	}
+	if order < 0 {
 		old.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *wanted.Size}
 	}
 	return template

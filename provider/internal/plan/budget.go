@@ -3,8 +3,6 @@ package plan
 import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // DropBudget deletes the disruption budget that the program no longer has. That is Pulumi's job, but Pulumi deletes
@@ -45,10 +43,11 @@ func (p *Plan) DoubtsBudget(stop Stop) bool { return p.refusedByOwnBudget(stop) 
 
 // SeeBudget finds out whether the budget refuses only for evictions that are long over. Kubernetes notes them by
 // the pod's name, so if a successor appears before it has seen the old pod go, that counts as down for two minutes.
+// So does a pod that has turned Ready under our eviction, which then did not go through.
 func (p *Plan) SeeBudget(budget *policyv1.PodDisruptionBudget) {
 	var back int32
 	for name, evicted := range budget.Status.DisruptedPods {
-		if pod := p.Live.Pods[name]; pod != nil && network.IsReady(pod) && !pod.CreationTimestamp.Before(&evicted) {
+		if n := p.named(name); n != nil && n.Ready() && (!n.Pod.CreationTimestamp.Before(&evicted) || n.hasPod(n.asked)) {
 			back++
 		}
 	}

@@ -43,6 +43,20 @@ type Discard struct {
 // Goal implements Request.
 func (d Discard) Goal() string { return "delete claim " + d.Claim.Name }
 
+// Reread reads the network afresh, before a node stops a second time for its disk. A watch of the claims that has fallen behind
+// would otherwise have it restart without end.
+type Reread struct {
+	step
+	Node *Node
+}
+
+// Goal implements Request.
+func (r Reread) Goal() string { return Stop{Node: r.Node}.Goal() }
+
+func (p *Plan) needsRereading(n *Node) bool {
+	return n.Present() && n.reread != n.Pod.UID && slices.ContainsFunc(n.Doomed, p.hasDiscarded)
+}
+
 // disks is what this run has done to claims.
 type disks struct {
 	// retained has the volumes that it has set to Retain, and deleted the UIDs of the claims that it has deleted.
@@ -54,9 +68,10 @@ func (n *Node) hasData() bool {
 	return slices.ContainsFunc(n.Doomed, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Spec.VolumeName != "" })
 }
 
-// Wiping says whether the node has been stopped for a new disk, or asked to, and has not been up since.
+// Wiping says whether the node has been stopped for a new disk, or asked to, and has not been up since. An entry in the journal
+// is not enough while the node has the pod that it names, since the stop may never have come.
 func (n *Node) Wiping() bool {
-	return n.stop != nil && n.stop.Wipes && (n.Health != Up || n.hasPod(n.asked))
+	return n.stop != nil && n.stop.Wipes && (n.Taken() || n.hasPod(n.asked) || n.Host() == "" || n.stop.Wiped && n.Health != Up)
 }
 
 // mayWipe keeps to one disk at a time, whatever maxUnavailable allows. due are the nodes that are to stop along with this one.
@@ -65,8 +80,11 @@ func (p *Plan) mayWipe(n *Node, due []*Node) bool {
 		return !other.Excused && (other.Wiping() || other.Outdated && other.isLosingDisk() && !n.isLosingDisk())
 	}
 	return !n.hasData() || n.Wiping() ||
-		!slices.ContainsFunc(p.Nodes, comesFirst) && !slices.ContainsFunc(due, func(other *Node) bool { return other.wipes && other.hasData() })
+		!slices.ContainsFunc(p.Nodes, comesFirst) && !slices.ContainsFunc(due, (*Node).takesTheTurn)
 }
+
+// takesTheTurn is true of a due node that is about to give up a disk.
+func (n *Node) takesTheTurn() bool { return n.wipes && n.hasData() }
 
 // isLosingDisk says whether a claim that the node is to give up has been deleted already, and so goes with its pod.
 func (n *Node) isLosingDisk() bool {
@@ -141,8 +159,8 @@ func (p *Plan) discarded(discard Discard, err error) error {
 
 // lostItsClaim is true of a pod that was made while its old claim was still going. The controller does not notice that it has gone.
 func (p *Plan) lostItsClaim(n *Node) bool {
-	return (n.stop != nil || network.IsRemade(n.Set)) && n.Present() && n.Host() == "" && n.nudged != n.Pod.UID && !n.Leaving &&
-		len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates) && p.lasted(n.troubleSince, catchUp)
+	return p.Spec.Guarded() && network.IsUnschedulable(n.Pod) && n.nudged != n.Pod.UID && !n.Leaving && !n.Outdated && !n.Held &&
+		len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates) && (p.Now.Sub(n.Pod.CreationTimestamp.Time) > briefly || p.lasted(n.troubleSince, catchUp))
 }
 
 // pendingEntries are those of replaceClaims whose claims a node still has.

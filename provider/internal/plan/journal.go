@@ -57,6 +57,8 @@ func (p *Plan) intent() network.Journal {
 		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released):
 			stop := *n.stop
 			stop.Lost, stop.Leaves, stop.Released = stop.Lost && p.Spec.IgnoreUnhealthy, stop.Leaves && n.Leaving, n.released
+			// A turn that was never used passes to the node that takes it now.
+			stop.Wipes = stop.Wipes && (n.Wiping() || !slices.ContainsFunc(p.due, (*Node).takesTheTurn))
 			stops = append(stops, stop)
 		}
 	}
@@ -80,7 +82,7 @@ func (p *Plan) entryOf(n *Node) network.Stop {
 	}
 	if !stop.Leaves {
 		stop.Edit, stop.Repair = p.edit, n.Health == Down
-		stop.Wipes = n.wipes && n.hasData() || n.Wiping()
+		stop.Wipes, stop.Wiped = n.takesTheTurn() || n.Wiping(), n.Wiping() && n.Health != Up
 	}
 	return stop
 }
@@ -126,8 +128,10 @@ func (p *Plan) finish() Step {
 		marks[i].Turn = set.Turn
 	}
 	// A pod that does not go, as on a dead host, has its afterRemove once it has. A lost node that was held back is still lost,
-	// and one that is down on a new disk still keeps the next disk waiting.
-	stops := slices.DeleteFunc(p.intent().Stops, func(stop network.Stop) bool { return !stop.Leaves && !stop.Lost && !stop.Wipes })
+	// and one on a new disk still keeps the next disk waiting.
+	stops := slices.DeleteFunc(p.intent().Stops, func(stop network.Stop) bool {
+		return !stop.Leaves && !stop.Lost && (!stop.Wipes || p.named(stop.Node).Excused)
+	})
 	if record := p.record(network.NewJournal(p.Spec.Policy, marks, stops), false); record != nil {
 		return record
 	}

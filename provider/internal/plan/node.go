@@ -88,10 +88,10 @@ type Node struct {
 
 	// wipes means that its Doomed claims go with the pod that is about to.
 	wipes bool
-	// nudged is the last pod that was replaced for want of a claim.
-	nudged   types.UID
-	resizing resizing
-	pulling  pulling
+	// nudged is the last pod that was replaced for want of a claim, and reread the last that a Reread was for.
+	nudged, reread types.UID
+	resizing       resizing
+	pulling        pulling
 
 	readySince, downSince, troubleSince time.Time
 	// awaitedSince starts the node's timeout.
@@ -189,7 +189,7 @@ func (p *Plan) judge(n *Node, mark network.Mark) {
 	default:
 		n.Awaited = n.Awaited || mark.Revision != network.RevisionHash(n.Set) && (!n.Present() || !n.Stale())
 	}
-	n.Emptied = n.Emptied || n.Outdated && n.Wiping() && len(n.Doomed) > 0 && (n.Taken() || n.Host() == "")
+	n.Emptied = n.Emptied || n.Outdated && n.Wiping() && len(n.Doomed) > 0
 	// ignoreUnhealthy does not switch off waitForNewNodes, or the wait for a new disk.
 	justMade := n.New && n.Awaited && !owed
 	n.Excused = p.Spec.IgnoreUnhealthy && n.FoundDown && !n.Lost && !justMade && !n.Emptied

@@ -20,7 +20,7 @@ func (r Reschedule) Goal() string { return "have " + r.Node.Name + " scheduled a
 
 func (p *Plan) reschedule() Step {
 	for _, n := range p.Nodes {
-		if p.lostItsClaim(n) && !n.Outdated && !n.Held {
+		if p.lostItsClaim(n) {
 			return p.request(Reschedule{Node: n})
 		}
 		if !n.deservesRetry || n.Outdated || n.Held || n.Leaving || p.awaitsTemplate(n) || !network.IsUnschedulable(n.Pod) || !n.Awaited && !slices.ContainsFunc(p.Nodes, (*Node).Unfinished) {

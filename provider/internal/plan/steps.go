@@ -39,6 +39,10 @@ func (p *Plan) Learn(request Request, err error, now time.Time) {
 		err = p.rescheduled(request, err, now)
 	case Retain:
 		p.retained = with(p.retained, request.Claim.Spec.VolumeName, err == nil)
+	case Reread:
+		if err == nil {
+			request.Node.reread = request.Node.Pod.UID
+		}
 	case Discard:
 		err = p.discarded(request, err)
 	case MakePod:

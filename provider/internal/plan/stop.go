@@ -57,6 +57,9 @@ func (p *Plan) stop(n *Node) Step {
 	if n.rejection != nil {
 		return Fail{Cause: Rejected, Node: n, Err: n.rejection}
 	}
+	if p.needsRereading(n) {
+		return p.request(Reread{Node: n})
+	}
 	if fault := n.ClaimFault(p.Live.Claims); fault != nil && (!leaves || fault.InUse) {
 		return p.hindered(stop, fault)
 	}
@@ -72,7 +75,7 @@ func (p *Plan) stop(n *Node) Step {
 	if retain := p.retain(n); retain != nil {
 		return retain
 	}
-	if record := p.record(p.intent(), n.Health != Down || leaves || n.wipes && n.hasData()); record != nil {
+	if record := p.record(p.intent(), n.Health != Down || leaves || n.takesTheTurn()); record != nil {
 		return record
 	}
 	if wait := p.holdBack(stop); wait != nil {

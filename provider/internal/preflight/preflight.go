@@ -132,6 +132,7 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		{"Whether the API server admits the new claims", c.tryClaims},
 		{"Whether the quotas have room for all the claims together", c.checkClaimQuotas},
 		{"Whether the storage classes exist", c.checkNewClasses},
+		{"Whether each new claim would get a volume", c.checkStock},
 		{"Placement", c.checkPlacement},
 		{"Whether this account may run the lifecycle steps", c.checkSteps},
 		{"Whether a template was edited by hand", c.warnOfHandEdits},
@@ -235,7 +236,7 @@ func (c *check) describePlan() {
 	uncertain := slices.ContainsFunc(c.sets, func(set *appsv1.StatefulSet) bool { return network.Digest(set) == "" && c.Live.Sets[set.Name] != nil })
 	c.Plan = append(slices.DeleteFunc([]string{
 		report.Remakes(c.Remade), report.Starts(c.plan, c.plan.Where(c.isAdded)), report.Departures(c.plan), report.Pulls(c.plan),
-		report.Resizes(c.plan), report.Restarts(c.plan, uncertain), report.Replacements(c.plan),
+		report.Resizes(c.plan), report.Restarts(c.plan, uncertain), report.Replacements(c.plan, c.claimsUnknown),
 	}, func(text string) bool { return text == "" }), c.Plan...)
 }
 

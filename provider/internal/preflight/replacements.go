@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,6 +60,7 @@ func (c *check) checkEntries() {
 
 // checkReplacements refuses to stop a node for a claim that could then not be given up safely.
 func (c *check) checkReplacements(ctx context.Context) error {
+	nodes := map[string]string{}
 	for _, n := range c.plan.Queue {
 		_, next := n.Submitted()
 		for _, claim := range n.Doomed {
@@ -70,10 +72,33 @@ func (c *check) checkReplacements(ctx context.Context) error {
 			} else if err != nil {
 				return err
 			}
-			c.checkSource(claim, next[slices.IndexFunc(next, func(made *corev1.PersistentVolumeClaim) bool { return made.Name == claim.Name })])
+			if nodes[claim.Name] = n.Name; !c.claimsUnknown(n.Set.Name) {
+				c.checkSource(claim, next[slices.IndexFunc(next, func(made *corev1.PersistentVolumeClaim) bool { return made.Name == claim.Name })])
+			}
+			if others := slices.DeleteFunc(slices.Clone(claim.Finalizers), func(name string) bool { return name == protectionFinalizer }); len(others) > 0 {
+				c.Warnings = append(c.Warnings, fmt.Sprintf("replaceClaims: %s stays down until claim %s has gone, which waits for its finalizers: %s.", n.Name, claim.Name, report.List(others)))
+			}
 		}
 	}
-	return nil
+	return c.checkOtherUsers(ctx, nodes)
+}
+
+const protectionFinalizer = "kubernetes.io/pvc-protection"
+
+// checkOtherUsers takes the node of each claim that is to go. Any pod that has had a host keeps a claim, also one that has finished.
+func (c *check) checkOtherUsers(ctx context.Context, nodes map[string]string) error {
+	if len(nodes) == 0 {
+		return nil
+	}
+	pods, err := c.Cluster.AllPods(ctx, c.Live.Namespace)
+	for _, name := range slices.Sorted(maps.Keys(pods)) {
+		for _, claim := range network.ClaimsOf(pods[name]) {
+			if node := nodes[claim]; node != "" && node != name && pods[name].Spec.NodeName != "" {
+				c.Refusals = append(c.Refusals, fmt.Sprintf("replaceClaims: pod %s uses claim %s too, so that could not go, and %s would stay down.\nDelete that pod first, also if it has finished.", name, claim, node))
+			}
+		}
+	}
+	return err
 }
 
 func (c *check) checkSource(old, next *corev1.PersistentVolumeClaim) {
@@ -99,16 +124,21 @@ func (c *check) warnOfOldClaims() {
 			continue
 		}
 		_, next := n.Submitted()
-		for _, wanted := range next {
+		for i, wanted := range next {
 			claim, class := c.Live.Claims[wanted.Name], wanted.Spec.StorageClassName
-			if claim != nil && !slices.Contains(n.Doomed, claim) && (class != nil && !equality.Semantic.DeepEqual(class, claim.Spec.StorageClassName) ||
-				!slices.Equal(slices.Sorted(slices.Values(wanted.Spec.AccessModes)), slices.Sorted(slices.Values(claim.Spec.AccessModes)))) {
+			if claim == nil || slices.Contains(n.Doomed, claim) {
+				continue
+			}
+			size, sized := c.spec.Sets[slices.IndexFunc(c.spec.Sets, func(set network.Set) bool { return set.Name == n.Set.Name })].Sizes[n.Set.Spec.VolumeClaimTemplates[i].Name]
+			tooLarge := sized && guard.IsLarger(claim, size) && guard.IsLarger(claim, *wanted.Spec.Resources.Requests.Storage()) && !guard.IsSizedByHand(claim)
+			if tooLarge || class != nil && !equality.Semantic.DeepEqual(class, claim.Spec.StorageClassName) ||
+				!slices.Equal(slices.Sorted(slices.Values(wanted.Spec.AccessModes)), slices.Sorted(slices.Values(claim.Spec.AccessModes))) {
 				old = append(old, claim)
 			}
 		}
 	}
 	if len(old) > 0 {
-		c.Warnings = append(c.Warnings, "storage: some claims have another class or other access modes, and keep them until they are replaced. "+guard.Offer(old))
+		c.Warnings = append(c.Warnings, "storage: some claims have another class, other access modes or a larger size, and keep them until they are replaced. "+guard.Offer(old))
 	}
 }
 

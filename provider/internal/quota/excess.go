@@ -39,6 +39,19 @@ func ParseExcess(message string) *Excess {
 	return &Excess{Quota: parts[1], Requested: lists[0], Used: lists[1], Limited: lists[2]}
 }
 
+// FitsInPlaceOfItsLike says whether the object would fit once another that uses as much has gone. It is false of nil.
+func (e *Excess) FitsInPlaceOfItsLike() bool {
+	if e == nil {
+		return false
+	}
+	for name, limit := range e.Limited {
+		if limit.Cmp(e.Used[name]) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Named returns the quotas as far as the changes' dry runs have told of them, for an account that may not list them.
 // Their scopes are not known, so an old pod that may be in another frees nothing.
 func Named(changes []Change) (quotas []*corev1.ResourceQuota) {

@@ -1,4 +1,4 @@
-// Package quota works out whether a namespace's ResourceQuotas have room for the pods that an update makes. It is pure.
+// Package quota works out whether a namespace's ResourceQuotas have room for the pods and claims that an update makes. It is pure.
 package quota
 
 import (

@@ -12,7 +12,8 @@ import (
 )
 
 // Replacements has a line for each claim that the update gives up, since that is never to be missed among others.
-func Replacements(p *plan.Plan) string {
+// unknown says whether a preview has yet to learn a value of a StatefulSet's storage.
+func Replacements(p *plan.Plan, unknown func(set string) bool) string {
 	var named, unbound []string
 	for _, n := range p.Queue {
 		_, next := n.Submitted()
@@ -21,6 +22,8 @@ func Replacements(p *plan.Plan) string {
 			switch text := fmt.Sprintf("  %s: %s starts ", claim.Name, n.Name); {
 			case claim.Spec.VolumeName == "":
 				unbound = append(unbound, claim.Name)
+			case unknown(n.Set.Name):
+				named = append(named, fmt.Sprintf("%sempty unless storage, which is not wholly known yet, has a dataSource, and volume %s is kept.", text, claim.Spec.VolumeName))
 			case source != nil:
 				named = append(named, fmt.Sprintf("%sfrom %s %s, and volume %s is kept.", text, source.Kind, source.Name, claim.Spec.VolumeName))
 			default:
@@ -40,6 +43,11 @@ func Replacements(p *plan.Plan) string {
 // Retained says where the data of a claim is from now on.
 func Retained(claim *corev1.PersistentVolumeClaim) string {
 	return fmt.Sprintf("Volume %s is set to Retain, and keeps the data of claim %s once that is replaced.", claim.Spec.VolumeName, claim.Name)
+}
+
+// Unbound says that a claim with no volume has been deleted.
+func Unbound(claim *corev1.PersistentVolumeClaim) string {
+	return fmt.Sprintf("Claim %s never got a volume, and is replaced.", claim.Name)
 }
 
 // Unpinning is the way out for a node whose volumes keep it from every host, or nothing.

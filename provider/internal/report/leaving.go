@@ -19,7 +19,10 @@ func Starts(p *plan.Plan, starting []*plan.Node) string {
 	var empty, returning []*plan.Node
 	for _, n := range starting {
 		_, claims := n.Submitted()
-		exists := func(claim *corev1.PersistentVolumeClaim) bool { return p.Live.Claims[claim.Name] != nil }
+		exists := func(claim *corev1.PersistentVolumeClaim) bool {
+			old := p.Live.Claims[claim.Name]
+			return old != nil && !slices.Contains(n.Doomed, old)
+		}
 		if slices.ContainsFunc(claims, exists) {
 			returning = append(returning, n)
 		} else if slices.ContainsFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Spec.DataSource == nil }) {

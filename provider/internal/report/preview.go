@@ -24,7 +24,7 @@ func Health(p *plan.Plan) string {
 
 // Restarts says which nodes will restart and in what order, or nothing. uncertain is for a template that is not known yet.
 func Restarts(p *plan.Plan, uncertain bool) string {
-	queue := slices.DeleteFunc(slices.Clone(p.Queue), isInPlace)
+	queue := slices.DeleteFunc(slices.Clone(p.Queue), func(n *plan.Node) bool { return n.InPlace || n.Pod == nil })
 	if len(queue) == 0 {
 		return ""
 	}

@@ -124,7 +124,7 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 		if slices.ContainsFunc(p.Queue, (*plan.Node).MayResize) {
 			say("A node whose CPU or memory alone has changed may be resized in place instead.")
 		}
-		sentences = slices.AppendSeq(sentences, strings.FieldsFuncSeq(Replacements(p), func(char rune) bool { return char == '\n' }))
+		sentences = slices.AppendSeq(sentences, strings.FieldsFuncSeq(Replacements(p, func(string) bool { return false }), func(char rune) bool { return char == '\n' }))
 	case !p.Spec.Guarded():
 		say(`The StatefulSet controller restarts these nodes, since rollout.strategy is "kubernetes".`)
 	case len(moves) == 0:

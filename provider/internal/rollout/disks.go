@@ -19,7 +19,10 @@ func (d *driver) retain(ctx context.Context, retain plan.Retain) {
 
 func (d *driver) discard(ctx context.Context, discard plan.Discard) {
 	err := d.Cluster.Discard(ctx, discard.Claim)
-	if d.learn(discard, err); err == nil && d.plan.HasDiscardedAll(discard.Node) {
+	if d.learn(discard, err); err == nil && discard.Claim.Spec.VolumeName == "" {
+		d.tell(report.Unbound(discard.Claim))
+	}
+	if err == nil && d.plan.HasDiscardedAll(discard.Node) {
 		d.progress("restarting " + discard.Node.Name + " with a new disk")
 	}
 }

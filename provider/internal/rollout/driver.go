@@ -128,6 +128,8 @@ func (d *driver) drive(ctx context.Context) error {
 			d.retain(ctx, step)
 		case plan.Discard:
 			d.discard(ctx, step)
+		case plan.Reread:
+			d.learn(step, d.follow(ctx))
 		case plan.MakePod:
 			d.makePod(ctx, step)
 		case plan.Shed:

@@ -14,11 +14,14 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 const (
 	askAgainAfter = 100 * time.Millisecond
+	// quotaLag is how long a quota may still count an object that has gone.
+	quotaLag = 20 * time.Second
 	// lastEffort is how long an interrupted run goes on, so as not to leave the pods without their StatefulSet.
 	lastEffort = 30 * time.Second
 )
@@ -96,7 +99,7 @@ func (r remaker) one(ctx context.Context, live network.Snapshot, remade *appsv1.
 	return r.finish(ctx, live, spare)
 }
 
-// resume finishes what an earlier run has begun, or drops it if that had yet to delete anything.
+// resume finishes what an earlier run has begun, or only tidies up if that had yet to delete anything or was all but done.
 func (r remaker) resume(ctx context.Context, live network.Snapshot) error {
 	var spare *appsv1.StatefulSet
 	err := r.insist(ctx, func(ctx context.Context) (err error) {
@@ -157,6 +160,9 @@ func (r remaker) insist(ctx context.Context, requests ...func(context.Context) e
 			}
 			waited := r.Clock.Now().Sub(began)
 			final := plan.IsFinal(err) || cluster.LacksRight(err) || errors.As(err, new(*cluster.Rejection)) || apierrors.IsRequestEntityTooLargeError(err)
+			if quota.ParseExcess(err.Error()) != nil {
+				final = waited > quotaLag
+			}
 			if final || errors.Is(err, context.Canceled) || waited > r.Spec.Timeout() {
 				return err
 			}

@@ -56,7 +56,7 @@ func readOwnLabels(in input, network Network) property.Value {
 func readOwnAnnotations(in input, network Network) property.Value {
 	in = as[map[string]string](in)
 	checkAnnotations(in)
-	for _, key := range []string{DigestAnnotation, JournalAnnotation, RemakingAnnotation, RemadeAnnotation, lifecycle.Annotation} {
+	for _, key := range []string{DigestAnnotation, JournalAnnotation, RemakingAnnotation, RemadeAnnotation, VolumesAnnotation, lifecycle.Annotation} {
 		if own := in.field(key); own.IsString() {
 			own.fail("is set by the component: remove it")
 		}

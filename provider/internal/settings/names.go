@@ -21,7 +21,9 @@ const (
 	// RemakingAnnotation, on the headless Service, names the StatefulSet that is being made anew.
 	RemakingAnnotation = "nodenetwork/remaking"
 	// RemadeAnnotation is on one that has been, for an edit of its volumes. It lists the claims that had no volume then.
-	RemadeAnnotation    = "nodenetwork/remade"
+	RemadeAnnotation = "nodenetwork/remade"
+	// VolumesAnnotation is on any that has been made anew, and is a digest of the storage that this was for.
+	VolumesAnnotation   = "nodenetwork/storage-digest"
 	SkipAwaitAnnotation = "pulumi.com/skipAwait"
 )
 

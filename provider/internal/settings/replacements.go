@@ -36,6 +36,8 @@ func readReplacements(in input, network Network) (replacements []Replacement) {
 		name, id, _ := strings.Cut(entry.text(), "@")
 		name, id = strings.TrimSpace(name), strings.ToLower(strings.TrimSpace(id))
 		switch parts := claimName.FindStringSubmatch(name); {
+		case entry.Secret():
+			entry.fail("is a secret, and the preview and the journal have to name the claim: pass plain text")
 		case parts == nil:
 			entry.fail("%s does not begin with the name of a node's claim, such as data-%s-a-0: %s", entry, network.Name, entryAdvice)
 		case !uid.MatchString(id):

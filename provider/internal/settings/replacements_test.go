@@ -38,6 +38,7 @@ func TestABadEntryOfReplaceClaimsIsRefusedWithItsPath(t *testing.T) {
 		`[default/data-net-a-0@UID]`:            `replaceClaims\[0\]: .* does not begin with the name`,
 		`[net-a-0@UID]`:                         `replaceClaims\[0\]: .* is not a claim of the network "net"`,
 		`[data-other-a-0@UID]`:                  `replaceClaims\[0\]: .* is not a claim of the network "net"`,
+		`[!secret data-net-a-0@UID]`:            `replaceClaims\[0\]: is a secret`,
 		`[!unknown ]`:                           `replaceClaims\[0\]: is not known yet`,
 		`data-net-a-0@UID`:                      `replaceClaims: must be a list`,
 	} {

@@ -20,6 +20,12 @@ import (
 
 // syncSets is the StatefulSet controller, under OnDelete and Parallel.
 func (w *world) syncSets() {
+	if w.remade > 0 {
+		// One with no node may have been made anew too.
+		for _, name := range slices.Sorted(maps.Keys(with(w.sets, w.deleted, nil))) {
+			w.observe(w.sets[name])
+		}
+	}
 	for _, node := range slices.Clone(w.nodes) {
 		set := w.setOf(node)
 		if set.Name == w.deleted {
@@ -100,7 +106,7 @@ func (w *world) createPod(node string, set *appsv1.StatefulSet) {
 		}
 	}
 	// The preview says only that such a node may restart.
-	w.disturbed = w.disturbed || len(pod.Spec.Volumes) > 1 && !w.program.Logs
+	w.unordered = w.unordered || len(pod.Spec.Volumes) > 1 && !w.program.Logs
 	if w.containers[pod.UID] = (&container{given: &pod.Spec.Containers[0].Resources}); !w.records[node].ours {
 		w.admissionChanged = w.now
 	}

@@ -82,6 +82,10 @@ func (s *session) Discard(ctx context.Context, read *corev1.PersistentVolumeClai
 			claim.DeletionTimestamp, s.discarded[claim.UID] = new(s.stamp()), true
 			s.putClaim(&claim)
 			s.collectClaims(node)
+		default:
+			s.discarded[now.UID] = true // Nobody can save it any more.
+			_, node, _ := strings.Cut(now.Name, "-")
+			s.collectClaims(node)
 		}
 		return nil
 	})
@@ -118,8 +122,6 @@ func (w *world) removeClaim(node, name string) {
 // judgeDiscard is called as the update's request to delete a claim takes effect.
 func (w *world) judgeDiscard(node string, claim *corev1.PersistentVolumeClaim) {
 	w.tell("the update deletes claim %s", claim.Name)
-	// Among nodes that are down, one with no host gives up its claim out of order.
-	w.disturbed = w.disturbed || !isReady(w.pods[node]) && !slices.Contains(w.stopped, node)
 	if claim.Spec.VolumeName == "" {
 		return
 	}
@@ -132,12 +134,15 @@ func (w *world) judgeDiscard(node string, claim *corev1.PersistentVolumeClaim) {
 	case isReady(pod) && w.now-r.readySince > notice && !w.disturbed:
 		w.breaks("promise 2: claim %s was deleted under a running node", claim.Name)
 	}
+	// A node that has yet to come up on its last new disk has nothing on it.
 	for _, other := range w.nodes {
 		o := w.records[other]
-		if other != node && o.emptied && w.isWanted(other) && (!w.program.IgnoreUnhealthy || o.emptiedAt >= w.updateBegan) {
+		if !r.emptied && o.emptied && w.isWanted(other) && (!w.program.IgnoreUnhealthy || o.emptiedAt >= w.updateBegan) {
 			w.breaks("%s lost its disk while %s had yet to come up on a new one", node, other)
 		}
 	}
-	r.emptied, r.emptiedAt = true, w.now
+	if !r.emptied {
+		r.emptied, r.emptiedAt = true, w.now
+	}
 	w.replaced++
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -135,6 +136,12 @@ func (w *world) clearUp() {
 	w.tell("the faults stop")
 	for _, remedy := range w.remedies {
 		remedy()
+	}
+	// A node that is to leave, and runs on a claim that an update has deleted, is the operator's to stop.
+	for _, node := range w.nodes {
+		if pod := w.pods[node]; pod != nil && w.awaitsClaim(node) && !slices.Contains(w.history.Last.Nodes(), node) {
+			w.terminate(pod)
+		}
 	}
 	for len(w.hosts.Hosts) <= max(len(w.nodes), len(w.history.Last.Nodes())) {
 		w.addHost("")

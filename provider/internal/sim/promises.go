@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,8 +38,10 @@ func (w *world) judgeStop(pod *corev1.Pod) {
 	r, next := w.records[pod.Name], &w.setOf(pod.Name).Spec.Template.Spec
 	w.tell("the update stops %s", pod.Name)
 	claim := w.claims[claimOf(pod.Name)]
-	if w.stopped = append(w.stopped, pod.Name); !w.isCurrent(pod) {
-		w.noteRestart(pod.Name)
+	// A pod that is placed on a disk about to go has to stop again.
+	again := slices.Contains(w.restarted, pod.Name) && (r.emptied || w.isNamed(claim))
+	if w.stopped = append(w.stopped, pod.Name); !w.isCurrent(pod) && !again {
+		w.restarted = append(w.restarted, pod.Name)
 	}
 	if w.unpinned = ""; w.isNamed(claim) {
 		w.unpinned = pod.Name
@@ -63,13 +66,6 @@ func (w *world) judgeStop(pod *corev1.Pod) {
 	}
 	if !w.isCurrent(pod) || pod.Spec.NodeName != "" {
 		r.owed, r.fresh = true, false
-	}
-}
-
-// noteRestart counts a node once, if it gets a new pod on the way to a new disk.
-func (w *world) noteRestart(node string) {
-	if claim := w.claims[claimOf(node)]; !slices.Contains(w.restarted, node) || !w.records[node].emptied && !w.isNamed(claim) && claim != nil && claim.Spec.VolumeName != "" || w.program.Gibibytes == 0 {
-		w.restarted = append(w.restarted, node)
 	}
 }
 
@@ -107,9 +103,9 @@ func (w *world) judgeReturn(node string, next *corev1.PodSpec) {
 	}
 	freed := cpusOf(&w.pods[node].Spec)
 	for _, other := range w.nodes {
-		if pod := w.pods[other]; w.records[other].ours && pod == nil {
+		if pod := w.pods[other]; w.records[other].ours && pod == nil && w.isAskedFor(other) {
 			freed -= cpusOf(&w.setOf(other).Spec.Template.Spec)
-		} else if w.records[other].ours && pod.DeletionTimestamp != nil {
+		} else if w.records[other].ours && pod != nil && pod.DeletionTimestamp != nil {
 			freed -= max(0, cpusOf(&w.setOf(other).Spec.Template.Spec)-cpusOf(&pod.Spec))
 		}
 	}
@@ -138,7 +134,7 @@ func (w *world) judgeCost(pod *corev1.Pod) {
 
 // judgeOrder holds an update that nothing has disturbed to its preview. No preview knows who leads.
 func (w *world) judgeOrder(exit Exit) {
-	if w.disturbed {
+	if w.disturbed || w.unordered {
 		return
 	}
 	whole, asks := exit == Succeeded && w.program.StopAfterSeconds == 0, slices.ContainsFunc(slices.Concat(w.removed, w.restarted), func(node string) bool {
@@ -170,6 +166,9 @@ func (w *world) judgeBlame(failure error) {
 	if failure == nil || !timedOut.MatchString(failure.Error()) || w.now-w.placementChanged <= vouched || w.now < w.watchesBrokenUntil+vouched || w.now < max(w.lossyUntil, w.stalledUntil)+vouched {
 		return
 	}
+	if strings.Contains(failure.Error(), context.Canceled.Error()) {
+		return
+	}
 	pod := w.pods[timedOut.FindStringSubmatch(failure.Error())[1]]
 	if pod != nil && pod.Spec.NodeName != "" && !w.isAlive(pod.Spec.NodeName) &&
 		(!strings.Contains(failure.Error(), "Host "+pod.Spec.NodeName) || strings.Contains(failure.Error(), "revert")) {
@@ -195,6 +194,7 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 	}
 	for _, node := range w.program.nodes {
 		pod, claim, r := w.pods[node], w.claims[claimOf(node)], w.records[node]
+		r.emptied = r.emptied && !w.program.IgnoreUnhealthy
 		switch r.established = true; {
 		case listed(node):
 		case pod != nil && pod.DeletionTimestamp == nil && !w.isCurrent(pod):

@@ -49,6 +49,8 @@ type judge struct {
 	looked bool
 	// disturbed means that something other than the update has changed the cluster since its preview.
 	disturbed bool
+	// unordered means that its preview cannot know the order of the restarts.
+	unordered bool
 }
 
 // record is the truth about one node.
@@ -98,12 +100,16 @@ func (w *world) noteHandEdit() { w.cost = 0 }
 
 func (w *world) noteUpdate() {
 	w.stopped, w.restarted, w.foretold, w.writes = nil, nil, nil, 0
-	w.removed, w.foretoldToLeave, w.leadChanges, w.looked = nil, nil, 0, false
+	w.removed, w.foretoldToLeave, w.leadChanges, w.looked, w.unordered = nil, nil, 0, false, false
 	w.disturbed = w.now < max(w.failingUntil, w.hangingUntil, w.deafUntil) || w.leader == "" && w.program.Steps || w.now < max(w.watchesBrokenUntil, w.lossyUntil, w.stalledUntil, w.setLoop.stalledUntil) || w.setLoop.pending
 	for node, r := range w.records {
 		r.ours, r.foreseen, r.owed, r.fresh = false, "", r.owed && !r.fresh, false
 		if pod := w.pods[node]; pod != nil {
 			r.foreseen = pod.UID
+		}
+		// Nodes that are down may have to wait for their turn to get a disk, and one whose claim is deleted goes first even if it leads.
+		if claim := w.claims[claimOf(node)]; w.isNamed(claim) && claim.DeletionTimestamp != nil || !isReady(w.pods[node]) && (w.isNamed(claim) || w.remade > 0 && claim != nil && claim.Spec.VolumeName == "") {
+			w.unordered = true
 		}
 		r.boundEarly = w.claims[claimOf(node)] != nil && w.claims[claimOf(node)].Status.Phase == corev1.ClaimBound
 	}
