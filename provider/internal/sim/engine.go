@@ -84,7 +84,10 @@ func (e *engine) play(update Update) Exit {
 		e.tell("the update %s", exit)
 	}
 	e.judgeOrder(exit)
-	e.judgeBlame(err)
+	// After Ctrl-C the hosts may not be read any more.
+	if ctx.Err() == nil {
+		e.judgeBlame(err)
+	}
 	e.release()
 	e.outcomes = append(e.outcomes, e.outcome(exit, s.moments))
 	return exit

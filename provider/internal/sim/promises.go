@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -164,9 +163,6 @@ var timedOut = regexp.MustCompile(`(?m)^(\S+) was not Ready within`)
 // judgeBlame requires that a node on a dead host is not laid at the edit's door.
 func (w *world) judgeBlame(failure error) {
 	if failure == nil || !timedOut.MatchString(failure.Error()) || w.now-w.placementChanged <= vouched || w.now < w.watchesBrokenUntil+vouched || w.now < max(w.lossyUntil, w.stalledUntil)+vouched {
-		return
-	}
-	if strings.Contains(failure.Error(), context.Canceled.Error()) {
 		return
 	}
 	pod := w.pods[timedOut.FindStringSubmatch(failure.Error())[1]]
