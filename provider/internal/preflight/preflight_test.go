@@ -62,7 +62,7 @@ func (f *fake) Quotas(context.Context, string) ([]*corev1.ResourceQuota, error) 
 func (f *fake) TryClaim(context.Context, *corev1.PersistentVolumeClaim) error { return f.tried }
 
 func (f *fake) Classes(context.Context) (map[string]*storagev1.StorageClass, error) {
-	return map[string]*storagev1.StorageClass{"standard": {}}, nil
+	return map[string]*storagev1.StorageClass{"standard": {ObjectMeta: metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{defaultClassAnnotation: "true"}}, AllowVolumeExpansion: new(true)}}, nil
 }
 
 func (f *fake) Volumes(context.Context) (map[string]*corev1.PersistentVolume, error) {
