@@ -33,6 +33,7 @@ func TestAMistypedImageCostsNoNodeAndNoPullIsLeftBehind(t *testing.T) {
 	stack.AssertSays(t, s.UpFails(typo), `cannot pull a new image of net-c-0.*not found`)
 	assert.Empty(t, c.Pods(pulls))
 
+	c.Kubectl("wait", "--namespace=strict", "resourcequota/pods", "--for=jsonpath={.status.used.pods}=3")
 	// The LimitRange rejects the first try.
 	s.UpKilledAfter(typo, `POST .*/pods$`, `POST .*/pods$`)
 	require.Len(t, c.Pods(pulls), 1)

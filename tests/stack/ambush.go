@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
@@ -21,13 +22,18 @@ type Ambush struct {
 	mutex   sync.Mutex
 	pending []*regexp.Regexp
 	run     *Run
+	// killing keeps a plugin from tidying up in the moment by which it outlives the CLI.
+	killing atomic.Bool
 }
 
 // NewAmbush creates an empty stack on a cluster.
 func NewAmbush(t process.T, c *cluster.Cluster) *Ambush {
 	a := &Ambush{}
 	a.Stack = New(t, Options{Kubeconfig: c.Intercept(func(reply http.ResponseWriter, request *http.Request, forward http.Handler) {
-		if run := a.isLast(request); run != nil {
+		if a.killing.Load() {
+			http.Error(reply, "the machine is off", http.StatusServiceUnavailable)
+		} else if run := a.isLast(request); run != nil {
+			a.killing.Store(true)
 			forward.ServeHTTP(httptest.NewRecorder(), request)
 			run.KillAll()
 		} else {
@@ -54,6 +60,7 @@ func (a *Ambush) UpKilledAfter(program pulumi.RunFunc, writes ...string) {
 	defer a.mutex.Unlock()
 	require.Empty(a.t, a.pending, "the update ended without these writes:\n%s", run.Output())
 	a.Pulumi("cancel", "--yes")
+	a.killing.Store(false)
 }
 
 func (a *Ambush) isLast(request *http.Request) *Run {
