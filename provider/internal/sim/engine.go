@@ -23,6 +23,7 @@ type engine struct {
 	settled    network.Settled
 	state      state
 	outcomes   []Outcome
+	moments    []int
 	// entries are those that the operator has put in replaceClaims.
 	entries []string
 }
@@ -89,7 +90,7 @@ func (e *engine) play(update Update) Exit {
 		e.judgeBlame(err)
 	}
 	e.release()
-	e.outcomes = append(e.outcomes, e.outcome(exit, s.moments))
+	e.outcomes, e.moments = append(e.outcomes, e.outcome(exit)), append(e.moments, s.moments)
 	return exit
 }
 
@@ -145,8 +146,8 @@ func (e *engine) release() {
 	e.probe()
 }
 
-func (e *engine) outcome(exit Exit, moments int) Outcome {
-	outcome := Outcome{Exit: exit, Restarts: e.stopped, Moments: moments}
+func (e *engine) outcome(exit Exit) Outcome {
+	outcome := Outcome{Exit: exit, Restarts: e.stopped}
 	if e.history.Plain {
 		e.pass(rest)
 		outcome.Images = map[string]string{}

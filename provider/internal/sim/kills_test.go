@@ -55,7 +55,7 @@ func TestAKillAtAnyPointOfAnEditOfDisksOrResourcesIsFinishedByTheNextUpdate(t *t
 			for chance := range uint64(2) {
 				whole := play(chance, test.to)
 				require.Equal(t, test.want, whole.Deeds)
-				for at := 1; at <= whole.Outcomes[1].Moments; at++ {
+				for at := 1; at <= whole.Moments[1]; at++ {
 					for _, kind := range []FaultKind{Kill, KillUnsaved} {
 						again := play(chance, test.to, Fault{Kind: kind, At: at})
 						require.Equal(t, Killed, again.Outcomes[1].Exit)

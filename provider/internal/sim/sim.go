@@ -15,6 +15,8 @@ type Result struct {
 	Broken string
 	// Outcomes has one entry for each update that was played.
 	Outcomes []Outcome
+	// Moments has the highest Fault.At that each got to.
+	Moments []int
 	// Events counts what happened in the model, and Faults the faults that struck.
 	Events int
 	Faults [faultKinds]int
@@ -29,8 +31,6 @@ type Outcome struct {
 	Exit Exit
 	// Restarts names a node for each time that its pod was told to stop, in order.
 	Restarts []string
-	// Moments is the highest Fault.At that it has got to.
-	Moments int
 	// Images and Down describe the nodes once the cluster has come to rest. Only a plain history has them.
 	Images map[string]string
 	Down   []string
@@ -63,7 +63,7 @@ func Play(history History, chance uint64, story io.Writer) Result {
 	if w.broken == "" && !history.Plain {
 		e.settle(history.Last)
 	}
-	return Result{Broken: w.broken, Outcomes: e.outcomes, Events: w.events, Faults: w.struck, Deeds: w.Deeds}
+	return Result{Broken: w.broken, Outcomes: e.outcomes, Moments: e.moments, Events: w.events, Faults: w.struck, Deeds: w.Deeds}
 }
 
 // Shrink drops the updates and faults that a broken promise does not depend on.
