@@ -13,6 +13,7 @@ import * as utilities from "./utilities";
 export function getNodes(args: GetNodesArgs, opts?: pulumi.InvokeOptions): Promise<GetNodesResult> {
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});
     return pulumi.runtime.invoke("nodenetwork:index:getNodes", {
+        "headlessService": args.headlessService,
         "instances": args.instances,
         "namespace": args.namespace,
         "network": args.network,
@@ -21,6 +22,10 @@ export function getNodes(args: GetNodesArgs, opts?: pulumi.InvokeOptions): Promi
 }
 
 export interface GetNodesArgs {
+    /**
+     * The network's `headlessService`, whose `name` is part of each address. Its other fields are ignored.
+     */
+    headlessService?: inputs.HeadlessServiceLayout;
     /**
      * The network's instances by name. Where the language allows, pass the value that NodeNetwork takes: its other fields are ignored, though Pulumi makes the whole result unknown or secret if one of them is.
      */
@@ -51,6 +56,7 @@ export interface GetNodesResult {
 export function getNodesOutput(args: GetNodesOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<GetNodesResult> {
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});
     return pulumi.runtime.invokeOutput("nodenetwork:index:getNodes", {
+        "headlessService": args.headlessService,
         "instances": args.instances,
         "namespace": args.namespace,
         "network": args.network,
@@ -59,6 +65,10 @@ export function getNodesOutput(args: GetNodesOutputArgs, opts?: pulumi.InvokeOut
 }
 
 export interface GetNodesOutputArgs {
+    /**
+     * The network's `headlessService`, whose `name` is part of each address. Its other fields are ignored.
+     */
+    headlessService?: pulumi.Input<inputs.HeadlessServiceLayoutArgs | undefined>;
     /**
      * The network's instances by name. Where the language allows, pass the value that NodeNetwork takes: its other fields are ignored, though Pulumi makes the whole result unknown or secret if one of them is.
      */

@@ -77,6 +77,7 @@ export class NodeNetwork extends pulumi.ComponentResource {
             resourceInputs["disruptionBudget"] = args?.disruptionBudget;
             resourceInputs["externallyManaged"] = args?.externallyManaged;
             resourceInputs["files"] = args?.files;
+            resourceInputs["headlessService"] = args?.headlessService;
             resourceInputs["image"] = args?.image;
             resourceInputs["instances"] = args?.instances;
             resourceInputs["labels"] = args?.labels;
@@ -95,6 +96,7 @@ export class NodeNetwork extends pulumi.ComponentResource {
             resourceInputs["spreadZones"] = args?.spreadZones;
             resourceInputs["spreadZonesRequired"] = args?.spreadZonesRequired;
             resourceInputs["storage"] = args?.storage;
+            resourceInputs["takeOver"] = args?.takeOver;
             resourceInputs["template"] = args?.template;
             resourceInputs["endpoints"] = undefined /*out*/;
             resourceInputs["nodes"] = undefined /*out*/;
@@ -135,6 +137,10 @@ export interface NodeNetworkArgs {
      * Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
      */
     files?: {[key: string]: inputs.FilesArgs};
+    /**
+     * The Service that gives each node its DNS name.
+     */
+    headlessService?: inputs.HeadlessServiceArgs;
     /**
      * The image of the template's first container, as a shorthand.
      */
@@ -184,7 +190,7 @@ export interface NodeNetworkArgs {
      */
     rollout?: inputs.RolloutArgs;
     /**
-     * Client Services by name. Each is created as `<network>-<name>`.
+     * Client Services by name. Each is created as `<network>-<name>`, unless it has a `name` of its own.
      */
     services?: {[key: string]: inputs.ServiceArgs};
     /**
@@ -207,6 +213,10 @@ export interface NodeNetworkArgs {
      * Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
      */
     storage?: {[key: string]: inputs.VolumeArgs};
+    /**
+     * Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
+     */
+    takeOver?: boolean;
     /**
      * The pod template of every node. It is submitted unchanged, apart from the network's labels, the spread terms and the volumes for `files`.
      */

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -18,8 +17,6 @@ import (
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // FieldManager owns the fields that this plugin writes itself.
@@ -29,26 +26,6 @@ const FieldManager = drift.OwnManager
 const RestartStamp = "kubectl.kubernetes.io/restartedAt"
 
 const writeTimeout = 45 * time.Second
-
-// Record writes a network's journal.
-func (c *Client) Record(ctx context.Context, namespace, name string, journal network.Journal) error {
-	return c.annotateHeadless(ctx, namespace, name, settings.JournalAnnotation, new(journal.String()))
-}
-
-// annotateHeadless removes the annotation for nil.
-func (c *Client) annotateHeadless(ctx context.Context, namespace, name, key string, value *string) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	patch, err := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": {key: value}}})
-	if err != nil {
-		return err
-	}
-	_, err = c.api.CoreV1().Services(namespace).Patch(ctx, settings.HeadlessService(name), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
-	if apierrors.IsNotFound(err) {
-		return network.ErrNoService
-	}
-	return err
-}
 
 // Evict asks for a pod to go, if its disruption budget allows. A pod that was read as unready goes only if it has
 // not changed since, as it may have recovered.

@@ -40,6 +40,8 @@ type Client struct {
 	metadata metadata.Interface
 	// config is for the streams of lifecycle steps, which have connections of their own.
 	config *rest.Config
+	// headless is the name that the program gives the Service with the journal, if any.
+	headless string
 }
 
 // Connect prepares a client. It sends no request.

@@ -88,7 +88,7 @@ func once[T any](ctx context.Context, mirrors view, latest View[T]) (reading T, 
 }
 
 func (c *Client) networkView(namespace, name string) (view, View[network.Snapshot]) {
-	headless := settings.HeadlessService(name)
+	headless := c.headlessOf(name)
 	var (
 		sets     = newMirror(c.api.AppsV1().RESTClient(), "statefulsets", namespace, ofNetwork(name), whole[*appsv1.StatefulSet])
 		pods     = c.podMirror(namespace, name)

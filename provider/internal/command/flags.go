@@ -41,7 +41,7 @@ func parseStatus(args []string) (*statusQuery, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	query.cluster, err = cluster.Connect(kubeconfig)
+	query.client, err = cluster.Connect(kubeconfig)
 	return query, err
 }
 

@@ -42,6 +42,9 @@ func Status(args []string, stdout io.Writer) (settled bool, err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if query.cluster, err = query.client.FindHeadless(ctx, query.namespace, query.network); err != nil {
+		return false, explain(err)
+	}
 	settled, err = query.run(ctx, stdout)
 	return settled, explain(err)
 }
@@ -49,8 +52,10 @@ func Status(args []string, stdout io.Writer) (settled bool, err error) {
 type statusQuery struct {
 	network, namespace string
 	json, watch        bool
-	cluster            cluster.API
-	clock              cluster.Clock
+	// cluster is client, once that knows where the journal is.
+	client  *cluster.Client
+	cluster cluster.API
+	clock   cluster.Clock
 	// hosts are read only where rebalance may move a node, or zones decide the order.
 	hosts cluster.View[network.Hosts]
 }

@@ -116,7 +116,8 @@ func (n *nodeNetwork) hasSecretIdentity() bool {
 	values := []property.Value{n.settings.Namespace}
 	for _, instance := range n.settings.Instances {
 		for _, volume := range instance.Storage {
-			values = append(values, volume.Size, volume.StorageClassName, volume.AccessModes, volume.DataSource)
+			values = append(values, volume.Size, volume.StorageClassName, volume.AccessModes, volume.DataSource,
+				volume.Labels, volume.Annotations, volume.VolumeMode, volume.Selector)
 		}
 	}
 	return slices.ContainsFunc(values, property.Value.HasSecrets)

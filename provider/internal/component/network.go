@@ -180,6 +180,7 @@ func (n *nodeNetwork) readCluster(ctx context.Context) (err error) {
 	if n.client, err = n.target.Connect(); err != nil {
 		return err
 	}
+	n.client = n.client.WithHeadless(n.settings.Headless.Name)
 	if n.settings.Namespace.IsComputed() {
 		return errors.New("the namespace is not known yet")
 	}

@@ -77,7 +77,10 @@ func (n *nodeNetwork) nameOf(object render.Object) string {
 	if object.Instance != "" {
 		return n.name + "-" + object.Instance
 	}
-	return n.name + strings.TrimPrefix(object.Name, n.settings.Name)
+	if rest, ok := strings.CutPrefix(object.Name, n.settings.Name); ok && (rest == "" || rest[0] == '-') {
+		return n.name + rest
+	}
+	return n.name + "." + object.Name // No Service's name has a dot, so this is no other's.
 }
 
 // isKnown says whether the cluster had the very headless Service that Pulumi knows before this update.
@@ -114,7 +117,8 @@ func (n *nodeNetwork) mayHaveRendered(ref drift.Ref, live metav1.Object) bool {
 	case statefulSet:
 		return live.GetAnnotations()[render.DigestAnnotation] != ""
 	case "Service":
-		return live.GetAnnotations()[settings.SkipAwaitAnnotation] != "" && strings.HasPrefix(ref.Name, n.settings.Name+"-")
+		past, _ := n.server.pastOf(n.reporter.urn)
+		return live.GetAnnotations()[settings.SkipAwaitAnnotation] != "" && (strings.HasPrefix(ref.Name, n.settings.Name+"-") || slices.Contains(past.begun, ref.String()))
 	case disruptionBudget:
 		return ref.Name == n.settings.Name
 	}

@@ -55,6 +55,14 @@ func (in rolloutInputs) spec() network.Spec {
 	return spec
 }
 
+func (in rolloutInputs) connect() (*cluster.Client, error) {
+	client, err := in.Cluster.Connect()
+	if err != nil {
+		return nil, err
+	}
+	return client.WithHeadless(in.Spec.Headless), nil
+}
+
 type findings struct {
 	Warnings []string `json:"warnings"`
 	// Unwanted are the objects that the program lacks. Only the Rollout's past tells whether Pulumi knows them.
@@ -154,7 +162,7 @@ func hasWork(ctx context.Context, req *pulumirpc.DiffRequest) (bool, error) {
 		return false, err
 	}
 	// An error here would fail a refresh too. The run reports it.
-	client, err := inputs.Cluster.Connect()
+	client, err := inputs.connect()
 	if err != nil {
 		return true, nil
 	}
@@ -174,7 +182,7 @@ func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (
 	if err := errors.Join(inputsErr, oldErr, formerErr); err != nil {
 		return nil, err
 	}
-	client, err := inputs.Cluster.Connect()
+	client, err := inputs.connect()
 	if err != nil {
 		return nil, err
 	}

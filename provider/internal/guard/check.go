@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -98,6 +99,12 @@ func checkIdentity(old, wanted Record, exists bool) (refusals settings.Problems)
 	if wanted.Namespace != "" && wanted.Namespace != old.Namespace {
 		refusals = append(refusals, settings.Problem{Path: "namespace", Message: fmt.Sprintf(
 			"(the provider's, where unset) cannot change from %q to %q, "+wayOut, old.Namespace, wanted.Namespace, old.Namespace)})
+	}
+	if wanted.Headless != old.Headless {
+		before, after := cmp.Or(old.Headless, settings.HeadlessService(old.Network)), cmp.Or(wanted.Headless, settings.HeadlessService(wanted.Network))
+		refusals = append(refusals, settings.Problem{Path: "headlessService.name", Message: fmt.Sprintf(
+			"cannot change from %q to %q: every node's DNS name has it, and every StatefulSet would be replaced. Set it to %[1]q again. "+
+				"For a second name, add an entry to services with clusterIP: None", before, after)})
 	}
 	return refusals
 }

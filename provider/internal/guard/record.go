@@ -10,6 +10,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
@@ -18,7 +20,9 @@ import (
 type Record struct {
 	Network string `json:"network"`
 	// Namespace is empty while a preview does not know it.
-	Namespace string              `json:"namespace"`
+	Namespace string `json:"namespace"`
+	// Headless is settings.Headless.Name.
+	Headless  string              `json:"headlessService,omitempty"`
 	Instances map[string]Instance `json:"instances"`
 	// Removed holds instances that have left the program. Pulumi deletes last, so after a failed update their
 	// StatefulSets are still there, and still ours.
@@ -46,6 +50,20 @@ type Volume struct {
 	Class       *string                           `json:"storageClassName,omitempty"`
 	AccessModes []string                          `json:"accessModes,omitempty"`
 	DataSource  *corev1.TypedLocalObjectReference `json:"dataSource,omitempty"`
+	Details
+}
+
+// Details are the fields of a Volume that render.ClaimDetails has the digest of.
+type Details struct {
+	Labels      map[string]string            `json:"labels,omitempty"`
+	Annotations map[string]string            `json:"annotations,omitempty"`
+	Mode        *corev1.PersistentVolumeMode `json:"volumeMode,omitempty"`
+	Selector    *metav1.LabelSelector        `json:"selector,omitempty"`
+}
+
+// HasMode says whether a volume mode is the volume's. Either may be unset.
+func (d Details) HasMode(mode *corev1.PersistentVolumeMode) bool {
+	return ptr.Deref(mode, corev1.PersistentVolumeFilesystem) == ptr.Deref(d.Mode, corev1.PersistentVolumeFilesystem)
 }
 
 // HasModes says whether some access modes are the volume's, in any order.
@@ -58,7 +76,7 @@ func (v Volume) HasModes(modes []corev1.PersistentVolumeAccessMode) bool {
 
 // RecordOf returns the record of a network whose namespace is set.
 func RecordOf(network settings.Network) Record {
-	record := Record{Network: network.Name, Instances: map[string]Instance{}}
+	record := Record{Network: network.Name, Headless: network.Headless.Name, Instances: map[string]Instance{}}
 	if network.Namespace.IsString() {
 		record.Namespace = network.Namespace.AsString()
 	}
@@ -75,6 +93,7 @@ func VolumesOf(instance settings.Instance) map[string]Volume {
 		volume := Volume{}
 		fields := map[string]property.Value{
 			"size": wanted.Size, "storageClassName": wanted.StorageClassName, "accessModes": wanted.AccessModes, "dataSource": wanted.DataSource,
+			"labels": wanted.Labels, "annotations": wanted.Annotations, "volumeMode": wanted.VolumeMode, "selector": wanted.Selector,
 		}
 		maps.DeleteFunc(fields, func(_ string, value property.Value) bool { return value.IsNull() })
 		unknown, err := settings.Decode(property.New(fields), &volume)

@@ -36,6 +36,12 @@ func changesOf(before, after Volume) (changes []change) {
 		changes = append(changes, change{".accessModes", fmt.Sprintf("changes the access modes from %v to %v", before.AccessModes, after.AccessModes),
 			func(claim *corev1.PersistentVolumeClaim) bool { return !after.HasModes(claim.Spec.AccessModes) }})
 	}
+	if !after.HasMode(before.Mode) {
+		changes = append(changes, change{".volumeMode", "changes between a file system and a raw device",
+			func(claim *corev1.PersistentVolumeClaim) bool { return !after.HasMode(claim.Spec.VolumeMode) }})
+	} else if !equality.Semantic.DeepEqual(before.Details, after.Details) {
+		changes = append(changes, change{text: "changes a claim template"})
+	}
 	if after.Size.Cmp(*before.Size) < 0 {
 		changes = append(changes, change{".size", fmt.Sprintf("makes the volume smaller, from %s to %s,", before.Size, after.Size),
 			func(claim *corev1.PersistentVolumeClaim) bool { return IsLarger(claim, *after.Size) }})
@@ -81,6 +87,12 @@ func (v *Verdict) noteInPlace(path, instance, statefulSet string, before, after 
 	if after.Size.Cmp(*before.Size) > 0 {
 		v.Grown = append(v.Grown, settings.Problem{Path: path + ".size", Message: fmt.Sprintf(
 			"a claim template cannot change, so the rendered YAML of instance %s keeps its first size. Patch the claims to %s by hand", instance, after.Size)})
+	}
+	if v.Record.Reach != nil && (!maps.Equal(before.Labels, after.Labels) || !maps.Equal(before.Annotations, after.Annotations)) {
+		kept := settings.Problem{Path: path, Message: "only new claims get the edited labels and annotations. For those that exist, use `kubectl label pvc` or `kubectl annotate pvc`"}
+		if !slices.Contains(v.Warnings, kept) {
+			v.Warnings = append(v.Warnings, kept)
+		}
 	}
 	switch {
 	case equality.Semantic.DeepEqual(before.DataSource, after.DataSource):

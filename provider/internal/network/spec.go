@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
@@ -16,6 +17,8 @@ import (
 type Spec struct {
 	Network   string `json:"network"`
 	Namespace string `json:"namespace"`
+	// Headless is settings.Headless.Name.
+	Headless string `json:"headlessService,omitempty"`
 	// Sets are in rollout order.
 	Sets []Set `json:"statefulSets"`
 	Policy
@@ -75,7 +78,7 @@ type Turn struct {
 // SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
 // It takes every instance's storage for edited, since only the Guard knows better.
 func SpecOf(network settings.Network) Spec {
-	spec := Spec{Network: network.Name, Policy: Policy{
+	spec := Spec{Network: network.Name, Headless: network.Headless.Name, Policy: Policy{
 		Strategy:         network.Rollout.Strategy,
 		MaxUnavailable:   network.MaxUnavailable,
 		DisruptionBudget: network.DisruptionBudget,
@@ -106,7 +109,11 @@ func SpecOf(network settings.Network) Spec {
 			}
 		}
 		spec.Sets = append(spec.Sets, set)
-		spec.Storage.Sets = append(spec.Storage.Sets, SetStorage{Volumes: guard.VolumesOf(instance), Edited: true})
+		storage := SetStorage{Volumes: guard.VolumesOf(instance), Edited: true}
+		if details := render.ClaimDetails(instance); details.IsString() {
+			storage.Details = details.AsString()
+		}
+		spec.Storage.Sets = append(spec.Storage.Sets, storage)
 	}
 	for _, replacement := range network.Replacements {
 		spec.Storage.Replace = append(spec.Storage.Replace, replacement.Entry)

@@ -33,6 +33,8 @@ type SetStorage struct {
 	// Edited means that the volumes have changed since the StatefulSet was first made. Until then, whatever sets its
 	// claim templates apart from the program is a transform's doing, and stays.
 	Edited bool `json:"edited,omitempty"`
+	// Details is render.ClaimDetails.
+	Details string `json:"details,omitempty"`
 }
 
 // EditedOnly returns the Spec with only some StatefulSets' storage taken for edited.
@@ -85,12 +87,17 @@ type claimsEdit struct {
 	claims, doomed map[string]*corev1.PersistentVolumeClaim
 
 	needed bool
+	// detailsChange means that the StatefulSet was made from other guard.Details.
+	detailsChange bool
 	// unbound has the entries of the claims that have no volume, and that were made from a template which is now corrected.
 	unbound []string
 }
 
 func (e claimsEdit) remade() *appsv1.StatefulSet {
 	e.Edited = e.Edited || IsRemade(e.set)
+	known := !slices.ContainsFunc(slices.Collect(maps.Values(e.Volumes)), func(volume guard.Volume) bool { return volume.Size == nil })
+	e.detailsChange = e.Edited && known && e.set.Annotations[settings.DetailsAnnotation] != e.Details
+	e.needed = e.detailsChange
 	var templates []corev1.PersistentVolumeClaim
 	added := maps.Clone(e.Volumes)
 	for _, template := range e.set.Spec.VolumeClaimTemplates {
@@ -108,7 +115,7 @@ func (e claimsEdit) remade() *appsv1.StatefulSet {
 	for _, name := range slices.Sorted(maps.Keys(added)) {
 		if e.Edited {
 			template := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}}
-			templates, e.needed = append(templates, withVolume(template, added[name])), true
+			templates, e.needed = append(templates, withDetails(withVolume(template, added[name]), added[name].Details)), true
 		}
 	}
 	if !e.needed {
@@ -117,6 +124,11 @@ func (e claimsEdit) remade() *appsv1.StatefulSet {
 	set := *e.set
 	set.Spec.VolumeClaimTemplates, set.Annotations = templates, maps.Clone(set.Annotations)
 	drift.StandIn(&set)
+	if e.detailsChange {
+		if set.Annotations[settings.DetailsAnnotation] = e.Details; e.Details == "" {
+			delete(set.Annotations, settings.DetailsAnnotation)
+		}
+	}
 	if set.Annotations[settings.VolumesAnnotation] = e.digest(); e.Edited {
 		set.Annotations[settings.RemadeAnnotation] = strings.Join(e.unbound, " ")
 	}
@@ -154,6 +166,10 @@ func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted guard.
 		unheeded := e.set.Annotations[settings.VolumesAnnotation] != e.digest()
 		e.needed, corrected = e.needed || unheeded, corrected && unheeded
 	}
+	if e.detailsChange {
+		corrected = corrected || !wanted.HasMode(old.VolumeMode) || !equality.Semantic.DeepEqual(old.Selector, wanted.Selector)
+		template = withDetails(template, wanted.Details)
+	}
 	for _, claim := range claims {
 		if corrected || e.doomed[claim.Name] != nil {
 			e.unbound = append(e.unbound, guard.Entry(claim))
@@ -171,7 +187,13 @@ func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted guard.
 	return template
 }
 
-// withVolume leaves the fields that storage has no input for.
+func withDetails(template corev1.PersistentVolumeClaim, details guard.Details) corev1.PersistentVolumeClaim {
+	template.Labels, template.Annotations = details.Labels, details.Annotations
+	template.Spec.VolumeMode, template.Spec.Selector = details.Mode, details.Selector
+	return template
+}
+
+// withVolume leaves the details, which until their first edit may be a transform's.
 func withVolume(template corev1.PersistentVolumeClaim, volume guard.Volume) corev1.PersistentVolumeClaim {
 	spec := &template.Spec
 	spec.StorageClassName, spec.DataSource, spec.AccessModes = volume.Class, volume.DataSource, nil

@@ -40,10 +40,12 @@ func withSpare(ctx context.Context, api cluster.API, live network.Snapshot) (net
 // keepClaimTemplates gives a rendered StatefulSet what Pulumi leaves as it is in the cluster.
 func keepClaimTemplates(set, live *appsv1.StatefulSet) {
 	set.UID, set.CreationTimestamp, set.Spec.VolumeClaimTemplates = live.UID, live.CreationTimestamp, live.Spec.VolumeClaimTemplates
-	for _, key := range []string{settings.RemadeAnnotation, settings.VolumesAnnotation} {
+	set.Annotations = maps.Clone(set.Annotations)
+	for _, key := range []string{settings.RemadeAnnotation, settings.VolumesAnnotation, settings.DetailsAnnotation} {
 		if value, has := live.Annotations[key]; has {
-			set.Annotations = maps.Clone(set.Annotations)
 			metav1.SetMetaDataAnnotation(&set.ObjectMeta, key, value)
+		} else {
+			delete(set.Annotations, key)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
@@ -34,10 +35,25 @@ func stretchedDigest(sum [sha256.Size]byte, salt string) string {
 	return shortDigest([sha256.Size]byte(key))
 }
 
-func templateDigest(template property.Value) property.Value {
+// digestOf is unknown or secret if any part of the content is.
+func digestOf(content property.Value) property.Value {
 	value := tree.Unknown
-	if !template.HasComputed() {
-		value = property.New(shortDigest(digest(template)))
+	if !content.HasComputed() {
+		value = property.New(shortDigest(digest(content)))
 	}
-	return value.WithSecret(template.HasSecrets())
+	return value.WithSecret(content.HasSecrets())
+}
+
+// ClaimDetails is the value of settings.DetailsAnnotation, or null. It tells an edit of those fields from what a transform has added.
+func ClaimDetails(instance settings.Instance) property.Value {
+	volumes := tree.Fields{}
+	for _, volume := range instance.Storage {
+		volumes[volume.Name] = unlessEmpty(tree.Map(tree.Fields{
+			"labels": volume.Labels, "annotations": volume.Annotations, "volumeMode": volume.VolumeMode, "selector": volume.Selector,
+		}))
+	}
+	if details := unlessEmpty(tree.Map(volumes)); !details.IsNull() {
+		return digestOf(details)
+	}
+	return property.Value{}
 }

@@ -137,3 +137,15 @@ func TestNodesAreSortedByInstanceAndOrdinal(t *testing.T) {
 	treetest.Equal(t, "!secret net-a-0.net-nodes.ns.svc", treetest.At(t, nodes("namespace = !secret ns"), "[0].address"))
 	assert.Equal(t, "data-net-a-2", render.ClaimName("data", "net-a", 2))
 }
+
+func TestServicesCanHaveExactNamesAndTheNodesAddressesFollow(t *testing.T) {
+	edits := []string{
+		"annotations = {team: all, tier: one}", "headlessService = {name: peers, ports: [{name: raft, port: 7000}], annotations: {team: data}}",
+		"services = {client: {name: sql, spec: {ports: [{port: 5432}]}}, nodes: {spec: {ports: [{port: 1}]}}}",
+	}
+	objects, parsed := network(t, edits...), parseNetwork(t, treetest.Network(t, edits...))
+	assert.Equal(t, []string{"peers", "sql", parsed.Name + "-nodes"}, names(append([]render.Object{objects.Headless}, objects.Services...)))
+	assert.Equal(t, treetest.Value(t, "[{name: raft, port: 7000}]"), at(t, objects.Headless, "spec.ports"))
+	assert.Equal(t, treetest.Value(t, `{team: data, tier: one, pulumi.com/skipAwait: "true"}`), at(t, objects.Headless, "metadata.annotations"))
+	assert.Equal(t, parsed.Name+"-a-0.peers."+parsed.Namespace.AsString()+".svc", treetest.At(t, render.Nodes(parsed), "[0].address").AsString())
+}

@@ -13,7 +13,10 @@ const waitForAnnotation = "pulumi.com/waitFor"
 
 // headlessService gives each node its address, also before it is Ready, so that peers can form a quorum.
 func headlessService(network settings.Network) Object {
-	return service(networkMetadata(network, network.HeadlessService()), tree.Map(tree.Fields{
+	meta := networkMetadata(network, network.HeadlessService())
+	meta.annotations = tree.Overlay(meta.annotations, network.Headless.Annotations)
+	return service(meta, tree.Map(tree.Fields{
+		"ports":                    network.Headless.Ports,
 		"clusterIP":                property.New(corev1.ClusterIPNone),
 		"publishNotReadyAddresses": property.New(true),
 		"selector":                 tree.Strings(Selector(network.Name)),

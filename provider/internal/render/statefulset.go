@@ -17,9 +17,12 @@ func statefulSet(network settings.Network, instance settings.Instance, fileVolum
 	for _, volume := range fileVolumes {
 		template = tree.Append(template, volume, "spec", "volumes")
 	}
-	meta := networkMetadata(network, instance.StatefulSet).labelled(selector).annotated(DigestAnnotation, templateDigest(template))
+	meta := networkMetadata(network, instance.StatefulSet).labelled(selector).annotated(DigestAnnotation, digestOf(template))
 	if !instance.Lifecycle.IsNull() {
 		meta = meta.annotated(lifecycle.Annotation, asJSON(instance.Lifecycle))
+	}
+	if details := ClaimDetails(instance); !details.IsNull() {
+		meta = meta.annotated(settings.DetailsAnnotation, details)
 	}
 	spec := tree.Fields{
 		"replicas":    tree.Int(instance.Replicas),
@@ -49,11 +52,13 @@ func claimTemplates(storage []settings.Volume) property.Value {
 	var claims []property.Value
 	for _, volume := range storage {
 		claims = append(claims, tree.Map(tree.Fields{
-			"metadata": tree.Strings(map[string]string{"name": volume.Name}),
+			"metadata": tree.Map(tree.Fields{"name": property.New(volume.Name), "labels": volume.Labels, "annotations": volume.Annotations}),
 			"spec": tree.Map(tree.Fields{
 				"accessModes":      volume.AccessModes,
 				"storageClassName": volume.StorageClassName,
 				"dataSource":       volume.DataSource,
+				"volumeMode":       volume.VolumeMode,
+				"selector":         volume.Selector,
 				"resources":        tree.Set(property.Value{}, volume.Size, "requests", "storage"),
 			}),
 		}))

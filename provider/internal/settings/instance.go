@@ -76,6 +76,10 @@ func inherit(instance *Instance, network Network, shared, own layer, mounted map
 	mounts := mountsOf(template)
 	for _, entry := range volumeEntries(shared.storage, own.storage, instance.Name) {
 		entry.register(pod.volumes, "storage", mounts, mounted)
+		checkVolumeMode(entry, template)
+		for _, source := range entry.sources() {
+			checkReserved(source.field("labels"), pod.labels)
+		}
 		instance.Storage = append(instance.Storage, mergeStorage(entry))
 	}
 	for _, entry := range volumeEntries(shared.files, own.files, instance.Name) {

@@ -53,14 +53,23 @@ func readOwnLabels(in input, network Network) property.Value {
 	return in.Value
 }
 
-func readOwnAnnotations(in input, network Network) property.Value {
+// readObjectAnnotations is for the objects on which the component keeps notes.
+func readObjectAnnotations(in input) input {
 	in = as[map[string]string](in)
 	checkAnnotations(in)
-	for _, key := range []string{DigestAnnotation, JournalAnnotation, RemakingAnnotation, RemadeAnnotation, VolumesAnnotation, lifecycle.Annotation} {
+	for _, key := range []string{DigestAnnotation, JournalAnnotation, RemakingAnnotation, RemadeAnnotation, VolumesAnnotation, DetailsAnnotation, lifecycle.Annotation} {
 		if own := in.field(key); own.IsString() {
 			own.fail("is set by the component: remove it")
 		}
 	}
+	if released := in.field(ReleasedAnnotation); released.IsString() {
+		released.fail("would let any other stack take the object over: remove it")
+	}
+	return in
+}
+
+func readOwnAnnotations(in input, network Network) property.Value {
+	in = readObjectAnnotations(in)
 	if skip := in.field(SkipAwaitAnnotation); skip.IsString() && skip.text() != "true" && network.Rollout.Strategy == Guarded {
 		skip.fail("must stay true, because the guarded rollout does the waiting: remove it")
 	}

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -23,7 +24,11 @@ const (
 	// RemadeAnnotation is on one that has been, for an edit of its volumes. It lists the claims that had no volume then.
 	RemadeAnnotation = "nodenetwork/remade"
 	// VolumesAnnotation is on any that has been made anew, and is a digest of the storage that this was for.
-	VolumesAnnotation   = "nodenetwork/storage-digest"
+	VolumesAnnotation = "nodenetwork/storage-digest"
+	// DetailsAnnotation is on one whose storage sets labels, annotations, volumeMode or selector, and is a digest of those.
+	DetailsAnnotation = "nodenetwork/claim-details"
+	// ReleasedAnnotation is how a person tells takeOver that no Pulumi stack has an object any more.
+	ReleasedAnnotation  = "nodenetwork/released"
 	SkipAwaitAnnotation = "pulumi.com/skipAwait"
 )
 
@@ -43,9 +48,9 @@ func NodeName(statefulSet string, ordinal int) string {
 }
 
 // HeadlessService is the name of the Service that gives the nodes their addresses.
-func (n Network) HeadlessService() string { return HeadlessService(n.Name) }
+func (n Network) HeadlessService() string { return cmp.Or(n.Headless.Name, HeadlessService(n.Name)) }
 
-// HeadlessService is Network.HeadlessService for whoever has only a network's name.
+// HeadlessService is the name that it has unless the program gives another.
 func HeadlessService(network string) string { return network + "-nodes" }
 
 // NodeCount is the sum of all instances' replicas.
@@ -97,6 +102,13 @@ func networkName(name string) []string {
 	}
 	if len(validation.IsDNS1035Label(Network{Name: name}.HeadlessService())) > 0 {
 		return []string{"it starts the names of Services, so begin with a letter and use at most 57 characters"}
+	}
+	return nil
+}
+
+func serviceName(name string) []string {
+	if len(validation.IsDNS1035Label(name)) > 0 {
+		return []string{"use at most 63 lower-case letters, digits and '-', starting with a letter and ending with a letter or a digit"}
 	}
 	return nil
 }

@@ -12,9 +12,9 @@ var (
 	instanceInputs = slices.Concat(nodeInputs, []string{"statefulSetName"})
 	networkInputs  = slices.Concat(nodeInputs, []string{
 		"instances", "network", "namespace", "maxUnavailable", "disruptionBudget", "rollout", "placementCheck",
-		"rebalance", "services", "labels", "annotations", "externallyManaged", "replaceClaims",
+		"rebalance", "services", "labels", "annotations", "externallyManaged", "replaceClaims", "headlessService", "takeOver",
 	})
-	queryInputs = []string{"network", "namespace", "replicas", "instances"}
+	queryInputs = []string{"network", "namespace", "replicas", "instances", "headlessService"}
 )
 
 // ParseNetwork reads the inputs of a NodeNetwork, and returns its warnings. An error is Problems, with every fault.
@@ -27,12 +27,16 @@ func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, 
 	network.Rebalance = in.field("rebalance").flag(false)
 	rollout := in.field("rollout").object(rolloutInputs)
 	network.Rollout = readRollout(rollout)
+	if network.TakeOver = in.field("takeOver").flag(false); network.TakeOver && network.Rollout.Strategy != Guarded {
+		in.field("takeOver").fail(`restarts every node, and rollout.strategy "kubernetes" would do that in all instances at once: take over with "guarded", and change it afterwards`)
+	}
 
 	if !fitsInMemory(in, network, entries) {
 		warnings, err := in.result()
 		return Network{}, warnings, err
 	}
 	readNodeSettings(in, &network, entries)
+	readHeadlessContent(in.field("headlessService"), &network.Headless)
 	network.Services = readServices(in.field("services"), network)
 	network.Labels = readOwnLabels(in.field("labels"), network)
 	network.Annotations = readOwnAnnotations(in.field("annotations"), network)
@@ -69,6 +73,7 @@ func readIdentity(in input, resourceName string) (Network, []input) {
 	if named {
 		network.Name = name
 	}
+	network.Headless.Name = readHeadlessName(in.field("headlessService"), network.Name)
 	replicas := in.field("replicas").count(1, 0)
 
 	var entries []input

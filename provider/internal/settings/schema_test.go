@@ -53,6 +53,7 @@ func TestTheSchemaAndTheCodeHaveTheSameInputs(t *testing.T) {
 		"Volume":           {schema.Types[token+"Volume"].Properties, storageInputs},
 		"Files":            {schema.Types[token+"Files"].Properties, filesInputs},
 		"Service":          {schema.Types[token+"Service"].Properties, serviceInputs},
+		"HeadlessService":  {schema.Types[token+"HeadlessService"].Properties, headlessInputs},
 		"Rollout":          {schema.Types[token+"Rollout"].Properties, rolloutInputs},
 		"Lifecycle":        {schema.Types[token+"Lifecycle"].Properties, lifecycleInputs},
 		"Step":             {schema.Types[token+"Step"].Properties, stepInputs},

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-var serviceInputs = []string{"spec", "annotations", "instance", "perNode"}
+var serviceInputs = []string{"spec", "name", "annotations", "instance", "perNode"}
 
 // ServiceTarget is one Service object that an entry of services comes to.
 type ServiceTarget struct {
@@ -19,7 +20,7 @@ type ServiceTarget struct {
 
 // Targets lists the Service objects of an entry: one, or with perNode one for each node.
 func (n Network) Targets(service Service) []ServiceTarget {
-	name := n.Name + "-" + service.Name
+	name := cmp.Or(service.ExactName, n.Name+"-"+service.Name)
 	if !service.PerNode {
 		return []ServiceTarget{{Name: name, Instance: service.Instance}}
 	}
@@ -61,6 +62,9 @@ func readServices(in input, network Network) []Service {
 			Instance:    instance.text(),
 			PerNode:     entry.field("perNode").flag(false),
 		}
+		if service.ExactName, _ = entry.field("name").objectName(serviceName); service.ExactName != "" && service.PerNode {
+			entry.field("name").fail("can belong to one Service only, and perNode makes several: remove one of the two")
+		}
 		checkServiceSpec(spec)
 		checkServiceSelector(spec.field("selector"), service, network)
 		services = append(services, service)
@@ -84,7 +88,7 @@ func readServices(in input, network Network) []Service {
 func checkServiceNames(entry input, targets []ServiceTarget, owners map[string]string) {
 	var long, taken []string
 	for _, target := range targets {
-		if len(target.Name) > validation.DNS1035LabelMaxLength {
+		if len(target.Name) > validation.DNS1035LabelMaxLength && entry.field("name").IsNull() {
 			long = append(long, target.Name)
 		}
 		if owner := owners[target.Name]; owner != "" {
@@ -125,6 +129,15 @@ func checkServiceSpec(spec input) {
 	if clusterIP := spec.field("clusterIP"); clusterIP.text() != corev1.ClusterIPNone && !clusterIP.IsComputed() {
 		ports.required("list the ports that the Service offers")
 	}
+	checkServicePorts(ports)
+	for _, port := range ports.items() {
+		if nodePort := port.field("nodePort").nonZero(); nodePort.IsNumber() && (kind.IsNull() || kind.text() == "ClusterIP") {
+			nodePort.fail("needs the type NodePort or LoadBalancer: set the type, or remove it")
+		}
+	}
+}
+
+func checkServicePorts(ports input) {
 	names, numbers := map[string]bool{}, map[string]bool{}
 	for _, port := range ports.items() {
 		name := port.field("name").optional()
@@ -137,11 +150,7 @@ func checkServiceSpec(spec input) {
 		checkPortIsFree(port.field("port"), port, numbers)
 		checkProtocol(port.field("protocol"))
 		checkPortReference(port.field("targetPort").optional().nonZero())
-		nodePort := port.field("nodePort").nonZero()
-		checkPortNumber(nodePort)
-		if nodePort.IsNumber() && (kind.IsNull() || kind.text() == "ClusterIP") {
-			nodePort.fail("needs the type NodePort or LoadBalancer: set the type, or remove it")
-		}
+		checkPortNumber(port.field("nodePort").nonZero())
 	}
 }
 

@@ -22,12 +22,14 @@ type Network struct {
 	Rollout           Rollout
 	PlacementCheck    PlacementCheck
 	Rebalance         bool
+	Headless          Headless
 	Services          []Service
 	Labels            property.Value
 	Annotations       property.Value
 	ExternallyManaged []string
 	// Replacements are sorted by their entries.
 	Replacements []Replacement
+	TakeOver     bool
 }
 
 // Instance is one StatefulSet's settings, merged over the network's.
@@ -69,10 +71,11 @@ type Volume struct {
 	// Path is where the user wrote it: the instance's entry if it has one, or else the network's.
 	Path string
 	// Size is spelled as the API server stores it: 1024Mi is 1Gi.
-	Size             property.Value
-	StorageClassName property.Value
-	AccessModes      property.Value
-	DataSource       property.Value
+	Size                                      property.Value
+	StorageClassName                          property.Value
+	AccessModes                               property.Value
+	DataSource                                property.Value
+	Labels, Annotations, VolumeMode, Selector property.Value
 }
 
 // Files is one entry of files.
@@ -85,13 +88,21 @@ type Files struct {
 	DefaultMode property.Value
 }
 
+// Headless is headlessService.
+type Headless struct {
+	// Name is empty for the default, also where that is spelled out.
+	Name               string
+	Ports, Annotations property.Value
+}
+
 // Service is one entry of services.
 type Service struct {
-	Name        string
-	Spec        property.Value
-	Annotations property.Value
-	Instance    string
-	PerNode     bool
+	// Name is the entry's key, and ExactName its input `name`.
+	Name, ExactName string
+	Spec            property.Value
+	Annotations     property.Value
+	Instance        string
+	PerNode         bool
 }
 
 // Rollout holds the rollout.* inputs, apart from the lists, which Network.Instances carries.

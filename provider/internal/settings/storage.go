@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
@@ -15,18 +16,28 @@ import (
 // leastUnitless is the smallest size that can be meant as a number of bytes.
 const leastUnitless = 1 << 20
 
-var storageInputs = []string{"size", "storageClassName", "accessModes", "dataSource"}
+var storageInputs = []string{"size", "storageClassName", "accessModes", "dataSource", "labels", "annotations", "volumeMode", "selector"}
 
 func readStorage(in input) map[string]input {
 	volumes := map[string]input{}
 	for name, entry := range in.named(storageInputs) {
 		class := as[string](entry.field("storageClassName"))
 		class.optional().valid("storage class name", validation.IsDNS1123Subdomain)
+		labels, annotations := as[map[string]string](entry.field("labels")), as[map[string]string](entry.field("annotations"))
+		checkLabels(labels)
+		checkAnnotations(annotations)
+		mode, selector := as[string](entry.field("volumeMode")), as[metav1.LabelSelector](entry.field("selector"))
+		mode.oneOf(string(corev1.PersistentVolumeFilesystem), string(corev1.PersistentVolumeBlock))
+		checkLabelSelector(selector)
 		volumes[name] = entry.with(tree.Map(tree.Fields{
 			"size":             readSize(entry.field("size")),
 			"storageClassName": class.Value,
 			"accessModes":      readAccessModes(entry.field("accessModes")),
 			"dataSource":       readDataSource(entry.field("dataSource")),
+			"labels":           labels.Value,
+			"annotations":      annotations.Value,
+			"volumeMode":       mode.Value,
+			"selector":         selector.Value,
 		}))
 	}
 	return volumes
@@ -91,6 +102,10 @@ func mergeStorage(entry volumeEntry) Volume {
 		StorageClassName: entry.field("storageClassName").Value,
 		AccessModes:      entry.field("accessModes").Value,
 		DataSource:       entry.field("dataSource").Value,
+		Labels:           entry.merged("labels"),
+		Annotations:      entry.merged("annotations"),
+		VolumeMode:       entry.field("volumeMode").Value,
+		Selector:         entry.field("selector").Value,
 	}
 	if volume.Size.IsNull() {
 		entry.field("size").required("write a size such as 10Gi")
@@ -99,6 +114,23 @@ func mergeStorage(entry volumeEntry) Volume {
 		volume.AccessModes = tree.List(property.New(string(corev1.ReadWriteOnce)))
 	}
 	return volume
+}
+
+// checkVolumeMode looks for a mode that does not suit the containers. The API server admits such a pod, and it never starts.
+func checkVolumeMode(entry volumeEntry, template input) {
+	switch mode := entry.field("volumeMode"); {
+	case mode.text() == string(corev1.PersistentVolumeBlock):
+		if names, _ := volumesIn(template, "volumeMounts"); names[entry.name] {
+			mode.fail("gives a raw device, which a container has in volumeMounts: move it to volumeDevices, or remove the mode")
+		}
+	case !mode.IsComputed():
+		// A transform may set the mode, so an unset one is not refused.
+		if names, _ := volumesIn(template, "volumeDevices"); names[entry.name] && mode.IsNull() {
+			entry.written().warn("a container has this volume in volumeDevices, and cannot start on a file system: set volumeMode to Block")
+		} else if names[entry.name] {
+			mode.fail("gives a file system, which a container has in volumeDevices: move it to volumeMounts, or use Block")
+		}
+	}
 }
 
 // checkClaimNames refuses volumes whose claims would be another instance's: a-b of set c, and a of set b-c.

@@ -23,6 +23,8 @@ func GetNodes(ctx *pulumi.Context, args *GetNodesArgs, opts ...pulumi.InvokeOpti
 }
 
 type GetNodesArgs struct {
+	// The network's `headlessService`, whose `name` is part of each address. Its other fields are ignored.
+	HeadlessService *HeadlessServiceLayout `pulumi:"headlessService"`
 	// The network's instances by name. Where the language allows, pass the value that NodeNetwork takes: its other fields are ignored, though Pulumi makes the whole result unknown or secret if one of them is.
 	Instances map[string]InstanceLayout `pulumi:"instances"`
 	// The network's namespace.
@@ -44,6 +46,8 @@ func GetNodesOutput(ctx *pulumi.Context, args GetNodesOutputArgs, opts ...pulumi
 }
 
 type GetNodesOutputArgs struct {
+	// The network's `headlessService`, whose `name` is part of each address. Its other fields are ignored.
+	HeadlessService HeadlessServiceLayoutPtrInput `pulumi:"headlessService"`
 	// The network's instances by name. Where the language allows, pass the value that NodeNetwork takes: its other fields are ignored, though Pulumi makes the whole result unknown or secret if one of them is.
 	Instances InstanceLayoutMapInput `pulumi:"instances"`
 	// The network's namespace.

@@ -64,6 +64,8 @@ type nodeNetworkArgs struct {
 	ExternallyManaged []string `pulumi:"externallyManaged"`
 	// Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
 	Files map[string]Files `pulumi:"files"`
+	// The Service that gives each node its DNS name.
+	HeadlessService *HeadlessService `pulumi:"headlessService"`
 	// The image of the template's first container, as a shorthand.
 	Image *string `pulumi:"image"`
 	// The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's.
@@ -88,7 +90,7 @@ type nodeNetworkArgs struct {
 	Replicas *int `pulumi:"replicas"`
 	// How nodes are restarted after a change.
 	Rollout *Rollout `pulumi:"rollout"`
-	// Client Services by name. Each is created as `<network>-<name>`.
+	// Client Services by name. Each is created as `<network>-<name>`, unless it has a `name` of its own.
 	Services map[string]Service `pulumi:"services"`
 	// Prefer a host that runs no other node of the network. When hosts are short, nodes share one. Unset: false.
 	SpreadHosts *bool `pulumi:"spreadHosts"`
@@ -100,6 +102,8 @@ type nodeNetworkArgs struct {
 	SpreadZonesRequired *bool `pulumi:"spreadZonesRequired"`
 	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
 	Storage map[string]Volume `pulumi:"storage"`
+	// Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
+	TakeOver *bool `pulumi:"takeOver"`
 	// The pod template of every node. It is submitted unchanged, apart from the network's labels, the spread terms and the volumes for `files`.
 	Template corev1.PodTemplateSpec `pulumi:"template"`
 }
@@ -114,6 +118,8 @@ type NodeNetworkArgs struct {
 	ExternallyManaged []string
 	// Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
 	Files map[string]FilesArgs
+	// The Service that gives each node its DNS name.
+	HeadlessService *HeadlessServiceArgs
 	// The image of the template's first container, as a shorthand.
 	Image pulumi.StringPtrInput
 	// The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's.
@@ -138,7 +144,7 @@ type NodeNetworkArgs struct {
 	Replicas *int
 	// How nodes are restarted after a change.
 	Rollout *RolloutArgs
-	// Client Services by name. Each is created as `<network>-<name>`.
+	// Client Services by name. Each is created as `<network>-<name>`, unless it has a `name` of its own.
 	Services map[string]ServiceArgs
 	// Prefer a host that runs no other node of the network. When hosts are short, nodes share one. Unset: false.
 	SpreadHosts *bool
@@ -150,6 +156,8 @@ type NodeNetworkArgs struct {
 	SpreadZonesRequired *bool
 	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
 	Storage map[string]VolumeArgs
+	// Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
+	TakeOver *bool
 	// The pod template of every node. It is submitted unchanged, apart from the network's labels, the spread terms and the volumes for `files`.
 	Template corev1.PodTemplateSpecInput
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork/internal"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
+	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
@@ -239,6 +240,324 @@ func (o FilesMapOutput) MapIndex(k pulumi.StringInput) FilesOutput {
 	return pulumi.All(o, k).ApplyT(func(vs []interface{}) Files {
 		return vs[0].(map[string]Files)[vs[1].(string)]
 	}).(FilesOutput)
+}
+
+// The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+type HeadlessService struct {
+	// Annotations for this Service.
+	Annotations map[string]string `pulumi:"annotations"`
+	// The Service's name, which cannot change later. Unset: `<network>-nodes`.
+	Name *string `pulumi:"name"`
+	// The ports that it lists. Each named one gets SRV records.
+	Ports []corev1.ServicePort `pulumi:"ports"`
+}
+
+// HeadlessServiceInput is an input type that accepts HeadlessServiceArgs and HeadlessServiceOutput values.
+// You can construct a concrete instance of `HeadlessServiceInput` via:
+//
+//	HeadlessServiceArgs{...}
+type HeadlessServiceInput interface {
+	pulumi.Input
+
+	ToHeadlessServiceOutput() HeadlessServiceOutput
+	ToHeadlessServiceOutputWithContext(context.Context) HeadlessServiceOutput
+}
+
+// The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+type HeadlessServiceArgs struct {
+	// Annotations for this Service.
+	Annotations pulumi.StringMapInput `pulumi:"annotations"`
+	// The Service's name, which cannot change later. Unset: `<network>-nodes`.
+	Name *string `pulumi:"name"`
+	// The ports that it lists. Each named one gets SRV records.
+	Ports corev1.ServicePortArrayInput `pulumi:"ports"`
+}
+
+func (HeadlessServiceArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeadlessService)(nil)).Elem()
+}
+
+func (i HeadlessServiceArgs) ToHeadlessServiceOutput() HeadlessServiceOutput {
+	return i.ToHeadlessServiceOutputWithContext(context.Background())
+}
+
+func (i HeadlessServiceArgs) ToHeadlessServiceOutputWithContext(ctx context.Context) HeadlessServiceOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeadlessServiceOutput)
+}
+
+func (i HeadlessServiceArgs) ToHeadlessServicePtrOutput() HeadlessServicePtrOutput {
+	return i.ToHeadlessServicePtrOutputWithContext(context.Background())
+}
+
+func (i HeadlessServiceArgs) ToHeadlessServicePtrOutputWithContext(ctx context.Context) HeadlessServicePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeadlessServiceOutput).ToHeadlessServicePtrOutputWithContext(ctx)
+}
+
+// HeadlessServicePtrInput is an input type that accepts HeadlessServiceArgs, HeadlessServicePtr and HeadlessServicePtrOutput values.
+// You can construct a concrete instance of `HeadlessServicePtrInput` via:
+//
+//	        HeadlessServiceArgs{...}
+//
+//	or:
+//
+//	        nil
+type HeadlessServicePtrInput interface {
+	pulumi.Input
+
+	ToHeadlessServicePtrOutput() HeadlessServicePtrOutput
+	ToHeadlessServicePtrOutputWithContext(context.Context) HeadlessServicePtrOutput
+}
+
+type headlessServicePtrType HeadlessServiceArgs
+
+func HeadlessServicePtr(v *HeadlessServiceArgs) HeadlessServicePtrInput {
+	return (*headlessServicePtrType)(v)
+}
+
+func (*headlessServicePtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeadlessService)(nil)).Elem()
+}
+
+func (i *headlessServicePtrType) ToHeadlessServicePtrOutput() HeadlessServicePtrOutput {
+	return i.ToHeadlessServicePtrOutputWithContext(context.Background())
+}
+
+func (i *headlessServicePtrType) ToHeadlessServicePtrOutputWithContext(ctx context.Context) HeadlessServicePtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeadlessServicePtrOutput)
+}
+
+// The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+type HeadlessServiceOutput struct{ *pulumi.OutputState }
+
+func (HeadlessServiceOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeadlessService)(nil)).Elem()
+}
+
+func (o HeadlessServiceOutput) ToHeadlessServiceOutput() HeadlessServiceOutput {
+	return o
+}
+
+func (o HeadlessServiceOutput) ToHeadlessServiceOutputWithContext(ctx context.Context) HeadlessServiceOutput {
+	return o
+}
+
+func (o HeadlessServiceOutput) ToHeadlessServicePtrOutput() HeadlessServicePtrOutput {
+	return o.ToHeadlessServicePtrOutputWithContext(context.Background())
+}
+
+func (o HeadlessServiceOutput) ToHeadlessServicePtrOutputWithContext(ctx context.Context) HeadlessServicePtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v HeadlessService) *HeadlessService {
+		return &v
+	}).(HeadlessServicePtrOutput)
+}
+
+// Annotations for this Service.
+func (o HeadlessServiceOutput) Annotations() pulumi.StringMapOutput {
+	return o.ApplyT(func(v HeadlessService) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
+}
+
+// The Service's name, which cannot change later. Unset: `<network>-nodes`.
+func (o HeadlessServiceOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeadlessService) *string { return v.Name }).(pulumi.StringPtrOutput)
+}
+
+// The ports that it lists. Each named one gets SRV records.
+func (o HeadlessServiceOutput) Ports() corev1.ServicePortArrayOutput {
+	return o.ApplyT(func(v HeadlessService) []corev1.ServicePort { return v.Ports }).(corev1.ServicePortArrayOutput)
+}
+
+type HeadlessServicePtrOutput struct{ *pulumi.OutputState }
+
+func (HeadlessServicePtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeadlessService)(nil)).Elem()
+}
+
+func (o HeadlessServicePtrOutput) ToHeadlessServicePtrOutput() HeadlessServicePtrOutput {
+	return o
+}
+
+func (o HeadlessServicePtrOutput) ToHeadlessServicePtrOutputWithContext(ctx context.Context) HeadlessServicePtrOutput {
+	return o
+}
+
+func (o HeadlessServicePtrOutput) Elem() HeadlessServiceOutput {
+	return o.ApplyT(func(v *HeadlessService) HeadlessService {
+		if v != nil {
+			return *v
+		}
+		var ret HeadlessService
+		return ret
+	}).(HeadlessServiceOutput)
+}
+
+// Annotations for this Service.
+func (o HeadlessServicePtrOutput) Annotations() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *HeadlessService) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Annotations
+	}).(pulumi.StringMapOutput)
+}
+
+// The Service's name, which cannot change later. Unset: `<network>-nodes`.
+func (o HeadlessServicePtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *HeadlessService) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Name
+	}).(pulumi.StringPtrOutput)
+}
+
+// The ports that it lists. Each named one gets SRV records.
+func (o HeadlessServicePtrOutput) Ports() corev1.ServicePortArrayOutput {
+	return o.ApplyT(func(v *HeadlessService) []corev1.ServicePort {
+		if v == nil {
+			return nil
+		}
+		return v.Ports
+	}).(corev1.ServicePortArrayOutput)
+}
+
+// The part of `headlessService` that decides the nodes' addresses.
+type HeadlessServiceLayout struct {
+	// The Service's name. Unset: `<network>-nodes`.
+	Name *string `pulumi:"name"`
+}
+
+// HeadlessServiceLayoutInput is an input type that accepts HeadlessServiceLayoutArgs and HeadlessServiceLayoutOutput values.
+// You can construct a concrete instance of `HeadlessServiceLayoutInput` via:
+//
+//	HeadlessServiceLayoutArgs{...}
+type HeadlessServiceLayoutInput interface {
+	pulumi.Input
+
+	ToHeadlessServiceLayoutOutput() HeadlessServiceLayoutOutput
+	ToHeadlessServiceLayoutOutputWithContext(context.Context) HeadlessServiceLayoutOutput
+}
+
+// The part of `headlessService` that decides the nodes' addresses.
+type HeadlessServiceLayoutArgs struct {
+	// The Service's name. Unset: `<network>-nodes`.
+	Name pulumi.StringPtrInput `pulumi:"name"`
+}
+
+func (HeadlessServiceLayoutArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeadlessServiceLayout)(nil)).Elem()
+}
+
+func (i HeadlessServiceLayoutArgs) ToHeadlessServiceLayoutOutput() HeadlessServiceLayoutOutput {
+	return i.ToHeadlessServiceLayoutOutputWithContext(context.Background())
+}
+
+func (i HeadlessServiceLayoutArgs) ToHeadlessServiceLayoutOutputWithContext(ctx context.Context) HeadlessServiceLayoutOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeadlessServiceLayoutOutput)
+}
+
+func (i HeadlessServiceLayoutArgs) ToHeadlessServiceLayoutPtrOutput() HeadlessServiceLayoutPtrOutput {
+	return i.ToHeadlessServiceLayoutPtrOutputWithContext(context.Background())
+}
+
+func (i HeadlessServiceLayoutArgs) ToHeadlessServiceLayoutPtrOutputWithContext(ctx context.Context) HeadlessServiceLayoutPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeadlessServiceLayoutOutput).ToHeadlessServiceLayoutPtrOutputWithContext(ctx)
+}
+
+// HeadlessServiceLayoutPtrInput is an input type that accepts HeadlessServiceLayoutArgs, HeadlessServiceLayoutPtr and HeadlessServiceLayoutPtrOutput values.
+// You can construct a concrete instance of `HeadlessServiceLayoutPtrInput` via:
+//
+//	        HeadlessServiceLayoutArgs{...}
+//
+//	or:
+//
+//	        nil
+type HeadlessServiceLayoutPtrInput interface {
+	pulumi.Input
+
+	ToHeadlessServiceLayoutPtrOutput() HeadlessServiceLayoutPtrOutput
+	ToHeadlessServiceLayoutPtrOutputWithContext(context.Context) HeadlessServiceLayoutPtrOutput
+}
+
+type headlessServiceLayoutPtrType HeadlessServiceLayoutArgs
+
+func HeadlessServiceLayoutPtr(v *HeadlessServiceLayoutArgs) HeadlessServiceLayoutPtrInput {
+	return (*headlessServiceLayoutPtrType)(v)
+}
+
+func (*headlessServiceLayoutPtrType) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeadlessServiceLayout)(nil)).Elem()
+}
+
+func (i *headlessServiceLayoutPtrType) ToHeadlessServiceLayoutPtrOutput() HeadlessServiceLayoutPtrOutput {
+	return i.ToHeadlessServiceLayoutPtrOutputWithContext(context.Background())
+}
+
+func (i *headlessServiceLayoutPtrType) ToHeadlessServiceLayoutPtrOutputWithContext(ctx context.Context) HeadlessServiceLayoutPtrOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(HeadlessServiceLayoutPtrOutput)
+}
+
+// The part of `headlessService` that decides the nodes' addresses.
+type HeadlessServiceLayoutOutput struct{ *pulumi.OutputState }
+
+func (HeadlessServiceLayoutOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*HeadlessServiceLayout)(nil)).Elem()
+}
+
+func (o HeadlessServiceLayoutOutput) ToHeadlessServiceLayoutOutput() HeadlessServiceLayoutOutput {
+	return o
+}
+
+func (o HeadlessServiceLayoutOutput) ToHeadlessServiceLayoutOutputWithContext(ctx context.Context) HeadlessServiceLayoutOutput {
+	return o
+}
+
+func (o HeadlessServiceLayoutOutput) ToHeadlessServiceLayoutPtrOutput() HeadlessServiceLayoutPtrOutput {
+	return o.ToHeadlessServiceLayoutPtrOutputWithContext(context.Background())
+}
+
+func (o HeadlessServiceLayoutOutput) ToHeadlessServiceLayoutPtrOutputWithContext(ctx context.Context) HeadlessServiceLayoutPtrOutput {
+	return o.ApplyTWithContext(ctx, func(_ context.Context, v HeadlessServiceLayout) *HeadlessServiceLayout {
+		return &v
+	}).(HeadlessServiceLayoutPtrOutput)
+}
+
+// The Service's name. Unset: `<network>-nodes`.
+func (o HeadlessServiceLayoutOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v HeadlessServiceLayout) *string { return v.Name }).(pulumi.StringPtrOutput)
+}
+
+type HeadlessServiceLayoutPtrOutput struct{ *pulumi.OutputState }
+
+func (HeadlessServiceLayoutPtrOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((**HeadlessServiceLayout)(nil)).Elem()
+}
+
+func (o HeadlessServiceLayoutPtrOutput) ToHeadlessServiceLayoutPtrOutput() HeadlessServiceLayoutPtrOutput {
+	return o
+}
+
+func (o HeadlessServiceLayoutPtrOutput) ToHeadlessServiceLayoutPtrOutputWithContext(ctx context.Context) HeadlessServiceLayoutPtrOutput {
+	return o
+}
+
+func (o HeadlessServiceLayoutPtrOutput) Elem() HeadlessServiceLayoutOutput {
+	return o.ApplyT(func(v *HeadlessServiceLayout) HeadlessServiceLayout {
+		if v != nil {
+			return *v
+		}
+		var ret HeadlessServiceLayout
+		return ret
+	}).(HeadlessServiceLayoutOutput)
+}
+
+// The Service's name. Unset: `<network>-nodes`.
+func (o HeadlessServiceLayoutPtrOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v *HeadlessServiceLayout) *string {
+		if v == nil {
+			return nil
+		}
+		return v.Name
+	}).(pulumi.StringPtrOutput)
 }
 
 // One StatefulSet of a network. What it sets wins over the network's setting, and what it leaves unset is inherited.
@@ -1219,6 +1538,8 @@ type Service struct {
 	Annotations map[string]string `pulumi:"annotations"`
 	// The instance whose nodes it selects. Unset: every instance.
 	Instance *string `pulumi:"instance"`
+	// The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
+	Name *string `pulumi:"name"`
 	// Whether to create a Service for each selected node. Unset: false.
 	PerNode *bool `pulumi:"perNode"`
 	// The Service's spec. Its `selector` narrows the network's selector.
@@ -1242,6 +1563,8 @@ type ServiceArgs struct {
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
 	// The instance whose nodes it selects. Unset: every instance.
 	Instance *string `pulumi:"instance"`
+	// The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
+	Name *string `pulumi:"name"`
 	// Whether to create a Service for each selected node. Unset: false.
 	PerNode *bool `pulumi:"perNode"`
 	// The Service's spec. Its `selector` narrows the network's selector.
@@ -1308,6 +1631,11 @@ func (o ServiceOutput) Annotations() pulumi.StringMapOutput {
 // The instance whose nodes it selects. Unset: every instance.
 func (o ServiceOutput) Instance() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Service) *string { return v.Instance }).(pulumi.StringPtrOutput)
+}
+
+// The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
+func (o ServiceOutput) Name() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Service) *string { return v.Name }).(pulumi.StringPtrOutput)
 }
 
 // Whether to create a Service for each selected node. Unset: false.
@@ -1560,12 +1888,20 @@ func (o StepPtrOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 type Volume struct {
 	// The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
 	AccessModes []string `pulumi:"accessModes"`
+	// Annotations for new claims. A later change affects no claim that exists.
+	Annotations map[string]string `pulumi:"annotations"`
 	// A snapshot or claim that new claims start from. A later change affects no claim that exists.
 	DataSource *corev1.TypedLocalObjectReference `pulumi:"dataSource"`
+	// Labels for new claims. A later change affects no claim that exists.
+	Labels map[string]string `pulumi:"labels"`
+	// Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
+	Selector *metav1.LabelSelector `pulumi:"selector"`
 	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
 	Size *string `pulumi:"size"`
 	// The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
 	StorageClassName *string `pulumi:"storageClassName"`
+	// `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
+	VolumeMode *string `pulumi:"volumeMode"`
 }
 
 // VolumeInput is an input type that accepts VolumeArgs and VolumeOutput values.
@@ -1583,12 +1919,20 @@ type VolumeInput interface {
 type VolumeArgs struct {
 	// The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
 	AccessModes pulumi.StringArrayInput `pulumi:"accessModes"`
+	// Annotations for new claims. A later change affects no claim that exists.
+	Annotations pulumi.StringMapInput `pulumi:"annotations"`
 	// A snapshot or claim that new claims start from. A later change affects no claim that exists.
 	DataSource corev1.TypedLocalObjectReferencePtrInput `pulumi:"dataSource"`
+	// Labels for new claims. A later change affects no claim that exists.
+	Labels pulumi.StringMapInput `pulumi:"labels"`
+	// Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
+	Selector metav1.LabelSelectorPtrInput `pulumi:"selector"`
 	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
 	Size pulumi.StringPtrInput `pulumi:"size"`
 	// The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
 	StorageClassName pulumi.StringPtrInput `pulumi:"storageClassName"`
+	// `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
+	VolumeMode pulumi.StringPtrInput `pulumi:"volumeMode"`
 }
 
 func (VolumeArgs) ElementType() reflect.Type {
@@ -1648,9 +1992,24 @@ func (o VolumeOutput) AccessModes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v Volume) []string { return v.AccessModes }).(pulumi.StringArrayOutput)
 }
 
+// Annotations for new claims. A later change affects no claim that exists.
+func (o VolumeOutput) Annotations() pulumi.StringMapOutput {
+	return o.ApplyT(func(v Volume) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
+}
+
 // A snapshot or claim that new claims start from. A later change affects no claim that exists.
 func (o VolumeOutput) DataSource() corev1.TypedLocalObjectReferencePtrOutput {
 	return o.ApplyT(func(v Volume) *corev1.TypedLocalObjectReference { return v.DataSource }).(corev1.TypedLocalObjectReferencePtrOutput)
+}
+
+// Labels for new claims. A later change affects no claim that exists.
+func (o VolumeOutput) Labels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v Volume) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
+}
+
+// Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
+func (o VolumeOutput) Selector() metav1.LabelSelectorPtrOutput {
+	return o.ApplyT(func(v Volume) *metav1.LabelSelector { return v.Selector }).(metav1.LabelSelectorPtrOutput)
 }
 
 // The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
@@ -1661,6 +2020,11 @@ func (o VolumeOutput) Size() pulumi.StringPtrOutput {
 // The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
 func (o VolumeOutput) StorageClassName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Volume) *string { return v.StorageClassName }).(pulumi.StringPtrOutput)
+}
+
+// `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
+func (o VolumeOutput) VolumeMode() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v Volume) *string { return v.VolumeMode }).(pulumi.StringPtrOutput)
 }
 
 type VolumeMapOutput struct{ *pulumi.OutputState }
@@ -1688,6 +2052,10 @@ func init() {
 	pulumi.RegisterInputType(reflect.TypeOf((*EndpointMapInput)(nil)).Elem(), EndpointMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FilesInput)(nil)).Elem(), FilesArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*FilesMapInput)(nil)).Elem(), FilesMap{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeadlessServiceInput)(nil)).Elem(), HeadlessServiceArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeadlessServicePtrInput)(nil)).Elem(), HeadlessServiceArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeadlessServiceLayoutInput)(nil)).Elem(), HeadlessServiceLayoutArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*HeadlessServiceLayoutPtrInput)(nil)).Elem(), HeadlessServiceLayoutArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstanceInput)(nil)).Elem(), InstanceArgs{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstanceMapInput)(nil)).Elem(), InstanceMap{})
 	pulumi.RegisterInputType(reflect.TypeOf((*InstanceLayoutInput)(nil)).Elem(), InstanceLayoutArgs{})
@@ -1708,6 +2076,10 @@ func init() {
 	pulumi.RegisterOutputType(EndpointMapOutput{})
 	pulumi.RegisterOutputType(FilesOutput{})
 	pulumi.RegisterOutputType(FilesMapOutput{})
+	pulumi.RegisterOutputType(HeadlessServiceOutput{})
+	pulumi.RegisterOutputType(HeadlessServicePtrOutput{})
+	pulumi.RegisterOutputType(HeadlessServiceLayoutOutput{})
+	pulumi.RegisterOutputType(HeadlessServiceLayoutPtrOutput{})
 	pulumi.RegisterOutputType(InstanceOutput{})
 	pulumi.RegisterOutputType(InstanceMapOutput{})
 	pulumi.RegisterOutputType(InstanceLayoutOutput{})

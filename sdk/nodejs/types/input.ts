@@ -27,6 +27,44 @@ export interface FilesArgs {
 }
 
 /**
+ * The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+ */
+export interface HeadlessServiceArgs {
+    /**
+     * Annotations for this Service.
+     */
+    annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The Service's name, which cannot change later. Unset: `<network>-nodes`.
+     */
+    name?: string;
+    /**
+     * The ports that it lists. Each named one gets SRV records.
+     */
+    ports?: pulumi.Input<pulumi.Input<pulumiKubernetes.types.input.core.v1.ServicePort>[] | undefined>;
+}
+
+/**
+ * The part of `headlessService` that decides the nodes' addresses.
+ */
+export interface HeadlessServiceLayout {
+    /**
+     * The Service's name. Unset: `<network>-nodes`.
+     */
+    name?: string;
+}
+
+/**
+ * The part of `headlessService` that decides the nodes' addresses.
+ */
+export interface HeadlessServiceLayoutArgs {
+    /**
+     * The Service's name. Unset: `<network>-nodes`.
+     */
+    name?: pulumi.Input<string | undefined>;
+}
+
+/**
  * One StatefulSet of a network. What it sets wins over the network's setting, and what it leaves unset is inherited.
  */
 export interface InstanceArgs {
@@ -193,6 +231,10 @@ export interface ServiceArgs {
      */
     instance?: string;
     /**
+     * The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
+     */
+    name?: string;
+    /**
      * Whether to create a Service for each selected node. Unset: false.
      */
     perNode?: boolean;
@@ -237,9 +279,21 @@ export interface VolumeArgs {
      */
     accessModes?: pulumi.Input<pulumi.Input<string>[] | undefined>;
     /**
+     * Annotations for new claims. A later change affects no claim that exists.
+     */
+    annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
      * A snapshot or claim that new claims start from. A later change affects no claim that exists.
      */
     dataSource?: pulumi.Input<pulumiKubernetes.types.input.core.v1.TypedLocalObjectReference | undefined>;
+    /**
+     * Labels for new claims. A later change affects no claim that exists.
+     */
+    labels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
+     */
+    selector?: pulumi.Input<pulumiKubernetes.types.input.meta.v1.LabelSelector | undefined>;
     /**
      * The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
      */
@@ -248,4 +302,8 @@ export interface VolumeArgs {
      * The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
      */
     storageClassName?: pulumi.Input<string | undefined>;
+    /**
+     * `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
+     */
+    volumeMode?: pulumi.Input<string | undefined>;
 }

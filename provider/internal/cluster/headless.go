@@ -1,0 +1,74 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// WithHeadless returns a client for a network whose headless Service has a name of its own. Empty stands for the default.
+func (c *Client) WithHeadless(name string) *Client {
+	bound := *c
+	bound.headless = name
+	return &bound
+}
+
+// FindHeadless is WithHeadless for whoever has only the cluster to go by.
+func (c *Client) FindHeadless(ctx context.Context, namespace, network string) (*Client, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	// A StatefulSet of someone else's may have the labels too, and the only one of ours may be in the middle of being made anew.
+	for page := ofNetwork(network); ; {
+		page.Limit = 10
+		sets, err := c.api.AppsV1().StatefulSets(namespace).List(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		for _, set := range sets.Items {
+			if set.Annotations[settings.DigestAnnotation] != "" {
+				return c.WithHeadless(set.Spec.ServiceName), nil
+			}
+		}
+		if page.Continue = sets.Continue; page.Continue == "" {
+			break
+		}
+	}
+	one := ofNetwork(network)
+	one.Limit = 1
+	pods, err := c.api.CoreV1().Pods(namespace).List(ctx, one)
+	if err != nil || len(pods.Items) == 0 {
+		return c, err
+	}
+	return c.WithHeadless(pods.Items[0].Spec.Subdomain), nil
+}
+
+func (c *Client) headlessOf(network string) string {
+	return cmp.Or(c.headless, settings.HeadlessService(network))
+}
+
+// Record writes a network's journal.
+func (c *Client) Record(ctx context.Context, namespace, name string, journal network.Journal) error {
+	return c.annotateHeadless(ctx, namespace, name, settings.JournalAnnotation, new(journal.String()))
+}
+
+// annotateHeadless removes the annotation for nil.
+func (c *Client) annotateHeadless(ctx context.Context, namespace, name, key string, value *string) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	patch, err := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": {key: value}}})
+	if err != nil {
+		return err
+	}
+	_, err = c.api.CoreV1().Services(namespace).Patch(ctx, c.headlessOf(name), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+	if apierrors.IsNotFound(err) {
+		return network.ErrNoService
+	}
+	return err
+}
