@@ -38,7 +38,7 @@ soak:
 	@go run ./provider/internal/sim/soak $(if $(RUNS),-runs $(RUNS)) $(if $(SEED),-seed $(SEED))
 
 e2e: tools build typescript
-	@tools/install.sh terraform
+	@tools/install.sh terraform helm
 	cd tests && go test -count 1 -p 1 -timeout 40m $(E2E)
 
 # ONLY=Redis runs the tests that have that in their names.

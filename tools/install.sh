@@ -84,6 +84,7 @@ for group; do
 		;;
 	linters) from_conda "golangci-lint=2.12.2 actionlint=1.7.12" golangci-lint actionlint ;;
 	terraform) from_conda "opentofu=1.11.5 terraform-provider-kubernetes=3.1.0" tofu ;;
+	helm) from_conda "kubernetes-helm=4.2.0" helm ;;
 	guest) guest ;;
 	redis) from_conda "redis-server=7.4.7" redis-server redis-cli redis-sentinel ;;
 	servers)

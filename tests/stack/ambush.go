@@ -18,6 +18,8 @@ import (
 // Ambush is a stack whose updates can be killed right after a chosen request of the plugin's.
 type Ambush struct {
 	*Stack
+	// AnyWriter makes the Kubernetes provider's writes count too.
+	AnyWriter bool
 
 	mutex   sync.Mutex
 	pending []*regexp.Regexp
@@ -64,7 +66,7 @@ func (a *Ambush) UpKilledAfter(program pulumi.RunFunc, writes ...string) {
 }
 
 func (a *Ambush) isLast(request *http.Request) *Run {
-	if !strings.HasPrefix(request.UserAgent(), "pulumi-nodenetwork") || request.Method == http.MethodGet || request.URL.Query().Has("dryRun") {
+	if !a.AnyWriter && !strings.HasPrefix(request.UserAgent(), "pulumi-nodenetwork") || request.Method == http.MethodGet || request.URL.Query().Has("dryRun") {
 		return nil
 	}
 	a.mutex.Lock()

@@ -156,6 +156,9 @@ func (noRight) Is(target error) bool { return target == ErrNoRight }
 // LacksRight says whether an error is the answer to a request that the account may not make.
 func LacksRight(err error) bool { return errors.Is(err, ErrNoRight) || apierrors.IsForbidden(err) }
 
+// IsDenial says whether the error of a Trial is the cluster's verdict, and no mishap on the way.
+func IsDenial(err error) bool { return errors.As(err, new(*Rejection)) || errors.Is(err, ErrNoRight) }
+
 // The built-in admission plugins give no structured cause for a missing ServiceAccount, PriorityClass or RuntimeClass.
 func refersToMissingObject(message string) bool {
 	return strings.Contains(message, "error looking up service account") ||

@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
@@ -132,8 +131,7 @@ func (c *Client) TryRemake(ctx context.Context, remade *appsv1.StatefulSet) erro
 	defer cancel()
 	trial := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: remade.Name, Labels: remade.Labels, Annotations: remade.Annotations}, Spec: remade.Spec}
 	_, err := c.api.AppsV1().StatefulSets(remade.Namespace).Create(ctx, trial, metav1.CreateOptions{DryRun: dryRun})
-	// These two come after every other check, and the old StatefulSet may be the cause of both.
-	if err == nil || apierrors.IsAlreadyExists(err) || quota.ParseExcess(err.Error()).FitsInPlaceOfItsLike() {
+	if passesButForItsLike(err) {
 		return nil
 	}
 	return c.classify(ctx, err, request)

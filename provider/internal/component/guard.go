@@ -40,6 +40,16 @@ type guardInputs struct {
 	Briefing briefing `json:"briefing"`
 }
 
+// unresolved returns the doubts about objects that the last update did not have. Format version 1 lists none, and is trusted.
+func (in guardInputs) unresolved(doubts map[string]string) (refusals []string) {
+	for _, object := range slices.Sorted(maps.Keys(doubts)) {
+		if !slices.Contains(in.Objects, object) && (in.Objects != nil || in.Record.Network == "") {
+			refusals = append(refusals, doubts[object])
+		}
+	}
+	return refusals
+}
+
 // past is what a Guard's old inputs tell the rest of the update. They are saved before any object is touched.
 type past struct {
 	secrets mask.Secrets
@@ -77,6 +87,9 @@ type briefing struct {
 	Refusals []string `json:"refusals"`
 	// Shrinking names the StatefulSets whose nodes the messages take to be leaving.
 	Shrinking []string `json:"shrinking"`
+	// Adopted names the StatefulSets that takeOver adopts. Doubts are those of takeover.Report.
+	Adopted []string          `json:"adopted"`
+	Doubts  map[string]string `json:"doubts"`
 	// These three are those of preflight.Report, network.Snapshot and guard.Record.
 	Remade   []string     `json:"remade"`
 	SetAside bool         `json:"setAside"`
@@ -90,6 +103,7 @@ func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error
 		URN: n.reporter.urn, Owner: resource.URN(n.live.Journal.Owner), Settled: n.report.Settled,
 		Health: n.report.Health, Warnings: n.report.Warnings, Notes: n.notes(), Refusals: n.report.Refusals,
 		Remade: n.report.Remade, SetAside: n.live.SetAside, Reach: n.reach(),
+		Adopted: slices.Sorted(maps.Keys(n.takeover.Sets)), Doubts: n.doubts,
 	}
 	for _, shrink := range n.report.Shrinks {
 		brief.Shrinking = append(brief.Shrinking, shrink.Name)
@@ -106,9 +120,9 @@ func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error
 
 func (n *nodeNetwork) notes() []string {
 	if n.ctx.DryRun() {
-		return slices.Concat(n.report.Plan, n.report.Notes)
+		return slices.Concat(n.report.Opening, n.report.Plan, n.report.Notes)
 	}
-	return n.report.Notes
+	return slices.Concat(n.report.Opening, n.report.Notes)
 }
 
 // hasSecretIdentity says whether what the Guard and the Rollout store holds a secret.
@@ -143,7 +157,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		if live, err = readGuarded(ctx, *wanted.Cluster, old.Record, wanted.Record, brief.SetAside); err != nil {
 			return nil, errors.New(displayed(unreachable(err).Error(), network.secrets))
 		}
-		live.Owner, live.Self = brief.Owner, brief.URN
+		live.Owner, live.Self, live.Adopted = brief.Owner, brief.URN, brief.Adopted
 	}
 	verdict := guard.Check(old.Record, wanted.Record, live)
 	strays := slices.DeleteFunc(brief.Shrinking, func(set string) bool { return old.Record.Has(set) || wanted.Record.Has(set) })
@@ -152,6 +166,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 	if surprises {
 		brief.Refusals, brief.Warnings, brief.Notes = nil, nil, nil // See reconsider.
 	}
+	brief.Refusals = append(brief.Refusals, old.unresolved(brief.Doubts)...)
 	if len(verdict.Refusals)+len(brief.Refusals) > 0 {
 		cause := errors.New(strings.TrimSpace(verdict.Refusals.Error() + "\n" + strings.Join(brief.Refusals, "\n")))
 		return &pulumirpc.CheckResponse{Failures: []*pulumirpc.CheckFailure{{Reason: displayed(refusal(cause).Error(), network.secrets)}}}, nil

@@ -70,8 +70,8 @@ func (n *nodeNetwork) needed(live network.Snapshot, pods map[string]*corev1.Pod)
 		}
 	}
 	for ref, object := range n.inventory.live {
-		if service, ok := object.(*unstructured.Unstructured); ok && ref.Kind == "Service" && n.mayHaveRendered(ref, object) {
-			node, _, _ := unstructured.NestedString(service.Object, "spec", "selector", appsv1.StatefulSetPodNameLabel)
+		if whole, ok := object.(*unstructured.Unstructured); ok && ref.Kind == service && n.mayHaveRendered(ref, object) {
+			node, _, _ := unstructured.NestedString(whole.Object, "spec", "selector", appsv1.StatefulSetPodNameLabel)
 			if pods[node] != nil && n.isSurplus(node) {
 				needed[ref] = true
 			}

@@ -24,7 +24,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
-const statefulSet, disruptionBudget = "StatefulSet", "PodDisruptionBudget"
+const statefulSet, service, disruptionBudget = "StatefulSet", "Service", "PodDisruptionBudget"
 
 // inventory is what the cluster has of a component's objects. Pulumi's state may say otherwise.
 type inventory struct {

@@ -1,6 +1,7 @@
 package component
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/takeover"
 )
 
 // nodeNetwork is a NodeNetwork while it is being constructed.
@@ -29,6 +31,9 @@ type nodeNetwork struct {
 	inventory *inventory
 	live      network.Snapshot
 	report    preflight.Report
+	// takeover is empty without takeOver. doubts are those of takeover.Report.
+	takeover takeover.Takeover
+	doubts   map[string]string
 	// sameCluster means that the headless Service is the very one that Pulumi knows.
 	sameCluster bool
 	// hooks are registered, and formerOutputs read, with the first object.
@@ -105,7 +110,7 @@ func (n *nodeNetwork) inspect(ctx context.Context) error {
 		return unreachable(err)
 	}
 	if err != nil {
-		n.client = nil
+		n.client, n.takeover, n.doubts = nil, takeover.Takeover{}, nil
 		n.report.Warnings = []string{"The cluster cannot be read, so this preview does not forecast restarts or placement: " +
 			err.Error() + ". The update checks them before it changes anything."}
 	}
@@ -117,6 +122,12 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 	if err != nil {
 		return err
 	}
+	adoption, err := n.takeover.Check(ctx, n.objects)
+	if n.report = (preflight.Report{Refusals: adoption.Refusals}); err != nil {
+		return err
+	} else if len(adoption.Refusals) > 0 {
+		return n.checkObjects(ctx) // A refresh and a destroy go on, and need the inventory.
+	}
 	var dependsOn []string
 	for _, urn := range n.request.GetDependencies() {
 		dependsOn = append(dependsOn, string(resource.URN(urn).Type()))
@@ -127,6 +138,8 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 	if err != nil {
 		return err
 	}
+	n.doubts, n.report.Warnings = adoption.Doubts, append(adoption.Warnings, n.report.Warnings...)
+	n.report.Opening = adoption.Notes
 	n.checkLastVolumes()
 	if err = n.checkObjects(ctx); err != nil && n.ctx.DryRun() {
 		n.report.Warnings = append(n.report.Warnings, report.Unchecked("Whether the objects are as Pulumi has saved them, and valid,", err))
@@ -170,6 +183,12 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 			n.objects.StatefulSets[i].Body = withAnUnknown(property.New(set.Body)).AsMap()
 		}
 	}
+	if n.ctx.DryRun() {
+		n.skipDryRuns()
+	}
+	if err == nil && !n.settings.TakeOver {
+		err = n.doubtNamesakes(ctx)
+	}
 	return err
 }
 
@@ -187,10 +206,16 @@ func (n *nodeNetwork) readCluster(ctx context.Context) (err error) {
 	if n.live, err = preflight.Read(ctx, n.client, cluster.WallClock{}, n.settings, n.ctx.DryRun()); err != nil {
 		return err
 	}
+	if n.settings.TakeOver {
+		if n.takeover, err = takeover.Read(ctx, n.client, n.settings, n.live); err != nil {
+			return err
+		}
+		n.live = n.takeover.Cleared(n.live)
+	}
 	// The per-node Services and the outputs follow whoever does the scaling.
 	if n.settings.ScaledByOthers() {
 		for i, instance := range n.settings.Instances {
-			if set := n.live.Sets[instance.StatefulSet]; set != nil {
+			if set := cmp.Or(n.live.Sets[instance.StatefulSet], n.takeover.Sets[instance.StatefulSet]); set != nil {
 				n.settings.Instances[i].Replicas = int(*set.Spec.Replicas)
 			}
 		}

@@ -23,6 +23,9 @@ func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource
 	if n.hooks, err = n.registerHooks(ctx); err != nil {
 		return nil, nil, err
 	}
+	if err := n.beginTakeover(ctx); err != nil {
+		return nil, nil, err
+	}
 	add := func(object render.Object, name string, after []pulumi.Resource, options ...pulumi.ResourceOption) *child {
 		added, registerErr := n.registerObject(object, name, after, append(options, n.safeguards(object))...)
 		all, err = append(all, added), errors.Join(err, registerErr)
@@ -56,7 +59,7 @@ func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource
 	}
 	addSets(n.objects, false)
 	for _, object := range n.objects.Services {
-		add(object, n.nameOf(object), guarded)
+		add(object, n.nameOf(object), guarded, n.keepingAddress(object))
 	}
 	if err != nil {
 		return nil, nil, err
@@ -116,7 +119,7 @@ func (n *nodeNetwork) mayHaveRendered(ref drift.Ref, live metav1.Object) bool {
 	switch ref.Kind {
 	case statefulSet:
 		return live.GetAnnotations()[render.DigestAnnotation] != ""
-	case "Service":
+	case service:
 		past, _ := n.server.pastOf(n.reporter.urn)
 		return live.GetAnnotations()[settings.SkipAwaitAnnotation] != "" && (strings.HasPrefix(ref.Name, n.settings.Name+"-") || slices.Contains(past.begun, ref.String()))
 	case disruptionBudget:
@@ -139,7 +142,7 @@ func mountedBy(set render.Object, files map[string]pulumi.Resource) (mounted []p
 func (n *nodeNetwork) frozenPaths(set render.Object) []string {
 	paths := slices.Clone(n.settings.ExternallyManaged)
 	// A change to the claim templates would replace the StatefulSet. The rollout makes it anew around its pods instead.
-	if n.client == nil || n.live.Sets[set.Name] != nil {
+	if n.client == nil || n.live.Sets[set.Name] != nil || n.takeover.Adopts(refOf(set)) {
 		paths = append(paths, "spec.volumeClaimTemplates")
 	}
 	// The update will refuse another namespace, so the preview must not show a replacement for an unknown one.

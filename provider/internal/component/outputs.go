@@ -72,12 +72,12 @@ func (n *nodeNetwork) endpoints(ctx context.Context) (_ pulumi.Input, err error)
 	endpoints := pulumi.Map{}
 	for _, object := range n.objects.Services {
 		endpoint := pulumi.Map{"cluster": toInput(render.Address(object.Name, n.settings.Namespace))}
-		switch service := live[object.Name]; {
+		switch found := live[object.Name]; {
 		case !mayBeLoadBalancer(object) || n.target.Directory != "":
-		case service != nil && len(service.Status.LoadBalancer.Ingress) > 0:
-			ingress := service.Status.LoadBalancer.Ingress[0]
+		case found != nil && len(found.Status.LoadBalancer.Ingress) > 0:
+			ingress := found.Status.LoadBalancer.Ingress[0]
 			endpoint["external"] = pulumi.String(cmp.Or(ingress.Hostname, ingress.IP))
-		case n.ctx.DryRun() && (service == nil || service.Spec.Type != corev1.ServiceTypeLoadBalancer):
+		case n.ctx.DryRun() && (found == nil || found.Spec.Type != corev1.ServiceTypeLoadBalancer):
 			endpoint["external"] = pulumi.UnsafeUnknownOutput(nil)
 		}
 		endpoints[object.Name] = endpoint

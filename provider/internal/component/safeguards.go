@@ -27,7 +27,7 @@ var errReplacement = errors.New("provider: its settings reach the cluster that t
 
 // objectHooks are those of a network's objects. All are empty without a cluster.
 type objectHooks struct {
-	refuse, clear, prepare []*pulumi.ResourceHook
+	refuse, clear, prepare, makeWay []*pulumi.ResourceHook
 }
 
 func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err error) {
@@ -37,13 +37,16 @@ func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err
 	if n.formerOutputs, err = n.stateOf(ctx, string(n.reporter.urn)); err != nil {
 		return hooks, err
 	}
-	var clearErr, prepareErr error
+	var clearErr, prepareErr, wayErr error
+	if len(n.takeover.Sets) > 0 {
+		hooks.makeWay, wayErr = n.makingWay(ctx)
+	}
 	hooks.clear, clearErr = n.inventory.clearingTheWay(ctx, func(ref drift.Ref) standing { return n.standingOf(ref, n.formerOutputs) })
 	hooks.prepare, prepareErr = n.inventory.preparing(ctx)
 	if slices.ContainsFunc(slices.Collect(maps.Values(n.live.Sets)), guard.Manages) {
 		hooks.refuse, err = n.inventory.refusingCreation(ctx, errReplacement)
 	}
-	return hooks, cmp.Or(err, clearErr, prepareErr)
+	return hooks, cmp.Or(err, clearErr, prepareErr, wayErr)
 }
 
 // standingOf works out what the engine does not tell: whether it creates an object for want of knowing it, or to replace it.
@@ -57,7 +60,7 @@ func (n *nodeNetwork) standingOf(ref drift.Ref, outputs property.Map) standing {
 	case wasSaved(outputs, ref) || begun && rolledOut:
 		return inState
 	// A Service may have been retained for its address, and a budget may be the program's own.
-	case !begun && (ref.Kind == "Service" || ref.Kind == disruptionBudget):
+	case !begun && (ref.Kind == service || ref.Kind == disruptionBudget):
 	case n.sameCluster || ref == refOf(n.objects.Headless):
 		return notInState
 	}
@@ -107,6 +110,10 @@ func (n *nodeNetwork) safeguards(object render.Object) pulumi.ResourceOption {
 	}
 	ref, hooks, binding := refOf(object), n.hooks, &pulumi.ResourceHookBinding{}
 	switch {
+	case n.imports(ref):
+		return pulumi.Import(pulumi.ID(n.live.Namespace + "/" + ref.Name))
+	case ref.Kind == statefulSet && n.takeover.Adopts(ref), n.isFilesInTheWay(object):
+		return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: hooks.makeWay})
 	case ref == refOf(n.objects.Headless) && hooks.refuse != nil:
 		// Every other object waits for this one, so this stops the replacement of them all.
 		binding.BeforeCreate = hooks.refuse
@@ -114,7 +121,7 @@ func (n *nodeNetwork) safeguards(object render.Object) pulumi.ResourceOption {
 		binding.BeforeCreate = hooks.clear
 	}
 	missing := n.sameCluster && n.inventory.lacks(ref)
-	if missing && n.ctx.DryRun() && object.Kind != "Service" {
+	if missing && n.ctx.DryRun() && object.Kind != service {
 		// The provider cannot preview the update of an object that is yet to be made again. A Service may only have been renamed by a transform.
 		return pulumi.IgnoreChanges([]string{"spec", "metadata.labels", "metadata.annotations"})
 	}

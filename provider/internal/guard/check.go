@@ -22,6 +22,8 @@ type Live struct {
 	Claims   map[string]*corev1.PersistentVolumeClaim
 	// Owner is the URN of the NodeNetwork that last updated the network, if the cluster tells, and Self that of this one.
 	Owner, Self urn.URN
+	// Adopted names the StatefulSets of New that takeOver has checked, and adopts.
+	Adopted []string
 }
 
 // Verdict is what comes of an edit.

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // Manages says whether a NodeNetwork rendered the StatefulSet.
@@ -34,14 +35,16 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, live *Live) {
 		set := v.Record.Instances[name].StatefulSet
 		claimed[set] = true
 		switch owner, owned := owners[set]; {
-		case sets[set] == nil:
+		case sets[set] == nil, !owned && slices.Contains(live.Adopted, set):
 		case !owned && len(ours) > 0 && Manages(sets[set]) && isInstance(sets[set], v.Record.Network, name):
 		// An update of this resource has made it, and was killed before it could save that.
 		case !owned && Manages(sets[set]):
-			v.refuse("instances."+name, "StatefulSet %s already exists in namespace %s, and belongs to another NodeNetwork. %s", set, v.Record.Namespace, ifRenamed)
+			v.refuse("instances."+name, "StatefulSet %s already exists in namespace %s, and belongs to another NodeNetwork. %s. "+
+				"Only if no stack has it any more, set takeOver to true and run `kubectl annotate --namespace %[2]s statefulset/%[1]s %[4]s=true`",
+				set, v.Record.Namespace, ifRenamed, settings.ReleasedAnnotation)
 		case !owned:
 			v.refuse("instances."+name, "StatefulSet %s already exists in namespace %s, and this resource did not create it. "+
-				"To take over its pods and claims, follow docs/terraform.md. Otherwise choose another name", set, v.Record.Namespace)
+				"To adopt it with its pods and claims, set takeOver to true. Otherwise choose another name", set, v.Record.Namespace)
 		case owner != name:
 			v.refuse("instances."+name, "StatefulSet %s still belongs to instance %s, and its selector cannot change. "+
 				"Keep the name %[2]s, or remove that instance in one update and add this one in the next: the claims stay", set, owner)
@@ -59,8 +62,7 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, live *Live) {
 	}
 }
 
-const ifRenamed = `If that is this one under an earlier name, add the option aliases: [{ name: "EARLIER-NAME" }]. ` +
-	"Only if no stack has it any more, take it over as in docs/terraform.md"
+const ifRenamed = `If that is this one under an earlier name, add the option aliases: [{ name: "EARLIER-NAME" }]`
 
 // refuseRename is for a resource that has no past, and finds its network run by another resource of the same stack.
 // Pulumi would create each object over itself, and then delete it as the other's.

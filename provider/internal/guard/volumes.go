@@ -23,7 +23,7 @@ type change struct {
 
 func changesOf(before, after Volume) (changes []change) {
 	if !equality.Semantic.DeepEqual(before.Class, after.Class) {
-		changes = append(changes, change{".storageClassName", fmt.Sprintf("changes the class from %s to %s", className(before.Class), className(after.Class)),
+		changes = append(changes, change{".storageClassName", fmt.Sprintf("changes the class from %s to %s", ClassName(before.Class), ClassName(after.Class)),
 			func(claim *corev1.PersistentVolumeClaim) bool {
 				// The server has filled in the default class, so a claim tells only whether it has the old one.
 				if after.Class == nil {
@@ -162,7 +162,8 @@ func (l *Live) holdsMoreThan(size resource.Quantity, volume, statefulSet string)
 	return false
 }
 
-func className(class *string) string {
+// ClassName is a storage class as a message shows it.
+func ClassName(class *string) string {
 	if class == nil {
 		return "the cluster's default"
 	}

@@ -58,7 +58,7 @@ func (h Hosts) Around(live Snapshot) placement.Cluster {
 	ours := labels.SelectorFromValidatedSet(render.Selector(live.Name))
 	world := placement.Cluster(h)
 	world.Pods = slices.DeleteFunc(slices.Clone(h.Pods), func(pod *corev1.Pod) bool {
-		return pod.Namespace == live.Namespace && ours.Matches(labels.Set(pod.Labels))
+		return pod.Namespace == live.Namespace && (live.Pods[pod.Name] != nil || ours.Matches(labels.Set(pod.Labels)))
 	})
 	for _, name := range slices.Sorted(maps.Keys(live.Pods)) {
 		world.Pods = append(world.Pods, live.Pods[name])

@@ -90,7 +90,7 @@ func (c *check) try(ctx context.Context, nodes []*plan.Node) (left []*plan.Node,
 	}
 	for i, trial := range c.Cluster.TryPods(ctx, pods...) {
 		c.trials[nodes[i].Set.Name] = trial
-		if trial.Err != nil && !errors.As(trial.Err, new(*cluster.Rejection)) && !errors.Is(trial.Err, cluster.ErrNoRight) {
+		if trial.Err != nil && !cluster.IsDenial(trial.Err) {
 			return nil, trial.Err
 		}
 		if rejection := c.rejectionIn(trial, nodes[i]); rejection != nil && rejection.Missing {

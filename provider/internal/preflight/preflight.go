@@ -24,8 +24,8 @@ import (
 // Report is what the check found.
 type Report struct {
 	Refusals, Warnings []string
-	// Plan says what will happen, and is for previews. Notes are for updates too.
-	Plan, Notes []string
+	// Plan says what will happen, and is for previews. Opening, which goes before it, and Notes are for updates too.
+	Opening, Plan, Notes []string
 	// Health is a line on the nodes that are down already, or empty.
 	Health string
 	// MovesPods is true when the update starts, restarts or removes a node.

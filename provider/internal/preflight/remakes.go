@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -90,7 +89,7 @@ func (c *check) checkRemakes(ctx context.Context) error {
 		case !c.claimsUnknown(name):
 			err = c.Cluster.TryRemake(ctx, set)
 		}
-		if errors.As(err, new(*cluster.Rejection)) || errors.Is(err, cluster.ErrNoRight) {
+		if cluster.IsDenial(err) {
 			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: StatefulSet %s has to be made anew for this edit, and cannot be: %v.\nRemove the cause, or undo the edit.", name, err))
 			return nil
 		} else if err != nil {

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -65,7 +64,7 @@ func (c *check) checkReplacements(ctx context.Context) error {
 		_, next := n.Submitted()
 		for _, claim := range n.Doomed {
 			err := c.Cluster.TryDiscard(ctx, claim)
-			if errors.As(err, new(*cluster.Rejection)) || errors.Is(err, cluster.ErrNoRight) {
+			if cluster.IsDenial(err) {
 				c.Refusals = append(c.Refusals, fmt.Sprintf("replaceClaims: claim %s cannot be replaced: %v.\n"+
 					"A claim is deleted only once its volume is set to Retain. That takes the rights to patch persistentvolumes and to delete persistentvolumeclaims.", claim.Name, err))
 				return nil

@@ -34,7 +34,7 @@ func (c *check) foreseeResizes(ctx context.Context) error {
 	for _, n := range nodes {
 		pod, cause := n.Resized()
 		if cause == nil && !network.AsksAs(n.Pod, pod) {
-			if cause = c.Cluster.TryResize(ctx, pod); cause != nil && !errors.As(cause, new(*cluster.Rejection)) && !errors.Is(cause, cluster.ErrNoRight) {
+			if cause = c.Cluster.TryResize(ctx, pod); cause != nil && !cluster.IsDenial(cause) {
 				return cause
 			}
 		}

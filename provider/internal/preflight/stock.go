@@ -23,7 +23,7 @@ func (c *check) checkStock(ctx context.Context) error {
 		if class != nil {
 			claim.Spec.StorageClassName = &class.Name
 		}
-		return class != nil && class.Provisioner != storage.NotSupportedProvisioner
+		return class != nil && class.Provisioner != storage.NotSupportedProvisioner && claim.Spec.Selector == nil
 	})
 	if err != nil || len(claims) == 0 {
 		return err
@@ -41,7 +41,7 @@ func (c *check) checkStock(ctx context.Context) error {
 			return err
 		}
 		if match == nil {
-			c.refuseUnless(c.dependsOn("PersistentVolume"), fmt.Sprintf("%s: the new claim %s would get no volume: its class %q makes none, and no free one fits.",
+			c.refuseUnless(c.dependsOn("PersistentVolume"), fmt.Sprintf("%s: the new claim %s would get no volume: its class %q makes none for it, and no free one fits.",
 				c.pathOf(claim.set, claim.volume), claim.Name, storage.GetPersistentVolumeClaimClass(claim.PersistentVolumeClaim)),
 				"Create a volume for each new claim first. One that a node gives up is kept, and is not used again.")
 			return nil

@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,7 +26,7 @@ func (c *check) checkTakeover(ctx context.Context) error {
 		return err
 	}
 	for _, member := range c.plan.Nodes {
-		if pod := pods[member.Name]; isNew(member) && pod != nil && pod.DeletionTimestamp == nil && metav1.GetControllerOf(pod) == nil {
+		if pod := cmp.Or(c.Live.Pods[member.Name], pods[member.Name]); isNew(member) && pod != nil && pod.DeletionTimestamp == nil && metav1.GetControllerOf(pod) == nil {
 			c.checkOrphan(member, pod)
 		}
 	}
@@ -36,7 +37,7 @@ func (c *check) checkOrphan(member *plan.Node, pod *corev1.Pod) {
 	selector := labels.Set(member.Set.Spec.Selector.MatchLabels)
 	if !selector.AsSelector().Matches(labels.Set(pod.Labels)) {
 		c.Refusals = append(c.Refusals, fmt.Sprintf("Pod %s exists without the labels that StatefulSet %s would adopt it by. "+
-			"Run `kubectl label pod --overwrite --namespace %s %[1]s %[4]s`; see docs/terraform.md.",
+			"Set takeOver to true, or run `kubectl label pod --overwrite --namespace %s %[1]s %[4]s`.",
 			pod.Name, member.Set.Name, pod.Namespace, strings.ReplaceAll(selector.String(), ",", " ")))
 	}
 	successor, _ := member.Submitted()
@@ -44,7 +45,7 @@ func (c *check) checkOrphan(member *plan.Node, pod *corev1.Pod) {
 	for _, claim := range network.ClaimsOf(pod) {
 		if volume, own := strings.CutSuffix(claim, "-"+pod.Name); own && !slices.Contains(kept, claim) {
 			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: pod %s has its data on claim %s, and would restart without it. "+
-				"Name the volume %q in storage and in the template's mounts; see docs/terraform.md.", pod.Name, claim, volume))
+				"Name the volume %q in storage and in the template's mounts.", pod.Name, claim, volume))
 		}
 	}
 }

@@ -159,7 +159,7 @@ func (r remaker) insist(ctx context.Context, requests ...func(context.Context) e
 				break
 			}
 			waited := r.Clock.Now().Sub(began)
-			final := plan.IsFinal(err) || cluster.LacksRight(err) || errors.As(err, new(*cluster.Rejection)) || apierrors.IsRequestEntityTooLargeError(err)
+			final := plan.IsFinal(err) || cluster.LacksRight(err) || cluster.IsDenial(err) || apierrors.IsRequestEntityTooLargeError(err)
 			if quota.ParseExcess(err.Error()) != nil {
 				final = waited > quotaLag
 			}

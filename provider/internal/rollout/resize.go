@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -33,7 +32,7 @@ func (d *driver) resize(ctx context.Context, resize plan.Resize) {
 	case !network.AsksAs(n.Pod, resize.Pod):
 		err = d.Cluster.TryResize(ctx, resize.Pod)
 	}
-	if plan.IsFinal(err) || cluster.LacksRight(err) || errors.As(err, new(*cluster.Rejection)) {
+	if plan.IsFinal(err) || cluster.LacksRight(err) || cluster.IsDenial(err) {
 		d.tell(report.NotInPlace(n.GiveUp(err)))
 	} else {
 		d.learn(resize, err)

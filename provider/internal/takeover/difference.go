@@ -1,0 +1,128 @@
+package takeover
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// difference is how a StatefulSet's new pod template differs from the live one, apart from the network's labels.
+// It has no set where the two could not be compared.
+type difference struct {
+	set     string
+	changes []string
+	unknown bool
+}
+
+// describeAll has one text for all the StatefulSets that differ alike.
+func describeAll(differences []difference) (texts []string) {
+	var order []string
+	sets := map[string][]string{}
+	for _, d := range differences {
+		text := "differs from the live one in:\n  " + strings.Join(d.changes, "\n  ")
+		switch {
+		case d.set == "":
+			continue
+		case d.unknown:
+			text = "has values that are not known yet. The update says how it differs from the live one."
+		case len(d.changes) == 0:
+			text = "is the same as the live one, apart from those labels."
+		}
+		if sets[text] == nil {
+			order = append(order, text)
+		}
+		sets[text] = append(sets[text], d.set)
+	}
+	for _, text := range order {
+		texts = append(texts, "The pod template of "+report.List(sets[text])+" "+text)
+	}
+	return texts
+}
+
+// harmless are the paths whose values are shown. Nothing tells which of a live template's other values are passwords.
+var harmless = regexp.MustCompile(`^metadata\.labels\.|\]\.(image|imagePullPolicy|resources\..*)$|^spec\.[a-zA-Z]+$`)
+
+func changesBetween(before, after *corev1.PodTemplateSpec, secret bool) ([]string, error) {
+	old, oldErr := runtime.DefaultUnstructuredConverter.ToUnstructured(before)
+	wanted, wantedErr := runtime.DefaultUnstructuredConverter.ToUnstructured(after)
+	c := comparison{secret: secret}
+	c.fields(old, wanted, func(key string) string { return key })
+	return c.changes, cmp.Or(oldErr, wantedErr)
+}
+
+// comparison walks two JSON values.
+type comparison struct {
+	secret  bool
+	changes []string
+}
+
+func (c *comparison) fields(old, wanted map[string]any, pathOf func(string) string) {
+	keys := slices.Concat(slices.Collect(maps.Keys(old)), slices.Collect(maps.Keys(wanted)))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		c.values(pathOf(key), old[key], wanted[key])
+	}
+}
+
+func (c *comparison) values(path string, old, wanted any) {
+	oldFields, wasMap := old.(map[string]any)
+	wantedFields, isMap := wanted.(map[string]any)
+	oldItems, oldOrder := byName(old)
+	wantedItems, wantedOrder := byName(wanted)
+	switch {
+	case reflect.DeepEqual(old, wanted):
+	case wasMap && isMap:
+		c.fields(oldFields, wantedFields, func(key string) string { return path + "." + key })
+	case oldItems != nil && wantedItems != nil:
+		c.fields(oldItems, wantedItems, func(name string) string { return path + "[" + name + "]" })
+		if !slices.Equal(among(oldOrder, wantedItems), among(wantedOrder, oldItems)) {
+			c.changes = append(c.changes, "~ the order of "+path)
+		}
+	case old == nil:
+		c.changes = append(c.changes, "+ "+path+c.shown(path, wanted))
+	case wanted == nil:
+		c.changes = append(c.changes, "- "+path+c.shown(path, old))
+	default:
+		c.changes = append(c.changes, "~ "+path+c.shown(path, old, wanted))
+	}
+}
+
+func (c *comparison) shown(path string, values ...any) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		if kind := reflect.ValueOf(value).Kind(); c.secret || !harmless.MatchString(path) || kind == reflect.Map || kind == reflect.Slice {
+			return ""
+		}
+		texts[i] = fmt.Sprint(value)
+	}
+	return ": " + strings.Join(texts, " => ")
+}
+
+// byName is nil for anything but a list whose items each have a name of their own.
+func byName(value any) (items map[string]any, order []string) {
+	list, _ := value.([]any)
+	for _, item := range list {
+		fields, _ := item.(map[string]any)
+		name, _ := fields["name"].(string)
+		if name == "" || items[name] != nil {
+			return nil, nil
+		} else if items == nil {
+			items = map[string]any{}
+		}
+		items[name], order = item, append(order, name)
+	}
+	return items, order
+}
+
+func among(names []string, items map[string]any) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return items[name] == nil })
+}

@@ -1,0 +1,140 @@
+package takeover_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/manual"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+)
+
+// Without server-side apply the provider creates by a plain request, as it always does from 4.29.
+func TestOneUpdateTakesOverWhatKubectlHasMadeAndLaterEditsArrive(t *testing.T) {
+	for _, serverSide := range []bool{true, false} {
+		t.Run(fmt.Sprint("serverSide=", serverSide), func(t *testing.T) {
+			t.Parallel()
+			c := cluster.WithHosts(t, 3)
+			s := stack.New(t, stack.Options{Kubeconfig: c.Account("deployer", manual.AllRules(t)...)})
+			s.Pulumi("config", "set", "kubernetes:enableServerSideApply", fmt.Sprint(serverSide))
+			db := apply(t, c, "db")
+			c.Kubectl("annotate", "service/db", "cloud/balancer=7", "--field-manager=pulumi-cloud-controller")
+
+			refused(t, c, s, inputsOf("db"), `StatefulSet db already exists.*set takeOver to true`, `services.client.name: Service db already exists`, `headlessService.name: Service peers-db`)
+
+			inputs := takingOver("db").With(`{image: "node:2", spreadHosts: true, storage: {data: {size: 3Gi}}}`)
+			writes, preview := c.Requests().Where(cluster.Request.Writes), s.Preview(net(inputs), "--diff")
+			assert.Len(t, c.Requests().Where(cluster.Request.Writes), len(writes))
+			for _, text := range []string{
+				"Takes over StatefulSet db, Service peers-db, Service db, PodDisruptionBudget db.", "+ spec.affinity\n", "~ spec.containers[node].image: node:1 => node:2\n",
+				"written by kubectl-client-side-apply", "db-1, db-0",
+			} {
+				assert.Contains(t, preview, text)
+			}
+			assert.NotContains(t, preview, "replace")
+
+			s.Up(net(inputs))
+			db.assertTakenOver()
+			assert.Equal(t, "3Gi", c.Claim("data-db-0").Spec.Resources.Requests.Storage().String())
+			assert.Empty(t, c.Claim("data-db-0").OwnerReferences)
+			client := service(t, c, "db")
+			assert.NotContains(t, client.Labels, "tier")
+			assert.NotContains(t, client.Annotations, "owner")
+			if serverSide {
+				assert.Equal(t, "7", client.Annotations["cloud/balancer"], "a bystander keeps its field")
+			}
+			assert.NotContains(t, s.ExpectNoChanges(net(inputs)), "akes over")
+			assert.Contains(t, plugin(t, c, "", "status", "db"), "db-0")
+			assert.NotContains(t, plugin(t, c, "", "status", "db"), "no journal")
+
+			inputs = inputs.With("takeOver: null")
+			s.ExpectNoChanges(net(inputs))
+			inputs = inputs.With("services: {client: {annotations: null, spec: {sessionAffinity: null}}}")
+			s.Preview(net(inputs))
+			s.Up(net(inputs))
+			client = service(t, c, "db")
+			assert.NotContains(t, client.Annotations, "stays")
+			assert.Equal(t, corev1.ServiceAffinityNone, client.Spec.SessionAffinity)
+			s.Refresh()
+			s.ExpectNoChanges(net(inputs))
+			db.assertTakenOver()
+
+			refused(t, c, s, inputs.With("headlessService: {name: other}"), `headlessService.name: cannot change from "peers-db" to "other"`)
+			s.Destroy()
+			assert.Equal(t, "service/kubernetes\n", c.Kubectl("get", "services,poddisruptionbudgets", "--output=name"))
+		})
+	}
+}
+
+func TestAKillAfterAnyWriteOfATakeoverIsFinishedByTheNextUpdate(t *testing.T) {
+	t.Parallel()
+	c := cluster.WithHosts(t, 3)
+	const label, headless, client, budget = `PATCH .*/pods/`, `PATCH .*/services/peers-`, `PATCH .*/services/db`, `PATCH .*/poddisruptionbudgets/`
+	// The plugin readies each object for its import, and the provider then moves its fields and applies it.
+	for i, writes := range [][]string{
+		{label}, {headless}, {client}, {budget},
+		{headless, headless}, {headless, headless, headless}, {client, client}, {client, client, client}, {budget, budget, budget},
+		{`DELETE .*/statefulsets/`}, {`PATCH .*/statefulsets/`}, {`POST .*/eviction$`},
+	} {
+		name := fmt.Sprint("db", i)
+		db, s := apply(t, c, name), stack.NewAmbush(t, c)
+		s.AnyWriter = true
+		s.UpKilledAfter(net(takingOver(name)), writes...)
+		db.assertKept()
+		if i < 11 {
+			assert.Empty(t, db.watch.Restarts(), "%v", writes)
+		}
+		s.Preview(net(takingOver(name)))
+		s.Up(net(takingOver(name)))
+		db.assertTakenOver()
+		s.ExpectNoChanges(net(inputsOf(name)))
+		require.False(t, t.Failed(), "after %v", writes)
+	}
+}
+
+func TestAPodThatTheOldStatefulSetMakesAfterAKillIsAdoptedToo(t *testing.T) {
+	t.Parallel()
+	c := cluster.WithHosts(t, 3)
+	db, s := apply(t, c, "db"), stack.NewAmbush(t, c)
+	s.UpKilledAfter(net(takingOver("db")), `PATCH .*/poddisruptionbudgets/`)
+	c.Kubectl("delete", "pod", "db-0")
+	c.AwaitReady("app=db", 2)
+	db.watch = c.Watch("app=db")
+	s.Up(net(takingOver("db")))
+	db.assertTakenOver()
+}
+
+func TestATakeoverCanWaitAndAddAVolumeAndANode(t *testing.T) {
+	c, s := start(t)
+	db := apply(t, c, "db")
+	inputs := takingOver("db").With(`{instances: {main: {replicas: 3}}, storage: {logs: {size: 1Gi}}}`)
+	s.Up(net(inputs.With("{rollout: {paused: true}, instances: {main: {replicas: 2}}}")))
+	assert.Empty(t, db.watch.Restarts())
+	s.Up(net(inputs))
+	assert.ElementsMatch(t, []string{"db-0", "db-1"}, db.watch.Restarts())
+	assert.Len(t, c.Claims(), 6)
+	c.AwaitReady(cluster.Nodes("db"), 3)
+	s.ExpectNoChanges(net(inputs))
+}
+
+func TestWhatRenderHasPrintedIsTakenOverWithNoRestart(t *testing.T) {
+	c, s := start(t)
+	s.Pulumi("config", "set", "kubernetes:enableServerSideApply", "false")
+	inputs := inputsOf("db").With(`{files: {conf: {data: {a: b}}}, template: {spec: {containers: [{name: node, image: "node:1", volumeMounts: [{name: conf, mountPath: /conf}, {name: data, mountPath: /data}]}]}}}`)
+	text, err := json.Marshal(inputs)
+	require.NoError(t, err)
+	c.Apply(plugin(t, c, string(text), "render"))
+	db := observe(t, c, "db")
+
+	inputs = inputs.With("takeOver: true")
+	stack.AssertSays(t, s.Preview(net(inputs)), `template of db is the same as the live one`)
+	s.Up(net(inputs))
+	db.assertKept()
+	assert.Empty(t, db.watch.Restarts())
+	s.ExpectNoChanges(net(inputs))
+}
