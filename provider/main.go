@@ -17,12 +17,16 @@ const usage = `pulumi-resource-nodenetwork is the plugin of the nodenetwork pack
 
 Usage:
   pulumi-resource-nodenetwork render [FILE]
+  pulumi-resource-nodenetwork convert [FILE] [-o yaml|json]
   pulumi-resource-nodenetwork status NETWORK [-n NAMESPACE] [-o json] [--watch]
   pulumi-resource-nodenetwork --version
   pulumi-resource-nodenetwork --help
 
 render reads a NodeNetwork's inputs as YAML or JSON, from FILE or from standard input, and prints its Kubernetes
 objects as YAML. The input "network" is required. Faults and warnings go to standard error.
+
+convert reads StatefulSets and their Services, as kubectl get -o yaml or helm template prints them, from FILE or from
+standard input, and prints the inputs of one NodeNetwork. What it changes or leaves out goes to standard error.
 
 status shows each node of a running network, and what the next update would do. It changes nothing, and takes kubectl's
 cluster flags, such as --kubeconfig and --context. It exits with 0 if the network is settled, 3 if it is not, and 1 on an
@@ -51,6 +55,8 @@ func Main(schema []byte, args []string, stdin io.Reader, stdout, stderr io.Write
 		if settled, err = command.Status(args[1:], stdout); err == nil && !settled {
 			return exitNotSettled
 		}
+	case len(args) > 0 && args[0] == "convert":
+		err = command.Convert(args[1:], stdin, stdout, stderr)
 	case len(args) == 0 || startedByPulumi(args):
 		err = component.Serve(self, schema)
 	case args[0] == "render" && len(args) <= 2:

@@ -10,13 +10,17 @@ import (
 
 // Render prints the objects of the inputs in the one file that args may name, or else in stdin.
 func Render(args []string, stdin io.Reader, stdout, stderr io.Writer) error {
+	return withInput(args, stdin, func(in io.Reader) error { return manifest.Render(in, stdout, stderr) })
+}
+
+func withInput(args []string, stdin io.Reader, read func(io.Reader) error) error {
 	if len(args) == 0 || args[0] == "-" {
-		return manifest.Render(stdin, stdout, stderr)
+		return read(stdin)
 	}
 	file, err := os.Open(args[0])
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return manifest.Render(file, stdout, stderr)
+	return read(file)
 }

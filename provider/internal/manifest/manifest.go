@@ -1,4 +1,4 @@
-// Package manifest is the render command: a NodeNetwork's inputs as YAML or JSON in, Kubernetes objects as YAML out.
+// Package manifest reads and writes the files of the render and convert commands: a NodeNetwork's inputs, and Kubernetes objects.
 package manifest
 
 import (

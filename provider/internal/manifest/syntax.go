@@ -17,9 +17,9 @@ const longestSearched = 256 << 10
 var parserError = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
 // syntaxError finds the line at fault. The parser names the one before the start of the list or map that holds it.
-func syntaxError(text []byte, cause error) error {
+func (s subject) syntaxError(text []byte, cause error) error {
 	if len(text) > longestSearched || !utf8.Valid(text) {
-		return fmt.Errorf("the inputs are not valid YAML or JSON: %w, or further down", cause)
+		return fmt.Errorf("%s are not valid YAML or JSON: %w, or further down", s.name, cause)
 	}
 	lines := slices.Collect(bytes.Lines(text))
 	at := sort.Search(len(lines)-1, func(last int) bool {
@@ -29,7 +29,7 @@ func syntaxError(text []byte, cause error) error {
 	if line := lines[at]; bytes.ContainsRune(line[:len(line)-len(bytes.TrimLeft(line, " \t"))], '\t') && !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		advice = "indent with spaces, since YAML allows no tab there"
 	}
-	return fmt.Errorf("line %d: the inputs are not valid YAML or JSON: %s: %s", at+1, parserError.ReplaceAllString(cause.Error(), ""), advice)
+	return fmt.Errorf("line %d: %s are not valid YAML or JSON: %s: %s", at+1, s.name, parserError.ReplaceAllString(cause.Error(), ""), advice)
 }
 
 // firstError is io.EOF for text that parses.

@@ -1,0 +1,60 @@
+// Package convert turns StatefulSets and their Services into the inputs of one NodeNetwork. It is pure.
+//
+// Whatever the inputs do not say as the source did gets a note, and a result that does not render back to the source is never returned.
+package convert
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+)
+
+// Result is a NodeNetwork's inputs, and a line for each thing that they change or leave out.
+type Result struct {
+	Inputs property.Map
+	Notes  []string
+}
+
+// conversion is what the steps work on. Each reads the source, and adds to the inputs and the notes.
+type conversion struct {
+	source
+	network, namespace string
+	headless           headless
+	clients            []*client
+	// budget is the one that becomes the network's own, if any does.
+	budget *budget
+	// files has the entry of files for each ConfigMap and Secret that became one.
+	files map[subject]property.Value
+	// inputs are the network settings. Each set holds its own node settings.
+	inputs        property.Value
+	notes, faults remarks
+}
+
+// Network converts the objects of a file. An error is settings.Problems, each with the object at fault.
+func Network(objects []Object) (Result, error) {
+	c := &conversion{files: map[subject]property.Value{}}
+	for _, step := range []func(){
+		func() { c.sort(objects) },
+		c.chooseNamespace,
+		c.chooseNames,
+		c.carrySets,
+		c.carryRollout,
+		c.carryHeadless,
+		c.carryServices,
+		c.carryBudget,
+		c.carryMetadata,
+		c.addServices,
+		c.noteOtherKinds,
+	} {
+		if step(); len(c.faults.lines) > 0 {
+			return Result{}, c.faults.problems()
+		}
+	}
+	inputs, err := c.verifiedInputs()
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Inputs: inputs}
+	for _, note := range c.notes.problems() {
+		result.Notes = append(result.Notes, note.String())
+	}
+	return result, nil
+}
