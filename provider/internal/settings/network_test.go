@@ -250,7 +250,7 @@ func TestANodeQueryNeedsEveryPartOfAnAddress(t *testing.T) {
 }
 
 func TestAClaimTakesThePlaceOfATemplateVolumeOfItsName(t *testing.T) {
-	_, warnings, err := ParseNetwork("net", treetest.Network(t, "storage.data.size = 1Gi", "POD.volumes = [{name: data, emptyDir: {}}]", "MAIN.volumeMounts = [{name: data, mountPath: /data}]"))
+	_, warnings, err := ParseNetwork("net", treetest.Network(t, "storage.data.size = 1Gi", "POD.volumes = [{name: data, persistentVolumeClaim: {}}]", "MAIN.volumeMounts = [{name: data, mountPath: /data}]"))
 	require.NoError(t, err)
 	assert.Regexp(t, `^template.spec.volumes\[0\].name: .*claim takes its place`, warnings.Error())
 }

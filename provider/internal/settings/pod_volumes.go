@@ -30,6 +30,7 @@ func checkVolumes(volumes input, added map[string]string) volumeSet {
 		switch added[name.text()] {
 		case "storage":
 			name.warn("%s is also a volume in storage, whose claim takes its place, as in any StatefulSet: remove it from the template", name)
+			continue // Kubernetes does not look at its source either.
 		case "files":
 			name.fail("%s is also a volume in files, which adds it to the pod: remove one of them", name)
 		}
