@@ -14,6 +14,9 @@ func TestCommandLine(t *testing.T) {
 	const inputs = `{network: net, instances: {a: {}}, template: {spec: {containers: [{name: node, image: "node:1"}]}}}`
 	file := filepath.Join(t.TempDir(), "net:1.yaml")
 	require.NoError(t, os.WriteFile(file, []byte(inputs), 0o600))
+	const set = `{kind: StatefulSet, metadata: {name: db}, spec: {template: {spec: {containers: [{name: db, image: "db:1"}]}}}}`
+	manifests := filepath.Join(t.TempDir(), "db:1")
+	require.NoError(t, os.WriteFile(manifests, []byte(set), 0o600))
 	for name, test := range map[string]struct {
 		args           []string
 		stdin          string
@@ -29,6 +32,13 @@ func TestCommandLine(t *testing.T) {
 		"a mistyped verb": {args: []string{"rendr"}, code: exitUsage, stderr: "Usage"},
 		"a file too many": {args: []string{"render", file, file}, code: exitUsage, stderr: "Usage"},
 		"a file, no verb": {args: []string{file}, code: exitUsage, stderr: "Usage"},
+
+		"convert from standard input": {args: []string{"convert"}, stdin: set, stdout: "network: db\n", stderr: "OrderedReady"},
+		"a flag before the file":      {args: []string{"convert", "-o", "json", manifests}, stdout: `"network": "db"`},
+		"a flag after a dash":         {args: []string{"convert", "-", "--output=json"}, stdin: set, stdout: `"network": "db"`},
+		"an unknown format":           {args: []string{"convert", "-o", "toml"}, stdin: set, code: exitRefused, stderr: "yaml or json"},
+		"two files to convert":        {args: []string{"convert", manifests, manifests}, code: exitRefused, stderr: "one file"},
+		"inputs given to convert":     {args: []string{"convert", file}, code: exitRefused, stderr: "not a Kubernetes object"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var stdout, stderr strings.Builder

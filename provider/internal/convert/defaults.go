@@ -71,8 +71,6 @@ func dropDefaults(fields tree.Fields, goType reflect.Type) {
 	switch goType {
 	case reflect.TypeFor[corev1.Container]():
 		dropIf("imagePullPolicy", defaultPullPolicy(text(fields["image"])))
-	case reflect.TypeFor[corev1.ImageVolumeSource]():
-		dropIf("pullPolicy", defaultPullPolicy(text(fields["reference"])))
 	case reflect.TypeFor[corev1.ServicePort]():
 		dropIf("targetPort", fields["port"])
 	case reflect.TypeFor[corev1.PodSpec]():

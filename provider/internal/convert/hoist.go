@@ -40,7 +40,7 @@ var (
 			"tolerations": unanimous,
 			"affinity":    {members: &unanimous},
 		}}}},
-		"storage":   {members: &sharing{members: &unanimous, fields: map[string]sharing{"size": whole, "storageClassName": whole}}},
+		"storage":   {members: &sharing{members: &unanimous, fields: map[string]sharing{"size": whole, "storageClassName": whole, "labels": {}, "annotations": {}}}},
 		"lifecycle": {members: &whole},
 	}}
 )

@@ -3,6 +3,7 @@ package convert
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
@@ -37,9 +38,19 @@ func (r *remarks) add(about subject, format string, args ...any) {
 func (r *remarks) problems() settings.Problems {
 	problems := make(settings.Problems, len(r.lines))
 	for i, line := range r.lines {
-		problems[i] = settings.Problem{Path: strings.TrimSpace(line.kind + " " + listed(r.names[line])), Message: line.text}
+		problems[i] = settings.Problem{Path: printable(strings.TrimSpace(line.kind + " " + listed(r.names[line]))), Message: printable(line.text)}
 	}
 	return problems
+}
+
+// printable keeps a name from the file from breaking the line or steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(character rune) rune {
+		if unicode.IsControl(character) {
+			return unicode.ReplacementChar
+		}
+		return character
+	}, text)
 }
 
 func listed(names []string) string {

@@ -89,10 +89,9 @@ func (c *conversion) withoutAllocations(service *service) property.Value {
 }
 
 func (c *conversion) addServices() {
-	taken := map[string]*client{}
+	taken, entries := map[string]*client{}, tree.Fields{}
 	add := func(client *client, key string, entry property.Value) {
-		client.key, taken[key] = key, client
-		c.inputs = tree.Set(c.inputs, entry, "services", key)
+		client.key, taken[key], entries[key] = key, client, entry
 	}
 	for _, group := range c.perNodeGroups() {
 		for _, client := range group.clients {
@@ -110,4 +109,5 @@ func (c *conversion) addServices() {
 			add(client, freeName(c.shortName(client.name, "client"), taken), tree.Set(client.entry, property.New(client.name), "name"))
 		}
 	}
+	c.inputs = put(c.inputs, unlessEmpty(property.New(entries)), "services")
 }

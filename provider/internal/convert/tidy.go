@@ -159,12 +159,11 @@ func fieldsOf(goType reflect.Type) map[string]structField {
 	}
 	fields := map[string]structField{}
 	for field := range goType.Fields() {
-		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" {
+		if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			fields[name] = structField{field.Type, field.Type.Kind() != reflect.Pointer && strings.Contains(options, "omitempty")}
+		} else if field.Anonymous {
 			maps.Copy(fields, fieldsOf(field.Type))
-			continue
 		}
-		fields[name] = structField{field.Type, field.Type.Kind() != reflect.Pointer && strings.Contains(options, "omitempty")}
 	}
 	fieldsByType.Store(goType, fields)
 	return fields

@@ -84,6 +84,9 @@ func (c *converter) addFields(fields tree.Fields, at *place, mapping *yaml.Node,
 		key := resolve(written)
 		switch _, present := fields[key.Value]; {
 		case !c.withinLimits(key, depth):
+		case c.forKubectl && key.Kind == yaml.MappingNode:
+			// This is what YAML makes of {{ an action }}.
+			c.fail(written, "%s", unrendered)
 		case key.Kind != yaml.ScalarNode || len(key.Value) > maxKeyBytes:
 			c.fail(written, "a key must be text of at most %d bytes", maxKeyBytes)
 		case c.forKubectl && lines[key.Value] != 0 && value.Kind == yaml.ScalarNode && fields[key.Value].Equals(c.scalar(value, key.Value)):
