@@ -39,7 +39,7 @@ func TestAStatefulSetOrNetworkOfAnotherStackIsNeverTouched(t *testing.T) {
 	c, s := start(t)
 	s.Up(net(stack.ThreeNodes()))
 	other := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
-	assertRefused(t, c, other, net(stack.ThreeNodes()), `net-a already exists`, `docs/terraform.md`)
+	assertRefused(t, c, other, net(stack.ThreeNodes()), `net-a already exists`, `takeOver`)
 	stack.AssertSays(t, other.UpFails(net(stack.OnePod().With(`instances: {z: {}}`))), `another NodeNetwork`)
 }
 

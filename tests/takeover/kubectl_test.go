@@ -43,6 +43,7 @@ func TestOneUpdateTakesOverWhatKubectlHasMadeAndLaterEditsArrive(t *testing.T) {
 			assert.Equal(t, "3Gi", c.Claim("data-db-0").Spec.Resources.Requests.Storage().String())
 			assert.Empty(t, c.Claim("data-db-0").OwnerReferences)
 			client := service(t, c, "db")
+			assert.NotContains(t, client.Spec.Selector, "app")
 			assert.NotContains(t, client.Labels, "tier")
 			assert.NotContains(t, client.Annotations, "owner")
 			if serverSide {
@@ -137,4 +138,20 @@ func TestWhatRenderHasPrintedIsTakenOverWithNoRestart(t *testing.T) {
 	db.assertKept()
 	assert.Empty(t, db.watch.Restarts())
 	s.ExpectNoChanges(net(inputs))
+}
+
+func TestABadTemplateInATakeoverCostsOneNodeHoweverOftenItIsRun(t *testing.T) {
+	t.Parallel()
+	gate := &cluster.Gate{}
+	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(3), Probe: gate.Probe})
+	db, s := apply(t, c, "db"), stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
+	gate.Hold("db-1")
+	for range 2 {
+		stack.AssertSays(t, s.UpFails(net(takingOver("db").With(`{image: "node:2", rollout: {timeoutSeconds: 5}}`))), "db-1")
+		assert.Equal(t, []string{"db-1"}, db.watch.Restarts())
+	}
+	gate.Open()
+	s.Up(net(takingOver("db")))
+	db.assertKept()
+	assert.Equal(t, map[string]string{"db-0": "node:1", "db-1": "node:1"}, c.Images(cluster.Nodes("db")))
 }

@@ -50,6 +50,7 @@ func TestAPreviewWarnsOfWhatATakeoverLeavesBehindAndShowsNoPassword(t *testing.T
 	apply(t, c, "db")
 	preview := s.Preview(net(takingOver("db").With(`{headlessService: null, template: {metadata: null, spec: {containers: [{name: node, image: "node:1", env: [{name: PASSWORD, value: other}]}]}}}`)))
 	stack.AssertSays(t, preview, `lose their DNS names under Service peers-db`, `Service peers-db selects pods by the label app=db`,
+		`OrderedReady`, `claims were deleted with their nodes`, `new claims of storage.data lack some of the labels`,
 		`- metadata.labels.app: db`, `~ spec.containers\[node\].env\[PASSWORD\].value\n`, `- spec.containers\[node\].readinessProbe\n`)
 	assert.NotContains(t, preview, "hunter-two")
 }

@@ -37,7 +37,7 @@ spec:
           readinessProbe: {tcpSocket: {port: 3001}}
           volumeMounts: [{name: data, mountPath: /data}]
   volumeClaimTemplates:
-    - metadata: {name: data}
+    - metadata: {name: data, labels: {backup: daily}}
       spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}
 ---
 apiVersion: v1
@@ -140,7 +140,7 @@ func (r *running) assertTakenOver() {
 	}
 	for _, name := range []string{r.name, "peers-" + r.name} {
 		found := service(r.t, r.c, name)
-		assert.Equal(r.t, map[string]string{"role": "node", "network": r.name}, found.Spec.Selector)
+		assert.Subset(r.t, found.Spec.Selector, map[string]string{"role": "node", "network": r.name})
 		for _, entry := range found.ManagedFields {
 			assert.Regexp(r.t, `^pulumi-`, entry.Manager, name)
 		}

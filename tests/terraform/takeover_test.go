@@ -1,15 +1,15 @@
-// Package terraform runs docs/terraform.md against a network that OpenTofu made.
+// Package terraform takes over a network that OpenTofu made, with the commands of the manual.
 package terraform
 
 import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/manual"
@@ -17,65 +17,102 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/tofu"
 )
 
-func TestTheGuideTakesOverANetworkWithItsClaimsAndOneNodeDownAtATime(t *testing.T) {
-	block := func(title string) string { return manual.Block(t, "docs/terraform.md", title) }
-	nodes := cluster.Nodes("preview")
-	sets := []string{"node-preview-a", "node-preview-b", "node-preview-c"}
+var (
+	nodes = cluster.Nodes("preview")
+	sets  = []string{"node-preview-a", "node-preview-b", "node-preview-c"}
+)
 
+type move struct {
+	*testing.T
+	cluster *cluster.Cluster
+	module  *tofu.Project
+	stack   *stack.Stack
+	before  map[string]types.UID
+	watch   *cluster.Watch
+}
+
+func start(t *testing.T) move {
+	t.Parallel()
 	c := cluster.WithHosts(t, 3)
 	c.AddNamespace("cardano", nil)
 	module := tofu.New(t, c.Kubeconfig, os.DirFS(filepath.Join("testdata", "module")))
 	module.Apply()
 	c.AwaitReady(nodes, 3)
-	before, watch := c.UIDs(), c.Watch(nodes)
-
-	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig, Env: []string{"PULUMI_SKIP_CONFIRMATIONS=true"}})
-	s.WriteProject(block("Pulumi.yaml"))
-	s.Pulumi("stack", "init", stack.Name) // The guide's project has another name, and so no stack yet.
-	for _, refusal := range []string{s.PreviewFails(nil), s.UpFails(nil)} {
-		assert.Contains(t, refusal, "node-preview-a")
-		assert.Contains(t, refusal, "docs/terraform.md")
-	}
-	require.Equal(t, before, c.UIDs())
-	assert.Empty(t, watch.Restarts())
-	// Terraform's own plan would show any change to its objects.
-	module.Run("plan", "-detailed-exitcode")
-	for _, name := range sets {
-		assert.EqualValues(t, 1, c.StatefulSet(name).Generation, name)
-	}
-
-	shell(t, module.Dir, module.Env, block("Forget"))
-	require.NoError(t, os.Remove(filepath.Join(module.Dir, "nodes.tf")))
-	shell(t, s.Dir, s.Env, block("Release"))
-	assert.Contains(t, s.UpFails(nil), "instance=", "pods that lack a label would never be adopted")
-	shell(t, s.Dir, s.Env, block("Label"))
-	s.WriteProject(strings.NewReplacer(" data:", " chain:", "name: data", "name: chain").Replace(block("Pulumi.yaml")))
-	assert.Contains(t, s.UpFails(nil), "data-node-preview-a-0", "another volume name would leave the claim behind")
-	assert.Empty(t, watch.Restarts())
-
-	s.WriteProject(block("Pulumi.yaml"))
-	shell(t, s.Dir, s.Env, block("Adopt"))
-
-	assert.Equal(t, 1, watch.MostDown())
-	assert.Equal(t, []string{"node-preview-a-0", "node-preview-b-0", "node-preview-c-0"}, watch.Restarts())
-	assert.Len(t, c.Claims(), 3)
-	after := c.UIDs()
-	for _, name := range sets {
-		pod, claim := c.Pod(name+"-0"), "data-"+name+"-0"
-		require.Contains(t, before, "claim/"+claim)
-		assert.Equal(t, before["claim/"+claim], after["claim/"+claim], claim)
-		assert.Equal(t, claim, pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName)
-		assert.Equal(t, "preview-nodes", pod.Spec.Subdomain)
-		assert.Equal(t, "stable", pod.Labels["release"], "the Service that stays in Terraform selects by it")
-		assert.True(t, cluster.IsReady(pod), pod.Name)
-	}
-	s.ExpectNoChanges(nil)
-	module.Run("plan", "-detailed-exitcode")
+	return move{t, c, module, stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig}), c.UIDs(), c.Watch(nodes)}
 }
 
-func shell(t *testing.T, dir string, env []string, script string) {
+func (m move) converted() stack.Inputs {
+	return stack.Inputs{}.With("%s", shell(m.T, m.stack.Dir, m.stack.Env, "kubectl get statefulsets -n cardano -o yaml | pulumi-resource-nodenetwork convert 2>/dev/null"))
+}
+
+func (m move) forget() {
+	shell(m.T, m.module.Dir, m.module.Env, manual.Block(m, "docs/terraform.md", "Forget"))
+	require.NoError(m, os.Remove(filepath.Join(m.module.Dir, "nodes.tf")))
+	m.cluster.Kubectl("--namespace=cardano", "delete", "poddisruptionbudget", "node-preview")
+}
+
+func (m move) assertMoved(inputs stack.Inputs) {
+	assert.Equal(m, 1, m.watch.MostDown())
+	assert.Equal(m, []string{"node-preview-a-0", "node-preview-b-0", "node-preview-c-0"}, m.watch.Restarts())
+	assert.Len(m, m.cluster.Claims(), 3)
+	after := m.cluster.UIDs()
+	for _, name := range sets {
+		pod, claim := m.cluster.Pod(name+"-0"), "data-"+name+"-0"
+		require.Contains(m, m.before, "claim/"+claim)
+		assert.Equal(m, m.before["claim/"+claim], after["claim/"+claim], claim)
+		assert.Equal(m, claim, pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName)
+		assert.Equal(m, "stable", pod.Labels["release"], "the Service that stays in Terraform selects by it")
+		assert.True(m, cluster.IsReady(pod), pod.Name)
+	}
+	m.stack.ExpectNoChanges(stack.Network("preview", inputs))
+	m.module.Run("plan", "-detailed-exitcode")
+}
+
+func TestTakeOverLeavesTerraformNoShareInAnyField(t *testing.T) {
+	m := start(t)
+	inputs := m.converted()
+	assert.Equal(t, true, inputs["spreadHosts"])
+	stack.AssertSays(t, m.stack.UpFails(stack.Network("preview", inputs)), "node-preview-a already exists.*takeOver")
+	inputs = inputs.With("takeOver: true")
+	stack.AssertSays(t, m.stack.UpFails(stack.Network("preview", inputs)), "PodDisruptionBudget node-preview covers the pods")
+	// Terraform's own plan would show any change to its objects.
+	m.module.Run("plan", "-detailed-exitcode")
+
+	m.forget()
+	stack.AssertSays(t, m.stack.Preview(stack.Network("preview", inputs)), "terraform state rm", "Takes over StatefulSet node-preview-a, StatefulSet node-preview-b")
+	m.stack.Up(stack.Network("preview", inputs))
+	m.assertMoved(inputs)
+	m.stack.Up(stack.Network("preview", inputs.With("spreadHosts: null")))
+	assert.Nil(t, m.cluster.Pod("node-preview-a-0").Spec.Affinity)
+}
+
+func TestANetworkCanStillBeMovedByHand(t *testing.T) {
+	m := start(t)
+	inputs := m.converted().With("headlessService: null")
+	m.forget()
+	byHand := func(salt string) {
+		m.cluster.Shell(manual.Block(t, "docs/takeover.md", "By hand"),
+			"NAMESPACE=cardano", "STATEFULSET=node-preview-"+salt, "ITS_PODS=salt="+salt, "NETWORK=preview", "INSTANCE="+salt)
+	}
+	for _, salt := range []string{"a", "b", "c"} {
+		byHand(salt)
+	}
+	m.cluster.Kubectl("--namespace=cardano", "label", "pod", "node-preview-c-0", "instance-")
+	assert.Contains(t, m.stack.UpFails(stack.Network("preview", inputs)), "instance=c", "a pod that lacks a label would never be adopted")
+	m.cluster.Kubectl("--namespace=cardano", "label", "pod", "node-preview-c-0", "instance=c")
+	renamed := inputs.With(`{storage: {data: null, chain: {size: 50Gi}}, template: {spec: {containers: [{name: main, image: a}]}}}`)
+	assert.Contains(t, m.stack.UpFails(stack.Network("preview", renamed)), "data-node-preview-a-0", "another volume name would leave the claim behind")
+	assert.Empty(t, m.watch.Restarts())
+
+	m.stack.Up(stack.Network("preview", inputs))
+	m.assertMoved(inputs)
+	assert.Equal(t, "preview-nodes", m.cluster.Pod("node-preview-a-0").Spec.Subdomain)
+}
+
+func shell(t *testing.T, dir string, env []string, script string) string {
 	cmd := exec.CommandContext(t.Context(), "sh", "-e", "-c", script)
 	cmd.Dir, cmd.Env = dir, env
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s\n%s", script, output)
+	return string(output)
 }

@@ -49,6 +49,9 @@ func TestNames(t *testing.T) {
 		"a prefix ends at a hyphen":       {[]property.Value{statefulSet(t, "x-shard-1"), statefulSet(t, "x-shared")}, "x", []string{"shard-1", "shared"}},
 		"with no prefix the app names it": {[]property.Value{statefulSet(t, "hot"), statefulSet(t, "cold")}, "db", []string{"cold", "hot"}},
 		"two would have one short name":   {[]property.Value{statefulSet(t, "db"), statefulSet(t, "db-main")}, "db", []string{"main", "main-2"}},
+		"a network label that is not the prefix": {[]property.Value{
+			statefulSet(t, "node-x-a", "spec.template.metadata.labels.network = x"), statefulSet(t, "node-x-b", "spec.template.metadata.labels.network = x"),
+		}, "x", []string{"a", "b"}},
 		"labels that mean what ours do": {
 			[]property.Value{statefulSet(t, "old", "spec.template.metadata.labels = {role: node, network: preview, instance: relay}")}, "preview", []string{"relay"},
 		},

@@ -120,9 +120,15 @@ func (c *conversion) nameInstances() {
 			s.instance, owners[label] = label, s
 		}
 	}
+	// The network's name may come from a label, and be no part of the sets' names.
+	prefix := c.commonPrefix() + "-"
 	for _, s := range c.sets {
 		if s.instance == "" {
-			s.instance = freeName(c.shortName(s.name, mainInstance), owners)
+			name := c.shortName(s.name, mainInstance)
+			if rest := strings.TrimPrefix(name, prefix); name == s.name && len(validation.IsDNS1123Label(rest)) == 0 {
+				name = rest
+			}
+			s.instance = freeName(name, owners)
 			owners[s.instance] = s
 		}
 	}

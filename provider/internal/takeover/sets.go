@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -70,6 +71,12 @@ func (c *check) checkSet(ctx context.Context, instance settings.Instance, live *
 		c.warn("as they restart, nodes lose their DNS names under Service %s, and get names under %s. "+
 			"To keep them, set headlessService.name to %[1]q. That cannot be done later.", old, name)
 	}
+	if live.Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement && instance.Replicas > 1 {
+		c.warn("with OrderedReady, a pod was made only once the one before it was Ready. From now on, new and lost nodes start side by side.")
+	}
+	if policy := live.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && slices.Contains([]appsv1.PersistentVolumeClaimRetentionPolicyType{policy.WhenDeleted, policy.WhenScaled}, appsv1.DeletePersistentVolumeClaimRetentionPolicyType) {
+		c.warn("claims were deleted with their nodes. From now on they are kept.")
+	}
 	c.checkVolumes(instance, live)
 
 	wanted, whole, err := decode[appsv1.StatefulSet](object)
@@ -117,6 +124,10 @@ func (c *check) checkVolumes(instance settings.Instance, live *appsv1.StatefulSe
 		}
 		if wanted.Size == nil {
 			continue
+		}
+		old := guard.Volume{DataSource: template.Spec.DataSource, Details: guard.Details{Labels: template.Labels, Annotations: template.Annotations, Selector: template.Spec.Selector}}
+		if !equality.Semantic.DeepDerivative(old, wanted) {
+			c.warn("new claims of storage.%s lack some of the labels, annotations, selector or dataSource that the live claim template has.", template.Name)
 		}
 		// The claims may have moved on from their template, and a program that is true to them all is right.
 		var claims []*corev1.PersistentVolumeClaim
