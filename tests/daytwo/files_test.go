@@ -22,6 +22,7 @@ func TestAFileRestartsOnlyTheNodesThatMountItAndOutlivesAFailedRollout(t *testin
 
 	watch := c.Watch(nodes)
 	second := inputs.With(`files: {config: {data: {node.conf: second}}}`)
+	stack.AssertSays(t, s.Preview(net(second)), `files.config changes in net-a, net-b:\n *node.conf\n *1 - first\n *1 \+ second\n`)
 	s.UpFails(net(second.With(`instances: {a: {image: %q}}`, cluster.InvalidImage)))
 	assert.Equal(t, "second", fileOf("net-a-0"))
 	assert.Equal(t, "first", fileOf("net-b-0"))
@@ -37,6 +38,19 @@ func TestAFileRestartsOnlyTheNodesThatMountItAndOutlivesAFailedRollout(t *testin
 	assert.Equal(t, 1, watch.MostDown())
 	assert.Equal(t, "second", fileOf("net-b-0"))
 	assert.Len(t, strings.Fields(c.Kubectl("get", "configmap", "-l", nodes, "-o", "name")), 1)
+}
+
+func TestAPreviewShowsNoLineOfAFileThatIsOrWasSecret(t *testing.T) {
+	_, s := start(t)
+	with := func(secret bool, text string) pulumi.RunFunc {
+		return net(withMounts(`{name: config, mountPath: /config}`).With(`files: {config: {secret: %t, data: {node.conf: "%s\n"}}}`, secret, text))
+	}
+	s.Up(with(true, `user ops\npassword hunter-one`))
+	for _, edit := range []pulumi.RunFunc{with(true, `user ops\npassword hunter-two`), with(false, "user ops")} {
+		preview := s.Preview(edit, "--diff")
+		assert.Regexp(t, `files.config changes in .*Its content is or was secret, and is not shown`, preview)
+		assert.NotContains(t, preview, "hunter")
+	}
 }
 
 func TestAProtectedNetworkTakesAnEditOfAFile(t *testing.T) {

@@ -141,6 +141,9 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 	n.doubts, n.report.Warnings = adoption.Doubts, append(adoption.Warnings, n.report.Warnings...)
 	n.report.Opening = adoption.Notes
 	n.checkLastVolumes()
+	if n.ctx.DryRun() {
+		n.describeFileEdits(ctx)
+	}
 	if err = n.checkObjects(ctx); err != nil && n.ctx.DryRun() {
 		n.report.Warnings = append(n.report.Warnings, report.Unchecked("Whether the objects are as Pulumi has saved them, and valid,", err))
 		return nil
