@@ -123,5 +123,5 @@ func (t target) namespaceOr(input property.Value, preview bool) (property.Value,
 }
 
 func unreachable(cause error) error {
-	return fmt.Errorf("the cluster cannot be read, so nothing was changed: %w. Check the Kubernetes provider's settings; docs/rollouts.md lists the rights needed", cause)
+	return fmt.Errorf("the cluster cannot be read, so nothing was changed: %w. Check the Kubernetes provider's kubeconfig and context, and that its account has the right that was denied, if one was", cause)
 }

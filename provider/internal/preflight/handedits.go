@@ -62,7 +62,7 @@ func (c *check) describeHandEdit(edit drift.HandEdit, restarting bool) string {
 			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it. "+
 			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, edit.Manager, report.List(fields), patchForce)
 	case restarting:
-		return fmt.Sprintf(" has fields that field manager %q has set: %s. Its nodes restart with them. docs/hand-edits.md says how to undo that.", edit.Manager, report.List(fields))
+		return fmt.Sprintf(" has fields that field manager %q has set: %s. Its nodes restart with them. To be rid of them, remove them with `kubectl edit statefulset` first.", edit.Manager, report.List(fields))
 	}
 	return ""
 }

@@ -169,7 +169,7 @@ func remedy(err error) string {
 	case errors.Is(err, network.ErrNoService):
 		return "The journal is kept on that Service. The next `pulumi up` makes it again."
 	case apierrors.IsForbidden(err):
-		return "Remove the cause and run `pulumi up` again. docs/rollouts.md lists the rights that a rollout needs."
+		return "Grant the account that right, or change the policy that forbids it, and run `pulumi up` again."
 	}
 	return "Remove the cause and run `pulumi up` again."
 }

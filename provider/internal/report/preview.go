@@ -65,7 +65,7 @@ func HeldUp(p *plan.Plan) string {
 func ClaimsGoing(p *plan.Plan) (warnings []string) {
 	for _, n := range p.Nodes {
 		if fault := n.ClaimFault(p.Live.Claims); fault != nil && fault.InUse {
-			warnings = append(warnings, fmt.Sprintf("No update restarts %s: %s. docs/storage.md says how to save it.", n.Name, fault))
+			warnings = append(warnings, fmt.Sprintf("No update restarts %s: %s. `pulumi preview` prints the commands that save it.", n.Name, fault))
 		}
 	}
 	return warnings

@@ -41,14 +41,15 @@ func Rejected(node string, cause error) string {
 
 // NoForecast says why placement is not checked.
 func NoForecast(cause error) string {
-	return fmt.Sprintf("Placement is not checked, because the hosts cannot be read: %v. docs/rollouts.md lists the rights.", cause)
+	return fmt.Sprintf("Placement is not checked, because the hosts cannot be read: %v. "+
+		"That takes the right to list and watch nodes, pods, namespaces, persistentvolumes and storageclasses in the whole cluster.", cause)
 }
 
 // Unchecked says which check could not run, and why.
 func Unchecked(what string, cause error) string {
 	text := fmt.Sprintf("%s was not checked: %s", what, sentence(cause.Error()))
 	if cluster.LacksRight(cause) {
-		text += " docs/rollouts.md lists the rights."
+		text += " Grant that right to have it checked."
 	}
 	return text
 }
@@ -60,7 +61,8 @@ func ClaimAdvice(fault *network.ClaimFault) string {
 	case !fault.InUse:
 		return "Correct the name, or create the claim first: name it in the NodeNetwork's dependsOn."
 	case fault.Volume == "":
-		return fmt.Sprintf("docs/storage.md says how to keep its volume for a new claim of that name. Then run `%s`.", restart)
+		return lines("To save it, find the volume that had the claim with `kubectl get pv`, keep that for a new claim of the same name, and restart the node.",
+			`  kubectl patch pv VOLUME --patch '{"spec":{"persistentVolumeReclaimPolicy":"Retain","claimRef":{"uid":null}}}'`, "  "+restart)
 	}
 	return lines("To save it, keep its volume for a new claim of that name, and restart the node. To give the disk up, run only the last command.",
 		fmt.Sprintf(`  kubectl patch pv %s --patch '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'`, fault.Volume),
