@@ -1,6 +1,6 @@
 // Command generate writes the Go and TypeScript SDKs from schema.json. Usage: go run . ROOT
 //
-// It reads ROOT/schema.json and rewrites ROOT/sdk/go and ROOT/sdk/nodejs. Run it in its own folder.
+// It reads ROOT/schema.json and rewrites the folders of ROOT/sdk. Run it in its own folder.
 package main
 
 import (
@@ -27,27 +27,42 @@ func main() {
 	}
 }
 
+// sdk is one folder of sdk/.
+type sdk struct {
+	folder   string
+	generate func(*schema.Package, schema.ReferenceLoader) (map[string][]byte, error)
+	keep     []string
+}
+
+var sdks = []sdk{
+	{"go", goPackage, []string{"go.mod", "go.sum"}},
+	{"nodejs", nodePackage, []string{"bin", "node_modules"}},
+}
+
 func generate(root string) error {
 	loader, err := newKubernetesLoader()
 	if err != nil {
 		return fmt.Errorf("the Kubernetes schema: %w", err)
 	}
-	pkg, err := bind(filepath.Join(root, "schema.json"), loader)
-	if err != nil {
-		return fmt.Errorf("schema.json: %w", err)
+	for _, sdk := range sdks {
+		// Each generator writes its language's names into the package, so no two may share one.
+		pkg, err := bind(filepath.Join(root, "schema.json"), loader)
+		if err != nil {
+			return fmt.Errorf("schema.json: %w", err)
+		}
+		files, err := sdk.generate(pkg, loader)
+		if err != nil {
+			return fmt.Errorf("sdk/%s: %w", sdk.folder, err)
+		}
+		if err := replace(filepath.Join(root, "sdk", sdk.folder), files, sdk.keep...); err != nil {
+			return err
+		}
 	}
-	goFiles, err := gogen.GeneratePackage(tool, pkg, nil)
-	if err != nil {
-		return fmt.Errorf("the Go SDK: %w", err)
-	}
-	nodeFiles, err := nodePackage(pkg, loader)
-	if err != nil {
-		return fmt.Errorf("the TypeScript SDK: %w", err)
-	}
-	if err := replace(filepath.Join(root, "sdk", "go"), goFiles, "go.mod", "go.sum"); err != nil {
-		return err
-	}
-	return replace(filepath.Join(root, "sdk", "nodejs"), nodeFiles, "bin", "node_modules")
+	return nil
+}
+
+func goPackage(pkg *schema.Package, _ schema.ReferenceLoader) (map[string][]byte, error) {
+	return gogen.GeneratePackage(tool, pkg, nil)
 }
 
 func bind(path string, loader schema.Loader) (*schema.Package, error) {

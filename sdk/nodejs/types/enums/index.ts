@@ -6,13 +6,25 @@ export const PlacementCheck = {
     /**
      * Refuse it before anything changes.
      */
-    PlacementCheckPlacementCheckRefuse: "refuse",
+    Refuse: "refuse",
     /**
      * Warn and go on, as where an autoscaler adds hosts.
      */
-    PlacementCheckPlacementCheckWarn: "warn",
+    Warn: "warn",
     /**
      * Do not check.
+     */
+    Off: "off",
+    /**
+     * @deprecated Use `PlacementCheck.Refuse`.
+     */
+    PlacementCheckPlacementCheckRefuse: "refuse",
+    /**
+     * @deprecated Use `PlacementCheck.Warn`.
+     */
+    PlacementCheckPlacementCheckWarn: "warn",
+    /**
+     * @deprecated Use `PlacementCheck.Off`.
      */
     PlacementCheckPlacementCheckOff: "off",
 } as const;
@@ -26,9 +38,17 @@ export const RolloutStrategy = {
     /**
      * `pulumi up` restarts them in order, within `maxUnavailable`.
      */
-    RolloutStrategyRolloutStrategyGuarded: "guarded",
+    Guarded: "guarded",
     /**
      * Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once and placement is not checked. It suits rendered YAML.
+     */
+    Kubernetes: "kubernetes",
+    /**
+     * @deprecated Use `RolloutStrategy.Guarded`.
+     */
+    RolloutStrategyRolloutStrategyGuarded: "guarded",
+    /**
+     * @deprecated Use `RolloutStrategy.Kubernetes`.
      */
     RolloutStrategyRolloutStrategyKubernetes: "kubernetes",
 } as const;
