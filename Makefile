@@ -5,8 +5,9 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 MODULES := . examples tests tools/generate tools/kubernetes-provider
 # Every package of tests/ but the mocked one, and those that need real hosts.
 E2E = $(shell cd tests && go list ./... | grep -v -E '/tests/(sdk|real)(/|$$)')
+PYTHON := .tools/python/bin/python
 
-.PHONY: build tools generate typescript test soak e2e e2e-real lint demo bench dist
+.PHONY: build tools generate typescript python test soak e2e e2e-real lint demo bench dist
 
 build:
 	@tools/need.sh go
@@ -26,18 +27,22 @@ node_modules/.package-lock.json: package.json package-lock.json
 typescript: node_modules/.package-lock.json
 	npm run --silent build
 
-test: build typescript
+python:
+	@tools/install.sh python
+
+test: build typescript python
 	go test ./...
 	cd examples && go test ./...
 	cd tests && go test ./sdk
 	npm test
+	PATH="$(CURDIR)/bin:$$PATH" $(PYTHON) -m pytest --quiet
 
 # RUNS=50000 plays that many histories of the simulator's, and SEED=7 tells the story of one.
 soak:
 	@tools/need.sh go
 	@go run ./provider/internal/sim/soak $(if $(RUNS),-runs $(RUNS)) $(if $(SEED),-seed $(SEED))
 
-e2e: tools build typescript
+e2e: tools build typescript python
 	@tools/install.sh terraform helm
 	cd tests && go test -count 1 -p 1 -timeout 40m $(E2E)
 
@@ -46,10 +51,13 @@ e2e-real: tools build typescript
 	@tools/install.sh guest redis $(if $(filter Redis Etcd,$(ONLY)),,servers)
 	cd tests && go test -count 1 -timeout 90m -v -run '$(ONLY)' ./real
 
-lint: typescript
+lint: typescript python
 	@tools/install.sh linters
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
 	npm run --silent lint
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
 	actionlint
 
 demo: tools build

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds a release's files, and changes no tracked file. It needs the npm packages installed.
-#   VERSION               the version of the plugin, its schema and both SDKs; unset, that of schema.json
+#   VERSION               the version of the plugin, its schema and the SDKs; unset, that of schema.json
 #   PLATFORMS             OS/ARCH pairs, apart by spaces or commas; unset, all six
 #   PLUGIN_DOWNLOAD_URL   where the SDKs tell Pulumi to fetch the plugin; unset, that of schema.json, if any
 #   DIST                  the folder to write to; unset, dist
@@ -22,6 +22,8 @@ number='(0|[1-9][0-9]*)'
 for platform in $platforms; do
 	[[ " $all " == *" $platform "* ]] || refuse "PLATFORMS names \"$platform\": choose from $all."
 done
+
+"$root/tools/install.sh" wheel
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
@@ -56,6 +58,8 @@ pack_sdks() {
 	tar -czf "$stage/out/nodenetwork-go-sdk-$version.tar.gz" -C "$stage" nodenetwork-go-sdk
 	ln -s "$root/node_modules" "$stage/node_modules"
 	(cd "$stage/sdk/nodejs" && npm run --silent build && npm pack --silent --pack-destination "$stage/out" >/dev/null)
+	"$root/.tools/wheel/bin/python" -m pip wheel --quiet --disable-pip-version-check --no-index --no-deps --no-build-isolation \
+		--wheel-dir "$stage/out" "$stage/sdk/python"
 }
 
 stamp_schema

@@ -44,6 +44,23 @@ from_conda() { # "PACKAGE=VERSION..." PROGRAM...
 	link "$prefix/bin" "${@:2}"
 }
 
+from_pypi() { # NAME, for which tools/python/NAME.txt pins the packages, and .tools/NAME becomes the environment
+	local pins=$root/tools/python/$1.txt dir
+	if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
+		echo "python3 must be Python 3.10 or later, with its venv module: install that and run this again." >&2
+		exit 1
+	fi
+	dir=$cache/$1-$({ python3 -c 'import sys; print(sys.base_prefix, sys.version)' && cat "$pins"; } | fingerprint)
+	if [ ! -e "$dir/complete" ]; then
+		echo "installing the packages of tools/python/$1.txt"
+		python3 -m venv --clear "$dir"
+		"$dir/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$pins"
+		touch "$dir/complete"
+	fi
+	mkdir -p "$root/.tools"
+	ln -sfn "$dir" "$root/.tools/$1"
+}
+
 guest() {
 	local packages="kubernetes-node=1.34.3 coredns=1.8.4" programs dir
 	dir=$cache/guest-$({ echo "$packages" && cat "$root"/tools/guest/*; } | fingerprint)
@@ -85,6 +102,7 @@ for group; do
 	linters) from_conda "golangci-lint=2.12.2 actionlint=1.7.12" golangci-lint actionlint ;;
 	terraform) from_conda "opentofu=1.11.5 terraform-provider-kubernetes=3.1.0" tofu ;;
 	helm) from_conda "kubernetes-helm=4.2.0" helm ;;
+	python | wheel) from_pypi "$group" ;;
 	guest) guest ;;
 	redis) from_conda "redis-server=7.4.7" redis-server redis-cli redis-sentinel ;;
 	servers)

@@ -23,6 +23,9 @@ jobs:
         with:
           node-version: 22
           package-manager-cache: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
       - name: Check that the tag holds the version that it names
         # Go users get the SDK from the tagged commit, so stamping the built files alone would not reach them.
         run: |

@@ -1,4 +1,4 @@
-// Command generate writes the Go and TypeScript SDKs from schema.json. Usage: go run . ROOT
+// Command generate writes the Go, TypeScript and Python SDKs from schema.json. Usage: go run . ROOT
 //
 // It reads ROOT/schema.json and rewrites the folders of ROOT/sdk. Run it in its own folder.
 package main
@@ -37,6 +37,7 @@ type sdk struct {
 var sdks = []sdk{
 	{"go", goPackage, []string{"go.mod", "go.sum"}},
 	{"nodejs", nodePackage, []string{"bin", "node_modules"}},
+	{"python", pythonPackage, nil},
 }
 
 func generate(root string) error {
