@@ -153,7 +153,8 @@ function render(inputs: object): Cluster {
 
 function outputs(network: string, namespace: string, rendered: Cluster): object {
     const services = rendered.all("Service").map(({ metadata }) => metadata.name);
-    const clients = services.filter((name) => name !== `${network}-nodes`);
+    const headless = rendered.all("StatefulSet").map(({ spec }) => spec.serviceName);
+    const clients = services.filter((name) => !headless.includes(name));
     return {
         network,
         namespace,

@@ -104,7 +104,8 @@ func (p *project) spreadsAndRollsOneByOne(programFile string, up func()) {
 
 	program, err := os.ReadFile(filepath.Join(p.Dir, programFile))
 	require.NoError(p.t, err)
-	p.write(programFile, strings.NewReplacer("spreadHosts:", "spreadHostsRequired:", "SpreadHosts:", "SpreadHostsRequired:").Replace(string(program)))
+	edit := strings.NewReplacer("spreadHosts:", "spreadHostsRequired:", "SpreadHosts:", "SpreadHostsRequired:", "spread_hosts=", "spread_hosts_required=")
+	p.write(programFile, edit.Replace(string(program)))
 	up()
 
 	assert.Equal(p.t, []string{"first-a-0", "first-b-0", "first-c-0"}, watch.Restarts())

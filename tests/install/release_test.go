@@ -17,12 +17,16 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/manual"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/python"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/typescript"
 )
 
 // releaseVersion is not that of schema.json, so that a file which misses the stamp shows.
 const releaseVersion = "9.8.7-rc.1"
+
+// wheel has that version as Python spells it.
+const wheel = "pulumi_nodenetwork-9.8.7rc1-py3-none-any.whl"
 
 // release is what `make dist` wrote, and the loopback server that is its pluginDownloadURL.
 type release struct {
@@ -47,6 +51,7 @@ func TestARelease(t *testing.T) {
 	t.Run("has one version and checksums that hold", r.hasOneVersion)
 	t.Run("installs from its archive for a YAML program", r.installsFromArchive)
 	t.Run("is downloaded for a new TypeScript project on its npm tarball", r.isDownloadedForTypeScript)
+	t.Run("is downloaded for a new Python project on its wheel", r.isDownloadedForPython)
 }
 
 func (r release) hasOneVersion(t *testing.T) {
@@ -54,7 +59,7 @@ func (r release) hasOneVersion(t *testing.T) {
 	env, unpacked := stack.Environment(t, ""), t.TempDir()
 	goSDK, npmSDK := "nodenetwork-go-sdk-"+releaseVersion+".tar.gz", "nodenetwork-pulumi-"+releaseVersion+".tgz"
 	checked := shell(t, r.dir, env, "sha256sum --check checksums.txt")
-	assert.ElementsMatch(t, []string{r.archive + ": OK", goSDK + ": OK", npmSDK + ": OK"}, strings.Split(strings.TrimSpace(checked), "\n"))
+	assert.ElementsMatch(t, []string{r.archive + ": OK", goSDK + ": OK", npmSDK + ": OK", wheel + ": OK"}, strings.Split(strings.TrimSpace(checked), "\n"))
 	assert.Equal(t, pluginName+"\n", shell(t, r.dir, env, "tar -tzf "+r.archive))
 	shell(t, r.dir, env, fmt.Sprintf(`for file in *gz; do tar -xzf "$file" -C %q; done`, unpacked))
 	inUnpacked := func(script string) string { return shell(t, unpacked, env, script) }
@@ -115,6 +120,27 @@ func (r release) isDownloadedForTypeScript(t *testing.T) {
 	p.shell("npx tsc --noEmit --strict --skipLibCheck --target es2022 --module commonjs --esModuleInterop *.ts")
 
 	p.spreadsAndRollsOneByOne("index.ts", func() { program.Up() })
+}
+
+func (r release) isDownloadedForPython(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "name: first\nruntime: python\n")
+	r.placeBeside(p)
+	p.Env = append(p.Env, "PYTHONPATH=", "PIP_CONSTRAINT="+process.InRepository("tools", "python", "python.txt"))
+	p.follow(installPage, "Set up Python")
+	p.save(installPage, "__main__.py")
+
+	p.Env = append(p.Env, "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=false")
+	interpreter := filepath.Join(p.Dir, "venv", "bin", "python")
+	program := python.New(t, p.Stack, interpreter)
+	program.Up()
+	assert.FileExists(t, filepath.Join(p.home, "plugins", "resource-nodenetwork-v"+releaseVersion, pluginName))
+
+	p.save(testingPage, "test_program.py")
+	assert.Contains(t, p.shell(strings.ReplaceAll(manual.Block(t, testingPage, "Run the Python test"), "0.1.0", releaseVersion)), "1 passed")
+	p.shell(fmt.Sprintf("%q -m mypy --strict --python-executable %q __main__.py", python.Pinned(t), interpreter))
+
+	p.spreadsAndRollsOneByOne("__main__.py", program.Up)
 }
 
 // placeBeside gives the project the parts of a checkout that the docs use, and no built plugin.

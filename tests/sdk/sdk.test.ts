@@ -105,6 +105,18 @@ test("getNodes takes the network's own instances, and agrees with its outputs", 
     });
 });
 
+test("Services with names of their own give the addresses", async () => {
+    const layout = { network: "net", namespace: "chain", instances: { a: {} }, headlessService: { name: "peers", ports: [{ port: 3001 }] } };
+
+    await run(async () => {
+        const services = { client: { name: "rpc", spec: { ports: [{ port: 3001 }] } } };
+        const network = new nodenetwork.NodeNetwork("net", { ...layout, services, template: template() });
+
+        assert.equal((await nodenetwork.getNodes(layout)).nodes[0]?.address, "net-a-0.peers.chain.svc");
+        assert.deepEqual(await resolved(network.endpoints), { rpc: { cluster: "rpc.chain.svc" } });
+    });
+});
+
 test("a refusal lists every fault", async () => {
     const refused = render({ template: template("data"), maxUnavailable: 0, storage: { data: { size: "10GB" } }, instances: { a: {} } });
 

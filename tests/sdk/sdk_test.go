@@ -97,6 +97,13 @@ func TestOutputsAndSecretsPassThroughPlainMaps(t *testing.T) {
 	assert.Equal(t, "a", objects.Services["net-client"].Spec.Selector["instance"])
 }
 
+func TestEnumsKeepTheirReleasedNames(t *testing.T) {
+	assert.Equal(t, []nodenetwork.PlacementCheck{"refuse", "warn", "off"},
+		[]nodenetwork.PlacementCheck{nodenetwork.PlacementCheckRefuse, nodenetwork.PlacementCheckWarn, nodenetwork.PlacementCheckOff})
+	assert.Equal(t, []nodenetwork.RolloutStrategy{"guarded", "kubernetes"},
+		[]nodenetwork.RolloutStrategy{nodenetwork.RolloutStrategyGuarded, nodenetwork.RolloutStrategyKubernetes})
+}
+
 func TestEnumsReachThePlugin(t *testing.T) {
 	args := &nodenetwork.NodeNetworkArgs{
 		Template:       template(),

@@ -142,6 +142,27 @@ def test_both_forms_of_get_nodes_take(instances):
     assert resolved(lambda: nodenetwork.get_nodes_output(**layout, instances=later(instances)).nodes.apply(described)) == NODES
 
 
+def test_services_with_names_of_their_own_give_the_addresses():
+    headless = {"name": "peers", "ports": [{"port": 3001, "target_port": 3002}]}
+    layout = {"network": "net", "namespace": "chain", "instances": {"a": {}}, "headless_service": headless}
+
+    def declare():
+        services = {"client": {"name": "rpc", "spec": {"ports": [{"port": 3001}]}}}
+        network = nodenetwork.NodeNetwork("net", **layout, services=services, template=template())
+        return [nodenetwork.get_nodes(**layout).nodes[0].address, network.nodes[0].address, network.endpoints.apply(list)]
+
+    assert resolved(declare) == ["net-a-0.peers.chain.svc", "net-a-0.peers.chain.svc", ["rpc"]]
+
+
+def test_a_claim_takes_a_selector_of_kubernetes_own_type():
+    storage = {"data": {"size": "1Gi", "selector": {"match_labels": {"disk_pool": "fast"}}}}
+    cluster = render(template=template("data"), storage=storage, instances={"a": {}})
+
+    assert cluster.stateful_set("net-a")["spec"]["volumeClaimTemplates"][0]["spec"]["selector"] == {
+        "matchLabels": {"disk_pool": "fast"}
+    }
+
+
 def test_get_nodes_refuses_a_misspelt_key():
     with pytest.raises(TypeError, match="'replica'"):
         run(lambda: nodenetwork.get_nodes(network="net", namespace="chain", instances={"a": {"replica": 2}}))

@@ -69,12 +69,16 @@ func checkedTemplates() []edit {
 	}
 }
 
-// getNodesTakesDicts applies _arguments.py. InstanceArgs lets a program pass the network's own instances.
+// getNodesTakesDicts applies _arguments.py. The wider classes let a program pass the network's own inputs.
 func getNodesTakesDicts() []edit {
 	return []edit{
 		importing("get_nodes.py", "_arguments"),
 		{"get_nodes.py", `Union\['InstanceLayout', `, `$0'InstanceArgs', `},
 		{"get_nodes.py", `(__args__\['instances'\] =) instances`, `$1 _arguments.as_map_of(InstanceArgs, instances)`},
+		{"get_nodes.py", `Union\['HeadlessServiceLayout', `, `$0'HeadlessServiceArgs', `},
+		{"get_nodes.py", `(__args__\['headlessService'\] =) headless_service`, `$1 _arguments.as_class(HeadlessServiceArgs, headless_service)`},
+		// The arguments are in alphabetical order, so a new one would move those that a program gives by position.
+		{"get_nodes.py", `def get_nodes(_output)?\(`, `$0*, `},
 	}
 }
 

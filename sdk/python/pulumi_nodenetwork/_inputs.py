@@ -20,6 +20,10 @@ import pulumi_kubernetes
 __all__ = [
     'FilesArgs',
     'FilesArgsDict',
+    'HeadlessServiceArgs',
+    'HeadlessServiceArgsDict',
+    'HeadlessServiceLayout',
+    'HeadlessServiceLayoutDict',
     'InstanceArgs',
     'InstanceArgsDict',
     'InstanceLayout',
@@ -108,6 +112,114 @@ class FilesArgs:
     @secret.setter
     def secret(self, value: Optional[_builtins.bool]):
         pulumi.set(self, "secret", value)
+
+
+class HeadlessServiceArgsDict(TypedDict):
+    """
+    The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+    """
+    annotations: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Annotations for this Service.
+    """
+    name: NotRequired[_builtins.str]
+    """
+    The Service's name, which cannot change later. Unset: `<network>-nodes`.
+    """
+    ports: NotRequired[pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ServicePortArgsDict']]]]]
+    """
+    The ports that it lists. Each named one gets SRV records.
+    """
+
+@pulumi.input_type
+class HeadlessServiceArgs:
+    def __init__(__self__, *,
+                 annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 name: Optional[_builtins.str] = None,
+                 ports: pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ServicePortArgs']]]] = None):
+        """
+        The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for this Service.
+        :param _builtins.str name: The Service's name, which cannot change later. Unset: `<network>-nodes`.
+        :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ServicePortArgs']]] ports: The ports that it lists. Each named one gets SRV records.
+        """
+        if annotations is not None:
+            pulumi.set(__self__, "annotations", annotations)
+        if name is not None:
+            pulumi.set(__self__, "name", name)
+        if ports is not None:
+            pulumi.set(__self__, "ports", ports)
+
+    @_builtins.property
+    @pulumi.getter
+    def annotations(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Annotations for this Service.
+        """
+        return pulumi.get(self, "annotations")
+
+    @annotations.setter
+    def annotations(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "annotations", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> Optional[_builtins.str]:
+        """
+        The Service's name, which cannot change later. Unset: `<network>-nodes`.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "name", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def ports(self) -> pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ServicePortArgs']]]]:
+        """
+        The ports that it lists. Each named one gets SRV records.
+        """
+        return pulumi.get(self, "ports")
+
+    @ports.setter
+    def ports(self, value: pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ServicePortArgs']]]]):
+        pulumi.set(self, "ports", value)
+
+
+class HeadlessServiceLayoutDict(TypedDict):
+    """
+    The part of `headlessService` that decides the nodes' addresses.
+    """
+    name: NotRequired[_builtins.str]
+    """
+    The Service's name. Unset: `<network>-nodes`.
+    """
+
+@pulumi.input_type
+class HeadlessServiceLayout:
+    def __init__(__self__, *,
+                 name: Optional[_builtins.str] = None):
+        """
+        The part of `headlessService` that decides the nodes' addresses.
+
+        :param _builtins.str name: The Service's name. Unset: `<network>-nodes`.
+        """
+        if name is not None:
+            pulumi.set(__self__, "name", name)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> Optional[_builtins.str]:
+        """
+        The Service's name. Unset: `<network>-nodes`.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "name", value)
 
 
 class InstanceArgsDict(TypedDict):
@@ -762,6 +874,10 @@ class ServiceArgsDict(TypedDict):
     """
     The instance whose nodes it selects. Unset: every instance.
     """
+    name: NotRequired[_builtins.str]
+    """
+    The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
+    """
     per_node: NotRequired[_builtins.bool]
     """
     Whether to create a Service for each selected node. Unset: false.
@@ -773,6 +889,7 @@ class ServiceArgs:
                  spec: pulumi.Input['pulumi_kubernetes.core.v1.ServiceSpecArgs'],
                  annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  instance: Optional[_builtins.str] = None,
+                 name: Optional[_builtins.str] = None,
                  per_node: Optional[_builtins.bool] = None):
         """
         A client Service for the whole network, for one instance, or for each node.
@@ -780,6 +897,7 @@ class ServiceArgs:
         :param pulumi.Input['pulumi_kubernetes.core.v1.ServiceSpecArgs'] spec: The Service's spec. Its `selector` narrows the network's selector.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for this Service, such as a load balancer's settings.
         :param _builtins.str instance: The instance whose nodes it selects. Unset: every instance.
+        :param _builtins.str name: The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
         :param _builtins.bool per_node: Whether to create a Service for each selected node. Unset: false.
         """
         pulumi.set(__self__, "spec", spec)
@@ -787,6 +905,8 @@ class ServiceArgs:
             pulumi.set(__self__, "annotations", annotations)
         if instance is not None:
             pulumi.set(__self__, "instance", instance)
+        if name is not None:
+            pulumi.set(__self__, "name", name)
         if per_node is not None:
             pulumi.set(__self__, "per_node", per_node)
 
@@ -825,6 +945,18 @@ class ServiceArgs:
     @instance.setter
     def instance(self, value: Optional[_builtins.str]):
         pulumi.set(self, "instance", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def name(self) -> Optional[_builtins.str]:
+        """
+        The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
+        """
+        return pulumi.get(self, "name")
+
+    @name.setter
+    def name(self, value: Optional[_builtins.str]):
+        pulumi.set(self, "name", value)
 
     @_builtins.property
     @pulumi.getter(name="perNode")
@@ -961,9 +1093,21 @@ class VolumeArgsDict(TypedDict):
     """
     The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
     """
+    annotations: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Annotations for new claims. A later change affects no claim that exists.
+    """
     data_source: NotRequired[pulumi.Input[Optional['pulumi_kubernetes.core.v1.TypedLocalObjectReferenceArgsDict']]]
     """
     A snapshot or claim that new claims start from. A later change affects no claim that exists.
+    """
+    labels: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Labels for new claims. A later change affects no claim that exists.
+    """
+    selector: NotRequired[pulumi.Input[Optional['pulumi_kubernetes.meta.v1.LabelSelectorArgsDict']]]
+    """
+    Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
     """
     size: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -973,30 +1117,50 @@ class VolumeArgsDict(TypedDict):
     """
     The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
     """
+    volume_mode: NotRequired[pulumi.Input[Optional[_builtins.str]]]
+    """
+    `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
+    """
 
 @pulumi.input_type
 class VolumeArgs:
     def __init__(__self__, *,
                  access_modes: pulumi.Input[Optional[Sequence[pulumi.Input[_builtins.str]]]] = None,
+                 annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  data_source: pulumi.Input[Optional['pulumi_kubernetes.core.v1.TypedLocalObjectReferenceArgs']] = None,
+                 labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 selector: pulumi.Input[Optional['pulumi_kubernetes.meta.v1.LabelSelectorArgs']] = None,
                  size: pulumi.Input[Optional[_builtins.str]] = None,
-                 storage_class_name: pulumi.Input[Optional[_builtins.str]] = None):
+                 storage_class_name: pulumi.Input[Optional[_builtins.str]] = None,
+                 volume_mode: pulumi.Input[Optional[_builtins.str]] = None):
         """
         A persistent volume that each node claims, as `<volume>-<StatefulSet>-<ordinal>`.
 
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] access_modes: The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for new claims. A later change affects no claim that exists.
         :param pulumi.Input['pulumi_kubernetes.core.v1.TypedLocalObjectReferenceArgs'] data_source: A snapshot or claim that new claims start from. A later change affects no claim that exists.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for new claims. A later change affects no claim that exists.
+        :param pulumi.Input['pulumi_kubernetes.meta.v1.LabelSelectorArgs'] selector: Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
         :param pulumi.Input[_builtins.str] size: The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
         :param pulumi.Input[_builtins.str] storage_class_name: The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
+        :param pulumi.Input[_builtins.str] volume_mode: `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
         """
         if access_modes is not None:
             pulumi.set(__self__, "access_modes", access_modes)
+        if annotations is not None:
+            pulumi.set(__self__, "annotations", annotations)
         if data_source is not None:
             pulumi.set(__self__, "data_source", data_source)
+        if labels is not None:
+            pulumi.set(__self__, "labels", labels)
+        if selector is not None:
+            pulumi.set(__self__, "selector", selector)
         if size is not None:
             pulumi.set(__self__, "size", size)
         if storage_class_name is not None:
             pulumi.set(__self__, "storage_class_name", storage_class_name)
+        if volume_mode is not None:
+            pulumi.set(__self__, "volume_mode", volume_mode)
 
     @_builtins.property
     @pulumi.getter(name="accessModes")
@@ -1011,6 +1175,18 @@ class VolumeArgs:
         pulumi.set(self, "access_modes", value)
 
     @_builtins.property
+    @pulumi.getter
+    def annotations(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Annotations for new claims. A later change affects no claim that exists.
+        """
+        return pulumi.get(self, "annotations")
+
+    @annotations.setter
+    def annotations(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "annotations", value)
+
+    @_builtins.property
     @pulumi.getter(name="dataSource")
     def data_source(self) -> pulumi.Input[Optional['pulumi_kubernetes.core.v1.TypedLocalObjectReferenceArgs']]:
         """
@@ -1021,6 +1197,30 @@ class VolumeArgs:
     @data_source.setter
     def data_source(self, value: pulumi.Input[Optional['pulumi_kubernetes.core.v1.TypedLocalObjectReferenceArgs']]):
         pulumi.set(self, "data_source", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def labels(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Labels for new claims. A later change affects no claim that exists.
+        """
+        return pulumi.get(self, "labels")
+
+    @labels.setter
+    def labels(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "labels", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def selector(self) -> pulumi.Input[Optional['pulumi_kubernetes.meta.v1.LabelSelectorArgs']]:
+        """
+        Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
+        """
+        return pulumi.get(self, "selector")
+
+    @selector.setter
+    def selector(self, value: pulumi.Input[Optional['pulumi_kubernetes.meta.v1.LabelSelectorArgs']]):
+        pulumi.set(self, "selector", value)
 
     @_builtins.property
     @pulumi.getter
@@ -1045,5 +1245,17 @@ class VolumeArgs:
     @storage_class_name.setter
     def storage_class_name(self, value: pulumi.Input[Optional[_builtins.str]]):
         pulumi.set(self, "storage_class_name", value)
+
+    @_builtins.property
+    @pulumi.getter(name="volumeMode")
+    def volume_mode(self) -> pulumi.Input[Optional[_builtins.str]]:
+        """
+        `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
+        """
+        return pulumi.get(self, "volume_mode")
+
+    @volume_mode.setter
+    def volume_mode(self, value: pulumi.Input[Optional[_builtins.str]]):
+        pulumi.set(self, "volume_mode", value)
 
 

@@ -49,7 +49,8 @@ class AwaitableGetNodesResult(GetNodesResult):
             nodes=self.nodes)
 
 
-def get_nodes(instances: Optional[Mapping[str, Union['InstanceLayout', 'InstanceArgs', 'InstanceLayoutDict']]] = None,
+def get_nodes(*, headless_service: Optional[Union['HeadlessServiceLayout', 'HeadlessServiceArgs', 'HeadlessServiceLayoutDict']] = None,
+              instances: Optional[Mapping[str, Union['InstanceLayout', 'InstanceArgs', 'InstanceLayoutDict']]] = None,
               namespace: Optional[_builtins.str] = None,
               network: Optional[_builtins.str] = None,
               replicas: Optional[_builtins.int] = None,
@@ -57,12 +58,14 @@ def get_nodes(instances: Optional[Mapping[str, Union['InstanceLayout', 'Instance
     """
     Lists the nodes that a network will have, as its `nodes` output does, so that arguments and files can name peers before the network exists. It reads no cluster.
 
+    :param Union['HeadlessServiceLayout', 'HeadlessServiceArgs', 'HeadlessServiceLayoutDict'] headless_service: The network's `headlessService`, whose `name` is part of each address. Its other fields are ignored.
     :param Mapping[str, Union['InstanceLayout', 'InstanceArgs', 'InstanceLayoutDict']] instances: The network's instances by name. Where the language allows, pass the value that NodeNetwork takes: its other fields are ignored, though Pulumi makes the whole result unknown or secret if one of them is.
     :param _builtins.str namespace: The network's namespace.
     :param _builtins.str network: The network's name.
     :param _builtins.int replicas: The network's `replicas`, for instances that set none. Unset: 1.
     """
     __args__ = dict()
+    __args__['headlessService'] = _arguments.as_class(HeadlessServiceArgs, headless_service)
     __args__['instances'] = _arguments.as_map_of(InstanceArgs, instances)
     __args__['namespace'] = namespace
     __args__['network'] = network
@@ -72,7 +75,8 @@ def get_nodes(instances: Optional[Mapping[str, Union['InstanceLayout', 'Instance
 
     return AwaitableGetNodesResult(
         nodes=pulumi.get(__ret__, 'nodes'))
-def get_nodes_output(instances: pulumi.Input[Optional[Mapping[str, Union['InstanceLayout', 'InstanceArgs', 'InstanceLayoutDict']]]] = None,
+def get_nodes_output(*, headless_service: pulumi.Input[Optional[Optional[Union['HeadlessServiceLayout', 'HeadlessServiceArgs', 'HeadlessServiceLayoutDict']]]] = None,
+                     instances: pulumi.Input[Optional[Mapping[str, Union['InstanceLayout', 'InstanceArgs', 'InstanceLayoutDict']]]] = None,
                      namespace: pulumi.Input[Optional[_builtins.str]] = None,
                      network: pulumi.Input[Optional[_builtins.str]] = None,
                      replicas: pulumi.Input[Optional[Optional[_builtins.int]]] = None,
@@ -80,12 +84,14 @@ def get_nodes_output(instances: pulumi.Input[Optional[Mapping[str, Union['Instan
     """
     Lists the nodes that a network will have, as its `nodes` output does, so that arguments and files can name peers before the network exists. It reads no cluster.
 
+    :param Union['HeadlessServiceLayout', 'HeadlessServiceArgs', 'HeadlessServiceLayoutDict'] headless_service: The network's `headlessService`, whose `name` is part of each address. Its other fields are ignored.
     :param Mapping[str, Union['InstanceLayout', 'InstanceArgs', 'InstanceLayoutDict']] instances: The network's instances by name. Where the language allows, pass the value that NodeNetwork takes: its other fields are ignored, though Pulumi makes the whole result unknown or secret if one of them is.
     :param _builtins.str namespace: The network's namespace.
     :param _builtins.str network: The network's name.
     :param _builtins.int replicas: The network's `replicas`, for instances that set none. Unset: 1.
     """
     __args__ = dict()
+    __args__['headlessService'] = _arguments.as_class(HeadlessServiceArgs, headless_service)
     __args__['instances'] = _arguments.as_map_of(InstanceArgs, instances)
     __args__['namespace'] = namespace
     __args__['network'] = network

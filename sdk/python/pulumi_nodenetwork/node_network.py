@@ -30,6 +30,7 @@ class NodeNetworkArgs:
                  disruption_budget: Optional[_builtins.bool] = None,
                  externally_managed: Optional[Sequence[_builtins.str]] = None,
                  files: Optional[Mapping[str, 'FilesArgs']] = None,
+                 headless_service: Optional['HeadlessServiceArgs'] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  lifecycle: Optional['LifecycleArgs'] = None,
@@ -46,7 +47,8 @@ class NodeNetworkArgs:
                  spread_hosts_required: Optional[_builtins.bool] = None,
                  spread_zones: Optional[_builtins.bool] = None,
                  spread_zones_required: Optional[_builtins.bool] = None,
-                 storage: Optional[Mapping[str, 'VolumeArgs']] = None):
+                 storage: Optional[Mapping[str, 'VolumeArgs']] = None,
+                 take_over: Optional[_builtins.bool] = None):
         """
         The set of arguments for constructing a NodeNetwork resource.
 
@@ -56,6 +58,7 @@ class NodeNetworkArgs:
         :param _builtins.bool disruption_budget: Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
         :param Sequence[_builtins.str] externally_managed: StatefulSet paths that are left to someone else, such as `spec.replicas`.
         :param Mapping[str, 'FilesArgs'] files: Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
+        :param 'HeadlessServiceArgs' headless_service: The Service that gives each node its DNS name.
         :param pulumi.Input[_builtins.str] image: The image of the template's first container, as a shorthand.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for each object's own metadata. They never enter a selector, a pod template or a claim template.
         :param 'LifecycleArgs' lifecycle: Steps by which a rollout asks the application before it stops a node. They are no part of the pod template, so editing them restarts nothing.
@@ -67,12 +70,13 @@ class NodeNetworkArgs:
         :param Sequence[_builtins.str] replace_claims: Claims to give up, each as `<name>@<uid>`. Its node restarts in its turn with a new, empty claim, or one from `dataSource`, and the old volume is set to `Retain`. An entry acts once, and is harmless afterwards.
         :param _builtins.int replicas: The number of nodes in each instance that sets none of its own. 0 is allowed. Unset: 1.
         :param 'RolloutArgs' rollout: How nodes are restarted after a change.
-        :param Mapping[str, 'ServiceArgs'] services: Client Services by name. Each is created as `<network>-<name>`.
+        :param Mapping[str, 'ServiceArgs'] services: Client Services by name. Each is created as `<network>-<name>`, unless it has a `name` of its own.
         :param _builtins.bool spread_hosts: Prefer a host that runs no other node of the network. When hosts are short, nodes share one. Unset: false.
         :param _builtins.bool spread_hosts_required: Allow only a host that runs no other node of the network. When hosts are short, a node waits Pending. Implies `spreadHosts`, even where that is false. Unset: false.
         :param _builtins.bool spread_zones: Prefer to keep the network's nodes even across the zones of `topology.kubernetes.io/zone`, within a skew of 1. Unset: false.
         :param _builtins.bool spread_zones_required: Keep the network's nodes even across zones, within a skew of 1, even if a node must wait Pending. Implies `spreadZones`. Unset: false.
         :param Mapping[str, 'VolumeArgs'] storage: Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
+        :param _builtins.bool take_over: Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
         """
         pulumi.set(__self__, "instances", instances)
         pulumi.set(__self__, "template", template)
@@ -84,6 +88,8 @@ class NodeNetworkArgs:
             pulumi.set(__self__, "externally_managed", externally_managed)
         if files is not None:
             pulumi.set(__self__, "files", files)
+        if headless_service is not None:
+            pulumi.set(__self__, "headless_service", headless_service)
         if image is not None:
             pulumi.set(__self__, "image", image)
         if labels is not None:
@@ -118,6 +124,8 @@ class NodeNetworkArgs:
             pulumi.set(__self__, "spread_zones_required", spread_zones_required)
         if storage is not None:
             pulumi.set(__self__, "storage", storage)
+        if take_over is not None:
+            pulumi.set(__self__, "take_over", take_over)
 
     @_builtins.property
     @pulumi.getter
@@ -190,6 +198,18 @@ class NodeNetworkArgs:
     @files.setter
     def files(self, value: Optional[Mapping[str, 'FilesArgs']]):
         pulumi.set(self, "files", value)
+
+    @_builtins.property
+    @pulumi.getter(name="headlessService")
+    def headless_service(self) -> Optional['HeadlessServiceArgs']:
+        """
+        The Service that gives each node its DNS name.
+        """
+        return pulumi.get(self, "headless_service")
+
+    @headless_service.setter
+    def headless_service(self, value: Optional['HeadlessServiceArgs']):
+        pulumi.set(self, "headless_service", value)
 
     @_builtins.property
     @pulumi.getter
@@ -327,7 +347,7 @@ class NodeNetworkArgs:
     @pulumi.getter
     def services(self) -> Optional[Mapping[str, 'ServiceArgs']]:
         """
-        Client Services by name. Each is created as `<network>-<name>`.
+        Client Services by name. Each is created as `<network>-<name>`, unless it has a `name` of its own.
         """
         return pulumi.get(self, "services")
 
@@ -395,6 +415,18 @@ class NodeNetworkArgs:
     def storage(self, value: Optional[Mapping[str, 'VolumeArgs']]):
         pulumi.set(self, "storage", value)
 
+    @_builtins.property
+    @pulumi.getter(name="takeOver")
+    def take_over(self) -> Optional[_builtins.bool]:
+        """
+        Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
+        """
+        return pulumi.get(self, "take_over")
+
+    @take_over.setter
+    def take_over(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "take_over", value)
+
 
 @pulumi.type_token("nodenetwork:index:NodeNetwork")
 class NodeNetwork(pulumi.ComponentResource):
@@ -406,6 +438,7 @@ class NodeNetwork(pulumi.ComponentResource):
                  disruption_budget: Optional[_builtins.bool] = None,
                  externally_managed: Optional[Sequence[_builtins.str]] = None,
                  files: Optional[Mapping[str, Union['FilesArgs', 'FilesArgsDict']]] = None,
+                 headless_service: Optional[Union['HeadlessServiceArgs', 'HeadlessServiceArgsDict']] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
                  instances: Optional[Mapping[str, Union['InstanceArgs', 'InstanceArgsDict']]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
@@ -424,6 +457,7 @@ class NodeNetwork(pulumi.ComponentResource):
                  spread_zones: Optional[_builtins.bool] = None,
                  spread_zones_required: Optional[_builtins.bool] = None,
                  storage: Optional[Mapping[str, Union['VolumeArgs', 'VolumeArgsDict']]] = None,
+                 take_over: Optional[_builtins.bool] = None,
                  template: _templates.PodTemplateSpecInput = None,
                  __props__=None):
         """
@@ -435,6 +469,7 @@ class NodeNetwork(pulumi.ComponentResource):
         :param _builtins.bool disruption_budget: Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
         :param Sequence[_builtins.str] externally_managed: StatefulSet paths that are left to someone else, such as `spec.replicas`.
         :param Mapping[str, Union['FilesArgs', 'FilesArgsDict']] files: Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
+        :param Union['HeadlessServiceArgs', 'HeadlessServiceArgsDict'] headless_service: The Service that gives each node its DNS name.
         :param pulumi.Input[_builtins.str] image: The image of the template's first container, as a shorthand.
         :param Mapping[str, Union['InstanceArgs', 'InstanceArgsDict']] instances: The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for each object's own metadata. They never enter a selector, a pod template or a claim template.
@@ -447,12 +482,13 @@ class NodeNetwork(pulumi.ComponentResource):
         :param Sequence[_builtins.str] replace_claims: Claims to give up, each as `<name>@<uid>`. Its node restarts in its turn with a new, empty claim, or one from `dataSource`, and the old volume is set to `Retain`. An entry acts once, and is harmless afterwards.
         :param _builtins.int replicas: The number of nodes in each instance that sets none of its own. 0 is allowed. Unset: 1.
         :param Union['RolloutArgs', 'RolloutArgsDict'] rollout: How nodes are restarted after a change.
-        :param Mapping[str, Union['ServiceArgs', 'ServiceArgsDict']] services: Client Services by name. Each is created as `<network>-<name>`.
+        :param Mapping[str, Union['ServiceArgs', 'ServiceArgsDict']] services: Client Services by name. Each is created as `<network>-<name>`, unless it has a `name` of its own.
         :param _builtins.bool spread_hosts: Prefer a host that runs no other node of the network. When hosts are short, nodes share one. Unset: false.
         :param _builtins.bool spread_hosts_required: Allow only a host that runs no other node of the network. When hosts are short, a node waits Pending. Implies `spreadHosts`, even where that is false. Unset: false.
         :param _builtins.bool spread_zones: Prefer to keep the network's nodes even across the zones of `topology.kubernetes.io/zone`, within a skew of 1. Unset: false.
         :param _builtins.bool spread_zones_required: Keep the network's nodes even across zones, within a skew of 1, even if a node must wait Pending. Implies `spreadZones`. Unset: false.
         :param Mapping[str, Union['VolumeArgs', 'VolumeArgsDict']] storage: Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
+        :param _builtins.bool take_over: Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
         :param pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.PodTemplateSpecArgs']] template: The pod template of every node. It is submitted unchanged, apart from the network's labels, the spread terms and the volumes for `files`.
         """
         ...
@@ -483,6 +519,7 @@ class NodeNetwork(pulumi.ComponentResource):
                  disruption_budget: Optional[_builtins.bool] = None,
                  externally_managed: Optional[Sequence[_builtins.str]] = None,
                  files: Optional[Mapping[str, Union['FilesArgs', 'FilesArgsDict']]] = None,
+                 headless_service: Optional[Union['HeadlessServiceArgs', 'HeadlessServiceArgsDict']] = None,
                  image: pulumi.Input[Optional[_builtins.str]] = None,
                  instances: Optional[Mapping[str, Union['InstanceArgs', 'InstanceArgsDict']]] = None,
                  labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
@@ -501,6 +538,7 @@ class NodeNetwork(pulumi.ComponentResource):
                  spread_zones: Optional[_builtins.bool] = None,
                  spread_zones_required: Optional[_builtins.bool] = None,
                  storage: Optional[Mapping[str, Union['VolumeArgs', 'VolumeArgsDict']]] = None,
+                 take_over: Optional[_builtins.bool] = None,
                  template: _templates.PodTemplateSpecInput = None,
                  __props__=None):
         opts = pulumi.ResourceOptions.merge(_utilities.get_resource_opts_defaults(), opts)
@@ -517,6 +555,7 @@ class NodeNetwork(pulumi.ComponentResource):
             __props__.__dict__["disruption_budget"] = disruption_budget
             __props__.__dict__["externally_managed"] = externally_managed
             __props__.__dict__["files"] = files
+            __props__.__dict__["headless_service"] = headless_service
             __props__.__dict__["image"] = image
             if instances is None and not opts.urn:
                 raise TypeError("Missing required property 'instances'")
@@ -537,6 +576,7 @@ class NodeNetwork(pulumi.ComponentResource):
             __props__.__dict__["spread_zones"] = spread_zones
             __props__.__dict__["spread_zones_required"] = spread_zones_required
             __props__.__dict__["storage"] = storage
+            __props__.__dict__["take_over"] = take_over
             if template is None and not opts.urn:
                 raise TypeError("Missing required property 'template'")
             __props__.__dict__["template"] = template
