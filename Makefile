@@ -34,6 +34,7 @@ test: build typescript python
 	go test ./...
 	cd examples && go test ./...
 	cd tests && go test ./sdk
+	cd tools/generate && go test .
 	npm test
 	PATH="$(CURDIR)/bin:$$PATH" $(PYTHON) -m pytest --quiet
 

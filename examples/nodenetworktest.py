@@ -4,6 +4,7 @@ Pulumi's mocks see a NodeNetwork as one registration with no children, so these 
 `pulumi-resource-nodenetwork render`, which must be on PATH and applies the real validation and rendering.
 """
 
+import asyncio
 import base64
 import contextvars
 import json
@@ -11,6 +12,7 @@ import runpy
 import shutil
 import subprocess
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -73,14 +75,15 @@ def run(program: Callable[[], object] | Path, config: Mapping[str, str] | None =
         else:
             program()
 
-    def run_mocked() -> None:
+    async def run_mocked() -> None:
         pulumi.runtime.set_mocks(mocks, project="project", preview=False)
         pulumi.runtime.set_all_config({f"project:{key}": value for key, value in (config or {}).items()})
         pulumi.runtime.test(declare)()  # type: ignore[no-untyped-call]
 
     try:
-        # Pulumi keeps a program's state in context variables, so each run gets its own.
-        contextvars.Context().run(run_mocked)
+        # Pulumi keeps a program's state in an event loop and in context variables, so each run gets its own.
+        with closing(asyncio.new_event_loop()) as loop:
+            contextvars.Context().run(loop.run_until_complete, run_mocked())
     finally:
         # A refusal comes before whatever the program made of the missing outputs.
         if mocks.refusals:

@@ -126,7 +126,7 @@ func (r release) isDownloadedForPython(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "name: first\nruntime: python\n")
 	r.placeBeside(p)
-	p.Env = append(p.Env, "PYTHONPATH=", "PIP_CONSTRAINT="+process.InRepository("tools", "python", "python.txt"))
+	p.Env = append(p.Env, "PYTHONPATH=", "PIP_COMPILE=false", "PIP_CONSTRAINT="+process.InRepository("tools", "python", "python.txt"))
 	p.follow(installPage, "Set up Python")
 	p.save(installPage, "__main__.py")
 

@@ -19,7 +19,7 @@ var (
 	templatesModule string
 )
 
-// edit replaces each match of a pattern in a file of the Python module.
+// edit replaces each match of a pattern in a generated file.
 type edit struct{ file, pattern, replacement string }
 
 // pythonPackage generates the Python SDK, and mends what Pulumi's generator gets wrong for this schema.
@@ -36,11 +36,11 @@ func pythonPackage(pkg *schema.Package, loader schema.ReferenceLoader) (map[stri
 	files[pythonModule+"_templates.py"] = []byte(copied + templatesModule)
 
 	for _, e := range slices.Concat(exactVersion(pkg), checkedTemplates(), getNodesTakesDicts()) {
-		name, pattern := pythonModule+e.file, regexp.MustCompile(e.pattern)
-		if !pattern.Match(files[name]) {
-			return nil, fmt.Errorf("%s no longer has %s: update tools/generate/python.go", name, e.pattern)
+		pattern := regexp.MustCompile(e.pattern)
+		if !pattern.Match(files[e.file]) {
+			return nil, fmt.Errorf("%s no longer has %s: update tools/generate/python.go", e.file, e.pattern)
 		}
-		files[name] = pattern.ReplaceAll(files[name], []byte(e.replacement))
+		files[e.file] = pattern.ReplaceAll(files[e.file], []byte(e.replacement))
 	}
 	return files, nil
 }
@@ -48,11 +48,11 @@ func pythonPackage(pkg *schema.Package, loader schema.ReferenceLoader) (map[stri
 // exactVersion asks for the schema's version of the plugin. Pulumi would work it out from the wheel's, in which
 // 0.2.0-rc.1 and 0.2.0-rc1 are one.
 func exactVersion(pkg *schema.Package) []edit {
-	return []edit{{
-		"_utilities.py",
-		`(?s)def _get_semver_version\(\):.*?\n_version = _get_semver_version\(\)`,
-		fmt.Sprintf("_version = SemverVersion.parse(%q)", pkg.Version),
-	}}
+	const derived = `(?s)def _get_semver_version\(\):.*?\n_version = _get_semver_version\(\)`
+	return []edit{
+		{pythonModule + "_utilities.py", derived, fmt.Sprintf("_version = SemverVersion.parse(%q)", pkg.Version)},
+		{"pyproject.toml", `(?m)^(\s*version =) ".*"$`, fmt.Sprintf("$1 %q", wheelVersion(*pkg.Version))},
+	}
 }
 
 // checkedTemplates applies _templates.py. Pulumi lets a constructor take any dict for another package's type.
@@ -61,11 +61,11 @@ func checkedTemplates() []edit {
 	const patchDict = `pulumi\.Input\[Optional\['pulumi_kubernetes\.core\.v1\.PodTemplateSpecPatchArgsDict'\]\]`
 	return []edit{
 		importing("node_network.py", "_templates"),
-		{"node_network.py", anyDict, "_templates.PodTemplateSpecInput"},
+		{pythonModule + "node_network.py", anyDict, "_templates.PodTemplateSpecInput"},
 		importing("spread_deployment.py", "_templates"),
-		{"spread_deployment.py", anyDict, "_templates.PodTemplateSpecInput"},
+		{pythonModule + "spread_deployment.py", anyDict, "_templates.PodTemplateSpecInput"},
 		importing("_inputs.py", "_templates"),
-		{"_inputs.py", patchDict, "_templates.PodTemplateSpecPatchInput"},
+		{pythonModule + "_inputs.py", patchDict, "_templates.PodTemplateSpecPatchInput"},
 	}
 }
 
@@ -73,15 +73,15 @@ func checkedTemplates() []edit {
 func getNodesTakesDicts() []edit {
 	return []edit{
 		importing("get_nodes.py", "_arguments"),
-		{"get_nodes.py", `Union\['InstanceLayout', `, `$0'InstanceArgs', `},
-		{"get_nodes.py", `(__args__\['instances'\] =) instances`, `$1 _arguments.as_map_of(InstanceArgs, instances)`},
-		{"get_nodes.py", `Union\['HeadlessServiceLayout', `, `$0'HeadlessServiceArgs', `},
-		{"get_nodes.py", `(__args__\['headlessService'\] =) headless_service`, `$1 _arguments.as_class(HeadlessServiceArgs, headless_service)`},
+		{pythonModule + "get_nodes.py", `Union\['InstanceLayout', `, `$0'InstanceArgs', `},
+		{pythonModule + "get_nodes.py", `(__args__\['instances'\] =) instances`, `$1 _arguments.as_map_of(InstanceArgs, instances)`},
+		{pythonModule + "get_nodes.py", `Union\['HeadlessServiceLayout', `, `$0'HeadlessServiceArgs', `},
+		{pythonModule + "get_nodes.py", `(__args__\['headlessService'\] =) headless_service`, `$1 _arguments.as_class(HeadlessServiceArgs, headless_service)`},
 		// The arguments are in alphabetical order, so a new one would move those that a program gives by position.
-		{"get_nodes.py", `def get_nodes(_output)?\(`, `$0*, `},
+		{pythonModule + "get_nodes.py", `def get_nodes(_output)?\(`, `$0*, `},
 	}
 }
 
 func importing(file, module string) edit {
-	return edit{file, `from \. import _utilities\n`, "from . import " + module + "\n$0"}
+	return edit{pythonModule + file, `from \. import _utilities\n`, "from . import " + module + "\n$0"}
 }
