@@ -76,7 +76,7 @@ func TestAKillAfterAnyWriteOfATakeoverIsFinishedByTheNextUpdate(t *testing.T) {
 	t.Parallel()
 	c := cluster.WithHosts(t, 3)
 	const label, headless, client, budget = `PATCH .*/pods/`, `PATCH .*/services/peers-`, `PATCH .*/services/db`, `PATCH .*/poddisruptionbudgets/`
-	// The plugin readies each object for its import, and the provider then moves its fields and applies it.
+	// The plugin hands each object's fields over, and the provider then moves them to its own manager and applies it.
 	for i, writes := range [][]string{
 		{label}, {headless}, {client}, {budget},
 		{headless, headless}, {headless, headless, headless}, {client, client}, {client, client, client}, {budget, budget, budget},
@@ -102,7 +102,7 @@ func TestAPodThatTheOldStatefulSetMakesAfterAKillIsAdoptedToo(t *testing.T) {
 	t.Parallel()
 	c := cluster.WithHosts(t, 3)
 	db, s := apply(t, c, "db"), stack.NewAmbush(t, c)
-	s.UpKilledAfter(net(takingOver("db")), `PATCH .*/poddisruptionbudgets/`)
+	s.UpKilledAfter(net(takingOver("db")), `PATCH .*/services/peers-`)
 	c.Kubectl("delete", "pod", "db-0")
 	c.AwaitReady("app=db", 2)
 	db.watch = c.Watch("app=db")

@@ -27,7 +27,8 @@ func TestATakeoverThatWouldLoseDataANodeOrAnAddressIsRefused(t *testing.T) {
 		`{headlessService: {name: db}, services: {client: {name: peers-db}}, network: other}`: {
 			`Service db has the clusterIP "1.*gives it "None"`, `Service peers-db has the clusterIP "None"`, `PodDisruptionBudget db covers the pods`,
 		},
-		`template: {spec: {nodeSelector: {disk: none}}}`: {`would leave db-1 with no host`},
+		`services: {client: {spec: {selector: {statefulset.kubernetes.io/pod-name: db-0}}}}`: {`Service db selects db-1, and would no longer`},
+		`template: {spec: {nodeSelector: {disk: none}}}`:                                     {`would leave db-1 with no host`},
 	} {
 		refused(t, c, s, takingOver("db").With("%s", edit), patterns...)
 	}
@@ -43,6 +44,21 @@ func TestATakeoverThatWouldLoseDataANodeOrAnAddressIsRefused(t *testing.T) {
 	refused(t, c, s, takingOver("db"), `label role=primary, and this network needs role=node`, `finalizer example.com/hold`, `StatefulSet db is owned by ConfigMap operator`)
 	db.assertKept()
 	assert.Empty(t, db.watch.Restarts())
+}
+
+func TestAServiceKeepsItsPodsAndItsOutsideAddresses(t *testing.T) {
+	c, s := start(t)
+	apply(t, c, "db")
+	c.Kubectl("patch", "service/db", "--type=merge", `--patch={"spec": {"type": "LoadBalancer", "loadBalancerIP": "192.0.2.7", "externalIPs": ["192.0.2.8"],
+		"loadBalancerSourceRanges": ["192.0.2.0/24"], "selector": {"apps.kubernetes.io/pod-index": "0"}}}`)
+	c.Kubectl("run", "other", "--image=node:1", "--labels=app=db")
+	inputs := takingOver("db").With(`services: {client: {spec: {type: LoadBalancer}}}`)
+	refused(t, c, s, inputs, `192.0.2.8 in spec.externalIPs`, `192.0.2.7 in spec.loadBalancerIP`, `in spec.loadBalancerSourceRanges`, `Service peers-db selects other, and would no longer`)
+
+	c.Kubectl("delete", "pod", "other")
+	inputs = inputs.With(`services: {client: {spec: {loadBalancerIP: 192.0.2.7, externalIPs: [192.0.2.8], loadBalancerSourceRanges: [192.0.2.0/24]}}}`)
+	refused(t, c, s, inputs, `Service db would also send its clients to db-1`)
+	stack.AssertSays(t, s.Preview(net(inputs.With(`services: {client: {spec: {selector: {apps.kubernetes.io/pod-index: "0"}}}}`))), `may set up its load balancer: owner\.`)
 }
 
 func TestAPreviewWarnsOfWhatATakeoverLeavesBehindAndShowsNoPassword(t *testing.T) {

@@ -28,8 +28,10 @@ type guardInputs struct {
 	// Removed is guard.Record.Removed. Check adds it, and it is no reason for an update.
 	Removed map[string]guard.Instance `json:"removed"`
 	// Edited names the StatefulSets whose storage has ever been edited, other than by growth. Check adds it too.
-	Edited  []string            `json:"edited"`
-	Cluster *cluster.Connection `json:"cluster"`
+	Edited []string `json:"edited"`
+	// Imported names the client Services that takeOver has ever met, sorted. Check adds it too.
+	Imported []string            `json:"imported"`
+	Cluster  *cluster.Connection `json:"cluster"`
 	// Rendering is true with renderYamlToDirectory.
 	Rendering bool `json:"rendering"`
 	// Secrets are the program's. Check adds Former: those of earlier programs that a pod may still have.
@@ -59,6 +61,8 @@ type past struct {
 	strays []string
 	// edited is guardInputs.Edited, and never nil once the Guard has been checked.
 	edited []string
+	// imported is guardInputs.Imported.
+	imported []string
 	// surprises means that the first check has taken something else for granted.
 	surprises bool
 	// began is when this update got to the network.
@@ -90,6 +94,8 @@ type briefing struct {
 	// Adopted names the StatefulSets that takeOver adopts. Doubts are those of takeover.Report.
 	Adopted []string          `json:"adopted"`
 	Doubts  map[string]string `json:"doubts"`
+	// Imports are what this update adds to guardInputs.Imported.
+	Imports []string `json:"imports"`
 	// These three are those of preflight.Report, network.Snapshot and guard.Record.
 	Remade   []string     `json:"remade"`
 	SetAside bool         `json:"setAside"`
@@ -103,7 +109,7 @@ func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error
 		URN: n.reporter.urn, Owner: resource.URN(n.live.Journal.Owner), Settled: n.report.Settled,
 		Health: n.report.Health, Warnings: n.report.Warnings, Notes: n.notes(), Refusals: n.report.Refusals,
 		Remade: n.report.Remade, SetAside: n.live.SetAside, Reach: n.reach(),
-		Adopted: slices.Sorted(maps.Keys(n.takeover.Sets)), Doubts: n.doubts,
+		Adopted: slices.Sorted(maps.Keys(n.takeover.Sets)), Doubts: n.doubts, Imports: n.importedServices(),
 	}
 	for _, shrink := range n.report.Shrinks {
 		brief.Shrinking = append(brief.Shrinking, shrink.Name)
@@ -171,7 +177,8 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		cause := errors.New(strings.TrimSpace(verdict.Refusals.Error() + "\n" + strings.Join(brief.Refusals, "\n")))
 		return &pulumirpc.CheckResponse{Failures: []*pulumirpc.CheckFailure{{Reason: displayed(refusal(cause).Error(), network.secrets)}}}, nil
 	}
-	s.pasts.Store(brief.URN, past{secrets: former, begun: old.Objects, strays: strays, edited: edited, surprises: surprises, began: time.Now()})
+	imported := slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.Imported, brief.Imports))))
+	s.pasts.Store(brief.URN, past{imported: imported, secrets: former, begun: old.Objects, strays: strays, edited: edited, surprises: surprises, began: time.Now()})
 	if wanted.Rendering {
 		verdict.Warnings = append(verdict.Warnings, verdict.Grown...)
 	}
@@ -190,6 +197,9 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 	}
 	if len(edited) > 0 {
 		checked = checked.Set("edited", encode(edited))
+	}
+	if len(imported) > 0 {
+		checked = checked.Set("imported", encode(imported))
 	}
 	if brief.Settled {
 		former = old.Secrets

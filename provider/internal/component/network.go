@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -34,6 +35,8 @@ type nodeNetwork struct {
 	// takeover is empty without takeOver. doubts are those of takeover.Report.
 	takeover takeover.Takeover
 	doubts   map[string]string
+	// adopted has the objects for which the hook of adopting has run.
+	adopted sync.Map
 	// sameCluster means that the headless Service is the very one that Pulumi knows.
 	sameCluster bool
 	// hooks are registered, and formerOutputs read, with the first object.
@@ -230,6 +233,9 @@ func (n *nodeNetwork) readCluster(ctx context.Context) (err error) {
 func (n *nodeNetwork) apply(ctx context.Context, guard pulumi.Resource) (pulumi.Map, error) {
 	children, sets, err := n.registerObjects(ctx, guard)
 	if err != nil {
+		return nil, err
+	}
+	if err := n.checkAdopted(ctx); err != nil {
 		return nil, err
 	}
 	if n.target.Directory == "" {

@@ -140,9 +140,13 @@ func mountedBy(set render.Object, files map[string]pulumi.Resource) (mounted []p
 
 // frozenPaths are the paths of a StatefulSet that Pulumi is to leave as they are.
 func (n *nodeNetwork) frozenPaths(set render.Object) []string {
+	// This has no effect on the create. Should the state have the name already, Pulumi must not replace the object, pods and all.
+	if n.takeover.Adopts(refOf(set)) {
+		return []string{"*"}
+	}
 	paths := slices.Clone(n.settings.ExternallyManaged)
 	// A change to the claim templates would replace the StatefulSet. The rollout makes it anew around its pods instead.
-	if n.client == nil || n.live.Sets[set.Name] != nil || n.takeover.Adopts(refOf(set)) {
+	if n.client == nil || n.live.Sets[set.Name] != nil {
 		paths = append(paths, "spec.volumeClaimTemplates")
 	}
 	// The update will refuse another namespace, so the preview must not show a replacement for an unknown one.

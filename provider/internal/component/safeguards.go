@@ -27,7 +27,7 @@ var errReplacement = errors.New("provider: its settings reach the cluster that t
 
 // objectHooks are those of a network's objects. All are empty without a cluster.
 type objectHooks struct {
-	refuse, clear, prepare, makeWay []*pulumi.ResourceHook
+	refuse, clear, prepare, adopt []*pulumi.ResourceHook
 }
 
 func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err error) {
@@ -37,16 +37,16 @@ func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err
 	if n.formerOutputs, err = n.stateOf(ctx, string(n.reporter.urn)); err != nil {
 		return hooks, err
 	}
-	var clearErr, prepareErr, wayErr error
-	if len(n.takeover.Sets) > 0 {
-		hooks.makeWay, wayErr = n.makingWay(ctx)
+	var clearErr, prepareErr, adoptErr error
+	if n.settings.TakeOver {
+		hooks.adopt, adoptErr = n.adopting(ctx)
 	}
 	hooks.clear, clearErr = n.inventory.clearingTheWay(ctx, func(ref drift.Ref) standing { return n.standingOf(ref, n.formerOutputs) })
 	hooks.prepare, prepareErr = n.inventory.preparing(ctx)
 	if slices.ContainsFunc(slices.Collect(maps.Values(n.live.Sets)), guard.Manages) {
 		hooks.refuse, err = n.inventory.refusingCreation(ctx, errReplacement)
 	}
-	return hooks, cmp.Or(err, clearErr, prepareErr, wayErr)
+	return hooks, cmp.Or(err, clearErr, prepareErr, adoptErr)
 }
 
 // standingOf works out what the engine does not tell: whether it creates an object for want of knowing it, or to replace it.
@@ -111,9 +111,9 @@ func (n *nodeNetwork) safeguards(object render.Object) pulumi.ResourceOption {
 	ref, hooks, binding := refOf(object), n.hooks, &pulumi.ResourceHookBinding{}
 	switch {
 	case n.imports(ref):
-		return pulumi.Import(pulumi.ID(n.live.Namespace + "/" + ref.Name))
+		return pulumi.Composite(pulumi.Import(pulumi.ID(n.live.Namespace+"/"+ref.Name)), pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: hooks.adopt}))
 	case ref.Kind == statefulSet && n.takeover.Adopts(ref), n.isFilesInTheWay(object):
-		return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: hooks.makeWay})
+		return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: hooks.adopt})
 	case ref == refOf(n.objects.Headless) && hooks.refuse != nil:
 		// Every other object waits for this one, so this stops the replacement of them all.
 		binding.BeforeCreate = hooks.refuse

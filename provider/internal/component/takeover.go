@@ -10,6 +10,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
@@ -64,25 +66,24 @@ func (n *nodeNetwork) isFilesInTheWay(object render.Object) bool {
 
 func (n *nodeNetwork) beginTakeover(ctx context.Context) error {
 	past, updating := n.server.pastOf(n.reporter.urn)
-	if !updating || n.ctx.DryRun() || !n.settings.TakeOver {
+	if !updating || n.ctx.DryRun() {
 		return nil
 	}
-	var imports []drift.Ref
-	for _, object := range n.objects.Each() {
-		if n.imports(refOf(*object)) {
-			imports = append(imports, refOf(*object))
-		}
-	}
-	if err := n.takeover.Begin(ctx, imports); err != nil {
+	if err := n.takeover.Begin(ctx); err != nil {
 		return errors.New(n.voice(past).secrets.Hide(err.Error()))
 	}
 	return nil
 }
 
-// makingWay runs just before the provider creates an object, so that pods are without a StatefulSet only for a moment.
-func (n *nodeNetwork) makingWay(ctx context.Context) ([]*pulumi.ResourceHook, error) {
+// adopting runs just before the provider creates a StatefulSet or files, so that pods are without theirs only for a moment,
+// and just before it updates what it has imported.
+func (n *nodeNetwork) adopting(ctx context.Context) ([]*pulumi.ResourceHook, error) {
 	return n.inventory.hook(" take over", false, func(ref drift.Ref, args *pulumi.ResourceHookArgs) error {
-		if live := n.inventory.live[ref]; ref.Kind != statefulSet && live != nil {
+		n.adopted.Store(ref, true)
+		switch live := n.inventory.live[ref]; {
+		case n.takeover.Exists(ref):
+			return n.takeover.HandOver(ctx, ref)
+		case ref.Kind != statefulSet && live != nil:
 			return n.client.Disown(ctx, n.live.Namespace, ref, live.GetUID())
 		}
 		successor := &unstructured.Unstructured{}
@@ -93,15 +94,60 @@ func (n *nodeNetwork) makingWay(ctx context.Context) ([]*pulumi.ResourceHook, er
 	})
 }
 
+// checkAdopted looks for an object that the old tool has put back after an earlier takeover. Pulumi's state still has the
+// network's own under that name, so the engine has taken no step for it.
+func (n *nodeNetwork) checkAdopted(ctx context.Context) error {
+	if _, updating := n.server.pastOf(n.reporter.urn); !updating || n.client == nil {
+		return nil
+	}
+	for _, registered := range n.inventory.children {
+		if !n.takeover.Adopts(registered.Ref) {
+			continue
+		}
+		saved, err := savedMetadata(ctx, registered.child)
+		switch _, adopted := n.adopted.Load(registered.Ref); {
+		case err != nil:
+			return err
+		case adopted || saved == nil:
+		case registered.Kind == statefulSet:
+			urn, err := internals.UnsafeAwaitOutput(ctx, registered.URN())
+			return errors.Join(err, fmt.Errorf("takeOver: %s is not the one that Pulumi's state has under that name, and was left as it is. "+
+				"Make Pulumi forget its own, which deletes nothing, and run this again:\n  pulumi state delete --target-dependents '%s'", registered.Ref, urn.Value))
+		case n.ctx.DryRun():
+		case !n.takeover.IsLabelled(registered.Ref):
+			return fmt.Errorf("takeOver: %s is not as Pulumi's state has it, and was left as it is. Run `pulumi up --refresh`", registered.Ref)
+		default:
+			if err := n.takeover.HandOver(ctx, registered.Ref); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// importedServices names those that this update may import, for the Guard to remember.
+func (n *nodeNetwork) importedServices() (names []string) {
+	for _, object := range n.objects.Services {
+		if n.takeover.Exists(refOf(object)) {
+			names = append(names, object.Name)
+		}
+	}
+	return names
+}
+
 // keepingAddress is for a Service whose address the program leaves to Kubernetes. An import puts the address among its inputs,
-// and the provider would replace the Service once they lack it.
+// and the provider would replace the Service once they lack it. One that has been made headless since has to be replaced.
 func (n *nodeNetwork) keepingAddress(object render.Object) pulumi.ResourceOption {
-	ref := refOf(object)
-	if n.client == nil || !tree.Get(object.Body.Get("spec"), "clusterIP").IsNull() {
+	past, _ := n.server.pastOf(n.reporter.urn)
+	if _, imported := slices.BinarySearch(past.imported, object.Name); !imported || !tree.Get(object.Body.Get("spec"), "clusterIP").IsNull() {
 		return pulumi.Composite()
 	}
-	if live, ok := n.inventory.live[ref].(*unstructured.Unstructured); !n.imports(ref) && (!ok || !drift.HasOwnAddress(live)) {
-		return pulumi.Composite()
+	if n.client != nil {
+		if live, ok := n.inventory.live[refOf(object)].(*unstructured.Unstructured); ok {
+			if address, _, _ := unstructured.NestedString(live.Object, "spec", "clusterIP"); address == corev1.ClusterIPNone {
+				return pulumi.Composite()
+			}
+		}
 	}
 	return pulumi.IgnoreChanges([]string{"spec.clusterIP"})
 }

@@ -32,7 +32,7 @@ func (c *conversion) carryRollout() {
 		case s.onDelete():
 			c.notes.add(s.subject, "updateStrategy OnDelete left the restarts to you, and now pulumi up does them: set rollout.paused to go on by hand")
 		case !byKubernetes:
-			c.notes.add(s.subject, `updateStrategy RollingUpdate becomes OnDelete, and pulumi up restarts the nodes: set rollout.strategy to "kubernetes" to keep it`)
+			c.notes.add(s.subject, `updateStrategy RollingUpdate becomes OnDelete, and pulumi up restarts the nodes: to keep it, set rollout.strategy to "kubernetes" once any takeover is done`)
 		}
 		strategy := tree.Get(s.body, "spec", "updateStrategy")
 		for _, successor := range [][2]string{{"partition", "rollout.only or rollout.paused"}, {"maxUnavailable", "the network's maxUnavailable"}} {

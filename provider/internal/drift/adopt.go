@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -12,9 +11,9 @@ import (
 )
 
 var (
-	address = fieldpath.MakePathOrDie("spec", "clusterIP")
+	spec = fieldpath.FieldNameElement("spec")
 	// lasting are the fields that stay as they are where the program leaves them out: what was allocated, and what controllers rely on.
-	lasting = []string{"clusterIPs", "ipFamilies", "nodePort", "healthCheckNodePort", "finalizers"}
+	lasting = []string{"clusterIP", "clusterIPs", "ipFamilies", "nodePort", "healthCheckNodePort", "finalizers"}
 )
 
 // Makers names the managers that have written an object's spec. Those that only annotate it, or keep its status, are bystanders.
@@ -29,7 +28,7 @@ func Makers(object metav1.Object) (managers []string) {
 
 func isMaker(entry metav1.ManagedFieldsEntry) bool {
 	fields, err := fieldsOf(entry)
-	return err == nil && entry.Subresource == "" && !fields.WithPrefix(address[0]).Empty()
+	return err == nil && entry.Subresource == "" && !fields.WithPrefix(spec).Empty()
 }
 
 // MadeByThisPlugin is also true of a StatefulSet that is half made anew.
@@ -70,21 +69,9 @@ func Adopted(object *unstructured.Unstructured) (entries []metav1.ManagedFieldsE
 			kept.Insert(path.Copy())
 		}
 	}
-	if object.GetKind() == "Service" {
-		kept.Insert(address)
-	}
 	text, err := kept.ToJSON()
 	return append(entries, metav1.ManagedFieldsEntry{
 		Manager: PlainManager, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: object.GetAPIVersion(),
 		FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(text)),
 	}), err
-}
-
-// HasOwnAddress says whether a Service has a cluster IP that the provider owns, as it does of one that was Adopted.
-func HasOwnAddress(service *unstructured.Unstructured) bool {
-	ip, _, _ := unstructured.NestedString(service.Object, "spec", "clusterIP")
-	return ip != corev1.ClusterIPNone && slices.ContainsFunc(service.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		fields, err := fieldsOf(entry)
-		return err == nil && IsProviders(service, entry) && fields.Has(address)
-	})
 }

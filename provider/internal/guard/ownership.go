@@ -17,8 +17,10 @@ func Manages(set *appsv1.StatefulSet) bool {
 	return ok
 }
 
+// isInstance is false of one that someone else has put in the instance's place, and that Pulumi would replace after a refresh.
 func isInstance(set *appsv1.StatefulSet, network, instance string) bool {
-	return set != nil && set.Spec.Selector != nil && maps.Equal(set.Spec.Selector.MatchLabels, render.InstanceSelector(network, instance))
+	return set != nil && (Manages(set) || set.Spec.PodManagementPolicy != appsv1.OrderedReadyPodManagement) &&
+		set.Spec.Selector != nil && maps.Equal(set.Spec.Selector.MatchLabels, render.InstanceSelector(network, instance))
 }
 
 // checkOwnership refuses to touch what someone else made. The Kubernetes provider before 4.29 would overwrite it.

@@ -13,20 +13,19 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
-// Begin comes before any of the provider's steps. It labels the pods, since a Service is about to select them by those labels,
-// and readies some Services and the budget for their import.
-func (t Takeover) Begin(ctx context.Context, imports []drift.Ref) error {
+// Begin comes before any of the provider's steps. It labels the pods, since a Service is about to select them by those labels.
+func (t Takeover) Begin(ctx context.Context) error {
 	for _, instance := range t.network.Instances {
 		if err := t.label(ctx, instance, t.pods[instance.StatefulSet]); err != nil {
 			return unfinished("StatefulSet "+instance.StatefulSet, err)
 		}
 	}
-	for _, ref := range imports {
-		if err := t.client.Adopt(ctx, t.namespace, ref, render.Selector(t.network.Name)); err != nil {
-			return unfinished(ref.String(), err)
-		}
-	}
 	return nil
+}
+
+// HandOver gives Pulumi the old tool's fields of a Service or the budget, between its import and its update.
+func (t Takeover) HandOver(ctx context.Context, ref drift.Ref) error {
+	return unfinished(ref.String(), t.client.Adopt(ctx, t.namespace, ref, render.Selector(t.network.Name)))
 }
 
 func (t Takeover) label(ctx context.Context, instance settings.Instance, pods []*corev1.Pod) error {
@@ -44,7 +43,7 @@ func (t Takeover) label(ctx context.Context, instance settings.Instance, pods []
 func (t Takeover) MakeWay(ctx context.Context, successor *unstructured.Unstructured) error {
 	for _, instance := range t.network.Instances {
 		// A transform may have renamed or moved it.
-		if instance.StatefulSet == successor.GetName() && t.Sets[instance.StatefulSet] != nil && successor.GetNamespace() == t.namespace {
+		if drift.RefOf(successor) == (drift.Ref{Kind: statefulSet, Name: instance.StatefulSet}) && t.Sets[instance.StatefulSet] != nil && successor.GetNamespace() == t.namespace {
 			return unfinished(drift.RefOf(successor).String(), t.makeWay(ctx, instance, successor))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
@@ -25,6 +26,8 @@ type Report struct {
 type check struct {
 	Takeover
 	Report
+	// running has the namespace's pods, once a check has needed them.
+	running map[string]*corev1.Pod
 }
 
 // adoptee is an object of someone else's.
@@ -86,7 +89,7 @@ func (c *check) describe(adoptees []adoptee, differences []difference) {
 		text += fmt.Sprintf(" The claims stay, and the labels role, network and instance are added to %s.", report.Count(pods, "running pod"))
 	}
 	if slices.ContainsFunc(adoptees, func(object adoptee) bool { return object.Kind == service }) {
-		text += " Each Service keeps its addresses and node ports, also where Pulumi's diff shows them leaving its inputs."
+		text += " Each Service keeps its cluster IP and node ports, also where Pulumi's diff shows them leaving its inputs."
 	}
 	c.Notes = append(append(c.Notes, text), describeAll(differences)...)
 }

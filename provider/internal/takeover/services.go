@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkImport is for a Service or the budget. A preview cannot leave that to the provider, whose dry run would conflict with the old owner.
@@ -24,6 +27,15 @@ func (c *check) checkImport(ctx context.Context, object render.Object, live meta
 	if live, ok := live.(*corev1.Service); ok {
 		wanted, _, err := decode[corev1.Service](object)
 		if err != nil || !c.keepsAddresses(live, wanted.Spec) {
+			return err
+		}
+		c.warnOfLostSettings(live, wanted)
+		if err := c.checkSelected(ctx, live, wanted.Spec.Selector); err != nil {
+			return err
+		}
+	}
+	if live, ok := live.(*policyv1.PodDisruptionBudget); ok {
+		if err := c.checkCovered(ctx, live); err != nil {
 			return err
 		}
 	}
@@ -41,6 +53,18 @@ func (c *check) keepsAddresses(live *corev1.Service, wanted corev1.ServiceSpec) 
 		c.refuse("Service %s has the type %s, and would lose its outside address as a %s.\nSet its spec.type to %[2]s. %[4]s",
 			live.Name, old.Type, cmp.Or(wanted.Type, corev1.ServiceTypeClusterIP), editLater)
 	}
+	for _, field := range []struct {
+		name        string
+		old, wanted []string
+	}{
+		{"externalIPs", old.ExternalIPs, wanted.ExternalIPs},
+		{"loadBalancerIP", strings.Fields(old.LoadBalancerIP), strings.Fields(wanted.LoadBalancerIP)},
+		{"loadBalancerSourceRanges", old.LoadBalancerSourceRanges, wanted.LoadBalancerSourceRanges},
+	} {
+		if !sets.New(field.wanted...).HasAll(field.old...) {
+			c.refuse("Service %s has %s in spec.%s, which the program lacks.\nAdd that. %s", live.Name, report.List(field.old), field.name, editLater)
+		}
+	}
 	for _, port := range old.Ports {
 		switch {
 		case slices.ContainsFunc(wanted.Ports, func(kept corev1.ServicePort) bool { return succeeds(kept, port) }):
@@ -53,53 +77,22 @@ func (c *check) keepsAddresses(live *corev1.Service, wanted corev1.ServiceSpec) 
 	return len(c.Refusals) == refusals
 }
 
+// warnOfLostSettings is for a load balancer, which a cloud sets up by the Service's annotations.
+func (c *check) warnOfLostSettings(live, wanted *corev1.Service) {
+	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(live.Annotations)), func(key string) bool {
+		return metav1.HasAnnotation(wanted.ObjectMeta, key) || toolsMark.MatchString(key)
+	})
+	if len(lost) > 0 && live.Spec.Type == corev1.ServiceTypeLoadBalancer {
+		c.warn("the program lacks these annotations of Service %s, which may set up its load balancer: %s. Add those that a controller has not written.", live.Name, report.List(lost))
+	}
+}
+
+var toolsMark = regexp.MustCompile(`^(kubectl\.kubernetes\.io|meta\.helm\.sh|pulumi\.com|nodenetwork)/`)
+
 // succeeds follows the API server, which keeps an unstated node port only for a port of the same name.
 func succeeds(wanted, old corev1.ServicePort) bool {
 	if old.NodePort == 0 {
 		return wanted.Port == old.Port
 	}
 	return wanted.NodePort == old.NodePort || wanted.NodePort == 0 && wanted.Name == old.Name && wanted.Port == old.Port
-}
-
-// selects says whether a selector matches one of a StatefulSet's pods, once they have the network's labels.
-func selects(selector labels.Selector, pods []*corev1.Pod, added map[string]string) bool {
-	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return selector.Matches(labels.Merge(pod.Labels, added)) })
-}
-
-func (c *check) checkOtherBudgets() {
-	for _, name := range slices.Sorted(maps.Keys(c.found.Budgets)) {
-		selector, err := metav1.LabelSelectorAsSelector(c.found.Budgets[name].Spec.Selector)
-		if err != nil || name == c.network.Name || !c.network.DisruptionBudget {
-			continue
-		}
-		for _, instance := range c.network.Instances {
-			if selects(selector, c.pods[instance.StatefulSet], c.labelsOf(instance)) {
-				c.refuse("PodDisruptionBudget %s covers the pods, and Kubernetes evicts no pod that two budgets cover.\n"+
-					"Set disruptionBudget to false to keep it, or run `kubectl delete poddisruptionbudget --namespace %s %[1]s`.", name, c.namespace)
-			}
-		}
-	}
-}
-
-// warnOfLostSelectors is for the Services that stay with someone else.
-func (c *check) warnOfLostSelectors(objects render.Objects) {
-	others := maps.Clone(c.found.Services)
-	for _, object := range append(slices.Clip(objects.Services), objects.Headless) {
-		delete(others, object.Name)
-	}
-	for i, instance := range c.network.Instances {
-		live, kept := c.Sets[instance.StatefulSet], tree.Get(objects.StatefulSets[i].Body.Get("spec"), "template", "metadata", "labels")
-		if live == nil || kept.HasComputed() {
-			continue
-		}
-		for _, name := range slices.Sorted(maps.Keys(others)) {
-			selector := others[name].Spec.Selector
-			for _, key := range slices.Sorted(maps.Keys(selector)) {
-				value, inTemplate := live.Spec.Template.Labels[key]
-				if now := tree.Get(kept, key); inTemplate && (!now.IsString() || now.AsString() != value) && selects(labels.SelectorFromValidatedSet(selector), c.pods[live.Name], nil) {
-					c.warn("Service %s selects pods by the label %s=%s, and loses each node as it restarts without that. Add it to template.metadata.labels.", name, key, value)
-				}
-			}
-		}
-	}
 }

@@ -126,6 +126,10 @@ func (t Takeover) Adopts(ref drift.Ref) bool {
 	if ref.Kind == statefulSet {
 		return t.Sets[ref.Name] != nil
 	}
-	live := t.existing(ref)
-	return t.Exists(ref) && (!has(live, render.Selector(t.network.Name)) || !drift.MadeByPulumi(live) || isReleased(live))
+	return t.Exists(ref) && (!t.IsLabelled(ref) || !drift.MadeByPulumi(t.existing(ref)) || isReleased(t.existing(ref)))
+}
+
+// IsLabelled says whether a Service or a budget has the network's labels.
+func (t Takeover) IsLabelled(ref drift.Ref) bool {
+	return t.Exists(ref) && has(t.existing(ref), render.Selector(t.network.Name))
 }
