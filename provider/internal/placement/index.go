@@ -54,6 +54,10 @@ func (x *labelIndex) matching(selector labels.Selector) []int {
 	}
 	narrowest := x.all
 	for _, requirement := range requirements {
+		// Indexing another key reads every object, and can spare no more than those that are left.
+		if _, indexed := x.byKey[requirement.Key()]; !indexed && len(narrowest) < len(x.all)/16 {
+			continue
+		}
 		if operator := requirement.Operator(); operator == selection.Equals || operator == selection.In {
 			if found := x.with(requirement.Key(), requirement.ValuesUnsorted()); len(found) < len(narrowest) {
 				narrowest = found

@@ -24,7 +24,7 @@ func RoomInPlace(c Cluster, resized *corev1.Pod) error {
 			free -= amount(requests(other), name)
 		}
 		if asked := amount(requests(next), name); asked > 0 && asked > free {
-			return fmt.Errorf("host %s has %s for it", host.Name, (&room{resource: name}).lack(next))
+			return fmt.Errorf("host %s has %s for it", host.Name, (&room{resource: name}).lack(requests(next)))
 		}
 	}
 	return nil

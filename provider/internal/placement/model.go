@@ -64,8 +64,11 @@ func newModel(c Cluster, nodes []Node) *model {
 		member := &member{name: node.Pod.Name, action: node.Action}
 		m.members, byName[nameOf(node.Pod)] = append(m.members, member), member
 	}
-	for _, listed := range c.Pods {
-		p := &pod{Pod: listed, host: m.hostHeldBy(listed), member: byName[nameOf(listed)]}
+	block := make([]pod, len(c.Pods))
+	m.pods = make([]*pod, 0, len(c.Pods)+len(nodes))
+	for i, listed := range c.Pods {
+		p := &block[i]
+		p.Pod, p.host, p.member = listed, m.hostHeldBy(listed), byName[nameOf(listed)]
 		if p.member != nil {
 			p.member.listed = listed
 		}

@@ -19,8 +19,10 @@ type room struct {
 
 func (m *model) addRoomRules(storage *storage) {
 	resources, stocks := map[corev1.ResourceName]bool{corev1.ResourcePods: true}, map[string]bool{}
-	for _, member := range m.members {
-		for name := range requests(member.next.Pod) {
+	asked := make([]corev1.ResourceList, len(m.members))
+	for i, member := range m.members {
+		asked[i] = requests(member.next.Pod)
+		for name := range asked[i] {
 			resources[name] = true
 		}
 		for _, pin := range member.next.pins {
@@ -41,28 +43,29 @@ func (m *model) addRoomRules(storage *storage) {
 	}
 
 	bySummary := map[*corev1.Container][]int64{}
-	for _, p := range m.pods {
+	for _, p := range m.pods[:len(m.pods)-len(m.members)] {
 		if summary := summaryOf(p.Pod); summary != nil {
-			p.asks = memo(bySummary, summary, func() []int64 { return m.asksOf(p.Pod) })
+			p.asks = memo(bySummary, summary, func() []int64 { return m.asksOf(requests(p.Pod)) })
 		} else {
-			p.asks = m.asksOf(p.Pod)
+			p.asks = m.asksOf(requests(p.Pod))
 		}
 	}
-	for _, member := range m.members {
+	for at, member := range m.members {
 		next := member.next
+		next.asks = m.asksOf(asked[at])
 		for i, room := range m.rooms {
 			if room.stock != "" {
 				next.asks[i] = int64(len(filter(next.pins, func(p pin) bool { return p.stock == room.stock })))
 			}
 			if next.asks[i] > 0 {
-				next.rules = append(next.rules, rule{kind: needsRoom, room: room, ask: next.asks[i], subject: room.lack(next.Pod)})
+				next.rules = append(next.rules, rule{kind: needsRoom, room: room, ask: next.asks[i], subject: room.lack(asked[at])})
 			}
 		}
 	}
 }
 
-func (m *model) asksOf(pod *corev1.Pod) []int64 {
-	asked, asks := requests(pod), make([]int64, len(m.rooms))
+func (m *model) asksOf(asked corev1.ResourceList) []int64 {
+	asks := make([]int64, len(m.rooms))
 	for i, room := range m.rooms {
 		if asks[i] = amount(asked, room.resource); room.resource == corev1.ResourcePods {
 			asks[i] = 1
@@ -71,15 +74,15 @@ func (m *model) asksOf(pod *corev1.Pod) []int64 {
 	return asks
 }
 
-// lack says what a host that is too full for the pod has.
-func (r *room) lack(pod *corev1.Pod) string {
+// lack says what a host that is too full for some requests has.
+func (r *room) lack(requests corev1.ResourceList) string {
 	switch {
 	case r.stock != "":
 		return "no unclaimed volume of class " + r.stock
 	case r.resource == corev1.ResourcePods:
 		return "no room for another pod"
 	default:
-		asked := requests(pod)[r.resource]
+		asked := requests[r.resource]
 		return fmt.Sprintf("less than %s %s free", &asked, r.resource)
 	}
 }
@@ -96,6 +99,9 @@ func amount(list corev1.ResourceList, name corev1.ResourceName) int64 {
 const everyAddress = "0.0.0.0"
 
 func (m *model) addPortRules() {
+	if !slices.ContainsFunc(m.members, func(member *member) bool { return len(hostPorts(member.next.Pod)) > 0 }) {
+		return
+	}
 	type holder struct {
 		*pod
 		address string

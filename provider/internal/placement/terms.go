@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 )
 
@@ -17,6 +18,8 @@ type terms struct {
 	namespaces       map[string]labels.Set
 	every, upcoming  podIndex
 	selected, owners map[string]*tally
+	// homes are the namespaces of the upcoming pods.
+	homes sets.Set[string]
 }
 
 type podIndex struct {
@@ -33,6 +36,10 @@ func (m *model) addTermRules(namespaces []*corev1.Namespace) {
 		upcoming:   podIndex{upcoming, indexLabels(upcoming)},
 		selected:   map[string]*tally{},
 		owners:     map[string]*tally{},
+		homes:      sets.New[string](),
+	}
+	for _, p := range upcoming {
+		t.homes.Insert(p.Namespace)
 	}
 	for _, namespace := range namespaces {
 		t.namespaces[namespace.Name] = labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: namespace.Name})
@@ -50,6 +57,10 @@ func (m *model) addTermRules(namespaces []*corev1.Namespace) {
 // addRepulsion keeps the candidates that a pod's terms select away from it, whether or not they have terms.
 func (t *terms) addRepulsion(owner *pod) {
 	for _, term := range antiAffinityTerms(owner.Pod) {
+		// Most terms keep to a namespace that is someone else's.
+		if term.NamespaceSelector == nil && len(term.Namespaces) == 0 && !t.homes.Has(owner.Namespace) {
+			continue
+		}
 		owners := memo(t.owners, owner.Namespace+" "+encoded(&term), func() *tally {
 			targets := t.selectedBy(term, owner.Namespace, t.upcoming)
 			if len(targets) == 0 {
