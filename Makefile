@@ -1,4 +1,9 @@
 export CGO_ENABLED := 0
+# Nothing here is debugged, and a cold build is a quarter quicker with no debugging data and fewer collections.
+export GOFLAGS += -gcflags=all=-dwarf=false
+export GOGC ?= 300
+export GOMEMLIMIT ?= 4GiB
+USER_PATH := $(PATH)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 # Every Go module with hand-written code.
@@ -7,14 +12,17 @@ MODULES := . examples tests tools/generate tools/kubernetes-provider
 E2E = $(shell cd tests && go list ./... | grep -v -E '/tests/(sdk|real)(/|$$)')
 PYTHON := .tools/python/bin/python
 
-.PHONY: build tools generate typescript python test soak e2e e2e-real lint demo bench dist
+.PHONY: build kubernetes-provider tools generate typescript python test soak e2e e2e-real lint demo bench dist
 
 build:
 	@tools/need.sh go
-	go build -ldflags '-s -w' -o bin/pulumi-resource-nodenetwork .
+	@tools/compile.sh . bin/pulumi-resource-nodenetwork plugin
 
-tools:
-	@tools/install.sh cluster pulumi
+kubernetes-provider:
+	@tools/install.sh pulumi-resource-kubernetes
+
+tools: kubernetes-provider
+	@tools/install.sh control-plane kwok pulumi pulumi-language-yaml
 
 generate:
 	@tools/need.sh go
@@ -61,9 +69,13 @@ lint: typescript python
 	$(PYTHON) -m mypy
 	actionlint
 
-demo: tools build
-	@cd tests && go run ./demo
+demo:
+	@PATH='$(USER_PATH)' tools/demo.sh
+	@.tools/demo/demo -tools .tools/demo
 
+# What is measured runs with Go's defaults.
+bench: GOGC :=
+bench: GOMEMLIMIT :=
 bench: tools build typescript
 	@tools/install.sh terraform guest redis
 	go test -run '^$$' -bench . ./provider/internal/placement ./provider/internal/render

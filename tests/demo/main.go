@@ -1,9 +1,10 @@
-// The demo runs examples/quickstart on a throwaway cluster, and spreads its nodes over the hosts.
+// The demo runs the network of examples/quickstart on a throwaway cluster, and spreads its nodes over the hosts.
 package main
 
 import (
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
@@ -25,6 +27,11 @@ import (
 var nodes = cluster.Nodes("preview")
 
 func main() {
+	flag.Func("tools", "the `folder` that holds Pulumi, its Kubernetes provider and the control plane", func(folder string) (err error) {
+		process.Tools, err = filepath.Abs(folder)
+		return err
+	})
+	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	finished := runSession(ctx, demonstrate)
 	stop()
@@ -35,31 +42,26 @@ func main() {
 }
 
 func demonstrate(t *session) {
-	example := process.InRepository("examples", "quickstart")
-	text, err := os.ReadFile(filepath.Join(example, "Pulumi.yaml"))
-	require.NoError(t, err)
-	spread := string(text)
-	unspread := strings.Replace(spread, "spreadHostsRequired: true", "spreadHostsRequired: false", 1)
+	inputs := quickstart(t)
+	spread, unspread := stack.Network("preview", inputs), stack.Network("preview", inputs.With("spreadHostsRequired: false"))
 	hosts := cluster.Hosts(4)
 
 	step("Starting a Kubernetes control plane with two hosts. The hosts are simulated: no container runs.")
 	c := cluster.Start(t, cluster.Options{Hosts: hosts[:2], ReadyAfter: 1500 * time.Millisecond})
-	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig, Project: example})
+	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
 
 	step("pulumi up: examples/quickstart, with spreadHostsRequired off")
-	s.WriteProject(unspread)
-	s.Up(nil)
+	s.Up(unspread)
 	printHosts(c, hosts[:2])
 	before := c.UIDs()
 
 	step("pulumi up: spreadHostsRequired on. With two hosts it is refused, before anything changes")
-	s.WriteProject(spread)
-	printRefusal(s.UpFails(nil))
+	printRefusal(s.UpFails(spread))
 
 	step("pulumi up: the same, after adding two hosts")
 	c.AddHosts(hosts[2:]...)
 	watch := c.Watch(nodes)
-	update := s.StartUp(nil)
+	update := s.StartUp(spread)
 	printChanges(c, watch, update)
 	update.Succeeds()
 	fmt.Printf("  Most nodes down at once: %d\n\n", watch.MostDown())
@@ -68,6 +70,18 @@ func demonstrate(t *session) {
 	step("The StatefulSets and claims, by UID")
 	printUIDs(before, c.UIDs())
 	require.Equal(t, before, c.UIDs())
+}
+
+// quickstart returns the example's inputs. The demo registers them itself, which spares it Pulumi's YAML host and the
+// one version of the Kubernetes provider that this host would ask for.
+func quickstart(t *session) stack.Inputs {
+	text, err := os.ReadFile(process.InRepository("examples", "quickstart", "Pulumi.yaml"))
+	require.NoError(t, err)
+	var project struct {
+		Resources map[string]struct{ Properties stack.Inputs }
+	}
+	require.NoError(t, yaml.Unmarshal(text, &project))
+	return project.Resources["preview"].Properties
 }
 
 func step(title string) { fmt.Printf("\n==> %s\n", title) }

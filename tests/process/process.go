@@ -31,10 +31,13 @@ func InRepository(elements ...string) string {
 	return filepath.Join(filepath.Dir(thisFile), "..", "..", filepath.Join(elements...))
 }
 
-// Tool returns the path of a pinned program.
+// Tools is the folder of the programs. It holds the pinned ones, unless the demo has found others.
+var Tools = InRepository(".tools", "bin")
+
+// Tool returns the path of one of those programs.
 func Tool(t T, name string) string {
 	t.Helper()
-	path := InRepository(".tools", "bin", name)
+	path := filepath.Join(Tools, name)
 	require.FileExists(t, path, "run `make tools` first")
 	return path
 }

@@ -84,7 +84,7 @@ func Environment(t process.T, kubeconfig string) []string {
 // Path returns a PATH entry with the given folders, the pinned tools, and the inherited PATH. With no
 // folders, it leaves out the plugin that `make build` made.
 func Path(folders ...string) string {
-	all := slices.Concat(folders, []string{process.InRepository(".tools", "bin"), os.Getenv("PATH")})
+	all := slices.Concat(folders, []string{process.Tools, os.Getenv("PATH")})
 	return "PATH=" + strings.Join(all, string(os.PathListSeparator))
 }
 
