@@ -26,7 +26,7 @@ tools: kubernetes-provider
 
 generate:
 	@tools/need.sh go
-	cd tools/generate && go run . ../..
+	cd tools/generate && go run . ../.. ../../docs/reference.md
 
 node_modules/.package-lock.json: package.json package-lock.json
 	@tools/need.sh node npm

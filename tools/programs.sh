@@ -38,7 +38,7 @@ recipe() { # PROGRAM
 		;;
 	esac
 	module=$root/tools/$module
-	built=$cache/$1-$({ echo "$ldflags" && find "$module" -maxdepth 1 -type f | LC_ALL=C sort | while read -r f; do cat "$f"; done; } | fingerprint)
+	built=$cache/$1-$({ echo "$ldflags" && find "$module" -name upstream -prune -o -type f -print | LC_ALL=C sort | while read -r f; do cat "$f"; done; } | fingerprint)
 }
 
 copy_kubernetes_schema() {

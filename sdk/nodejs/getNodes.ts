@@ -46,7 +46,7 @@ export interface GetNodesArgs {
 
 export interface GetNodesResult {
     /**
-     * Every node of the network, sorted.
+     * Every node of the network, sorted by instance and then by number.
      */
     readonly nodes: outputs.Node[];
 }

@@ -40,7 +40,7 @@ export class NodeNetwork extends pulumi.ComponentResource {
      */
     declare public readonly network: pulumi.Output<string>;
     /**
-     * Every node of the network, sorted.
+     * Every node of the network, sorted by instance and then by number.
      */
     declare public /*out*/ readonly nodes: pulumi.Output<outputs.Node[]>;
     /**
@@ -134,7 +134,7 @@ export interface NodeNetworkArgs {
      */
     externallyManaged?: string[];
     /**
-     * Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
+     * Volumes of files by name, which the template mounts by that name. Only the instances that mount a volume get it, and a change of content restarts only those.
      */
     files?: {[key: string]: inputs.FilesArgs};
     /**
@@ -146,7 +146,7 @@ export interface NodeNetworkArgs {
      */
     image?: pulumi.Input<string | undefined>;
     /**
-     * The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's.
+     * The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's. Write `{}` for one that has no settings of its own.
      */
     instances: {[key: string]: inputs.InstanceArgs};
     /**
@@ -158,7 +158,7 @@ export interface NodeNetworkArgs {
      */
     lifecycle?: inputs.LifecycleArgs;
     /**
-     * How many nodes may be down at once. It bounds rollouts, rebalancing and the disruption budget. Unset: 1.
+     * How many nodes of the whole network may be down at once, in a rollout, a rebalance or a drain. Unset: 1.
      */
     maxUnavailable?: number;
     /**
@@ -210,7 +210,7 @@ export interface NodeNetworkArgs {
      */
     spreadZonesRequired?: boolean;
     /**
-     * Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
+     * Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. The template need not list them under `volumes`. Adding or removing a volume restarts the nodes in turn, and the claims of a removed one stay.
      */
     storage?: {[key: string]: inputs.VolumeArgs};
     /**

@@ -17,6 +17,8 @@ func timed(work func()) float64 {
 	return time.Since(start).Seconds()
 }
 
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
 // BenchmarkPreview reports the median time of a preview with no change. The tools take turns.
 func BenchmarkPreview(b *testing.B) {
 	for _, count := range []int{3, 30, 300} {
@@ -34,12 +36,11 @@ func BenchmarkPreview(b *testing.B) {
 					seconds[tool.name] = append(seconds[tool.name], timed(func() { tool.preview(wanted) }))
 				}
 			}
-			median := func(name string) float64 { return slices.Sorted(slices.Values(seconds[name]))[len(seconds[name])/2] }
 			for _, tool := range tools {
-				b.ReportMetric(median(tool.name), tool.name+"-s")
+				b.ReportMetric(median(seconds[tool.name]), tool.name+"-s")
 			}
-			b.ReportMetric(median("ours")/median("raw"), "ours/raw")
-			b.ReportMetric(median("ours")/median("tofu"), "ours/tofu")
+			b.ReportMetric(median(seconds["ours"])/median(seconds["raw"]), "ours/raw")
+			b.ReportMetric(median(seconds["ours"])/median(seconds["tofu"]), "ours/tofu")
 			b.ReportMetric(0, "ns/op")
 		})
 	}

@@ -44,6 +44,19 @@ func BenchmarkRollout(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
+// BenchmarkLongRollout does the same to 100 nodes. The other tools would need a command for each.
+func BenchmarkLongRollout(b *testing.B) {
+	const count = 100
+	c := cluster.Start(b, cluster.Options{Hosts: cluster.Hosts(count), ReadyAfter: 1500 * time.Millisecond})
+	tool := ours(b, c)
+	tool.apply(upgraded(count, count, 1))
+	watch := c.Watch(cluster.Nodes(tool.name))
+	tool.apply(upgraded(count, count, 2))
+	require.Equal(b, 1, watch.MostDown())
+	b.ReportMetric(overFloor(watch.Changes()), "ours/floor")
+	b.ReportMetric(0, "ns/op")
+}
+
 func awaitImages(c *cluster.Cluster, network string, wanted images) {
 	c.Await("the new images", func() bool {
 		pods := c.Pods(cluster.Nodes(network))

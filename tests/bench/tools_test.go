@@ -42,8 +42,9 @@ type tool struct {
 }
 
 // newStack saves its state once in an update. The file backend would otherwise write all of it at every step.
+// Its programs collect garbage as they would for a user, whatever the tests were started with.
 func newStack(b *testing.B, c *cluster.Cluster) *stack.Stack {
-	return stack.New(b, stack.Options{Kubeconfig: c.Kubeconfig, Env: []string{"GOGC=100", "PULUMI_SKIP_CHECKPOINTS=true"}})
+	return stack.New(b, stack.Options{Kubeconfig: c.Kubeconfig, Env: []string{"GOGC=", "GOMEMLIMIT=", "PULUMI_SKIP_CHECKPOINTS=true"}})
 }
 
 func inputs(wanted images) stack.Inputs {

@@ -13,7 +13,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
 )
 
-// These tests show each statement of docs/hand-edits.md.
+// These tests show each statement of the runbook on edits with kubectl.
 
 func TestScalingByHandConflictsUnlessReplicasAreExternallyManaged(t *testing.T) {
 	c, s := start(t)

@@ -95,6 +95,6 @@ func TestNoMessageAndNoStateShowsASecretOfAnyInput(t *testing.T) {
 	output := s.UpFails(both(first.Set("instances.a.image", pulumi.ToSecret(cluster.InvalidImage))))
 	tells(output, `InvalidImageName.*\[secret\]`)
 	output += s.Preview(both(first)) + s.Up(both(first))
-	tells(output, `not whole.*\[secret\]`)
+	tells(output, `Not every node is up.*\[secret\]`)
 	assert.NotContains(t, output+s.Export(), cluster.InvalidImage)
 }

@@ -97,9 +97,9 @@ func printHosts(c *cluster.Cluster, hosts []cluster.Host) {
 }
 
 func printRefusal(output string) {
-	// Before the error come only Pulumi's notes that it found the plugins on PATH.
-	_, refusal, _ := strings.Cut(stack.Diagnostics(output), "error: ")
-	fmt.Println("  error:", strings.TrimSpace(refusal))
+	// Around the error are only Pulumi's notes that it found the plugins on PATH.
+	refusal, _, _ := strings.Cut(stack.Failure(output), "\n\n")
+	fmt.Println("  error:", refusal)
 }
 
 // printChanges prints each node's going and coming as it happens, until the update ends.

@@ -65,6 +65,7 @@ func TestTheDemoShowsARefusalAndThenNodesMovingApartOneByOne(t *testing.T) {
 	assert.Regexp(t, `spreadHostsRequired.* with no host`, output)
 	assert.Regexp(t, `a-0 stops.*\n.*a-0 is Ready.*\n.*b-0 stops.*\n.*b-0 is Ready.*\n.*c-0 stops.*\n.*c-0 is Ready`, output)
 	assert.Regexp(t, `down at once: 1\n\n(  host-.  (preview-.-0|\(free\))\n){4}`, output)
+	assert.NotContains(t, output, "$PATH")
 	assert.Equal(t, 6, strings.Count(output, "unchanged"), "three StatefulSets and three claims")
 }
 

@@ -19,7 +19,7 @@ func TestAClaimTemplatesDetailsCanBeAddedEditedAndRemovedWithNoRestart(t *testin
 	template := func() corev1.PersistentVolumeClaim { return c.StatefulSet("net-a").Spec.VolumeClaimTemplates[0] }
 
 	labelled := inputs.With(`{replicas: 3, storage: {data: {labels: {backup: daily}, annotations: {owner: ops}}}}`)
-	stack.AssertSays(t, s.Preview(net(labelled)), "anew", "only new claims get the edited labels")
+	stack.AssertSays(t, s.Preview(net(labelled)), "created again", "only new claims get the edited labels")
 	s.Up(net(labelled))
 	assert.Equal(t, []string{"daily", "ops"}, []string{c.Claim("data-net-a-2").Labels["backup"], c.Claim("data-net-a-2").Annotations["owner"]})
 	s.ExpectNoChanges(net(labelled))

@@ -41,10 +41,10 @@ func TestNoStatefulSetIsDeletedUnlessItCanBeCreatedAgain(t *testing.T) {
 		c.Kubectl("wait", "resourcequota/sets", fmt.Sprint(`--for=jsonpath={.status.hard.count/statefulsets\.apps}=`, count))
 	}
 	allow(2)
-	refused(t, c, s, withVolumes("data", "logs"), `StatefulSet net-a has to be made anew .*exceeded quota`)
+	refused(t, c, s, withVolumes("data", "logs"), `StatefulSet net-a has to be created again .*exceeded quota`)
 	allow(3)
 	c.Kubectl("patch", "statefulset/net-b", "--type=merge", "-p", `{"metadata":{"finalizers":["example.com/keep"]}}`)
-	refused(t, c, s, withVolumes("data", "logs"), `StatefulSet net-b has to be made anew .*example.com/keep`)
+	refused(t, c, s, withVolumes("data", "logs"), `StatefulSet net-b has to be created again .*example.com/keep`)
 	s.ExpectNoChanges(net(withVolumes("data")))
 
 	c.Kubectl("patch", "statefulset/net-b", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
@@ -55,7 +55,7 @@ func TestNoStatefulSetIsDeletedUnlessItCanBeCreatedAgain(t *testing.T) {
 		return `[{"op": "add", "path": "/spec/volumeClaimTemplates/0/spec/storageClassName", "value": "standard"}]`, ""
 	})
 	s.Up(net(withVolumes("data", "logs")))
-	assert.NotContains(t, s.ExpectNoChanges(net(withVolumes("data", "logs"))), "anew", "admission's class is taken for an edit")
+	assert.NotContains(t, s.ExpectNoChanges(net(withVolumes("data", "logs"))), "created again", "admission's class is taken for an edit")
 }
 
 func TestAClaimThatWasMadeToRestoreDataIsLeftAlone(t *testing.T) {

@@ -123,7 +123,7 @@ func TestTheOnlyNodeIsWarnedOfAndTheManualsRecipeBringsItsDataBack(t *testing.T)
 	assertReplaced(t, c, first)
 	second := c.Claims()[0]
 
-	c.Shell(manual.Block(t, "docs/storage.md", "recover.sh"), "VOLUME="+first.Spec.VolumeName, "NAMESPACE=default", "CLAIM="+first.Name)
+	c.Shell(manual.Block(t, "docs/disks.md", "recover.sh"), "VOLUME="+first.Spec.VolumeName, "NAMESPACE=default", "CLAIM="+first.Name)
 	inputs = inputs.Set("replaceClaims", c.Entries(first.Name))
 	s.Up(net(inputs))
 	assert.Equal(t, first.Spec.VolumeName, c.Claim(first.Name).Spec.VolumeName)
@@ -131,7 +131,7 @@ func TestTheOnlyNodeIsWarnedOfAndTheManualsRecipeBringsItsDataBack(t *testing.T)
 	c.AwaitReady(nodes, 1)
 	s.ExpectNoChanges(net(inputs))
 
-	c.Shell(manual.Block(t, "docs/storage.md", "inspect.sh"), "VOLUME="+second.Spec.VolumeName, "NAMESPACE=default")
+	c.Shell(manual.Block(t, "docs/disks.md", "inspect.sh"), "VOLUME="+second.Spec.VolumeName, "NAMESPACE=default")
 	c.Await("a claim on the second volume", func() bool { return c.Claim("recovered").Status.Phase == corev1.ClaimBound })
 	assert.Equal(t, second.Spec.VolumeName, c.Claim("recovered").Spec.VolumeName)
 }

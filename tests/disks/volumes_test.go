@@ -31,7 +31,7 @@ func TestAVolumeIsAddedAndRemovedInGuardedRollouts(t *testing.T) {
 	data, watch := c.Claims(), c.Watch(nodes)
 
 	preview := s.Preview(net(shaped("data", "logs")))
-	stack.AssertSays(t, preview, `2 StatefulSets will be made anew`, `in this order: net-a-0, net-a-1, net-b-0`)
+	stack.AssertSays(t, preview, `2 StatefulSets will be created again`, `in this order: net-a-0, net-a-1, net-b-0`)
 	assert.NotContains(t, preview, "replace")
 	s.Up(net(shaped("data", "logs")))
 	assert.Equal(t, []string{"net-a-0", "net-a-1", "net-b-0"}, watch.Restarts())
@@ -99,7 +99,7 @@ func TestAClassThatATransformSetsIsNotTakenForAnEdit(t *testing.T) {
 	// It would be refused if it had to be made anew.
 	c.Kubectl("patch", "statefulset/net-b", "--type=merge", "-p", `{"metadata":{"finalizers":["example.com/keep"]}}`)
 	set := c.StatefulSet("net-a").UID
-	assert.NotContains(t, s.ExpectNoChanges(transformed(inputs)), "anew")
+	assert.NotContains(t, s.ExpectNoChanges(transformed(inputs)), "created again")
 	s.Up(transformed(inputs.Set("replaceClaims", c.Entries("data-net-a-0"))))
 	assert.Equal(t, set, c.StatefulSet("net-a").UID)
 	require.Equal(t, cluster.FixedClass, *c.Claim("data-net-a-0").Spec.StorageClassName)

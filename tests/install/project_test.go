@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	installPage = "docs/install.md"
+	installPage = "docs/start.md"
 	testingPage = "docs/testing.md"
 	pluginName  = "pulumi-resource-nodenetwork"
 )

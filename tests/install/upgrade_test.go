@@ -114,7 +114,7 @@ func TestAnUpgradeOfThePlugin(t *testing.T) {
 
 		u.version = u.install(builtPlugin())
 		for range 2 {
-			stack.AssertSays(t, u.UpFails(u.program(broken)), "untouched: net-b-1, net-b-0", "ignoreUnhealthy does not cover it")
+			stack.AssertSays(t, u.UpFails(u.program(broken)), "untouched: net-b-1, net-b-0", "ignoreUnhealthy skips only nodes that failed on their own")
 			assert.Equal(t, inOrder[:1], watch.Restarts())
 		}
 

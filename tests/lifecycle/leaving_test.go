@@ -33,7 +33,7 @@ func TestNodesLeaveOneAtATimeAndCanComeBack(t *testing.T) {
 	assert.Equal(t, "1", net.cluster.Kubectl("get", "pdb/net", "-o", "jsonpath={.spec.minAvailable}"))
 	assert.NotContains(t, net.stack.ExpectNoChanges(two), "net-b")
 
-	stack.AssertSays(t, net.stack.Preview(network(ofA(5, six))), `New, with an empty disk: net-a-4\. Back on the claims that they had: net-a-3, net-a-2, net-b-1, net-b-0`)
+	stack.AssertSays(t, net.stack.Preview(network(ofA(5, six))), `Starting with an empty disk: net-a-4\. Back on the claims that they had: net-a-3, net-a-2, net-b-1, net-b-0`)
 	net.stack.Up(network(six))
 	net.cluster.AwaitReady(nodes, 6)
 	assert.Equal(t, claims, net.cluster.Claims())

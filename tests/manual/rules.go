@@ -3,7 +3,7 @@ package manual
 import (
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -12,24 +12,31 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
 )
 
-// Rules returns the rules of the role in a checkout's page on rollouts.
+var roleBlock = regexp.MustCompile("(?m)^apiVersion: rbac[^`]*")
+
+// Rules returns the rules of the role in a checkout's manual. Which page has it differs between releases.
 func Rules(t process.T, checkout string) []rbacv1.PolicyRule {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(checkout, "docs", "rollouts.md"))
+	pages, err := filepath.Glob(filepath.Join(checkout, "docs", "*.md"))
 	require.NoError(t, err)
-	_, block, _ := strings.Cut(string(page), "```yaml\n")
-	block, _, _ = strings.Cut(block, "```")
+	var blocks [][]byte
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		require.NoError(t, err)
+		blocks = append(blocks, roleBlock.FindAll(text, -1)...)
+	}
+	require.Len(t, blocks, 1, "roles in the manual")
 
 	var role rbacv1.ClusterRole
-	require.NoError(t, yaml.Unmarshal([]byte(block), &role))
+	require.NoError(t, yaml.Unmarshal(blocks[0], &role))
 	require.NotEmpty(t, role.Rules)
 	return role.Rules
 }
 
-// AllRules adds those that the page gives for replacing claims and resizing pods.
+// AllRules adds those that the manual gives for replacing claims and resizing pods.
 func AllRules(t process.T) []rbacv1.PolicyRule {
 	t.Helper()
 	var more []rbacv1.PolicyRule
-	require.NoError(t, yaml.Unmarshal([]byte(Block(t, "docs/rollouts.md", "more-rules.yaml")), &more))
+	require.NoError(t, yaml.Unmarshal([]byte(Block(t, "docs/reference.md", "more-rules.yaml")), &more))
 	return append(Rules(t, process.InRepository()), more...)
 }

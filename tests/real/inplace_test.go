@@ -61,7 +61,7 @@ func TestOnARealHostAResizeAndAPullCostNoContainerAndAReplacedDiskKeepsItsData(t
 	volume := c.Claim("data-net-a-0").Spec.VolumeName
 	s.stack.Up(s.network(inputs.Set("replaceClaims", c.Entries("data-net-a-0"))))
 	assert.NotContains(t, c.Exec("net-a-0", "ls", "/data"), "kept")
-	c.Shell(manual.Block(t, "docs/storage.md", "recover.sh"), "VOLUME="+volume, "NAMESPACE=default", "CLAIM=data-net-a-0")
+	c.Shell(manual.Block(t, "docs/disks.md", "recover.sh"), "VOLUME="+volume, "NAMESPACE=default", "CLAIM=data-net-a-0")
 	s.stack.Up(s.network(inputs.Set("replaceClaims", c.Entries("data-net-a-0"))))
 	assert.Equal(t, "ledger\n", c.Exec("net-a-0", "cat", "/data/kept"))
 }

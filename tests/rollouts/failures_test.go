@@ -142,7 +142,7 @@ func TestRetriesOfABadImageCostOneNodeThoughIgnoreUnhealthyWasLeftOn(t *testing.
 
 	net.stack.UpFails(onImage(inputs, cluster.InvalidImage))
 	for _, image := range []string{cluster.InvalidImage, cluster.MissingImage} {
-		stack.AssertSays(t, net.stack.UpFails(onImage(inputs, image)), "untouched: net-b-0, net-c-0", "ignoreUnhealthy does not cover it")
+		stack.AssertSays(t, net.stack.UpFails(onImage(inputs, image)), "untouched: net-b-0, net-c-0", "ignoreUnhealthy skips only nodes that failed on their own")
 	}
 	net.stack.Up(onImage(inputs, "node:2"))
 

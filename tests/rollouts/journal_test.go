@@ -121,6 +121,6 @@ func TestAnUnrelatedEditDoesNotHideANodeThatIsDown(t *testing.T) {
 	labelled := stack.Network("net", stack.ThreeNodes().With("labels: {team: chain}"))
 
 	for _, output := range []string{net.stack.Preview(labelled), net.stack.Up(labelled), net.stack.Preview(labelled, "--expect-no-changes")} {
-		stack.AssertSaysOnce(t, output, "not whole.* 2 of 3 nodes are Ready: net-b-0 is not Ready")
+		stack.AssertSaysOnce(t, output, "Not every node is up.* 2 of 3 nodes are Ready: net-b-0 is not Ready")
 	}
 }

@@ -32,7 +32,7 @@ func TestANewImageGoesToOneNodeAtATimeInTheGivenOrder(t *testing.T) {
 	assert.True(t, cluster.IsReady(net.cluster.Pod("net-b-0")), "the update ends after the last node is Ready")
 	assert.Regexp(t, `\[1/3 done, \d+s\] net-a-0 (is|has) `, output)
 	stack.AssertSaysOnce(t, output, `The rollout restarted 3 nodes \(net-c-0, net-a-0, net-b-0\) in \d+s. All 3 nodes are Ready.`)
-	assert.NotContains(t, output, "not whole")
+	assert.NotContains(t, output, "Not every node is up")
 	assert.NotContains(t, output, "stuck")
 	assert.Empty(t, net.cluster.Requests().To("delete", "pods"), "nodes go by eviction")
 

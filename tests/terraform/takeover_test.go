@@ -46,7 +46,7 @@ func (m move) converted() stack.Inputs {
 }
 
 func (m move) forget() {
-	shell(m.T, m.module.Dir, m.module.Env, manual.Block(m, "docs/terraform.md", "Forget"))
+	shell(m.T, m.module.Dir, m.module.Env, manual.Block(m, "docs/takeover.md", "Forget"))
 	require.NoError(m, os.Remove(filepath.Join(m.module.Dir, "nodes.tf")))
 	m.cluster.Kubectl("--namespace=cardano", "delete", "poddisruptionbudget", "node-preview")
 }

@@ -1,6 +1,7 @@
-// Command generate writes the Go, TypeScript and Python SDKs from schema.json. Usage: go run . ROOT
+// Command generate writes the Go, TypeScript and Python SDKs from schema.json. Usage: go run . ROOT [PAGE]
 //
-// It reads ROOT/schema.json and rewrites the folders of ROOT/sdk. Run it in its own folder.
+// It reads ROOT/schema.json and rewrites the folders of ROOT/sdk, and the generated part of the manual's PAGE.
+// Run it in its own folder.
 package main
 
 import (
@@ -19,11 +20,16 @@ const tool = "tools/generate"
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 2 {
-		log.Fatal("usage: go run . ROOT")
+	if len(os.Args) != 2 && len(os.Args) != 3 {
+		log.Fatal("usage: go run . ROOT [PAGE]")
 	}
 	if err := generate(os.Args[1]); err != nil {
 		log.Fatalf("generate: %v", err)
+	}
+	if len(os.Args) == 3 {
+		if err := writeReference(filepath.Join(os.Args[1], "schema.json"), os.Args[2]); err != nil {
+			log.Fatalf("generate: %v", err)
+		}
 	}
 }
 

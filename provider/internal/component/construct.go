@@ -3,7 +3,6 @@ package component
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -58,7 +57,7 @@ var constructors = map[string]func(context.Context, *component) (pulumi.Map, err
 func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequest) (*pulumirpc.ConstructResponse, error) {
 	construct := constructors[req.GetType()]
 	if construct == nil {
-		return nil, fmt.Errorf("this version of the plugin has no component %s", req.GetType())
+		return nil, s.lacks("component", req.GetType())
 	}
 	// The SDK's own view of the inputs makes a whole input unknown or secret for the sake of one leaf.
 	inputs, err := propertyrpc.Unmarshal(req.GetInputs())

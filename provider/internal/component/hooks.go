@@ -68,13 +68,13 @@ func (v *inventory) clearingTheWay(ctx context.Context, standingOf func(drift.Re
 		// In a preview the object is still there also where the update would delete it first.
 		switch standing := standingOf(ref); {
 		case standing == notInState:
-			v.reporter.Warn(fmt.Sprintf("%s was made by an update that Pulumi did not save. It is made anew, and no pod stops for that.", ref))
+			v.reporter.Warn(fmt.Sprintf("%s was made by an update that Pulumi did not save. It is created again, and no pod stops for that.", ref))
 			if !v.ctx.DryRun() {
 				return v.client.Disown(ctx, v.namespace, ref, live.GetUID())
 			}
 		case standing == inState && !v.ctx.DryRun():
 			return fmt.Errorf("%s exists, and Pulumi would create it over itself and then delete it, as it does for --replace. "+
-				"To have it made anew, delete it with kubectl and run `pulumi up`. If Pulumi has lost it from the state, do the same, with --cascade=orphan", ref)
+				"To have it created again, delete it with kubectl and run `pulumi up`. If Pulumi has lost it from the state, do the same, with --cascade=orphan", ref)
 		}
 		return nil
 	})

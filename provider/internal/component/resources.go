@@ -2,7 +2,6 @@ package component
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
@@ -31,7 +30,7 @@ func (s *server) Check(request context.Context, req *pulumirpc.CheckRequest) (*p
 	case isType(req.GetUrn(), refusalType):
 		return checkRefusal(req)
 	}
-	return nil, fmt.Errorf("this version of the plugin has no resource %s", resource.URN(req.GetUrn()).Type())
+	return nil, s.lacks("resource", string(resource.URN(req.GetUrn()).Type()))
 }
 
 func (s *server) Diff(request context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {

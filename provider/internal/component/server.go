@@ -93,9 +93,13 @@ func (s *server) untilCancelled(request context.Context) (context.Context, func(
 	return ctx, func() { stop(); cancel() }
 }
 
+func (s *server) lacks(kind, token string) error {
+	return fmt.Errorf("version %s of the nodenetwork plugin has no %s %s. Check the spelling, or install the plugin of the SDK's version", s.self.Version, kind, token)
+}
+
 func (s *server) Invoke(_ context.Context, req *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
 	if req.GetTok() != getNodesToken {
-		return nil, fmt.Errorf("this version of the plugin has no function %s", req.GetTok())
+		return nil, s.lacks("function", req.GetTok())
 	}
 	args, err := propertyrpc.Unmarshal(req.GetArgs())
 	if err != nil {

@@ -126,9 +126,5 @@ func TestConvertWarnsOfWhatPulumiYAMLWouldExpand(t *testing.T) {
 }
 
 func TestTheManualsConversionIsWhatConvertPrints(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/convert.md")
-	require.NoError(t, err)
-	blocks := regexp.MustCompile("(?ms)^```\\w+ title=\"[^\"]+\"\n(.*?)^```$").FindAllStringSubmatch(string(page), -1)
-	require.Len(t, blocks, 2)
-	assert.Equal(t, blocks[1][1], converted(t, blocks[0][1]))
+	assert.Equal(t, docsBlock(t, "takeover.md", "network.yaml"), converted(t, docsBlock(t, "takeover.md", "db.yaml")))
 }

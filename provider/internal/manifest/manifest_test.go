@@ -236,15 +236,15 @@ func docsBlock(t *testing.T, page, title string) string {
 }
 
 func TestTheManualsFilesGiveWhatItShows(t *testing.T) {
-	out, warnings, err := run(docsBlock(t, "render.md", "network.yaml"))
+	out, warnings, err := run(docsBlock(t, "reference.md", "network.yaml"))
 	require.NoError(t, err)
 	assert.Empty(t, warnings)
 	assert.Len(t, readAsKubectl(t, out), 4)
-	assert.Equal(t, docsBlock(t, "render.md", "faults"), refusal(t, docsBlock(t, "render.md", "faulty.yaml"))+"\n")
+	assert.Equal(t, docsBlock(t, "reference.md", "faults"), refusal(t, docsBlock(t, "reference.md", "faulty.yaml"))+"\n")
 
-	merged, err := json.Marshal(firstStatefulSet(t, docsBlock(t, "inputs.md", "inputs")).Spec.Template.Spec.Containers)
+	merged, err := json.Marshal(firstStatefulSet(t, docsBlock(t, "reference.md", "inputs")).Spec.Template.Spec.Containers)
 	require.NoError(t, err)
-	want, err := utilyaml.ToJSON([]byte(docsBlock(t, "inputs.md", "the containers of preview-a")))
+	want, err := utilyaml.ToJSON([]byte(docsBlock(t, "reference.md", "the containers of preview-a")))
 	require.NoError(t, err)
 	assert.JSONEq(t, string(want), string(merged))
 }

@@ -104,7 +104,7 @@ func (p *Plan) checkSets() []*appsv1.StatefulSet {
 		}
 	}
 	if p.Live.Remaking != "" {
-		wrong = fmt.Errorf("an update was stopped while it made StatefulSet %s anew. Its pods run on, and the next `pulumi up` finishes that", p.Live.Remaking)
+		wrong = fmt.Errorf("an update was stopped while it was creating StatefulSet %s again. Its pods run on, and the next `pulumi up` finishes that", p.Live.Remaking)
 	}
 	p.doubt, p.edit = cmp.Or(p.Outdated, wrong, lagging), strconv.FormatUint(uint64(digest.Sum32()), 36)
 	return sets

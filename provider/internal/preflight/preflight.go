@@ -126,7 +126,7 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		{"Whether the nodes can be resized in place", c.foreseeResizes},
 		{"Whether the quotas have room for all the new pods together", c.checkQuotas},
 		{"Whether the nodes keep their claims", c.checkClaimsInUse},
-		{"Whether the StatefulSets can be made anew", c.checkRemakes},
+		{"Whether the StatefulSets can be created again", c.checkRemakes},
 		{"Whether the claims can be replaced", c.checkReplacements},
 		{"Whether the claims can grow", c.checkGrowth},
 		{"Whether the API server admits the new claims", c.tryClaims},

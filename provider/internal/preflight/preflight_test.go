@@ -163,7 +163,7 @@ func TestWhatAPreviewSays(t *testing.T) {
 		{"that a class does not exist", "new", "new", []string{"instances.c.storage.data = {size: 1Gi, storageClassName: standrad}"}, nil,
 			[]string{`refusal: instances.c.storage.data.storageClassName: .* no storage class "standrad".* It has: standard.*`, "plan: .*"}},
 		{"nothing of a class that only volumes have", "new", "new", []string{"instances.c.storage.data = {size: 1Gi, storageClassName: manual}"}, nil,
-			[]string{"plan: 1 node will start: net-c-0. New, with an empty disk: net-c-0."}},
+			[]string{"plan: 1 node will start: net-c-0. Starting with an empty disk: net-c-0."}},
 		{"that someone else has scaled an instance", "new", "new", nil, func(f *fake) { f.live.Sets["net-b"].Spec.Replicas = new(int32(0)) },
 			[]string{"warning: StatefulSet net-b: spec.replicas was set to 0 by someone else.*", "health: .*net-b-0 is shutting down."}},
 		{"that an orphan lacks the labels to be adopted by", "new", "new", []string{"instances.c = {}"}, func(f *fake) {

@@ -68,7 +68,7 @@ func (c *check) foreseeRemakes() {
 // checkRemakes refuses to delete a StatefulSet that could not be created again.
 func (c *check) checkRemakes(ctx context.Context) error {
 	if c.Live.SetAside {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("An update was stopped while it made StatefulSet %s anew. This one finishes that, and no pod stops for it.", c.Live.Remaking))
+		c.Warnings = append(c.Warnings, fmt.Sprintf("An update was stopped while it was creating StatefulSet %s again. This one finishes that, and no pod stops for it.", c.Live.Remaking))
 	}
 	if len(c.Remade) == 0 {
 		return nil
@@ -90,7 +90,7 @@ func (c *check) checkRemakes(ctx context.Context) error {
 			err = c.Cluster.TryRemake(ctx, set)
 		}
 		if cluster.IsDenial(err) {
-			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: StatefulSet %s has to be made anew for this edit, and cannot be: %v.\nRemove the cause, or undo the edit.", name, err))
+			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: StatefulSet %s has to be created again for this edit, since Kubernetes cannot change its volumes in place, and it cannot be: %v.\nClear the finalizer, quota, policy or missing right that stands in the way, or undo the edit.", name, err))
 			return nil
 		} else if err != nil {
 			return err

@@ -48,7 +48,7 @@ func (c *check) orderByZone(ctx context.Context) error {
 	}
 	hosts, err := c.Cluster.ReadHosts(ctx)
 	if apierrors.IsForbidden(err) {
-		c.Refusals = append(c.Refusals, fmt.Sprintf("rollout.byZone: the hosts' zones cannot be read: %v. Grant the rights of the forecast, or unset it.", err))
+		c.Refusals = append(c.Refusals, fmt.Sprintf("rollout.byZone: the hosts' zones cannot be read: %v. Allow the account to list and watch Nodes, PersistentVolumes, Namespaces, StorageClasses and pods in the whole cluster, or unset rollout.byZone.", err))
 		return nil
 	} else if err != nil {
 		return c.unchecked("Which zone each node is in", err)

@@ -63,7 +63,7 @@ func Remakes(sets []string) string {
 	if len(sets) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s will be made anew with other claim templates, and no pod stops for that: %s.", Count(len(sets), "StatefulSet"), List(sets))
+	return fmt.Sprintf("%s will be created again to take the new storage settings, and no pod stops for that: %s.", Count(len(sets), "StatefulSet"), List(sets))
 }
 
 // StartsTooEarly is for the nodes that are added by the edit that removes a volume.
@@ -73,12 +73,12 @@ func StartsTooEarly(nodes []*plan.Node) string {
 
 // Remade says that they have been.
 func Remade(sets []string) string {
-	return fmt.Sprintf("The update made %s anew around the running pods: %s.", Count(len(sets), "StatefulSet"), List(sets))
+	return fmt.Sprintf("The update created %s again, and stopped no pod for that: %s.", Count(len(sets), "StatefulSet"), List(sets))
 }
 
 // NotRemade says that one could not be.
 func NotRemade(set string, cause error) string {
-	return fmt.Sprintf("StatefulSet %s could not be made anew with its new claim templates: %s\nIts pods run on. Remove the cause and run `pulumi up` again, which goes on from here.",
+	return fmt.Sprintf("StatefulSet %s could not be created again with its new storage settings: %s\nIts pods run on, but one that is lost may not be replaced. Correct what that error names and run `pulumi up` again, which goes on from here.",
 		set, sentence(cause.Error()))
 }
 

@@ -17,7 +17,8 @@ import (
 
 const (
 	overrideAdvice = "To go on while it is down, set rollout.ignoreUnhealthy to true."
-	lostAdvice     = "rollout.ignoreUnhealthy does not cover it, because an update took it down while that was set. To go on even so, run one update without the setting, and set it again."
+	lostAdvice     = "rollout.ignoreUnhealthy skips only nodes that failed on their own, and not one that it has let an update take down: each retry of a bad edit would cost another. " +
+		"Repair the node, or revert the edit. To go on without it even so, run one update with the setting off, and then turn it on again."
 )
 
 // Unreadable says that a rollout has stopped for want of a reading of the network.
@@ -124,7 +125,7 @@ func adviceOnNode(p *plan.Plan, fail plan.Fail) (advice string) {
 	case n.Trouble.Kind == plan.Unschedulable && n.Awaited && !justMade:
 		advice = "Add a host that can take it, or relax what rules the others out, and run `pulumi up` again: a node that is down is repaired first."
 	case justMade:
-		advice = "Remove the cause and run `pulumi up` again. To finish without waiting for new nodes, set rollout.waitForNewNodes to false."
+		advice = "This node is new, and has never been Ready. Correct what keeps it from starting, and run `pulumi up` again. To finish without waiting for new nodes, set rollout.waitForNewNodes to false."
 	case n.Awaited:
 		advice = "Correct the edit or revert it, and run `pulumi up` again: a node that is down is repaired first."
 	default:
@@ -171,7 +172,7 @@ func remedy(err error) string {
 	case apierrors.IsForbidden(err):
 		return "Grant the account that right, or change the policy that forbids it, and run `pulumi up` again."
 	}
-	return "Remove the cause and run `pulumi up` again."
+	return "Asking again would get the same answer. Correct what that error names, and run `pulumi up` again."
 }
 
 // describe adds the details of an API error, where the name of the refusing budget is.

@@ -31,7 +31,7 @@ func Starts(p *plan.Plan, starting []*plan.Node) string {
 	}
 	text := fmt.Sprintf("%s will start: %s.", Count(len(starting), "node"), list(starting))
 	if len(empty) > 0 {
-		text += " New, with an empty disk: " + list(empty) + "."
+		text += " Starting with an empty disk: " + list(empty) + "."
 	}
 	if len(returning) > 0 {
 		text += " Back on the claims that they had: " + list(returning) + "."
@@ -46,7 +46,7 @@ func Departures(p *plan.Plan) string {
 	}
 	text := fmt.Sprintf("%s will leave for good, at most %d down at a time, in this order: %s.", Count(len(p.Departures), "node"), p.Spec.MaxUnavailable, list(p.Departures))
 	if p.Spec.WaitForNewNodes && slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return n.New && isDown(n) }) {
-		text += " A Ready one waits for the new nodes."
+		text += " No Ready node leaves before the new nodes are Ready."
 	}
 	return text
 }
@@ -69,14 +69,14 @@ func Withheld(p *plan.Plan) string {
 	if len(restarts) > 0 {
 		left = append(left, "Still to restart: "+list(restarts)+".", templateStays+".")
 	}
-	cause := "rollout.only leaves nodes out. The first update that lets them in goes on."
+	cause := "rollout.only holds some nodes back. To go on, remove it or add their instances, and run `pulumi up`."
 	switch {
 	case len(left) == 0:
 		return ""
 	case p.Spec.Paused:
-		cause = "rollout.paused is set, so no node is stopped. The first update without it goes on."
+		cause = "rollout.paused is set, so no node is stopped. To go on, remove it and run `pulumi up`."
 	case p.Overtime():
-		cause = "rollout.stopAfterSeconds is over, so no more nodes are stopped. The next update goes on."
+		cause = "rollout.stopAfterSeconds is over, so no more nodes are stopped. To go on, run `pulumi up` again."
 	}
 	return strings.TrimSpace(cause + " " + strings.Join(left, " ") + " " + Jammed(p))
 }

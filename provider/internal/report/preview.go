@@ -9,13 +9,13 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 )
 
-// Health is one line on a network that is not whole, as it stands before an update. It is empty for one that is.
+// Health is one line on a network that has a node down, as it stands before an update. It is empty for any other.
 func Health(p *plan.Plan) string {
 	down := p.Where(isDown)
 	if len(down) == 0 {
 		return ""
 	}
-	line := fmt.Sprintf("The network is not whole before this update. %s: %s %s", readiness(p), down[0].Name, sentence(oneLine(down[0].Trouble.Text)))
+	line := fmt.Sprintf("Not every node is up before this update. %s: %s %s", readiness(p), down[0].Name, sentence(oneLine(down[0].Trouble.Text)))
 	if len(down) > 1 {
 		line += " Also down: " + list(down[1:]) + "."
 	}
@@ -56,7 +56,7 @@ func HeldUp(p *plan.Plan) string {
 	case !p.Spec.IgnoreUnhealthy:
 		return text + ", unless rollout.ignoreUnhealthy is set."
 	case slices.ContainsFunc(holders, func(n *plan.Node) bool { return n.Lost }):
-		return text + ". rollout.ignoreUnhealthy does not cover a node that an update took down while it was set."
+		return text + ". " + lostAdvice
 	}
 	return text + ". rollout.ignoreUnhealthy covers new nodes only if rollout.waitForNewNodes is false."
 }

@@ -13,7 +13,7 @@ import (
 )
 
 var foretold = map[lifecycle.Kind]string{
-	lifecycle.IsLeader:     "lifecycle.isLeader is asked before each choice, and a leader goes last: %s.",
+	lifecycle.IsLeader:     "lifecycle.isLeader is asked before each stop, and whichever of these leads goes last: %s.",
 	lifecycle.HandOver:     "lifecycle.handOver runs on whichever of these still leads at its turn: %s.",
 	lifecycle.CanStop:      "lifecycle.canStop has to pass just before each of these stops: %s.",
 	lifecycle.BeforeRemove: "lifecycle.beforeRemove runs on each of these before it leaves: %s.",
@@ -83,9 +83,9 @@ func remedyOfStep(failure *lifecycle.Failure) string {
 	case apierrors.IsForbidden(failure):
 		return remedy(failure)
 	case failure.Kind == lifecycle.AfterRemove:
-		return "The node has gone, and the step is still owed. Correct it or remove the cause, and run `pulumi up` again, which runs it first."
+		return "The node has gone, and the step is still owed. Correct the step, or whatever makes it fail in the application, and run `pulumi up` again, which runs it first."
 	case failure.Kind == lifecycle.CanStop:
 		return "The node still runs. Run `pulumi up` again once the application is ready, or raise rollout.timeoutSeconds."
 	}
-	return "The node still runs. Correct the step or remove the cause, and run `pulumi up` again."
+	return "The node still runs. Correct the step, or whatever makes it fail in the application, and run `pulumi up` again."
 }

@@ -54,7 +54,7 @@ func (r remaker) all(ctx context.Context, live network.Snapshot) error {
 		if remade.DeletionTimestamp != nil || at < len(r.UIDs) && !drift.Is(remade, r.UIDs[at]) {
 			continue
 		}
-		r.Reporter.Status("making StatefulSet " + remade.Name + " anew around its pods")
+		r.Reporter.Status("creating StatefulSet " + remade.Name + " again, while its pods run on")
 		if err := r.one(ctx, live, remade); err != nil {
 			return errors.New(report.NotRemade(remade.Name, err))
 		}

@@ -118,18 +118,3 @@ func TestTheSchemaAndTheCodeAgreeOnTypesAndPlainness(t *testing.T) {
 		}
 	}
 }
-
-func TestTheManualHasEveryInputAndOutputOfTheSchema(t *testing.T) {
-	text, err := os.ReadFile("../../../docs/inputs.md")
-	require.NoError(t, err)
-	schema := readSchema(t)
-	owners := slices.Concat(slices.Collect(maps.Values(schema.Resources)), slices.Collect(maps.Values(schema.Types)))
-	for _, function := range schema.Functions {
-		owners = append(owners, function.Inputs, function.Outputs)
-	}
-	for _, owner := range owners {
-		for _, name := range slices.Concat(slices.Collect(maps.Keys(owner.InputProperties)), slices.Collect(maps.Keys(owner.Properties))) {
-			assert.True(t, strings.Contains(string(text), "`"+name+"`") || strings.Contains(string(text), "."+name+"`"), "docs/inputs.md lacks %s", name)
-		}
-	}
-}

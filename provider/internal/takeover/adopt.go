@@ -76,5 +76,5 @@ func unfinished(object string, cause error) error {
 	if cause == nil {
 		return nil
 	}
-	return fmt.Errorf("%s could not be taken over: %w. No node was stopped. Remove the cause, and run `pulumi up` again to finish", object, cause)
+	return fmt.Errorf("%s could not be taken over: %w. No node was stopped. Correct what that error names, and run `pulumi up` again to finish", object, cause)
 }

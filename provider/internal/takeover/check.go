@@ -110,7 +110,7 @@ func (c *check) refuseIfDenied(what string, err error) error {
 	if !cluster.IsDenial(err) {
 		return err
 	}
-	c.refuse("%s: %v.\nRemove the cause, and run this again.", what, err)
+	c.refuse("%s: %v.\nNothing has changed. Grant the right or change the policy that this error names, and run this again.", what, err)
 	return nil
 }
 

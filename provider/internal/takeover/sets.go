@@ -91,7 +91,7 @@ func (c *check) checkSet(ctx context.Context, instance settings.Instance, live *
 	successor.SetLabels(labels.Merge(live.Labels, successor.GetLabels()))
 	successor.SetAnnotations(labels.Merge(live.Annotations, successor.GetAnnotations()))
 	if err := c.client.TrySuccessor(ctx, successor); err != nil {
-		return difference{}, c.refuseIfDenied("StatefulSet "+live.Name+" cannot be made anew around its pods", err)
+		return difference{}, c.refuseIfDenied("StatefulSet "+live.Name+" cannot be deleted without its pods and created again", err)
 	}
 	return c.compare(ctx, live, wanted, object.Body.Get("spec").HasSecrets())
 }

@@ -36,7 +36,7 @@ type GetNodesArgs struct {
 }
 
 type GetNodesResult struct {
-	// Every node of the network, sorted.
+	// Every node of the network, sorted by instance and then by number.
 	Nodes []Node `pulumi:"nodes"`
 }
 
@@ -76,7 +76,7 @@ func (o GetNodesResultOutput) ToGetNodesResultOutputWithContext(ctx context.Cont
 	return o
 }
 
-// Every node of the network, sorted.
+// Every node of the network, sorted by instance and then by number.
 func (o GetNodesResultOutput) Nodes() NodeArrayOutput {
 	return o.ApplyT(func(v GetNodesResult) []Node { return v.Nodes }).(NodeArrayOutput)
 }

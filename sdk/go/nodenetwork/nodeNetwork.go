@@ -23,7 +23,7 @@ type NodeNetwork struct {
 	Namespace pulumi.StringOutput `pulumi:"namespace"`
 	// The network's name.
 	Network pulumi.StringOutput `pulumi:"network"`
-	// Every node of the network, sorted.
+	// Every node of the network, sorted by instance and then by number.
 	Nodes NodeArrayOutput `pulumi:"nodes"`
 	// Node name to host name, for the nodes that have a host.
 	Placement pulumi.StringMapOutput `pulumi:"placement"`
@@ -62,19 +62,19 @@ type nodeNetworkArgs struct {
 	DisruptionBudget *bool `pulumi:"disruptionBudget"`
 	// StatefulSet paths that are left to someone else, such as `spec.replicas`.
 	ExternallyManaged []string `pulumi:"externallyManaged"`
-	// Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
+	// Volumes of files by name, which the template mounts by that name. Only the instances that mount a volume get it, and a change of content restarts only those.
 	Files map[string]Files `pulumi:"files"`
 	// The Service that gives each node its DNS name.
 	HeadlessService *HeadlessService `pulumi:"headlessService"`
 	// The image of the template's first container, as a shorthand.
 	Image *string `pulumi:"image"`
-	// The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's.
+	// The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's. Write `{}` for one that has no settings of its own.
 	Instances map[string]Instance `pulumi:"instances"`
 	// Labels for each object's own metadata. They never enter a selector, a pod template or a claim template.
 	Labels map[string]string `pulumi:"labels"`
 	// Steps by which a rollout asks the application before it stops a node. They are no part of the pod template, so editing them restarts nothing.
 	Lifecycle *Lifecycle `pulumi:"lifecycle"`
-	// How many nodes may be down at once. It bounds rollouts, rebalancing and the disruption budget. Unset: 1.
+	// How many nodes of the whole network may be down at once, in a rollout, a rebalance or a drain. Unset: 1.
 	MaxUnavailable *int `pulumi:"maxUnavailable"`
 	// The namespace of every object. It must exist, and cannot change later. Unset: the Kubernetes provider's.
 	Namespace *string `pulumi:"namespace"`
@@ -100,7 +100,7 @@ type nodeNetworkArgs struct {
 	SpreadZones *bool `pulumi:"spreadZones"`
 	// Keep the network's nodes even across zones, within a skew of 1, even if a node must wait Pending. Implies `spreadZones`. Unset: false.
 	SpreadZonesRequired *bool `pulumi:"spreadZonesRequired"`
-	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
+	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. The template need not list them under `volumes`. Adding or removing a volume restarts the nodes in turn, and the claims of a removed one stay.
 	Storage map[string]Volume `pulumi:"storage"`
 	// Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
 	TakeOver *bool `pulumi:"takeOver"`
@@ -116,19 +116,19 @@ type NodeNetworkArgs struct {
 	DisruptionBudget *bool
 	// StatefulSet paths that are left to someone else, such as `spec.replicas`.
 	ExternallyManaged []string
-	// Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
+	// Volumes of files by name, which the template mounts by that name. Only the instances that mount a volume get it, and a change of content restarts only those.
 	Files map[string]FilesArgs
 	// The Service that gives each node its DNS name.
 	HeadlessService *HeadlessServiceArgs
 	// The image of the template's first container, as a shorthand.
 	Image pulumi.StringPtrInput
-	// The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's.
+	// The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's. Write `{}` for one that has no settings of its own.
 	Instances map[string]InstanceArgs
 	// Labels for each object's own metadata. They never enter a selector, a pod template or a claim template.
 	Labels pulumi.StringMapInput
 	// Steps by which a rollout asks the application before it stops a node. They are no part of the pod template, so editing them restarts nothing.
 	Lifecycle *LifecycleArgs
-	// How many nodes may be down at once. It bounds rollouts, rebalancing and the disruption budget. Unset: 1.
+	// How many nodes of the whole network may be down at once, in a rollout, a rebalance or a drain. Unset: 1.
 	MaxUnavailable *int
 	// The namespace of every object. It must exist, and cannot change later. Unset: the Kubernetes provider's.
 	Namespace pulumi.StringPtrInput
@@ -154,7 +154,7 @@ type NodeNetworkArgs struct {
 	SpreadZones *bool
 	// Keep the network's nodes even across zones, within a skew of 1, even if a node must wait Pending. Implies `spreadZones`. Unset: false.
 	SpreadZonesRequired *bool
-	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
+	// Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. The template need not list them under `volumes`. Adding or removing a volume restarts the nodes in turn, and the claims of a removed one stay.
 	Storage map[string]VolumeArgs
 	// Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
 	TakeOver *bool
@@ -214,7 +214,7 @@ func (o NodeNetworkOutput) Network() pulumi.StringOutput {
 	return o.ApplyT(func(v *NodeNetwork) pulumi.StringOutput { return v.Network }).(pulumi.StringOutput)
 }
 
-// Every node of the network, sorted.
+// Every node of the network, sorted by instance and then by number.
 func (o NodeNetworkOutput) Nodes() NodeArrayOutput {
 	return o.ApplyT(func(v *NodeNetwork) NodeArrayOutput { return v.Nodes }).(NodeArrayOutput)
 }

@@ -187,7 +187,7 @@ type RolloutStrategy string
 const (
 	// `pulumi up` restarts them in order, within `maxUnavailable`.
 	RolloutStrategyGuarded = RolloutStrategy("guarded")
-	// Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once and placement is not checked. It suits rendered YAML.
+	// Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once, and a placement problem is only a warning. It suits rendered YAML. It cannot be combined with `lifecycle`, `replaceClaims`, `takeOver`, or the rollout's `only`, `paused`, `stopAfterSeconds`, `byZone` and `prePull`.
 	RolloutStrategyKubernetes = RolloutStrategy("kubernetes")
 )
 

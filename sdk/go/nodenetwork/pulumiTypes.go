@@ -242,9 +242,9 @@ func (o FilesMapOutput) MapIndex(k pulumi.StringInput) FilesOutput {
 	}).(FilesOutput)
 }
 
-// The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+// The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready. It is each StatefulSet's `serviceName`.
 type HeadlessService struct {
-	// Annotations for this Service.
+	// Annotations for this Service. They go over the network's `annotations`.
 	Annotations map[string]string `pulumi:"annotations"`
 	// The Service's name, which cannot change later. Unset: `<network>-nodes`.
 	Name *string `pulumi:"name"`
@@ -263,9 +263,9 @@ type HeadlessServiceInput interface {
 	ToHeadlessServiceOutputWithContext(context.Context) HeadlessServiceOutput
 }
 
-// The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+// The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready. It is each StatefulSet's `serviceName`.
 type HeadlessServiceArgs struct {
-	// Annotations for this Service.
+	// Annotations for this Service. They go over the network's `annotations`.
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
 	// The Service's name, which cannot change later. Unset: `<network>-nodes`.
 	Name *string `pulumi:"name"`
@@ -326,7 +326,7 @@ func (i *headlessServicePtrType) ToHeadlessServicePtrOutputWithContext(ctx conte
 	return pulumi.ToOutputWithContext(ctx, i).(HeadlessServicePtrOutput)
 }
 
-// The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+// The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready. It is each StatefulSet's `serviceName`.
 type HeadlessServiceOutput struct{ *pulumi.OutputState }
 
 func (HeadlessServiceOutput) ElementType() reflect.Type {
@@ -351,7 +351,7 @@ func (o HeadlessServiceOutput) ToHeadlessServicePtrOutputWithContext(ctx context
 	}).(HeadlessServicePtrOutput)
 }
 
-// Annotations for this Service.
+// Annotations for this Service. They go over the network's `annotations`.
 func (o HeadlessServiceOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v HeadlessService) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
 }
@@ -390,7 +390,7 @@ func (o HeadlessServicePtrOutput) Elem() HeadlessServiceOutput {
 	}).(HeadlessServiceOutput)
 }
 
-// Annotations for this Service.
+// Annotations for this Service. They go over the network's `annotations`.
 func (o HeadlessServicePtrOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v *HeadlessService) map[string]string {
 		if v == nil {
@@ -1077,7 +1077,7 @@ func (o LifecyclePtrOutput) IsLeader() StepPtrOutput {
 
 // One pod of a network.
 type Node struct {
-	// Its stable DNS name, `<name>.<network>-nodes.<namespace>.svc`, which resolves before the node is Ready.
+	// Its stable DNS name, `<name>.<headless Service>.<namespace>.svc`, which resolves before the node is Ready.
 	Address string `pulumi:"address"`
 	// The instance that it belongs to.
 	Instance string `pulumi:"instance"`
@@ -1100,7 +1100,7 @@ type NodeInput interface {
 
 // One pod of a network.
 type NodeArgs struct {
-	// Its stable DNS name, `<name>.<network>-nodes.<namespace>.svc`, which resolves before the node is Ready.
+	// Its stable DNS name, `<name>.<headless Service>.<namespace>.svc`, which resolves before the node is Ready.
 	Address pulumi.StringInput `pulumi:"address"`
 	// The instance that it belongs to.
 	Instance pulumi.StringInput `pulumi:"instance"`
@@ -1162,7 +1162,7 @@ func (o NodeOutput) ToNodeOutputWithContext(ctx context.Context) NodeOutput {
 	return o
 }
 
-// Its stable DNS name, `<name>.<network>-nodes.<namespace>.svc`, which resolves before the node is Ready.
+// Its stable DNS name, `<name>.<headless Service>.<namespace>.svc`, which resolves before the node is Ready.
 func (o NodeOutput) Address() pulumi.StringOutput {
 	return o.ApplyT(func(v Node) string { return v.Address }).(pulumi.StringOutput)
 }
@@ -1206,7 +1206,7 @@ func (o NodeArrayOutput) Index(i pulumi.IntInput) NodeOutput {
 type Rollout struct {
 	// Whether nodes of two zones must never be down together. Within a zone, `maxUnavailable` holds. Unset: false.
 	ByZone *bool `pulumi:"byZone"`
-	// An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
+	// Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
 	IgnoreUnhealthy *bool `pulumi:"ignoreUnhealthy"`
 	// How long a node must stay Ready before the next one goes. Unset: 0.
 	MinReadySeconds *int `pulumi:"minReadySeconds"`
@@ -1243,7 +1243,7 @@ type RolloutInput interface {
 type RolloutArgs struct {
 	// Whether nodes of two zones must never be down together. Within a zone, `maxUnavailable` holds. Unset: false.
 	ByZone *bool `pulumi:"byZone"`
-	// An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
+	// Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
 	IgnoreUnhealthy *bool `pulumi:"ignoreUnhealthy"`
 	// How long a node must stay Ready before the next one goes. Unset: 0.
 	MinReadySeconds *int `pulumi:"minReadySeconds"`
@@ -1348,7 +1348,7 @@ func (o RolloutOutput) ByZone() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rollout) *bool { return v.ByZone }).(pulumi.BoolPtrOutput)
 }
 
-// An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
+// Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
 func (o RolloutOutput) IgnoreUnhealthy() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rollout) *bool { return v.IgnoreUnhealthy }).(pulumi.BoolPtrOutput)
 }
@@ -1432,7 +1432,7 @@ func (o RolloutPtrOutput) ByZone() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
-// An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
+// Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
 func (o RolloutPtrOutput) IgnoreUnhealthy() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v *Rollout) *bool {
 		if v == nil {
@@ -1534,7 +1534,7 @@ func (o RolloutPtrOutput) WaitForNewNodes() pulumi.BoolPtrOutput {
 
 // A client Service for the whole network, for one instance, or for each node.
 type Service struct {
-	// Annotations for this Service, such as a load balancer's settings.
+	// Annotations for this Service, such as a load balancer's settings. They go over the network's `annotations`.
 	Annotations map[string]string `pulumi:"annotations"`
 	// The instance whose nodes it selects. Unset: every instance.
 	Instance *string `pulumi:"instance"`
@@ -1542,7 +1542,7 @@ type Service struct {
 	Name *string `pulumi:"name"`
 	// Whether to create a Service for each selected node. Unset: false.
 	PerNode *bool `pulumi:"perNode"`
-	// The Service's spec. Its `selector` narrows the network's selector.
+	// The Service's spec, of any type but `ExternalName`. Its `selector` narrows the network's selector.
 	Spec corev1.ServiceSpec `pulumi:"spec"`
 }
 
@@ -1559,7 +1559,7 @@ type ServiceInput interface {
 
 // A client Service for the whole network, for one instance, or for each node.
 type ServiceArgs struct {
-	// Annotations for this Service, such as a load balancer's settings.
+	// Annotations for this Service, such as a load balancer's settings. They go over the network's `annotations`.
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
 	// The instance whose nodes it selects. Unset: every instance.
 	Instance *string `pulumi:"instance"`
@@ -1567,7 +1567,7 @@ type ServiceArgs struct {
 	Name *string `pulumi:"name"`
 	// Whether to create a Service for each selected node. Unset: false.
 	PerNode *bool `pulumi:"perNode"`
-	// The Service's spec. Its `selector` narrows the network's selector.
+	// The Service's spec, of any type but `ExternalName`. Its `selector` narrows the network's selector.
 	Spec corev1.ServiceSpecInput `pulumi:"spec"`
 }
 
@@ -1623,7 +1623,7 @@ func (o ServiceOutput) ToServiceOutputWithContext(ctx context.Context) ServiceOu
 	return o
 }
 
-// Annotations for this Service, such as a load balancer's settings.
+// Annotations for this Service, such as a load balancer's settings. They go over the network's `annotations`.
 func (o ServiceOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v Service) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
 }
@@ -1643,7 +1643,7 @@ func (o ServiceOutput) PerNode() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Service) *bool { return v.PerNode }).(pulumi.BoolPtrOutput)
 }
 
-// The Service's spec. Its `selector` narrows the network's selector.
+// The Service's spec, of any type but `ExternalName`. Its `selector` narrows the network's selector.
 func (o ServiceOutput) Spec() corev1.ServiceSpecOutput {
 	return o.ApplyT(func(v Service) corev1.ServiceSpec { return v.Spec }).(corev1.ServiceSpecOutput)
 }
@@ -1892,13 +1892,13 @@ type Volume struct {
 	Annotations map[string]string `pulumi:"annotations"`
 	// A snapshot or claim that new claims start from. A later change affects no claim that exists.
 	DataSource *corev1.TypedLocalObjectReference `pulumi:"dataSource"`
-	// Labels for new claims. A later change affects no claim that exists.
+	// Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
 	Labels map[string]string `pulumi:"labels"`
 	// Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
 	Selector *metav1.LabelSelector `pulumi:"selector"`
-	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
+	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`. A number with no unit counts bytes, and is refused below 1 MiB. `1024Mi` and `1Gi` are the same size.
 	Size *string `pulumi:"size"`
-	// The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
+	// The storage class, or `""` for none. A later change takes `replaceClaims`. Unset: the cluster's default.
 	StorageClassName *string `pulumi:"storageClassName"`
 	// `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
 	VolumeMode *string `pulumi:"volumeMode"`
@@ -1923,13 +1923,13 @@ type VolumeArgs struct {
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
 	// A snapshot or claim that new claims start from. A later change affects no claim that exists.
 	DataSource corev1.TypedLocalObjectReferencePtrInput `pulumi:"dataSource"`
-	// Labels for new claims. A later change affects no claim that exists.
+	// Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
 	Labels pulumi.StringMapInput `pulumi:"labels"`
 	// Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
 	Selector metav1.LabelSelectorPtrInput `pulumi:"selector"`
-	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
+	// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`. A number with no unit counts bytes, and is refused below 1 MiB. `1024Mi` and `1Gi` are the same size.
 	Size pulumi.StringPtrInput `pulumi:"size"`
-	// The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
+	// The storage class, or `""` for none. A later change takes `replaceClaims`. Unset: the cluster's default.
 	StorageClassName pulumi.StringPtrInput `pulumi:"storageClassName"`
 	// `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
 	VolumeMode pulumi.StringPtrInput `pulumi:"volumeMode"`
@@ -2002,7 +2002,7 @@ func (o VolumeOutput) DataSource() corev1.TypedLocalObjectReferencePtrOutput {
 	return o.ApplyT(func(v Volume) *corev1.TypedLocalObjectReference { return v.DataSource }).(corev1.TypedLocalObjectReferencePtrOutput)
 }
 
-// Labels for new claims. A later change affects no claim that exists.
+// Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
 func (o VolumeOutput) Labels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v Volume) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
 }
@@ -2012,12 +2012,12 @@ func (o VolumeOutput) Selector() metav1.LabelSelectorPtrOutput {
 	return o.ApplyT(func(v Volume) *metav1.LabelSelector { return v.Selector }).(metav1.LabelSelectorPtrOutput)
 }
 
-// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
+// The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`. A number with no unit counts bytes, and is refused below 1 MiB. `1024Mi` and `1Gi` are the same size.
 func (o VolumeOutput) Size() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Volume) *string { return v.Size }).(pulumi.StringPtrOutput)
 }
 
-// The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
+// The storage class, or `""` for none. A later change takes `replaceClaims`. Unset: the cluster's default.
 func (o VolumeOutput) StorageClassName() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Volume) *string { return v.StorageClassName }).(pulumi.StringPtrOutput)
 }

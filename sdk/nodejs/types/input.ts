@@ -27,11 +27,11 @@ export interface FilesArgs {
 }
 
 /**
- * The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+ * The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready. It is each StatefulSet's `serviceName`.
  */
 export interface HeadlessServiceArgs {
     /**
-     * Annotations for this Service.
+     * Annotations for this Service. They go over the network's `annotations`.
      */
     annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
@@ -177,7 +177,7 @@ export interface RolloutArgs {
      */
     byZone?: boolean;
     /**
-     * An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
+     * Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
      */
     ignoreUnhealthy?: boolean;
     /**
@@ -223,7 +223,7 @@ export interface RolloutArgs {
  */
 export interface ServiceArgs {
     /**
-     * Annotations for this Service, such as a load balancer's settings.
+     * Annotations for this Service, such as a load balancer's settings. They go over the network's `annotations`.
      */
     annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
@@ -239,7 +239,7 @@ export interface ServiceArgs {
      */
     perNode?: boolean;
     /**
-     * The Service's spec. Its `selector` narrows the network's selector.
+     * The Service's spec, of any type but `ExternalName`. Its `selector` narrows the network's selector.
      */
     spec: pulumi.Input<pulumiKubernetes.types.input.core.v1.ServiceSpec>;
 }
@@ -287,7 +287,7 @@ export interface VolumeArgs {
      */
     dataSource?: pulumi.Input<pulumiKubernetes.types.input.core.v1.TypedLocalObjectReference | undefined>;
     /**
-     * Labels for new claims. A later change affects no claim that exists.
+     * Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
      */
     labels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
@@ -295,11 +295,11 @@ export interface VolumeArgs {
      */
     selector?: pulumi.Input<pulumiKubernetes.types.input.meta.v1.LabelSelector | undefined>;
     /**
-     * The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
+     * The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`. A number with no unit counts bytes, and is refused below 1 MiB. `1024Mi` and `1Gi` are the same size.
      */
     size?: pulumi.Input<string | undefined>;
     /**
-     * The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
+     * The storage class, or `""` for none. A later change takes `replaceClaims`. Unset: the cluster's default.
      */
     storageClassName?: pulumi.Input<string | undefined>;
     /**

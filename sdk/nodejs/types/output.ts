@@ -27,7 +27,7 @@ export interface Endpoint {
  */
 export interface Node {
     /**
-     * Its stable DNS name, `<name>.<network>-nodes.<namespace>.svc`, which resolves before the node is Ready.
+     * Its stable DNS name, `<name>.<headless Service>.<namespace>.svc`, which resolves before the node is Ready.
      */
     address: string;
     /**

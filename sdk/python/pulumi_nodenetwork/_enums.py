@@ -42,5 +42,5 @@ class RolloutStrategy(_builtins.str, Enum):
     """
     KUBERNETES = "kubernetes"
     """
-    Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once and placement is not checked. It suits rendered YAML.
+    Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once, and a placement problem is only a warning. It suits rendered YAML. It cannot be combined with `lifecycle`, `replaceClaims`, `takeOver`, or the rollout's `only`, `paused`, `stopAfterSeconds`, `byZone` and `prePull`.
     """

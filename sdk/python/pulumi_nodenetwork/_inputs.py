@@ -116,11 +116,11 @@ class FilesArgs:
 
 class HeadlessServiceArgsDict(TypedDict):
     """
-    The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+    The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready. It is each StatefulSet's `serviceName`.
     """
     annotations: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
-    Annotations for this Service.
+    Annotations for this Service. They go over the network's `annotations`.
     """
     name: NotRequired[_builtins.str]
     """
@@ -138,9 +138,9 @@ class HeadlessServiceArgs:
                  name: Optional[_builtins.str] = None,
                  ports: pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ServicePortArgs']]]] = None):
         """
-        The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready.
+        The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready. It is each StatefulSet's `serviceName`.
 
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for this Service.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for this Service. They go over the network's `annotations`.
         :param _builtins.str name: The Service's name, which cannot change later. Unset: `<network>-nodes`.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ServicePortArgs']]] ports: The ports that it lists. Each named one gets SRV records.
         """
@@ -155,7 +155,7 @@ class HeadlessServiceArgs:
     @pulumi.getter
     def annotations(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        Annotations for this Service.
+        Annotations for this Service. They go over the network's `annotations`.
         """
         return pulumi.get(self, "annotations")
 
@@ -634,7 +634,7 @@ class RolloutArgsDict(TypedDict):
     """
     ignore_unhealthy: NotRequired[_builtins.bool]
     """
-    An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
+    Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
     """
     min_ready_seconds: NotRequired[_builtins.int]
     """
@@ -691,7 +691,7 @@ class RolloutArgs:
         How nodes are restarted after a change.
 
         :param _builtins.bool by_zone: Whether nodes of two zones must never be down together. Within a zone, `maxUnavailable` holds. Unset: false.
-        :param _builtins.bool ignore_unhealthy: An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
+        :param _builtins.bool ignore_unhealthy: Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
         :param _builtins.int min_ready_seconds: How long a node must stay Ready before the next one goes. Unset: 0.
         :param Sequence[_builtins.str] only: The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
         :param Sequence[_builtins.str] order: Instances to update first, in this order. The others follow by name, or stand where `"*"` does.
@@ -741,7 +741,7 @@ class RolloutArgs:
     @pulumi.getter(name="ignoreUnhealthy")
     def ignore_unhealthy(self) -> Optional[_builtins.bool]:
         """
-        An override: nodes that were already down do not count against `maxUnavailable`. Unset: false.
+        Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
         """
         return pulumi.get(self, "ignore_unhealthy")
 
@@ -864,11 +864,11 @@ class ServiceArgsDict(TypedDict):
     """
     spec: pulumi.Input['pulumi_kubernetes.core.v1.ServiceSpecArgsDict']
     """
-    The Service's spec. Its `selector` narrows the network's selector.
+    The Service's spec, of any type but `ExternalName`. Its `selector` narrows the network's selector.
     """
     annotations: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
-    Annotations for this Service, such as a load balancer's settings.
+    Annotations for this Service, such as a load balancer's settings. They go over the network's `annotations`.
     """
     instance: NotRequired[_builtins.str]
     """
@@ -894,8 +894,8 @@ class ServiceArgs:
         """
         A client Service for the whole network, for one instance, or for each node.
 
-        :param pulumi.Input['pulumi_kubernetes.core.v1.ServiceSpecArgs'] spec: The Service's spec. Its `selector` narrows the network's selector.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for this Service, such as a load balancer's settings.
+        :param pulumi.Input['pulumi_kubernetes.core.v1.ServiceSpecArgs'] spec: The Service's spec, of any type but `ExternalName`. Its `selector` narrows the network's selector.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for this Service, such as a load balancer's settings. They go over the network's `annotations`.
         :param _builtins.str instance: The instance whose nodes it selects. Unset: every instance.
         :param _builtins.str name: The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
         :param _builtins.bool per_node: Whether to create a Service for each selected node. Unset: false.
@@ -914,7 +914,7 @@ class ServiceArgs:
     @pulumi.getter
     def spec(self) -> pulumi.Input['pulumi_kubernetes.core.v1.ServiceSpecArgs']:
         """
-        The Service's spec. Its `selector` narrows the network's selector.
+        The Service's spec, of any type but `ExternalName`. Its `selector` narrows the network's selector.
         """
         return pulumi.get(self, "spec")
 
@@ -926,7 +926,7 @@ class ServiceArgs:
     @pulumi.getter
     def annotations(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        Annotations for this Service, such as a load balancer's settings.
+        Annotations for this Service, such as a load balancer's settings. They go over the network's `annotations`.
         """
         return pulumi.get(self, "annotations")
 
@@ -1103,7 +1103,7 @@ class VolumeArgsDict(TypedDict):
     """
     labels: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
-    Labels for new claims. A later change affects no claim that exists.
+    Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
     """
     selector: NotRequired[pulumi.Input[Optional['pulumi_kubernetes.meta.v1.LabelSelectorArgsDict']]]
     """
@@ -1111,11 +1111,11 @@ class VolumeArgsDict(TypedDict):
     """
     size: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
+    The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`. A number with no unit counts bytes, and is refused below 1 MiB. `1024Mi` and `1Gi` are the same size.
     """
     storage_class_name: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
+    The storage class, or `""` for none. A later change takes `replaceClaims`. Unset: the cluster's default.
     """
     volume_mode: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
@@ -1139,10 +1139,10 @@ class VolumeArgs:
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] access_modes: The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for new claims. A later change affects no claim that exists.
         :param pulumi.Input['pulumi_kubernetes.core.v1.TypedLocalObjectReferenceArgs'] data_source: A snapshot or claim that new claims start from. A later change affects no claim that exists.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for new claims. A later change affects no claim that exists.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
         :param pulumi.Input['pulumi_kubernetes.meta.v1.LabelSelectorArgs'] selector: Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
-        :param pulumi.Input[_builtins.str] size: The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
-        :param pulumi.Input[_builtins.str] storage_class_name: The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
+        :param pulumi.Input[_builtins.str] size: The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`. A number with no unit counts bytes, and is refused below 1 MiB. `1024Mi` and `1Gi` are the same size.
+        :param pulumi.Input[_builtins.str] storage_class_name: The storage class, or `""` for none. A later change takes `replaceClaims`. Unset: the cluster's default.
         :param pulumi.Input[_builtins.str] volume_mode: `Filesystem`, or `Block` for a raw device that a container names in `volumeDevices`. A later change takes `replaceClaims`. Unset: `Filesystem`.
         """
         if access_modes is not None:
@@ -1202,7 +1202,7 @@ class VolumeArgs:
     @pulumi.getter
     def labels(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        Labels for new claims. A later change affects no claim that exists.
+        Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
         """
         return pulumi.get(self, "labels")
 
@@ -1226,7 +1226,7 @@ class VolumeArgs:
     @pulumi.getter
     def size(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`.
+        The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`. A number with no unit counts bytes, and is refused below 1 MiB. `1024Mi` and `1Gi` are the same size.
         """
         return pulumi.get(self, "size")
 
@@ -1238,7 +1238,7 @@ class VolumeArgs:
     @pulumi.getter(name="storageClassName")
     def storage_class_name(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The storage class. A later change takes `replaceClaims`. Unset: the cluster's default.
+        The storage class, or `""` for none. A later change takes `replaceClaims`. Unset: the cluster's default.
         """
         return pulumi.get(self, "storage_class_name")
 

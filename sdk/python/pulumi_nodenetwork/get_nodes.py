@@ -35,7 +35,7 @@ class GetNodesResult:
     @pulumi.getter
     def nodes(self) -> Sequence['outputs.Node']:
         """
-        Every node of the network, sorted.
+        Every node of the network, sorted by instance and then by number.
         """
         return pulumi.get(self, "nodes")
 

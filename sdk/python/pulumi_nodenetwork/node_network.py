@@ -52,17 +52,17 @@ class NodeNetworkArgs:
         """
         The set of arguments for constructing a NodeNetwork resource.
 
-        :param Mapping[str, 'InstanceArgs'] instances: The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's.
+        :param Mapping[str, 'InstanceArgs'] instances: The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's. Write `{}` for one that has no settings of its own.
         :param pulumi.Input['pulumi_kubernetes.core.v1.PodTemplateSpecArgs'] template: The pod template of every node. It is submitted unchanged, apart from the network's labels, the spread terms and the volumes for `files`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for each object's own metadata. They never enter a pod template or a claim template.
         :param _builtins.bool disruption_budget: Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
         :param Sequence[_builtins.str] externally_managed: StatefulSet paths that are left to someone else, such as `spec.replicas`.
-        :param Mapping[str, 'FilesArgs'] files: Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
+        :param Mapping[str, 'FilesArgs'] files: Volumes of files by name, which the template mounts by that name. Only the instances that mount a volume get it, and a change of content restarts only those.
         :param 'HeadlessServiceArgs' headless_service: The Service that gives each node its DNS name.
         :param pulumi.Input[_builtins.str] image: The image of the template's first container, as a shorthand.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for each object's own metadata. They never enter a selector, a pod template or a claim template.
         :param 'LifecycleArgs' lifecycle: Steps by which a rollout asks the application before it stops a node. They are no part of the pod template, so editing them restarts nothing.
-        :param _builtins.int max_unavailable: How many nodes may be down at once. It bounds rollouts, rebalancing and the disruption budget. Unset: 1.
+        :param _builtins.int max_unavailable: How many nodes of the whole network may be down at once, in a rollout, a rebalance or a drain. Unset: 1.
         :param pulumi.Input[_builtins.str] namespace: The namespace of every object. It must exist, and cannot change later. Unset: the Kubernetes provider's.
         :param _builtins.str network: The value of the `network` label, and the prefix of object names. It cannot change later. Unset: the resource's name.
         :param 'PlacementCheck' placement_check: What becomes of an edit that would leave a running node with no host. Unset: `refuse`.
@@ -75,7 +75,7 @@ class NodeNetworkArgs:
         :param _builtins.bool spread_hosts_required: Allow only a host that runs no other node of the network. When hosts are short, a node waits Pending. Implies `spreadHosts`, even where that is false. Unset: false.
         :param _builtins.bool spread_zones: Prefer to keep the network's nodes even across the zones of `topology.kubernetes.io/zone`, within a skew of 1. Unset: false.
         :param _builtins.bool spread_zones_required: Keep the network's nodes even across zones, within a skew of 1, even if a node must wait Pending. Implies `spreadZones`. Unset: false.
-        :param Mapping[str, 'VolumeArgs'] storage: Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
+        :param Mapping[str, 'VolumeArgs'] storage: Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. The template need not list them under `volumes`. Adding or removing a volume restarts the nodes in turn, and the claims of a removed one stay.
         :param _builtins.bool take_over: Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
         """
         pulumi.set(__self__, "instances", instances)
@@ -131,7 +131,7 @@ class NodeNetworkArgs:
     @pulumi.getter
     def instances(self) -> Mapping[str, 'InstanceArgs']:
         """
-        The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's.
+        The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's. Write `{}` for one that has no settings of its own.
         """
         return pulumi.get(self, "instances")
 
@@ -191,7 +191,7 @@ class NodeNetworkArgs:
     @pulumi.getter
     def files(self) -> Optional[Mapping[str, 'FilesArgs']]:
         """
-        Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
+        Volumes of files by name, which the template mounts by that name. Only the instances that mount a volume get it, and a change of content restarts only those.
         """
         return pulumi.get(self, "files")
 
@@ -251,7 +251,7 @@ class NodeNetworkArgs:
     @pulumi.getter(name="maxUnavailable")
     def max_unavailable(self) -> Optional[_builtins.int]:
         """
-        How many nodes may be down at once. It bounds rollouts, rebalancing and the disruption budget. Unset: 1.
+        How many nodes of the whole network may be down at once, in a rollout, a rebalance or a drain. Unset: 1.
         """
         return pulumi.get(self, "max_unavailable")
 
@@ -407,7 +407,7 @@ class NodeNetworkArgs:
     @pulumi.getter
     def storage(self) -> Optional[Mapping[str, 'VolumeArgs']]:
         """
-        Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
+        Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. The template need not list them under `volumes`. Adding or removing a volume restarts the nodes in turn, and the claims of a removed one stay.
         """
         return pulumi.get(self, "storage")
 
@@ -468,13 +468,13 @@ class NodeNetwork(pulumi.ComponentResource):
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for each object's own metadata. They never enter a pod template or a claim template.
         :param _builtins.bool disruption_budget: Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
         :param Sequence[_builtins.str] externally_managed: StatefulSet paths that are left to someone else, such as `spec.replicas`.
-        :param Mapping[str, Union['FilesArgs', 'FilesArgsDict']] files: Volumes of files by name, which the template mounts by that name. A change of content restarts the nodes that mount it.
+        :param Mapping[str, Union['FilesArgs', 'FilesArgsDict']] files: Volumes of files by name, which the template mounts by that name. Only the instances that mount a volume get it, and a change of content restarts only those.
         :param Union['HeadlessServiceArgs', 'HeadlessServiceArgsDict'] headless_service: The Service that gives each node its DNS name.
         :param pulumi.Input[_builtins.str] image: The image of the template's first container, as a shorthand.
-        :param Mapping[str, Union['InstanceArgs', 'InstanceArgsDict']] instances: The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's.
+        :param Mapping[str, Union['InstanceArgs', 'InstanceArgsDict']] instances: The network's instances by name. Each is one StatefulSet, whose settings are merged over the network's. Write `{}` for one that has no settings of its own.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for each object's own metadata. They never enter a selector, a pod template or a claim template.
         :param Union['LifecycleArgs', 'LifecycleArgsDict'] lifecycle: Steps by which a rollout asks the application before it stops a node. They are no part of the pod template, so editing them restarts nothing.
-        :param _builtins.int max_unavailable: How many nodes may be down at once. It bounds rollouts, rebalancing and the disruption budget. Unset: 1.
+        :param _builtins.int max_unavailable: How many nodes of the whole network may be down at once, in a rollout, a rebalance or a drain. Unset: 1.
         :param pulumi.Input[_builtins.str] namespace: The namespace of every object. It must exist, and cannot change later. Unset: the Kubernetes provider's.
         :param _builtins.str network: The value of the `network` label, and the prefix of object names. It cannot change later. Unset: the resource's name.
         :param 'PlacementCheck' placement_check: What becomes of an edit that would leave a running node with no host. Unset: `refuse`.
@@ -487,7 +487,7 @@ class NodeNetwork(pulumi.ComponentResource):
         :param _builtins.bool spread_hosts_required: Allow only a host that runs no other node of the network. When hosts are short, a node waits Pending. Implies `spreadHosts`, even where that is false. Unset: false.
         :param _builtins.bool spread_zones: Prefer to keep the network's nodes even across the zones of `topology.kubernetes.io/zone`, within a skew of 1. Unset: false.
         :param _builtins.bool spread_zones_required: Keep the network's nodes even across zones, within a skew of 1, even if a node must wait Pending. Implies `spreadZones`. Unset: false.
-        :param Mapping[str, Union['VolumeArgs', 'VolumeArgsDict']] storage: Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. Adding or removing a volume is a guarded rollout, and the claims of a removed one stay.
+        :param Mapping[str, Union['VolumeArgs', 'VolumeArgsDict']] storage: Persistent volumes by name, which the template mounts by that name. Each node gets a claim of its own. The template need not list them under `volumes`. Adding or removing a volume restarts the nodes in turn, and the claims of a removed one stay.
         :param _builtins.bool take_over: Whether to adopt the StatefulSets, Services and disruption budget that already exist under this network's names, with their pods and claims. Each node then restarts once, in its turn. Unset: false.
         :param pulumi.Input[pulumi.InputType['pulumi_kubernetes.core.v1.PodTemplateSpecArgs']] template: The pod template of every node. It is submitted unchanged, apart from the network's labels, the spread terms and the volumes for `files`.
         """
@@ -620,7 +620,7 @@ class NodeNetwork(pulumi.ComponentResource):
     @pulumi.getter
     def nodes(self) -> pulumi.Output[Sequence['outputs.Node']]:
         """
-        Every node of the network, sorted.
+        Every node of the network, sorted by instance and then by number.
         """
         return pulumi.get(self, "nodes")
 

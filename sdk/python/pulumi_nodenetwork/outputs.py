@@ -68,7 +68,7 @@ class Node(dict):
         """
         One pod of a network.
 
-        :param _builtins.str address: Its stable DNS name, `<name>.<network>-nodes.<namespace>.svc`, which resolves before the node is Ready.
+        :param _builtins.str address: Its stable DNS name, `<name>.<headless Service>.<namespace>.svc`, which resolves before the node is Ready.
         :param _builtins.str instance: The instance that it belongs to.
         :param _builtins.str name: The pod's name, `<StatefulSet>-<ordinal>`.
         :param _builtins.int ordinal: Its number within the instance, from 0.
@@ -82,7 +82,7 @@ class Node(dict):
     @pulumi.getter
     def address(self) -> _builtins.str:
         """
-        Its stable DNS name, `<name>.<network>-nodes.<namespace>.svc`, which resolves before the node is Ready.
+        Its stable DNS name, `<name>.<headless Service>.<namespace>.svc`, which resolves before the node is Ready.
         """
         return pulumi.get(self, "address")
 

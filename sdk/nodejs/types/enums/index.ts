@@ -40,7 +40,7 @@ export const RolloutStrategy = {
      */
     Guarded: "guarded",
     /**
-     * Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once and placement is not checked. It suits rendered YAML.
+     * Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once, and a placement problem is only a warning. It suits rendered YAML. It cannot be combined with `lifecycle`, `replaceClaims`, `takeOver`, or the rollout's `only`, `paused`, `stopAfterSeconds`, `byZone` and `prePull`.
      */
     Kubernetes: "kubernetes",
     /**
