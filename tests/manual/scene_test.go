@@ -134,7 +134,7 @@ func said(output string) (messages string) {
 	diagnostics, _, _ := strings.Cut(stack.Diagnostics(output), "\nResources:\n")
 	for line := range strings.SplitSeq(diagnostics, "\n") {
 		if !pulumisOwn.MatchString(line) {
-			messages += strings.TrimPrefix(line, "    ") + "\n"
+			messages += strings.ReplaceAll(strings.TrimPrefix(line, "    "), "\t", "    ") + "\n"
 		}
 	}
 	return messages
@@ -144,7 +144,7 @@ func said(output string) (messages string) {
 func wrap(text string) (wrapped string) {
 	const width = 112
 	for line := range strings.Lines(text) {
-		for len(line) > width && !strings.Contains(line, "  ") {
+		for len(line) > width && (!strings.Contains(line, "  ") || strings.HasPrefix(line, "    * ")) {
 			cut := strings.LastIndex(line[:width], " ")
 			wrapped, line = wrapped+line[:cut]+"\n", line[cut+1:]
 		}
@@ -155,11 +155,11 @@ func wrap(text string) (wrapped string) {
 
 var (
 	uid     = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	chancy  = regexp.MustCompile(uid.String() + `|\b(\d+m)?\d+s\b|host-\d`)
+	chancy  = regexp.MustCompile(uid.String() + `|\b(\d+m)?\d+s\b|host-\d|(?s)0/\d\snodes\sare\savailable.*?scheduling\.`)
 	hostRow = regexp.MustCompile(`(?m)(^  \?  .*\n)+`)
 )
 
-// steady leaves out what differs from run to run: UIDs, times, the scheduler's choice of hosts, and line breaks.
+// steady leaves out what differs from run to run: UIDs, times, the scheduler's choices and words, and line breaks.
 func steady(text string) string {
 	text = hostRow.ReplaceAllStringFunc(chancy.ReplaceAllString(text, "?"), func(rows string) string {
 		return strings.Join(slices.Sorted(strings.Lines(rows)), "")

@@ -14,7 +14,6 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/manual"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
 )
 
@@ -132,9 +131,13 @@ func TestRunFromCI(t *testing.T) {
 
 func TestTheReadmesRollout(t *testing.T) {
 	s := newScene(t, "README.md", cluster.Options{Hosts: cluster.Hosts(4), ReadyAfter: 2 * time.Second})
-	s.text = strings.ReplaceAll(read(t, process.InRepository("examples", "quickstart", "Pulumi.yaml")), "  preview:", "  first:")
-	s.add("network: preview")
+	s.text = strings.Replace(manual.Block(t, s.page, "Pulumi.yaml"), "  preview:", "  first:", 1) + "      network: preview\n"
 	s.Up(s.program())
-	s.replace("11.0.1-1", "11.0.1-2")
-	t.Log(s.Preview(s.program()), s.Up(s.program()))
+	s.edit("Edit one line")
+	printed := said(s.Preview(s.program()))
+	output := s.Up(s.program())
+	for _, progress := range regexp.MustCompile(`\[\d/3 done, \w+\] restarting \S+`).FindAllString(output, -1) {
+		printed += progress + "\n"
+	}
+	s.shows("pulumi up", printed+said(output))
 }

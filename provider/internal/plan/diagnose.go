@@ -76,6 +76,8 @@ func Diagnose(pod *corev1.Pod, now time.Time) Trouble {
 		return Trouble{Kind: Unschedulable, Text: "is Pending: " + network.Condition(pod, corev1.PodScheduled).Message, patience: briefly}
 	case pod.Spec.NodeName == "":
 		return passing("is Pending, waiting for the scheduler")
+	case isGivenUp(pod):
+		return passing(fmt.Sprintf("is not Ready: its host %s has stopped reporting, and may be down", pod.Spec.NodeName))
 	}
 
 	// A container that fails says more than one that is only waiting for it.
@@ -91,6 +93,13 @@ func Diagnose(pod *corev1.Pod, now time.Time) Trouble {
 		}
 	}
 	return found
+}
+
+// isGivenUp recognizes what Kubernetes does to the pods of a silent host. It marks them unready with no reason, and
+// leaves the kubelet's last word, that the containers are ready. A kubelet itself always gives a reason.
+func isGivenUp(pod *corev1.Pod) bool {
+	ready := network.Condition(pod, corev1.PodReady)
+	return ready.Status == corev1.ConditionFalse && ready.Message == "" && network.Condition(pod, corev1.ContainersReady).Status == corev1.ConditionTrue
 }
 
 func passing(text string) Trouble { return Trouble{Kind: Starting, Text: text, patience: untilTimeout} }
@@ -114,8 +123,10 @@ func diagnoseContainer(pod *corev1.Pod, container corev1.ContainerStatus, isInit
 	case ended != nil:
 		// No crash is known to be the last: a node may need its peers, or get further each time.
 		return Trouble{Kind: Failing, Text: "is not Ready: " + name + " " + describeExits(pod, container), patience: untilTimeout}
-	case container.State.Running != nil:
+	case container.State.Running != nil && isInit:
 		return passing("is not Ready: " + name + " is running")
+	case container.State.Running != nil:
+		return passing("is not Ready: " + name + " is running, but does not pass its probe")
 	}
 	return passing("is not Ready: " + name + " has yet to start")
 }

@@ -91,6 +91,15 @@ func TestAMissingCommandIsOneTroubleWhateverReasonTheKubeletShows(t *testing.T) 
 	}
 }
 
+func TestAPodThatOnlyKubernetesHasMarkedUnreadyIsOnASilentHost(t *testing.T) {
+	pod := podWith(corev1.ContainerStatus{Name: "node", State: running, Ready: true})
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}, {Type: corev1.ContainersReady, Status: corev1.ConditionTrue}}
+	assert.Equal(t, "is not Ready: its host "+pod.Spec.NodeName+" has stopped reporting, and may be down", Diagnose(pod, noon).Text)
+
+	pod.Status.Conditions[0].Message = `the status of pod readiness gate "balancer" is not "True"`
+	assert.Equal(t, "is not Ready: "+pod.Status.Conditions[0].Message, Diagnose(pod, noon).Text)
+}
+
 func TestTheContainerThatFailsIsNamedBeforeThoseThatWaitForIt(t *testing.T) {
 	pod := podWith(corev1.ContainerStatus{Name: "node", State: waiting("PodInitializing", "")})
 	pod.Status.InitContainerStatuses = []corev1.ContainerStatus{{Name: "done", State: exited(0, "Completed", "")}, {Name: "restore", State: running}}

@@ -226,7 +226,11 @@ func (c *check) makePlan(ctx context.Context) error {
 			c.Restarting[n.Set.Name] = true
 		}
 	}
-	add(&c.Notes, report.Withheld(c.plan))
+	if len(c.plan.Queue) > 0 {
+		add(&c.Plan, report.Withheld(c.plan)) // A rollout that runs says it itself, at its end.
+	} else {
+		add(&c.Notes, report.Withheld(c.plan))
+	}
 	add(&c.Warnings, report.HeldUp(c.plan))
 	return nil
 }

@@ -18,7 +18,7 @@ import (
 const (
 	overrideAdvice = "To go on while it is down, set rollout.ignoreUnhealthy to true."
 	lostAdvice     = "rollout.ignoreUnhealthy skips only nodes that failed on their own, and not one that it has let an update take down: each retry of a bad edit would cost another. " +
-		"Repair the node, or revert the edit. To go on without it even so, run one update with the setting off, and then turn it on again."
+		"To go on without this node even so, run one update with the setting off, and then turn it on again."
 )
 
 // Unreadable says that a rollout has stopped for want of a reading of the network.

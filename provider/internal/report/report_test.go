@@ -26,6 +26,7 @@ net-c-0   host-c   Ready   no
 
 net is NOT settled. 2 of 3 nodes are Ready, and 1 of 3 up to date.
 An update is under way or has not finished. The next one waits for net-a-0.
+`+"`kubectl describe pod --namespace "+live.Namespace+" net-a-0`"+` may say more.
 With the next update, 2 nodes will restart, at most 1 down at a time, in this order: net-b-0, net-c-0.
 `+templateIsLive+"\n", StatusOf(planOf(live), nil).String())
 }
@@ -45,8 +46,8 @@ func TestALongReasonIsCutInTheTableAndGivenWholeBelowItAndCannotSteerATerminal(t
 
 	rows := strings.Split(StatusOf(p, nil).String(), "\n")
 
-	assert.Regexp(t, `^net-a-0 .* container node is running. Readiness probe failed: behind behind be\.\.\.$`, rows[1])
-	assert.Regexp(t, `^net-a-0: container node is running. Readiness probe failed: (behind ){20}end$`, rows[3])
+	assert.Regexp(t, `^net-a-0 .* container node is running, but does not pass its probe. Readiness.*\.\.\.$`, rows[1])
+	assert.Regexp(t, `^net-a-0: container node is running, but does not pass its probe. Readiness probe failed: (behind ){20}end$`, rows[3])
 }
 
 func TestTheProgressLineHasTheCountTheTimeTheNodeAndWhatItWaitsFor(t *testing.T) {

@@ -115,6 +115,9 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	if len(awaited) > 0 {
 		say("An update is under way or has not finished. The next one waits for " + list(awaited) + ".")
 	}
+	if down := p.Where(func(n *plan.Node) bool { return isDown(n) && n.Pod != nil }); len(down) > 0 {
+		say(fmt.Sprintf("`kubectl describe pod --namespace %s %s` may say more.", p.Spec.Namespace, down[0].Name))
+	}
 	if len(p.Departures) > 0 {
 		say("With the next update, " + Departures(p))
 	}
