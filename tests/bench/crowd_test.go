@@ -60,6 +60,8 @@ func addWorkloads(b *testing.B, c *cluster.Cluster, pods, hosts int) {
 				}},
 			}}},
 		}
+		// While KWOK started them all, the network's pods would wait in line.
+		pod.Annotations = map[string]string{cluster.UnattendedAnnotation: "true"}
 		if workload%5 == 0 {
 			pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
 				{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: app}},

@@ -17,6 +17,9 @@ import (
 // deadLabel takes a host away from KWOK, after which nothing confirms that its pods have stopped.
 const deadLabel = "kubelet.test/dead"
 
+// UnattendedAnnotation keeps KWOK from a pod, which then stays as it was created.
+const UnattendedAnnotation = deadLabel
+
 // onLoopback is the address at which the API server finds a host's kubelet, real or not.
 var onLoopback = corev1.NodeAddress{Type: corev1.NodeExternalIP, Address: "127.0.0.1"}
 

@@ -121,7 +121,7 @@ func (c *Client) hostsView() (view, View[network.Hosts]) {
 	unfinished := metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
 	var (
 		hosts      = newMirror(core, "nodes", "", all, placement.TrimHost)
-		pods       = newMirror(core, "pods", "", unfinished, placement.TrimPod)
+		pods       = newMirror(core, "pods", "", unfinished, placement.PodTrimmer())
 		volumes    = c.volumeMirror()
 		classes    = c.classMirror()
 		namespaces = newMirror(core, "namespaces", "", all, withoutManagedFields[*corev1.Namespace])

@@ -60,6 +60,7 @@ func constructNetwork(ctx context.Context, c *component) (pulumi.Map, error) {
 		return nil, err
 	}
 	c.reporter.secrets = c.reporter.secrets.With(secretFiles(parsed)...)
+	defer c.warmProvider(ctx)()
 	n := &nodeNetwork{component: c, settings: parsed}
 	if err := n.inspect(ctx); err != nil {
 		return nil, err

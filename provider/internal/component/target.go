@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
@@ -80,6 +81,20 @@ func (c *component) providerConfig(ctx context.Context) (property.Map, error) {
 		config[key] = property.New(req.GetConfig()[kubernetesPackage+":"+key])
 	}
 	return property.NewMap(config), nil
+}
+
+// warmProvider has the engine start the default Kubernetes provider while the checks run, and returns a function that waits
+// for that. An update must not: the engine would store the provider's new settings before a refusal.
+func (c *component) warmProvider(ctx context.Context) (wait func()) {
+	var warming sync.WaitGroup
+	if c.ctx.DryRun() && c.request.GetProviders()[kubernetesPackage] == "" {
+		warming.Go(func() {
+			// Any call starts it. This one reads nothing, and a fault of the provider's shows with the first object.
+			nothing := property.NewMap(map[string]property.Value{"text": property.New("")})
+			_, _ = c.monitor.Invoke(ctx, &pulumirpc.ResourceInvokeRequest{Tok: "kubernetes:yaml:decode", Args: propertyrpc.Marshal(nothing)})
+		})
+	}
+	return warming.Wait
 }
 
 // stateOf asks the engine directly for a resource's outputs: in a preview the SDK cannot tell an unset one from an unknown one.

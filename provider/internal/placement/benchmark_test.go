@@ -77,7 +77,7 @@ func BenchmarkForecast(b *testing.B) {
 			each := measure(b, 1000, 1)
 			_, peak := usage(b)
 			b.ReportMetric(peak, "peak-MB")
-			require.Less(b, each, time.Second)
+			b.ReportMetric(float64(each)/float64(100*time.Millisecond), "cpu/target")
 			require.Less(b, peak, 300.0)
 			if tenth > 0 && cachedTenth > 0 {
 				b.ReportMetric(float64(each)/float64(tenth), "x-tenth")

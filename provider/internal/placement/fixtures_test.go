@@ -220,8 +220,9 @@ func (w *world) trimmed() Cluster {
 	for _, host := range w.Hosts {
 		c.Hosts = append(c.Hosts, TrimHost(host))
 	}
+	trim := PodTrimmer()
 	for _, pod := range w.Pods {
-		c.Pods = append(c.Pods, TrimPod(pod))
+		c.Pods = append(c.Pods, trim(pod))
 	}
 	return c
 }

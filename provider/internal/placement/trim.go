@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"maps"
+	"reflect"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,6 +39,23 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 		trimmed.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}}
 	}
 	return trimmed
+}
+
+// PodTrimmer returns TrimPod for one goroutine's series of pods. A list has a workload's pods side by side, so each
+// shares its labels and terms with the one before it, where they are equal.
+func PodTrimmer() func(*corev1.Pod) *corev1.Pod {
+	previous := &corev1.Pod{}
+	return func(pod *corev1.Pod) *corev1.Pod {
+		trimmed := TrimPod(pod)
+		if maps.Equal(trimmed.Labels, previous.Labels) {
+			trimmed.Labels = previous.Labels
+		}
+		if reflect.DeepEqual(trimmed.Spec.Affinity, previous.Spec.Affinity) {
+			trimmed.Spec.Affinity = previous.Spec.Affinity
+		}
+		previous = trimmed
+		return trimmed
+	}
 }
 
 // summaries has one entry for each size of pod. Pods are many and their sizes few, and sharing them saves two fifths

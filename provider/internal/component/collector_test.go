@@ -1,0 +1,29 @@
+package component
+
+import (
+	"runtime"
+	"runtime/metrics"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestASmallHeapIsCollectedRarelyAndALargeOneIsNotDoubled(t *testing.T) {
+	for inUse, want := range map[uint64]uint64{4: 64, 50: 100, 150: 200, 400: 500} {
+		assert.Equal(t, want<<20, heapGoal(inUse<<20), inUse)
+	}
+}
+
+func TestTheCollectorsPaceFollowsTheHeap(t *testing.T) {
+	t.Setenv("GOGC", "")
+	paceCollector()
+	held := make([]byte, 2*ampleHeap)
+	assert.Eventually(t, func() bool {
+		runtime.GC()
+		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+		metrics.Read(percent)
+		return percent[0].Value.Uint64() <= 25
+	}, time.Minute, 10*time.Millisecond)
+	runtime.KeepAlive(held)
+}
