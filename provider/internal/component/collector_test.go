@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestASmallHeapIsCollectedRarelyAndALargeOneIsNotDoubled(t *testing.T) {
-	for inUse, want := range map[uint64]uint64{4: 64, 50: 100, 150: 200, 400: 500} {
+func TestALargeHeapIsNotDoubled(t *testing.T) {
+	for inUse, want := range map[uint64]uint64{4: 8, 50: 100, 120: 180, 400: 500} {
 		assert.Equal(t, want<<20, heapGoal(inUse<<20), inUse)
 	}
 }

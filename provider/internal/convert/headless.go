@@ -78,7 +78,7 @@ func (c *conversion) carryHeadless() {
 	noteUnknown[[]corev1.ServicePort](c, service.subject, "spec.ports", tree.Get(spec, "ports"))
 	c.noteLeftOver(service.subject, "spec", without(spec, "ports", "clusterIP", "selector", "publishNotReadyAddresses"))
 	if !service.typed.Spec.PublishNotReadyAddresses {
-		c.notes.add(service.subject, "publishNotReadyAddresses becomes true, so DNS also lists nodes that are not Ready: give clients an entry of services instead")
+		c.notes.add(service.subject, "publishNotReadyAddresses becomes true, so this DNS name will also list nodes that are not Ready. Clients should use a Service from the input services")
 	}
 	selector := labels.Set(service.typed.Spec.Selector)
 	if len(c.setsBehind(selector)) < len(c.sets) || selector.Has(appsv1.StatefulSetPodNameLabel) || selector.Has(appsv1.PodIndexLabel) {

@@ -80,7 +80,7 @@ func unshared(own, shared map[string]string) map[string]string {
 
 func (c *conversion) noteUnshared(about subject, input string, own map[string]string) {
 	if len(own) > 0 {
-		c.notes.add(about, "its own %s %s are left out, since that input is for all objects alike: if a monitor or a tool goes by them, add them to %[1]s or with a transform",
+		c.notes.add(about, "will lose its own %s %s. If a monitor or a tool needs them, add them to the input %[1]s, which applies to every object, or use a transform",
 			input, strings.Join(slices.Sorted(maps.Keys(own)), ", "))
 	}
 }

@@ -43,8 +43,8 @@ func (c *conversion) carrySets() {
 			c.carryFiles(s)
 			c.carryLifecycle(s)
 		} else {
-			c.notes.add(s.subject, "the selector becomes role=node, network=%s and instance, and the pods get those labels: "+
-				"set takeOver to adopt what is running, and expect each node to restart once", c.network)
+			c.notes.add(s.subject, "the selector becomes role=node, network=%s and instance=<the instance's name>, and the pods get those labels. "+
+				"Set takeOver to adopt what is running, and expect each node to restart once", c.network)
 		}
 		c.noteSetFields(s)
 	}

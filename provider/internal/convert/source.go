@@ -89,7 +89,7 @@ func (c *conversion) sort(objects []Object) {
 	}
 	switch file := (subject{kind: "the file"}); {
 	case len(c.sets) == 0:
-		c.faults.add(file, "has no StatefulSet of the apps group, only %s: give the output of kubectl get statefulsets,services -o yaml, or of helm template",
+		c.faults.add(file, "has no StatefulSet of the apps group, only %s. If this came from kubectl get, check its namespace and its selector, which goes by each object's own labels and not by its pods'",
 			cmp.Or(countKinds(objects), "an empty list"))
 	case len(c.sets) > settings.MaxInstances:
 		c.faults.add(file, "has %d StatefulSets, and a network's limit is %d: split it", len(c.sets), settings.MaxInstances)

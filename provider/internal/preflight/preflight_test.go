@@ -127,7 +127,7 @@ func TestWhatAPreviewSays(t *testing.T) {
 		{"the order of the restarts", "new", "new", []string{newImage, "rollout.order = [b]"}, nil, []string{"plan: 2 nodes will restart.*net-b-0, net-a-0."}},
 		{"what an earlier update has left", "new", "old", nil, nil, []string{"plan: 1 node will restart.*net-b-0."}},
 		{"that a node which is down goes first", "new", "new crashing", []string{newImage}, nil,
-			[]string{"plan: .*net-b-0, net-a-0. Already down, and so first: net-b-0.", "health: .*"}},
+			[]string{"plan: .*net-b-0, net-a-0. Those that are already down go first: net-b-0.", "health: .*"}},
 		{"that a node is down, whatever the edit", "new", "new crashing", []string{"labels = {team: chain}"}, nil,
 			[]string{"health: .*1 of 2 nodes is Ready: net-b-0 .*with code 1.*"}},
 		{"that it holds up the others", "new", "missing", []string{newImage}, nil,

@@ -38,13 +38,15 @@ func Failure(p *plan.Plan, fail plan.Fail, testimony string) string {
 	if nodes := p.Restarted(); len(nodes) > 0 {
 		restarted = "Restarted: " + list(nodes) + "."
 	}
-	if len(p.Queue) > 0 {
-		untouched, limit = "Left untouched: "+list(p.Queue)+".", templateIsLive
+	withheld, _ := p.Withheld()
+	waiting := slices.Concat(p.Queue, withheld)
+	if len(waiting) > 0 {
+		untouched, limit = "Left untouched: "+list(waiting)+".", templateIsLive
 	}
 	if blamesHosts(fail) {
 		limit = templateStays + "."
 	}
-	if !slices.ContainsFunc(p.Queue, func(n *plan.Node) bool { return n.Outdated }) {
+	if !slices.ContainsFunc(waiting, func(n *plan.Node) bool { return n.Outdated }) {
 		limit = "" // They were only to move.
 	}
 	return lines(cause, removed, staying, restarted, untouched, advice, limit)

@@ -77,6 +77,8 @@ func Withheld(p *plan.Plan) string {
 		cause = "rollout.paused is set, so no node is stopped. To go on, remove it and run `pulumi up`."
 	case p.Overtime():
 		cause = "rollout.stopAfterSeconds is over, so no more nodes are stopped. To go on, run `pulumi up` again."
+	case len(notBack(p.Nodes)) > 0:
+		cause = "rollout.only holds some nodes back. Keep it until these are Ready: " + list(notBack(p.Nodes)) + "."
 	}
 	return strings.TrimSpace(cause + " " + strings.Join(left, " ") + " " + Jammed(p))
 }

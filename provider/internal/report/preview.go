@@ -15,7 +15,7 @@ func Health(p *plan.Plan) string {
 	if len(down) == 0 {
 		return ""
 	}
-	line := fmt.Sprintf("Not every node is up before this update. %s: %s %s", readiness(p), down[0].Name, sentence(oneLine(down[0].Trouble.Text)))
+	line := fmt.Sprintf("Not every node is up as this update begins. %s: %s %s", readiness(p), down[0].Name, sentence(oneLine(down[0].Trouble.Text)))
 	if len(down) > 1 {
 		line += " Also down: " + list(down[1:]) + "."
 	}
@@ -34,7 +34,7 @@ func Restarts(p *plan.Plan, uncertain bool) string {
 	}
 	text := fmt.Sprintf("%s %s restart, at most %d down at a time, in this order: %s.", Count(len(queue), "node"), verb, p.Spec.MaxUnavailable, list(queue))
 	if down := slices.DeleteFunc(queue, func(n *plan.Node) bool { return !isDown(n) }); len(down) > 0 {
-		text += " Already down, and so first: " + list(down) + "."
+		text += " Those that are already down go first: " + list(down) + "."
 	}
 	if p.Spec.ByZone {
 		text += " Nodes of two zones are never down together."
@@ -53,12 +53,23 @@ func HeldUp(p *plan.Plan) string {
 		text = fmt.Sprintf("Nodes that are down hold up the update: %s. No Ready node leaves or restarts until they are back", list(holders))
 	}
 	switch {
+	case !p.Spec.IgnoreUnhealthy && len(notBack(holders)) > 0:
+		return text + ". " + notBackAdvice(notBack(holders)) + " If the edit is sound, rollout.ignoreUnhealthy lets the update go on."
 	case !p.Spec.IgnoreUnhealthy:
 		return text + ", unless rollout.ignoreUnhealthy is set."
 	case slices.ContainsFunc(holders, func(n *plan.Node) bool { return n.Lost }):
 		return text + ". " + lostAdvice
 	}
 	return text + ". rollout.ignoreUnhealthy covers new nodes only if rollout.waitForNewNodes is false."
+}
+
+// notBack picks the nodes that an update has restarted, and that have a host but are down.
+func notBack(nodes []*plan.Node) []*plan.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *plan.Node) bool { return !n.Taken() || !isDown(n) || n.Outdated || n.Leaving || n.Host() == "" })
+}
+
+func notBackAdvice(nodes []*plan.Node) string {
+	return "If the last edit keeps " + list(nodes) + " from starting, correct or revert it, and run `pulumi up`."
 }
 
 // ClaimsGoing warns of each node that has its disk only for as long as it has its pod.

@@ -25,8 +25,8 @@ net-b-0   host-b   Ready   no
 net-c-0   host-c   Ready   no
 
 net is NOT settled. 2 of 3 nodes are Ready, and 1 of 3 up to date.
-An update is under way or has not finished. The next one waits for net-a-0.
-`+"`kubectl describe pod --namespace "+live.Namespace+" net-a-0`"+` may say more.
+An update is under way, has failed or was killed. The next one waits for net-a-0.
+`+"If the last edit keeps net-a-0 from starting, correct or revert it, and run `pulumi up`.\n`kubectl describe pod --namespace "+live.Namespace+" net-a-0`"+` may say more.
 With the next update, 2 nodes will restart, at most 1 down at a time, in this order: net-b-0, net-c-0.
 `+templateIsLive+"\n", StatusOf(planOf(live), nil).String())
 }
@@ -72,4 +72,18 @@ func TestAFailureAdvisesARevertOnlyForANodeThatHasTheNewTemplate(t *testing.T) {
 	}
 	assert.Regexp(t, "(?s)Left untouched: net-b-0.\nCorrect the edit or revert it.*"+templateIsLive, failure("new crashing", "old"))
 	assert.Contains(t, failure("old crashing", "old"), "This update did not take it down")
+}
+
+func TestNothingAdvisesGoingOnAfterAFailedCanary(t *testing.T) {
+	live := networktest.Live("new crashing", "old", "old")
+	live.Journal.Stops = []network.Stop{{Node: "net-a-0"}}
+	assert.Contains(t, HeldUp(planOf(live)), "If the last edit keeps net-a-0 from starting, correct or revert it")
+
+	p := planOf(live)
+	p.Queue, p.Nodes[1].Held, p.Nodes[2].Held = nil, true, true
+	status := StatusOf(p, nil).String()
+	assert.Contains(t, status, "correct or revert it")
+	assert.Contains(t, status, "Keep it until these are Ready: net-a-0.")
+	assert.NotContains(t, status, "To go on")
+	assert.Regexp(t, "(?s)Left untouched: net-b-0, net-c-0.*"+templateIsLive, Failure(p, plan.Fail{Cause: plan.TimedOut, Node: p.Nodes[0]}, ""))
 }

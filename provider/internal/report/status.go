@@ -113,7 +113,10 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	}
 	awaited := p.Where(func(n *plan.Node) bool { return n.Awaited && n.Counts() && !slices.Contains(p.Queue, n) })
 	if len(awaited) > 0 {
-		say("An update is under way or has not finished. The next one waits for " + list(awaited) + ".")
+		say("An update is under way, has failed or was killed. The next one waits for " + list(awaited) + ".")
+	}
+	if failed := notBack(awaited); len(failed) > 0 {
+		say(notBackAdvice(failed))
 	}
 	if down := p.Where(func(n *plan.Node) bool { return isDown(n) && n.Pod != nil }); len(down) > 0 {
 		say(fmt.Sprintf("`kubectl describe pod --namespace %s %s` may say more.", p.Spec.Namespace, down[0].Name))

@@ -22,8 +22,8 @@ const (
 
 // The limit that stays after a failed update.
 const (
-	templateStays  = "Every StatefulSet holds the new template, so a node that loses its pod comes back on it"
-	templateIsLive = templateStays + " until the edit is reverted."
+	templateStays  = "Any node that loses its pod now starts with the new template"
+	templateIsLive = templateStays + ", until the edit is reverted."
 )
 
 // namesShown bounds a list of names in a message.

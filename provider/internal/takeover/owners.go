@@ -40,8 +40,12 @@ func (c *check) checkOwners(ctx context.Context, adoptees []adoptee) error {
 	// Those two have checks of their own.
 	maps.DeleteFunc(makers, func(maker string, _ bool) bool { return strings.HasPrefix(maker, "pulumi-") || maker == "helm" })
 	if len(makers) > 0 {
-		c.warn("the objects were written by %s. Take them out of the files or the state that they came from, as with `terraform state rm`. "+
-			"A tool that still has them would change or delete them.", report.List(slices.Sorted(maps.Keys(makers))))
+		names := slices.Sorted(maps.Keys(makers))
+		how := "take them out of the files that are applied, without deleting or pruning them"
+		if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(name), "terraform") }) {
+			how = "make that tool forget them, as with `terraform state rm`"
+		}
+		c.warn("the objects were written by %s. If you have not yet done so, %s. A tool that still has them would change or delete them.", report.List(names), how)
 	}
 	for _, release := range slices.SortedFunc(maps.Keys(releases), release.compare) {
 		if err := c.checkRelease(ctx, release, releases[release]); err != nil {

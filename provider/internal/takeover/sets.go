@@ -72,7 +72,7 @@ func (c *check) checkSet(ctx context.Context, instance settings.Instance, live *
 			"To keep them, set headlessService.name to %[1]q. That cannot be done later.", old, name)
 	}
 	if live.Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement && instance.Replicas > 1 {
-		c.warn("with OrderedReady, a pod was made only once the one before it was Ready. From now on, new and lost nodes start side by side.")
+		c.warn("with OrderedReady, a pod was made only once the one before it was Ready. From now on, new and lost nodes start side by side, so check that yours can.")
 	}
 	if policy := live.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && slices.Contains([]appsv1.PersistentVolumeClaimRetentionPolicyType{policy.WhenDeleted, policy.WhenScaled}, appsv1.DeletePersistentVolumeClaimRetentionPolicyType) {
 		c.warn("claims were deleted with their nodes. From now on they are kept.")
