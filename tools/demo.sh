@@ -122,6 +122,6 @@ find_program pulumi || builds+=(pulumi)
 find_program kwok || builds+=(kwok)
 
 printf '\n==> Building: %s\n' "${builds[*]}"
-if [ "${builds[0]}" != plugin ]; then echo "This takes up to 10 minutes on 2 cores, the first time only."; fi
+if [ "${builds[0]}" != plugin ]; then echo "This takes about 12 minutes on 2 cores, the first time only."; fi
 lanes=$([ "${builds[0]}" = plugin ] && echo 1 || echo 2)
 printf '%s\n' "${builds[@]}" | xargs --max-procs "$lanes" --max-args 1 "$0" build
