@@ -42,8 +42,8 @@ func (c *check) checkOwners(ctx context.Context, adoptees []adoptee) error {
 	if len(makers) > 0 {
 		names := slices.Sorted(maps.Keys(makers))
 		how := "take them out of the files that are applied, without deleting or pruning them"
-		if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(name), "terraform") }) {
-			how = "make that tool forget them, as with `terraform state rm`"
+		if slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, "kubectl") }) {
+			how += ", or out of the tool's state, as with `terraform state rm`"
 		}
 		c.warn("the objects were written by %s. If you have not yet done so, %s. A tool that still has them would change or delete them.", report.List(names), how)
 	}
