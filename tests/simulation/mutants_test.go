@@ -43,6 +43,7 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the zones", "zones.go", "return !p.Spec.ByZone || !slices", "return true || !slices", "two zones"},
 	} {
 		t.Run(mutant.rule, func(t *testing.T) {
+			t.Parallel() // Most of the time goes to compiling one package after another.
 			original := process.InRepository("provider", "internal", "plan", mutant.file)
 			source, err := os.ReadFile(original)
 			require.NoError(t, err)

@@ -29,16 +29,15 @@ var realImages = map[string]string{
 
 func realImage(image string) string { return cmp.Or(realImages[image], image) }
 
-// certain returns a history's outcomes, unless they depend on a delay or on where the scheduler puts a pod.
-func certain(history sim.History) []sim.Outcome {
-	outcomes := sim.Play(history, 0, nil).Outcomes
+// isCertain is false if a history's outcomes depend on a delay, or on where the scheduler puts a pod.
+func isCertain(history sim.History, outcomes []sim.Outcome) bool {
 	for chance := range uint64(200) {
 		history.Forgetful = chance%2 == 0
 		if !reflect.DeepEqual(outcomes, sim.Play(history, chance, nil).Outcomes) {
-			return nil
+			return false
 		}
 	}
-	return outcomes
+	return true
 }
 
 func TestTheModelAgreesWithTheRealControlPlane(t *testing.T) {
@@ -47,12 +46,15 @@ func TestTheModelAgreesWithTheRealControlPlane(t *testing.T) {
 	for seed, found := uint64(1), 0; found < *replays || slices.ContainsFunc([]sim.Exit{sim.Refused, sim.Killed}, isRare); seed++ {
 		require.Less(t, seed, uint64(10_000), "too few histories have one outcome")
 		history := sim.DrawPlain(seed)
-		want := certain(history)
+		want := sim.Play(history, 0, nil).Outcomes
 		// A history that restarts nothing has little to compare.
 		if !slices.ContainsFunc(want, func(outcome sim.Outcome) bool { return len(outcome.Restarts) > 0 }) {
 			continue
 		}
 		if found >= *replays && !slices.ContainsFunc(want, func(outcome sim.Outcome) bool { return isRare(outcome.Exit) }) {
+			continue
+		}
+		if !isCertain(history, want) {
 			continue
 		}
 		found++
