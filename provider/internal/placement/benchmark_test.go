@@ -78,6 +78,7 @@ func BenchmarkForecast(b *testing.B) {
 			_, peak := usage(b)
 			b.ReportMetric(peak, "peak-MB")
 			b.ReportMetric(float64(each)/float64(100*time.Millisecond), "cpu/target")
+			require.Less(b, each, time.Second)
 			require.Less(b, peak, 300.0)
 			if tenth > 0 && cachedTenth > 0 {
 				b.ReportMetric(float64(each)/float64(tenth), "x-tenth")

@@ -70,15 +70,15 @@ func Withheld(p *plan.Plan) string {
 		left = append(left, "Still to restart: "+list(restarts)+".", templateStays+".")
 	}
 	cause := "rollout.only holds some nodes back. To go on, remove it or add their instances, and run `pulumi up`."
-	switch {
+	switch failed := notBack(p.Nodes); {
 	case len(left) == 0:
 		return ""
 	case p.Spec.Paused:
 		cause = "rollout.paused is set, so no node is stopped. To go on, remove it and run `pulumi up`."
 	case p.Overtime():
 		cause = "rollout.stopAfterSeconds is over, so no more nodes are stopped. To go on, run `pulumi up` again."
-	case len(notBack(p.Nodes)) > 0:
-		cause = "rollout.only holds some nodes back. Keep it until these are Ready: " + list(notBack(p.Nodes)) + "."
+	case len(failed) > 0:
+		cause = "rollout.only holds some nodes back. Keep it until these are Ready: " + list(failed) + "."
 	}
 	return strings.TrimSpace(cause + " " + strings.Join(left, " ") + " " + Jammed(p))
 }

@@ -52,9 +52,9 @@ func HeldUp(p *plan.Plan) string {
 	if len(p.Departures) > 0 {
 		text = fmt.Sprintf("Nodes that are down hold up the update: %s. No Ready node leaves or restarts until they are back", list(holders))
 	}
-	switch {
-	case !p.Spec.IgnoreUnhealthy && len(notBack(holders)) > 0:
-		return text + ". " + notBackAdvice(notBack(holders)) + " If the edit is sound, rollout.ignoreUnhealthy lets the update go on."
+	switch failed := notBack(holders); {
+	case !p.Spec.IgnoreUnhealthy && len(failed) > 0:
+		return text + ". " + notBackAdvice(failed) + " If the edit is sound, rollout.ignoreUnhealthy lets the update go on."
 	case !p.Spec.IgnoreUnhealthy:
 		return text + ", unless rollout.ignoreUnhealthy is set."
 	case slices.ContainsFunc(holders, func(n *plan.Node) bool { return n.Lost }):

@@ -46,7 +46,7 @@ func TestALongReasonIsCutInTheTableAndGivenWholeBelowItAndCannotSteerATerminal(t
 
 	rows := strings.Split(StatusOf(p, nil).String(), "\n")
 
-	assert.Regexp(t, `^net-a-0 .* container node is running, but does not pass its probe. Readiness.*\.\.\.$`, rows[1])
+	assert.Regexp(t, `^net-a-0 .* container node is running, but does not pass its probe. Readiness p\.\.\.$`, rows[1])
 	assert.Regexp(t, `^net-a-0: container node is running, but does not pass its probe. Readiness probe failed: (behind ){20}end$`, rows[3])
 }
 
