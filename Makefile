@@ -6,13 +6,15 @@ export GOMEMLIMIT ?= 4GiB
 USER_PATH := $(PATH)
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-# Every Go module with hand-written code.
-MODULES := . examples tests tools/generate tools/kubernetes-provider
-# Every package of tests/ but the mocked one, and those that need real hosts.
-E2E = $(shell cd tests && go list ./... | grep -v -E '/tests/(sdk|real)(/|$$)')
+# `make lint` vets everything.
+GO_TEST = go test -vet off
+# The harness's own tests, and every suite but the mocked one.
+E2E = $(shell cd tests && go list ./harness/... ./e2e/... | grep -v '/sdk$$')
+# The tests wait for the cluster a good part of the time, so more of them run at once than there are cores.
+E2E_TEST = $(GO_TEST) -count 1 -p 1 -parallel 3 -timeout 40m
 PYTHON := .tools/python/bin/python
 
-.PHONY: build kubernetes-provider tools generate typescript python test soak e2e e2e-real lint demo bench dist
+.PHONY: build kubernetes-provider tools generate typescript python test soak e2e exhaustive e2e-real lint demo bench dist
 
 build:
 	@tools/need.sh go
@@ -39,10 +41,10 @@ python:
 	@tools/install.sh python
 
 test: build typescript python
-	go test ./...
-	cd examples && go test ./...
-	cd tests && go test ./sdk
-	cd tools/generate && go test .
+	$(GO_TEST) ./...
+	cd examples && $(GO_TEST) ./...
+	cd tests && $(GO_TEST) ./e2e/sdk
+	cd tools/generate && $(GO_TEST) .
 	npm test
 	PATH="$(CURDIR)/bin:$$PATH" $(PYTHON) -m pytest --quiet
 
@@ -53,7 +55,11 @@ soak:
 
 e2e: tools build typescript python
 	@tools/install.sh terraform helm
-	cd tests && go test -count 1 -p 1 -timeout 40m $(E2E)
+	cd tests && $(E2E_TEST) $(E2E)
+
+# The tests of which `make e2e` runs a sample: a kill at each write, the mutants, and the replays of the simulator's histories.
+exhaustive: tools build
+	cd tests && EXHAUSTIVE=true $(E2E_TEST) -run 'TestAKillAfter|TestTheSimulator|TestTheModel' ./e2e/disks ./e2e/takeover ./e2e/simulation
 
 # ONLY=Redis runs the tests that have that in their names.
 e2e-real: tools build typescript
@@ -62,7 +68,7 @@ e2e-real: tools build typescript
 
 lint: typescript python
 	@tools/install.sh linters
-	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
+	tools/lint-go.sh
 	npm run --silent lint
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check

@@ -95,7 +95,7 @@ build() { # NAME
 	case $1 in
 	plugin)
 		(cd "$root" && tools/compile.sh . bin/pulumi-resource-nodenetwork plugin)
-		(cd "$root/tests" && ../tools/compile.sh ./demo "$links/demo" demo)
+		(cd "$root/tests" && ../tools/compile.sh ./e2e/demo "$links/demo" demo)
 		;;
 	*) from_source "$1" ;;
 	esac

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 )
 
 const rounds = 9

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 )
 
 // BenchmarkRollout gives a new image to 10 nodes that take 1.5 s each to turn Ready.

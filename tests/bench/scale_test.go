@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
 // BenchmarkScale creates a network and rolls it, and reports the plugin's peak memory and its requests in the rollout.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
 // BenchmarkStatus reports the median time of `status` on 300 instances of one node and one claim each, beside `kubectl get pods`.
@@ -21,7 +21,7 @@ func BenchmarkStatus(b *testing.B) {
 	home := b.TempDir() // kubectl keeps its discovery cache there, as it would for a user.
 	run := func(program string, args ...string) float64 {
 		cmd := exec.Command(program, args...)
-		cmd.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + home}
+		cmd.Env = []string{"KUBECONFIG=" + c.Direct(), "HOME=" + home}
 		var output []byte
 		var err error
 		seconds := timed(func() { output, err = cmd.CombinedOutput() })

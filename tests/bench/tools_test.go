@@ -15,9 +15,9 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/tofu"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/tofu"
 )
 
 // images maps each instance to its image.
@@ -44,7 +44,7 @@ type tool struct {
 // newStack saves its state once in an update. The file backend would otherwise write all of it at every step.
 // Its programs collect garbage as they would for a user, whatever the tests were started with.
 func newStack(b *testing.B, c *cluster.Cluster) *stack.Stack {
-	return stack.New(b, stack.Options{Kubeconfig: c.Kubeconfig, Env: []string{"GOGC=", "GOMEMLIMIT=", "PULUMI_SKIP_CHECKPOINTS=true"}})
+	return stack.New(b, stack.Options{Kubeconfig: c.Direct(), Passphrase: true, Env: []string{"GOGC=", "GOMEMLIMIT=", "PULUMI_SKIP_CHECKPOINTS=true"}})
 }
 
 func inputs(wanted images) stack.Inputs {
@@ -88,7 +88,7 @@ func raw(b *testing.B, c *cluster.Cluster) tool {
 }
 
 func openTofu(b *testing.B, c *cluster.Cluster) tool {
-	project := tofu.New(b, c.Kubeconfig, os.DirFS("testdata"))
+	project := tofu.New(b, c.Direct(), os.DirFS("testdata"))
 	variable := func(wanted images) string {
 		text, err := json.Marshal(wanted)
 		require.NoError(b, err)

@@ -16,11 +16,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/registry"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/typescript"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/registry"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/typescript"
 )
 
 // system is an example whose folder, network and namespace all have its name.

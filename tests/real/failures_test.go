@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/registry"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/registry"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
 const (

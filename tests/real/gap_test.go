@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 )
 
 // BenchmarkWriteGap gives three nodes a new image twice while a client writes: in an update, and then in a plain RollingUpdate of the same pods.

@@ -9,10 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/manual"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/registry"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/manual"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/registry"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
 func TestOnARealHostAResizeAndAPullCostNoContainerAndAReplacedDiskKeepsItsData(t *testing.T) {

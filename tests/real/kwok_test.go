@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/registry"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/registry"
 )
 
 // The other packages trust KWOK's account of a failure, so a real kubelet must be seen to give the same one.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/registry"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/registry"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
 // Each node serves a file that it wrote when its disk was new.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/process"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/registry"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/stack"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/registry"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
 func TestTraefikRoutesAnIngressWithTheExamplesArgumentsAndRights(t *testing.T) {

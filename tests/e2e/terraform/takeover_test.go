@@ -1,0 +1,118 @@
+// Package terraform takes over a network that OpenTofu made, with the commands of the manual.
+package terraform
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/manual"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/tofu"
+)
+
+var (
+	nodes = cluster.Nodes("preview")
+	sets  = []string{"node-preview-a", "node-preview-b", "node-preview-c"}
+)
+
+type move struct {
+	*testing.T
+	cluster *cluster.Cluster
+	module  *tofu.Project
+	stack   *stack.Stack
+	before  map[string]types.UID
+	watch   *cluster.Watch
+}
+
+func start(t *testing.T) move {
+	t.Parallel()
+	c := cluster.WithHosts(t, 3)
+	c.AddNamespace("cardano", nil)
+	module := tofu.New(t, c.Kubeconfig, os.DirFS(filepath.Join("testdata", "module")))
+	module.Apply()
+	c.AwaitReady(nodes, 3)
+	return move{t, c, module, stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig}), c.UIDs(), c.Watch(nodes)}
+}
+
+func (m move) converted() stack.Inputs {
+	return stack.Inputs{}.With("%s", shell(m.T, m.stack.Dir, m.stack.Env, "kubectl get statefulsets -n cardano -o yaml | pulumi-resource-nodenetwork convert 2>/dev/null"))
+}
+
+func (m move) forget() {
+	shell(m.T, m.module.Dir, m.module.Env, manual.Block(m, "docs/takeover.md", "Forget"))
+	require.NoError(m, os.Remove(filepath.Join(m.module.Dir, "nodes.tf")))
+	m.cluster.Kubectl("--namespace=cardano", "delete", "poddisruptionbudget", "node-preview")
+}
+
+func (m move) assertMoved(inputs stack.Inputs) {
+	assert.Equal(m, 1, m.watch.MostDown())
+	assert.Equal(m, []string{"node-preview-a-0", "node-preview-b-0", "node-preview-c-0"}, m.watch.Restarts())
+	assert.Len(m, m.cluster.Claims(), 3)
+	after := m.cluster.UIDs()
+	for _, name := range sets {
+		pod, claim := m.cluster.Pod(name+"-0"), "data-"+name+"-0"
+		require.Contains(m, m.before, "claim/"+claim)
+		assert.Equal(m, m.before["claim/"+claim], after["claim/"+claim], claim)
+		assert.Equal(m, claim, pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName)
+		assert.Equal(m, "stable", pod.Labels["release"], "the Service that stays in Terraform selects by it")
+		assert.True(m, cluster.IsReady(pod), pod.Name)
+	}
+	m.stack.ExpectNoChanges(stack.Network("preview", inputs))
+	m.module.Run("plan", "-detailed-exitcode")
+}
+
+func TestTakeOverLeavesTerraformNoShareInAnyField(t *testing.T) {
+	m := start(t)
+	inputs := m.converted()
+	assert.Equal(t, true, inputs["spreadHosts"])
+	stack.AssertSays(t, m.stack.UpFails(stack.Network("preview", inputs)), "node-preview-a already exists.*takeOver")
+	inputs = inputs.With("takeOver: true")
+	stack.AssertSays(t, m.stack.UpFails(stack.Network("preview", inputs)), "PodDisruptionBudget node-preview covers the pods")
+	// Terraform's own plan would show any change to its objects.
+	m.module.Run("plan", "-detailed-exitcode")
+
+	m.forget()
+	stack.AssertSays(t, m.stack.Preview(stack.Network("preview", inputs)), "terraform state rm", "Takes over StatefulSet node-preview-a, StatefulSet node-preview-b")
+	m.stack.Up(stack.Network("preview", inputs))
+	m.assertMoved(inputs)
+	m.stack.Up(stack.Network("preview", inputs.With("spreadHosts: null")))
+	assert.Nil(t, m.cluster.Pod("node-preview-a-0").Spec.Affinity)
+}
+
+func TestANetworkCanStillBeMovedByHand(t *testing.T) {
+	m := start(t)
+	inputs := m.converted().With("headlessService: null")
+	m.forget()
+	byHand := func(salt string) {
+		m.cluster.Shell(manual.Block(t, "docs/takeover.md", "By hand"),
+			"NAMESPACE=cardano", "STATEFULSET=node-preview-"+salt, "ITS_PODS=salt="+salt, "NETWORK=preview", "INSTANCE="+salt)
+	}
+	for _, salt := range []string{"a", "b", "c"} {
+		byHand(salt)
+	}
+	m.cluster.Kubectl("--namespace=cardano", "label", "pod", "node-preview-c-0", "instance-")
+	assert.Contains(t, m.stack.UpFails(stack.Network("preview", inputs)), "instance=c", "a pod that lacks a label would never be adopted")
+	m.cluster.Kubectl("--namespace=cardano", "label", "pod", "node-preview-c-0", "instance=c")
+	renamed := inputs.With(`{storage: {data: null, chain: {size: 50Gi}}, template: {spec: {containers: [{name: main, image: a}]}}}`)
+	assert.Contains(t, m.stack.UpFails(stack.Network("preview", renamed)), "data-node-preview-a-0", "another volume name would leave the claim behind")
+	assert.Empty(t, m.watch.Restarts())
+
+	m.stack.Up(stack.Network("preview", inputs))
+	m.assertMoved(inputs)
+	assert.Equal(t, "preview-nodes", m.cluster.Pod("node-preview-a-0").Spec.Subdomain)
+}
+
+func shell(t *testing.T, dir string, env []string, script string) string {
+	cmd := exec.CommandContext(t.Context(), "sh", "-e", "-c", script)
+	cmd.Dir, cmd.Env = dir, env
+	output, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%s\n%s", script, output)
+	return string(output)
+}

@@ -1,0 +1,23 @@
+package stack
+
+import (
+	"context"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+)
+
+// EachStatefulSet returns an option with a transform that may edit each StatefulSet's spec and its resource options.
+func EachStatefulSet(edit func(spec pulumi.Map, options *pulumi.ResourceOptions)) pulumi.ResourceOption {
+	return pulumi.Transforms([]pulumi.ResourceTransform{func(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {
+		if args.Type != "kubernetes:apps/v1:StatefulSet" {
+			return nil
+		}
+		// That of a removed instance is one secret.
+		spec, plain := args.Props["spec"].(pulumi.Map)
+		if !plain {
+			spec = pulumi.Map{}
+		}
+		edit(spec, &args.Opts)
+		return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
+	}})
+}
