@@ -27,6 +27,7 @@ type API interface {
 
 	Pods(ctx context.Context, namespace, network string) (map[string]*corev1.Pod, error)
 	AllPods(ctx context.Context, namespace string) (map[string]*corev1.Pod, error)
+	StatefulSets(ctx context.Context, namespace string) (map[string]*appsv1.StatefulSet, error)
 	Revisions(ctx context.Context, namespace, network string) (map[string]*appsv1.ControllerRevision, error)
 	Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error)
 	Volumes(ctx context.Context) (map[string]*corev1.PersistentVolume, error)
@@ -55,6 +56,14 @@ type API interface {
 	DropPull(ctx context.Context, pod *corev1.Pod) error
 	Remaking
 	Resizing
+	Retention
+}
+
+// Retention is the part of API that keeps Kubernetes from deleting a claim along with its node or its owner.
+type Retention interface {
+	TryRetainClaims(ctx context.Context, set *appsv1.StatefulSet) error
+	RetainClaims(ctx context.Context, set *appsv1.StatefulSet) error
+	SetOwners(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 }
 
 // Remaking is the part of API that makes a StatefulSet anew around its pods.

@@ -52,11 +52,12 @@ func (c *Client) Delete(ctx context.Context, pod *corev1.Pod) error {
 
 // Lower takes the highest node from a StatefulSet, if that still has so many. It writes under the Kubernetes provider's
 // name, since whoever changes the count owns it, and the provider's next change would conflict with anyone else.
+// The same write sets the retention policy to Retain, so that the node's claims stay whatever someone has set, and whenever.
 func (c *Client) Lower(ctx context.Context, set *appsv1.StatefulSet, from int) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/metadata/uid", "value": %q}, {"op": "test", "path": "/spec/replicas", "value": %d},
-		{"op": "replace", "path": "/spec/replicas", "value": %d}]`, set.UID, from, from-1)
+		{"op": "replace", "path": "/spec/replicas", "value": %d}, %s]`, set.UID, from, from-1, retainClaims)
 	_, err := c.api.AppsV1().StatefulSets(set.Namespace).Patch(ctx, set.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: drift.PlainManager})
 	// A failed test is answered like an invalid object, but with no cause.
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsInvalid(err) && (status.ErrStatus.Details == nil || len(status.ErrStatus.Details.Causes) == 0) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -22,6 +23,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // This file reads and mends the objects that the Kubernetes provider writes.
@@ -90,7 +92,36 @@ func (c *Client) Restore(ctx context.Context, namespace string, restoration drif
 			return err
 		}
 	}
+	if restoration.Kind == "StatefulSet" {
+		if err := c.checkRestoration(ctx, namespace, restoration); err != nil {
+			return err
+		}
+	}
 	return c.patch(ctx, namespace, restoration.Ref, types.ApplyPatchType, json.RawMessage(restoration.Body), metav1.PatchOptions{FieldManager: restoration.Manager})
+}
+
+// checkRestoration fails if Kubernetes would stop a pod once a StatefulSet is as Pulumi has saved it.
+func (c *Client) checkRestoration(ctx context.Context, namespace string, restoration drift.Restoration) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	var saved appsv1.StatefulSet
+	// That strategy is saved only where the program leaves the restarts to Kubernetes.
+	if err := json.Unmarshal([]byte(restoration.Body), &saved); err != nil || saved.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
+		return err
+	}
+	wanted, err := c.api.AppsV1().StatefulSets(namespace).
+		Patch(ctx, restoration.Name, types.ApplyPatchType, []byte(restoration.Body), metav1.PatchOptions{FieldManager: restoration.Manager, DryRun: dryRun})
+	if err != nil {
+		return err
+	}
+	write := network.Write{Wanted: wanted}
+	if write.Live, write.Pods, err = c.SetAndPods(ctx, namespace, wanted.Name, wanted.Spec.Selector.MatchLabels); err != nil {
+		return err
+	}
+	if stops := write.Stops(); len(stops) > 0 {
+		return fmt.Errorf("with the count or the update strategy that it would then have, Kubernetes could stop %s at once", strings.Join(stops, ", "))
+	}
+	return nil
 }
 
 // HandOver gives an object the managedFields of drift.HandedOver. It changes nothing else.
@@ -109,9 +140,14 @@ func (c *Client) HandOver(ctx context.Context, namespace string, ref drift.Ref, 
 	})
 }
 
-// DropAccount takes the service account out of a pod template, under both of its names.
-func (c *Client) DropAccount(ctx context.Context, namespace string, ref drift.Ref) error {
-	patch := json.RawMessage(`{"spec": {"template": {"spec": {"serviceAccountName": null, "serviceAccount": null}}}}`)
+// DropAccount takes the service account out of a pod template, under both of its names. With onDelete the same write sets that
+// update strategy, since a StatefulSet that still has RollingUpdate would restart its pods for the new template.
+func (c *Client) DropAccount(ctx context.Context, namespace string, ref drift.Ref, onDelete bool) error {
+	strategy := ""
+	if onDelete {
+		strategy = `"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}, `
+	}
+	patch := json.RawMessage(`{"spec": {` + strategy + `"template": {"spec": {"serviceAccountName": null, "serviceAccount": null}}}}`)
 	return c.patch(ctx, namespace, ref, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 }
 

@@ -12,6 +12,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // StatefulSets returns every StatefulSet of a namespace, whoever made it.
@@ -27,6 +28,17 @@ func (c *Client) Claims(ctx context.Context, namespace string) (map[string]*core
 // Pods returns a network's pods.
 func (c *Client) Pods(ctx context.Context, namespace, network string) (map[string]*corev1.Pod, error) {
 	return readByName(ctx, c.podMirror(namespace, network))
+}
+
+// SetAndPods returns a StatefulSet, or nil, and the pods that have some labels.
+func (c *Client) SetAndPods(ctx context.Context, namespace, name string, selector map[string]string) (*appsv1.StatefulSet, map[string]*corev1.Pod, error) {
+	set, err := c.StatefulSet(ctx, namespace, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	filter := metav1.ListOptions{LabelSelector: labels.FormatLabels(selector)}
+	pods, err := readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "pods", namespace, filter, withoutManagedFields[*corev1.Pod]))
+	return set, pods, err
 }
 
 // AllPods returns every pod of a namespace.

@@ -72,12 +72,13 @@ func (c *Client) label(ctx context.Context, pod *corev1.Pod, labels map[string]s
 	return c.patchPod(ctx, pod, patch, dryRun)
 }
 
-// TrySuccessor finds out whether a StatefulSet could be deleted, and another created under its name. Its errors are those of a Trial.
+// TrySuccessor finds out whether an object could be deleted, and another created under its name. Its errors are those of a Trial.
 func (c *Client) TrySuccessor(ctx context.Context, successor *unstructured.Unstructured) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	request := authorizationv1.ResourceAttributes{Namespace: successor.GetNamespace(), Verb: "create", Group: appsv1.GroupName, Resource: "statefulsets"}
-	if _, err := c.of("StatefulSet", request.Namespace).Create(ctx, successor, metav1.CreateOptions{DryRun: dryRun}); !passesButForItsLike(err) {
+	resource := resourceOf[successor.GetKind()]
+	request := authorizationv1.ResourceAttributes{Namespace: successor.GetNamespace(), Verb: "create", Group: resource.Group, Resource: resource.Resource}
+	if _, err := c.of(successor.GetKind(), request.Namespace).Create(ctx, successor, metav1.CreateOptions{DryRun: dryRun}); !passesButForItsLike(err) {
 		return c.classify(ctx, err, request)
 	}
 	request.Verb, request.Name = "delete", successor.GetName()

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -41,6 +42,8 @@ type component struct {
 	resource     struct{ pulumi.ResourceState }
 	dependencies []pulumi.Resource
 	reporter     reporter
+	// hookFailed is set once a hook has stopped a step. Under --continue-on-error nothing else tells.
+	hookFailed atomic.Bool
 }
 
 // child is a Kubernetes object. The provider's other outputs are large, and nothing here reads them.

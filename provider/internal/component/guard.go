@@ -16,9 +16,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // guardInputs are a Guard's inputs. A component cannot read its own past, but a resource's Check gets its old
@@ -28,16 +30,14 @@ type guardInputs struct {
 	// Removed is guard.Record.Removed. Check adds it, and it is no reason for an update.
 	Removed map[string]guard.Instance `json:"removed"`
 	// Edited names the StatefulSets whose storage has ever been edited, other than by growth. Check adds it too.
-	Edited []string `json:"edited"`
-	// Imported names the client Services that takeOver has ever met, sorted. Check adds it too.
-	Imported []string            `json:"imported"`
-	Cluster  *cluster.Connection `json:"cluster"`
+	Edited  []string            `json:"edited"`
+	Cluster *cluster.Connection `json:"cluster"`
 	// Rendering is true with renderYamlToDirectory.
 	Rendering bool `json:"rendering"`
 	// Secrets are the program's. Check adds Former: those of earlier programs that a pod may still have.
 	Secrets mask.Secrets `json:"secrets"`
 	Former  mask.Secrets `json:"formerSecrets"`
-	// Objects names those that the update goes on to make.
+	// Objects names those that the update goes on to make. Check adds the removed StatefulSets that the last one had.
 	Objects  []string `json:"objects"`
 	Briefing briefing `json:"briefing"`
 }
@@ -61,8 +61,6 @@ type past struct {
 	strays []string
 	// edited is guardInputs.Edited, and never nil once the Guard has been checked.
 	edited []string
-	// imported is guardInputs.Imported.
-	imported []string
 	// surprises means that the first check has taken something else for granted.
 	surprises bool
 	// began is when this update got to the network.
@@ -94,8 +92,10 @@ type briefing struct {
 	// Adopted names the StatefulSets that takeOver adopts. Doubts are those of takeover.Report.
 	Adopted []string          `json:"adopted"`
 	Doubts  map[string]string `json:"doubts"`
-	// Imports are what this update adds to guardInputs.Imported.
-	Imports []string `json:"imports"`
+	// Protected is the resource option protect.
+	Protected bool `json:"protected"`
+	// Removed names the StatefulSets that the cluster has and the program lacks.
+	Removed []string `json:"removed"`
 	// These three are those of preflight.Report, network.Snapshot and guard.Record.
 	Remade   []string     `json:"remade"`
 	SetAside bool         `json:"setAside"`
@@ -109,7 +109,7 @@ func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error
 		URN: n.reporter.urn, Owner: resource.URN(n.live.Journal.Owner), Settled: n.report.Settled,
 		Health: n.report.Health, Warnings: n.report.Warnings, Notes: n.notes(), Refusals: n.report.Refusals,
 		Remade: n.report.Remade, SetAside: n.live.SetAside, Reach: n.reach(),
-		Adopted: slices.Sorted(maps.Keys(n.takeover.Sets)), Doubts: n.doubts, Imports: n.importedServices(),
+		Adopted: slices.Sorted(maps.Keys(n.takeover.Sets)), Doubts: n.doubts, Protected: n.request.GetProtect(), Removed: n.removedSets(n.live),
 	}
 	for _, shrink := range n.report.Shrinks {
 		brief.Shrinking = append(brief.Shrinking, shrink.Name)
@@ -163,7 +163,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		if live, err = readGuarded(ctx, *wanted.Cluster, old.Record, wanted.Record, brief.SetAside); err != nil {
 			return nil, errors.New(displayed(unreachable(err).Error(), network.secrets))
 		}
-		live.Owner, live.Self, live.Adopted = brief.Owner, brief.URN, brief.Adopted
+		live.Owner, live.Self, live.Adopted, live.Protected = brief.Owner, brief.URN, brief.Adopted, brief.Protected
 	}
 	verdict := guard.Check(old.Record, wanted.Record, live)
 	strays := slices.DeleteFunc(brief.Shrinking, func(set string) bool { return old.Record.Has(set) || wanted.Record.Has(set) })
@@ -173,12 +173,14 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		brief.Refusals, brief.Warnings, brief.Notes = nil, nil, nil // See reconsider.
 	}
 	brief.Refusals = append(brief.Refusals, old.unresolved(brief.Doubts)...)
+	if leavesItsCluster(ctx, old, wanted, live) {
+		brief.Refusals = append(brief.Refusals, otherCluster)
+	}
 	if len(verdict.Refusals)+len(brief.Refusals) > 0 {
 		cause := errors.New(strings.TrimSpace(verdict.Refusals.Error() + "\n" + strings.Join(brief.Refusals, "\n")))
 		return &pulumirpc.CheckResponse{Failures: []*pulumirpc.CheckFailure{{Reason: displayed(refusal(cause).Error(), network.secrets)}}}, nil
 	}
-	imported := slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.Imported, brief.Imports))))
-	s.pasts.Store(brief.URN, past{imported: imported, secrets: former, begun: old.Objects, strays: strays, edited: edited, surprises: surprises, began: time.Now()})
+	s.pasts.Store(brief.URN, past{secrets: former, begun: old.Objects, strays: strays, edited: edited, surprises: surprises, began: time.Now()})
 	if wanted.Rendering {
 		verdict.Warnings = append(verdict.Warnings, verdict.Grown...)
 	}
@@ -193,13 +195,16 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 	}
 	checked, err := propertyrpc.Unmarshal(req.GetNews())
 	if len(verdict.Record.Removed) > 0 {
-		checked = checked.Set("removed", encode(verdict.Record.Removed).WithSecret(checked.Get("record").Secret()))
+		// Nothing tells any more which of an earlier program's values were secrets.
+		checked = checked.Set("removed", encode(verdict.Record.Removed).WithSecret(true))
 	}
 	if len(edited) > 0 {
 		checked = checked.Set("edited", encode(edited))
 	}
-	if len(imported) > 0 {
-		checked = checked.Set("imported", encode(imported))
+	for _, set := range brief.Removed {
+		if object := (drift.Ref{Kind: statefulSet, Name: set}).String(); slices.Contains(old.Objects, object) {
+			checked = checked.Set("objects", tree.Append(checked.Get("objects"), property.New(object)))
+		}
 	}
 	if brief.Settled {
 		former = old.Secrets
@@ -208,6 +213,22 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		checked = checked.Set("formerSecrets", encode(former).WithSecret(true))
 	}
 	return &pulumirpc.CheckResponse{Inputs: propertyrpc.Marshal(checked.Delete(briefingKey))}, err
+}
+
+const otherCluster = "provider: its settings no longer lead to the cluster that the network runs in. Pulumi would delete every node there at once, " +
+	"and any new one would start on an empty disk. Go back to the earlier settings. To move, add a second NodeNetwork, let it sync, and remove the old one"
+
+// leavesItsCluster asks the last update's cluster, if the network is not in the one that this update reaches. One that does not answer is gone.
+func leavesItsCluster(ctx context.Context, old, wanted guardInputs, live *guard.Live) bool {
+	if old.Cluster == nil || !wanted.Rendering && (live == nil || *wanted.Cluster == *old.Cluster || old.Record.RunsIn(live.Old)) {
+		return false
+	}
+	client, err := old.Cluster.Connect()
+	if err != nil {
+		return false
+	}
+	sets, err := client.StatefulSets(ctx, old.Record.Namespace)
+	return err == nil && old.Record.RunsIn(sets)
 }
 
 func readGuarded(ctx context.Context, connection cluster.Connection, old, wanted guard.Record, setAside bool) (*guard.Live, error) {

@@ -27,6 +27,7 @@ func (v *inventory) hook(name string, inPreview bool, run func(ref drift.Ref, ar
 	hook, err := v.ctx.RegisterResourceHook(string(v.reporter.urn)+name, func(args *pulumi.ResourceHookArgs) error {
 		inputs := property.New(resource.FromResourcePropertyMap(args.NewInputs))
 		if err := run(drift.Ref{Kind: textOf(tree.Get(inputs, "kind")), Name: textOf(tree.Get(inputs, "metadata", "name"))}, args); err != nil {
+			v.hookFailed.Store(true)
 			return errors.New(displayed(err.Error(), v.reporter.secrets))
 		}
 		return nil
@@ -73,11 +74,15 @@ func (v *inventory) clearingTheWay(ctx context.Context, standingOf func(drift.Re
 				return v.client.Disown(ctx, v.namespace, ref, live.GetUID())
 			}
 		case standing == inState && !v.ctx.DryRun():
-			return fmt.Errorf("%s exists, and Pulumi would create it over itself and then delete it, as it does for --replace. "+
-				"To have it created again, delete it with kubectl and run `pulumi up`. If Pulumi has lost it from the state, do the same, with --cascade=orphan", ref)
+			return errOverItself(ref)
 		}
 		return nil
 	})
+}
+
+func errOverItself(ref drift.Ref) error {
+	return fmt.Errorf("%s exists, and Pulumi would create it over itself and then delete it, as it does for --replace. "+
+		"To have it created again, delete it with kubectl and run `pulumi up`. If Pulumi has lost it from the state, do the same, with --cascade=orphan", ref)
 }
 
 // preparing does what an object needs for its update to come out as the program says.
@@ -100,7 +105,8 @@ func (v *inventory) preparing(ctx context.Context) ([]*pulumi.ResourceHook, erro
 		case !v.target.clientSide:
 			return v.client.HandOver(ctx, v.namespace, ref, saved.Manager)
 		case namesAccount(resource.FromResourcePropertyMap(args.OldInputs)):
-			return v.client.DropAccount(ctx, v.namespace, ref)
+			strategy := tree.Get(property.New(resource.FromResourcePropertyMap(args.NewInputs)), "spec", "updateStrategy", "type")
+			return v.client.DropAccount(ctx, v.namespace, ref, textOf(strategy) == string(appsv1.OnDeleteStatefulSetStrategyType))
 		}
 		return nil
 	})
@@ -116,7 +122,10 @@ func (v *inventory) remake(ctx context.Context, saved drift.Saved) error {
 		return err
 	}
 	v.reporter.Warn(report.Restoring(restoration))
-	return v.client.Restore(ctx, v.namespace, restoration)
+	if err := v.client.Restore(ctx, v.namespace, restoration); err != nil {
+		return errors.New(report.NotRestored(restoration.Ref, err))
+	}
+	return nil
 }
 
 // needsPreparing keeps the hook off the objects that have no use for it.

@@ -15,6 +15,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
@@ -37,13 +38,19 @@ func (n *nodeNetwork) keepWhatIsInUse(ctx context.Context) (err error) {
 			return !n.isKept() && n.settings.Rollout.Strategy != settings.Guarded && !slices.ContainsFunc(n.report.Applied, func(wanted *appsv1.StatefulSet) bool { return wanted.Name == set })
 		})
 	}
+	var runOn []string
 	for _, ref := range n.needed(live, pods) {
-		if ref.Kind == statefulSet && n.ctx.DryRun() && n.report.Withheld[ref.Name] == 0 {
+		if ref.Kind == statefulSet && n.isUpdating() && n.isKept() {
+			runOn = append(runOn, ref.String())
+		} else if ref.Kind == statefulSet && n.isUpdating() && n.ctx.DryRun() && n.report.Withheld[ref.Name] == 0 {
 			continue
 		}
 		if err := n.keep(ctx, ref); err != nil {
 			return err
 		}
+	}
+	if len(runOn) > 0 {
+		n.reporter.Warn(report.RunOn(runOn))
 	}
 	return nil
 }
@@ -51,9 +58,9 @@ func (n *nodeNetwork) keepWhatIsInUse(ctx context.Context) (err error) {
 // needed lists those objects, given the pods that are left.
 func (n *nodeNetwork) needed(live network.Snapshot, pods map[string]*corev1.Pod) []drift.Ref {
 	needed := map[drift.Ref]bool{}
-	for _, shrink := range n.report.Shrinks {
-		if live.StillNeeds(shrink.Name) {
-			needed[drift.Ref{Kind: statefulSet, Name: shrink.Name}] = true
+	for _, name := range n.removedSets(live) {
+		if ref := (drift.Ref{Kind: statefulSet, Name: name}); n.mustStay(live, ref) {
+			needed[ref] = true
 		}
 	}
 	for _, pod := range pods {
@@ -83,6 +90,28 @@ func (n *nodeNetwork) needed(live network.Snapshot, pods map[string]*corev1.Pod)
 	return slices.SortedFunc(maps.Keys(needed), drift.Ref.Compare)
 }
 
+// removedSets names the StatefulSets of the network that the program lacks.
+func (n *nodeNetwork) removedSets(live network.Snapshot) (names []string) {
+	wanted := make(map[string]bool, len(n.settings.Instances))
+	for _, instance := range n.settings.Instances {
+		wanted[instance.StatefulSet] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(live.Sets)) {
+		if set := live.Sets[name]; !wanted[name] && guard.Manages(set) && set.DeletionTimestamp == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// mustStay says whether Pulumi would take nodes or claims along with a removed StatefulSet. It deletes by the options that it has
+// saved, which nothing here can read. So protect and retainOnDelete are never relied on to spare one.
+func (n *nodeNetwork) mustStay(live network.Snapshot, set drift.Ref) bool {
+	past, updating := n.server.pastOf(n.reporter.urn)
+	inState := slices.Contains(past.begun, set.String()) || wasSaved(n.formerOutputs, set)
+	return !updating || live.StillNeeds(set.Name) && (network.IsShrinking(n.report.Shrinks, set.Name) || n.isKept() && inState)
+}
+
 func (n *nodeNetwork) isSurplus(node string) bool {
 	set, ordinal, _ := guard.SplitOrdinal(node)
 	return slices.ContainsFunc(n.report.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == set && ordinal >= shrink.To })
@@ -94,7 +123,7 @@ func (n *nodeNetwork) keep(ctx context.Context, ref drift.Ref) error {
 	if err != nil {
 		return unreachable(err)
 	}
-	if live == nil || !isPulumis(live) || live.GetLabels()[render.NetworkLabel] != n.settings.Name {
+	if live == nil || live.GetDeletionTimestamp() != nil || ref.Kind != statefulSet && !isPulumis(live) || live.GetLabels()[render.NetworkLabel] != n.settings.Name {
 		return nil
 	}
 	object := render.Object{APIVersion: live.GetAPIVersion(), Kind: ref.Kind, Name: ref.Name}
@@ -107,7 +136,7 @@ func (n *nodeNetwork) keep(ctx context.Context, ref drift.Ref) error {
 		options = append(options, pulumi.Protect(false))
 	}
 	// Nothing tells any more which of its values were secrets.
-	for _, path := range [][]string{{"spec", "template"}, {"data"}, {"metadata", "annotations"}} {
+	for _, path := range [][]string{{"spec"}, {"data"}, {"metadata", "labels"}, {"metadata", "annotations"}} {
 		if part := tree.Get(body, path...); !part.IsNull() {
 			body = tree.Set(body, part.WithSecret(true), path...)
 		}

@@ -5,31 +5,39 @@ import (
 	"sync"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // names holds the objects that this run's components have asked for, so that two cannot overwrite each other's.
 type names struct{ owners sync.Map }
 
 type objectName struct {
-	connection                       cluster.Connection
-	directory, namespace, kind, name string
+	connection           cluster.Connection
+	directory, namespace string
+	ref                  drift.Ref
 }
 
 // owner tells one component from another before it has a URN.
 type owner struct{ parent, token, name string }
 
-// reserve refuses an object that another component of the program has too.
+// reserve refuses an object or a claim that another component of the program has too.
 func (c *component) reserve(objects []render.Object) error {
 	for _, object := range objects {
 		namespace := object.Body.Get("metadata").AsMap().Get("namespace")
 		if c.target.unknown || !namespace.IsString() {
 			continue
 		}
-		name := objectName{c.target.Connection, c.target.Directory, namespace.AsString(), object.Kind, object.Name}
-		if first, _ := c.server.names.owners.LoadOrStore(name, c.owner); first != c.owner {
-			return refusal(fmt.Errorf("%s %s is also an object of %s %q, in the same namespace. Give one of the two resources another name",
-				object.Kind, object.Name, first.(owner).token, first.(owner).name))
+		refs := []drift.Ref{refOf(object)}
+		for _, template := range tree.Items(tree.Get(object.Body.Get("spec"), "volumeClaimTemplates")) {
+			refs = append(refs, drift.Ref{Kind: "PersistentVolumeClaim", Name: render.ClaimName(textOf(tree.Get(template, "metadata", "name")), object.Name, 0)})
+		}
+		for _, ref := range refs {
+			name := objectName{c.target.Connection, c.target.Directory, namespace.AsString(), ref}
+			if first, _ := c.server.names.owners.LoadOrStore(name, c.owner); first != c.owner {
+				return refusal(fmt.Errorf("%s is also an object of %s %q, in the same namespace. Give one of the two resources another name", ref, first.(owner).token, first.(owner).name))
+			}
 		}
 	}
 	return nil

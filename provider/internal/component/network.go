@@ -81,7 +81,7 @@ func constructNetwork(ctx context.Context, c *component) (pulumi.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, checked := n.server.pastOf(n.reporter.urn); checked {
+	if n.isUpdating() {
 		err = n.reconsider(ctx)
 	} else if len(n.report.Remade) > 0 {
 		err = n.refuseIfNeeded(ctx)
@@ -182,7 +182,10 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 		}
 	}
 	if len(n.report.Refusals) == 0 {
-		n.report.Refusals, err = n.inventory.rehearse(ctx, n.objects.Each())
+		err = n.checkAddresses(ctx)
+	}
+	if len(n.report.Refusals) == 0 && err == nil {
+		n.report.Refusals, err = n.inventory.rehearse(ctx, slices.DeleteFunc(n.objects.Each(), func(object *render.Object) bool { return n.replacesService(*object) }))
 	}
 	for i, set := range n.objects.StatefulSets {
 		// The provider's dry run would try the new pod template against the old claim templates.
@@ -240,14 +243,8 @@ func (n *nodeNetwork) apply(ctx context.Context, guard pulumi.Resource) (pulumi.
 		return nil, err
 	}
 	if n.target.Directory == "" {
-		rollout, err := n.registerRollout(ctx, children, sets)
+		rollout, err := n.roll(ctx, children, sets)
 		if err != nil {
-			return nil, err
-		}
-		if err := n.keepWhatIsInUse(ctx); err != nil {
-			return nil, err
-		}
-		if err := n.noteRename(ctx); err != nil {
 			return nil, err
 		}
 		children = []pulumi.Resource{rollout}
@@ -256,10 +253,32 @@ func (n *nodeNetwork) apply(ctx context.Context, guard pulumi.Resource) (pulumi.
 	return dependingOn(children, outputs), err
 }
 
+// roll registers the Rollout, and then makes it safe for Pulumi to delete what the program lacks.
+func (n *nodeNetwork) roll(ctx context.Context, children []pulumi.Resource, sets []*child) (pulumi.Resource, error) {
+	// The engine takes whatever a skipped Rollout depended on for registered, and would refuse it afterwards as a duplicate.
+	if !n.isUpdating() {
+		if err := n.keepWhatIsInUse(ctx); err != nil {
+			return nil, err
+		}
+		return n.registerRollout(ctx, children, sets)
+	}
+	rollout, err := n.registerRollout(ctx, children, sets)
+	if err == nil {
+		err = n.keepWhatIsInUse(ctx)
+	}
+	if err == nil {
+		err = n.keepClaims(ctx, n.dropped())
+	}
+	if err == nil {
+		err = n.noteRename(ctx)
+	}
+	return rollout, err
+}
+
 // noteRename keeps the journal's owner current after a rename with an alias, which is no reason for the Rollout to run.
 func (n *nodeNetwork) noteRename(ctx context.Context) error {
 	owner, self := n.live.Journal.Owner, string(n.reporter.urn)
-	if _, updating := n.server.pastOf(n.reporter.urn); !updating || n.ctx.DryRun() || owner == "" || owner == self || !n.sameCluster {
+	if n.ctx.DryRun() || owner == "" || owner == self || !n.sameCluster {
 		return nil
 	}
 	live, err := n.client.ReadNetwork(ctx, n.live.Namespace, n.live.Name)

@@ -10,11 +10,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // registerObjects registers every Kubernetes object. The StatefulSets go at once, since nodes that need a quorum
@@ -34,12 +36,38 @@ func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource
 		}
 		return added
 	}
+	sets = make([]*child, len(n.objects.StatefulSets))
+	addSet := func(i int, object render.Object, after []pulumi.Resource) *child {
+		sets[i] = add(n.hidingNewSecrets(object), n.nameOf(object), after, pulumi.IgnoreChanges(n.frozenPaths(object)))
+		return sets[i]
+	}
+	// What a hook may refuse goes first, so that the refusal comes before any change.
+	var doubtful []*child
+	for i, object := range n.objects.StatefulSets {
+		if n.mustNotBeWritten(object) {
+			doubtful = append(doubtful, addSet(i, object, []pulumi.Resource{guard}))
+		}
+	}
+	for _, object := range n.objects.Services {
+		if n.mustNotBeWritten(object) {
+			doubtful = append(doubtful, add(object, n.nameOf(object), []pulumi.Resource{guard}, n.keepingAddress(object)))
+		}
+	}
+	if err == nil {
+		err = n.awaitSteps(ctx, doubtful)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
 	headless := add(n.objects.Headless, n.nameOf(n.objects.Headless), []pulumi.Resource{guard})
 	if err == nil {
 		n.sameCluster, err = n.isKnown(ctx, headless)
 	}
 	if err == nil {
 		err = n.remakeSets(ctx)
+	}
+	if err == nil {
+		err = n.keepClaims(ctx, slices.Concat(n.report.Lowered, n.replacedServices()))
 	}
 	if err != nil {
 		return nil, nil, err
@@ -49,17 +77,18 @@ func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource
 		// An edit of a file deletes the old object, which a protected network must allow.
 		files[object.Name] = add(object, n.nameOf(object), guarded, pulumi.Protect(false))
 	}
-	sets = make([]*child, len(n.objects.StatefulSets))
 	addSets := func(objects render.Objects, shrinking bool) {
 		for i, object := range objects.StatefulSets {
-			if network.IsShrinking(n.report.Shrinks, object.Name) == shrinking {
-				sets[i] = add(n.hidingNewSecrets(object), n.nameOf(object), append(mountedBy(object, files), guarded...), pulumi.IgnoreChanges(n.frozenPaths(object)))
+			if sets[i] == nil && network.IsShrinking(n.report.Shrinks, object.Name) == shrinking {
+				addSet(i, object, append(mountedBy(object, files), guarded...))
 			}
 		}
 	}
 	addSets(n.objects, false)
 	for _, object := range n.objects.Services {
-		add(object, n.nameOf(object), guarded, n.keepingAddress(object))
+		if !n.mustNotBeWritten(object) {
+			add(object, n.nameOf(object), guarded, n.keepingAddress(object))
+		}
 	}
 	if err != nil {
 		return nil, nil, err
@@ -73,6 +102,18 @@ func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource
 		add(*budget, n.nameOf(*budget), guarded)
 	}
 	return all, sets, err
+}
+
+// awaitSteps waits until the engine has dealt with some objects, and fails if a hook has refused a step.
+func (n *nodeNetwork) awaitSteps(ctx context.Context, objects []*child) error {
+	for _, object := range objects {
+		if _, err := savedMetadata(ctx, object); n.hookFailed.Load() {
+			return errRefused
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // nameOf is an object's name in Pulumi.
@@ -114,6 +155,26 @@ func (n *nodeNetwork) unwanted() (refs []drift.Ref) {
 	return refs
 }
 
+// dropped lists the objects that Pulumi has saved, that the cluster has, and that the program lacks.
+func (n *nodeNetwork) dropped() (refs []drift.Ref) {
+	if n.client == nil {
+		return nil
+	}
+	past, _ := n.server.pastOf(n.reporter.urn)
+	had := sets.New(past.begun...)
+	for _, name := range tree.Items(n.formerOutputs.Get(savedObjects)) {
+		had.Insert(textOf(name))
+	}
+	had.Delete(n.objectNames()...)
+	for ref := range n.inventory.live {
+		if had.Has(ref.String()) || ref.Kind == statefulSet && slices.Contains(n.report.Removed, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	slices.SortFunc(refs, drift.Ref.Compare)
+	return refs
+}
+
 // mayHaveRendered tells the network's objects from those on which a program has only put its labels.
 func (n *nodeNetwork) mayHaveRendered(ref drift.Ref, live metav1.Object) bool {
 	switch ref.Kind {
@@ -148,6 +209,10 @@ func (n *nodeNetwork) frozenPaths(set render.Object) []string {
 	// A change to the claim templates would replace the StatefulSet. The rollout makes it anew around its pods instead.
 	if n.client == nil || n.live.Sets[set.Name] != nil {
 		paths = append(paths, "spec.volumeClaimTemplates")
+	}
+	// Only a transform can change these, and Pulumi would then delete the StatefulSet with all its pods.
+	if n.live.Sets[set.Name] != nil {
+		paths = append(paths, "metadata.name", "metadata.namespace", "spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.revisionHistoryLimit")
 	}
 	// The update will refuse another namespace, so the preview must not show a replacement for an unknown one.
 	if n.settings.Namespace.IsComputed() {

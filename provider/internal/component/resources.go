@@ -87,11 +87,13 @@ func (s *server) Read(_ context.Context, req *pulumirpc.ReadRequest) (*pulumirpc
 	return &pulumirpc.ReadResponse{Id: req.GetId(), Properties: req.GetProperties(), Inputs: req.GetInputs()}, nil
 }
 
-func (s *server) Delete(_ context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
+func (s *server) Delete(request context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
+	ctx, done := s.untilCancelled(request)
+	defer done()
 	if isType(req.GetUrn(), rolloutType) {
-		return &emptypb.Empty{}, s.noteClaimsLeft(req)
+		return &emptypb.Empty{}, s.deleteRollout(ctx, req)
 	}
-	return &emptypb.Empty{}, nil
+	return &emptypb.Empty{}, s.deleteGuard(ctx, req)
 }
 
 // connection is the `cluster` input of both: a secret, and absent where the cluster is not to be contacted.

@@ -114,7 +114,7 @@ func (n *nodeNetwork) findDrift(ctx context.Context) ([]drift.Restoration, findi
 		return nil, findings{Warnings: []string{err.Error() + "."}}, nil
 	}
 	unwanted := slices.DeleteFunc(n.unwanted(), func(ref drift.Ref) bool { return isListed(n.formerOutputs, ref) })
-	found, describe := findings{Warnings: audit.warnings, Unwanted: unwanted}, report.Restoring
+	found, describe := findings{Warnings: append(audit.warnings, n.addressesDropped()...), Unwanted: unwanted}, report.Restoring
 	if !audit.sameCluster {
 		describe = report.NeedsRefresh
 	}
@@ -214,24 +214,4 @@ func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (
 	reason := displayed(err.Error(), voice.secrets)
 	return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, reason),
 		&pulumirpc.ErrorResourceInitFailed{Id: ownID, Properties: state, Inputs: req.GetNews(), Reasons: []string{reason}})
-}
-
-// noteClaimsLeft is all that deleting a Rollout does.
-func (s *server) noteClaimsLeft(req *pulumirpc.DeleteRequest) error {
-	inputs, err := decode[rolloutInputs](req.GetOldInputs())
-	if err != nil {
-		return err
-	}
-	var claims []string
-	for _, set := range inputs.Spec.Sets {
-		for volume := range set.Sizes {
-			for ordinal := range set.Replicas {
-				claims = append(claims, render.ClaimName(volume, set.Name, ordinal))
-			}
-		}
-	}
-	if len(claims) > 0 {
-		reporter{host: s.host, urn: resource.URN(req.GetUrn())}.Info(report.ClaimsLeft(slices.Sorted(slices.Values(claims))))
-	}
-	return nil
 }

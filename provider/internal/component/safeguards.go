@@ -27,7 +27,7 @@ var errReplacement = errors.New("provider: its settings reach the cluster that t
 
 // objectHooks are those of a network's objects. All are empty without a cluster.
 type objectHooks struct {
-	refuse, clear, prepare, adopt []*pulumi.ResourceHook
+	refuse, clear, prepare, adopt, checkWrite, spareService []*pulumi.ResourceHook
 }
 
 func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err error) {
@@ -37,7 +37,9 @@ func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err
 	if n.formerOutputs, err = n.stateOf(ctx, string(n.reporter.urn)); err != nil {
 		return hooks, err
 	}
-	var clearErr, prepareErr, adoptErr error
+	var clearErr, prepareErr, adoptErr, writeErr, serviceErr error
+	hooks.checkWrite, writeErr = n.checkingWrites(ctx)
+	hooks.spareService, serviceErr = n.sparingService(ctx)
 	if n.settings.TakeOver {
 		hooks.adopt, adoptErr = n.adopting(ctx)
 	}
@@ -46,7 +48,7 @@ func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err
 	if slices.ContainsFunc(slices.Collect(maps.Values(n.live.Sets)), guard.Manages) {
 		hooks.refuse, err = n.inventory.refusingCreation(ctx, errReplacement)
 	}
-	return hooks, cmp.Or(err, clearErr, prepareErr, adoptErr)
+	return hooks, cmp.Or(err, clearErr, prepareErr, adoptErr, writeErr, serviceErr)
 }
 
 // standingOf works out what the engine does not tell: whether it creates an object for want of knowing it, or to replace it.
@@ -59,7 +61,7 @@ func (n *nodeNetwork) standingOf(ref drift.Ref, outputs property.Map) standing {
 		return notInState
 	case wasSaved(outputs, ref) || begun && rolledOut:
 		return inState
-	// A Service may have been retained for its address, and a budget may be the program's own.
+	// A budget may be the program's own, and a Service that of a retained network.
 	case !begun && (ref.Kind == service || ref.Kind == disruptionBudget):
 	case n.sameCluster || ref == refOf(n.objects.Headless):
 		return notInState
@@ -109,14 +111,20 @@ func (n *nodeNetwork) safeguards(object render.Object) pulumi.ResourceOption {
 		return pulumi.Composite()
 	}
 	ref, hooks, binding := refOf(object), n.hooks, &pulumi.ResourceHookBinding{}
+	var checkWrite []*pulumi.ResourceHook
+	if ref.Kind == statefulSet {
+		checkWrite = hooks.checkWrite
+	}
 	switch {
 	case n.imports(ref):
 		return pulumi.Composite(pulumi.Import(pulumi.ID(n.live.Namespace+"/"+ref.Name)), pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: hooks.adopt}))
 	case ref.Kind == statefulSet && n.takeover.Adopts(ref), n.isFilesInTheWay(object):
-		return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: hooks.adopt})
+		return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: slices.Concat(checkWrite, hooks.adopt)})
 	case ref == refOf(n.objects.Headless) && hooks.refuse != nil:
 		// Every other object waits for this one, so this stops the replacement of them all.
 		binding.BeforeCreate = hooks.refuse
+	case ref.Kind == service && ref != refOf(n.objects.Headless) && n.inventory.live[ref] != nil:
+		binding.BeforeCreate = hooks.spareService
 	case isPulumis(n.inventory.live[ref]):
 		binding.BeforeCreate = hooks.clear
 	}
@@ -128,5 +136,6 @@ func (n *nodeNetwork) safeguards(object render.Object) pulumi.ResourceOption {
 	if missing || n.inventory.needsPreparing(object) {
 		binding.BeforeUpdate = hooks.prepare
 	}
+	binding.BeforeCreate, binding.BeforeUpdate = slices.Concat(checkWrite, binding.BeforeCreate), slices.Concat(checkWrite, binding.BeforeUpdate)
 	return pulumi.ResourceHooks(binding)
 }

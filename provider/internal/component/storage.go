@@ -51,6 +51,12 @@ func (n *nodeNetwork) checkLastVolumes() {
 // claims are the program's. Where it cannot be sure of the cluster, it leaves that to the Rollout.
 func (n *nodeNetwork) remakeSets(ctx context.Context) error {
 	past, updating := n.server.pastOf(n.reporter.urn)
+	if updating && !n.ctx.DryRun() && n.client != nil && n.live.Remaking == "" && n.inventory.lacks(refOf(n.objects.Headless)) {
+		// A spare copy can outlive the Service that tells of it, and is of no use without that.
+		if err := n.client.DropSpare(ctx, n.live.Namespace, n.live.Name); err != nil && !cluster.LacksRight(err) {
+			return unreachable(err)
+		}
+	}
 	if !updating || n.ctx.DryRun() || !n.sameCluster || len(n.report.Remade) == 0 && n.live.Remaking == "" {
 		return nil
 	}
@@ -66,6 +72,22 @@ func (n *nodeNetwork) remakeSets(ctx context.Context) error {
 		if slices.Contains(n.report.Remade, name) || name == n.live.Remaking {
 			n.inventory.live[drift.Ref{Kind: statefulSet, Name: name}] = set
 		}
+	}
+	return nil
+}
+
+// keepClaims comes before Pulumi lowers the counts of some objects or deletes them.
+func (n *nodeNetwork) keepClaims(ctx context.Context, objects []drift.Ref) error {
+	past, updating := n.server.pastOf(n.reporter.urn)
+	if !updating || n.ctx.DryRun() || len(objects) == 0 {
+		return nil
+	}
+	live, err := n.client.ReadNetwork(ctx, n.live.Namespace, n.live.Name)
+	if err != nil {
+		return unreachable(err)
+	}
+	if err := rollout.KeepClaims(ctx, rollout.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}}, live, objects); err != nil {
+		return errors.New(n.voice(past).secrets.Hide(err.Error()))
 	}
 	return nil
 }

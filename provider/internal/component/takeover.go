@@ -11,13 +11,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // doubtNamesakes is for a program without takeOver. The provider before 4.29 would write over a Service of someone else's.
@@ -55,8 +53,7 @@ func (n *nodeNetwork) skipDryRuns() {
 // imports says whether Pulumi is to import an object. It passes over that option where its state has the object already,
 // as it may after a kill. A refresh and a destroy have not checked the Guard, and import nothing.
 func (n *nodeNetwork) imports(ref drift.Ref) bool {
-	_, updating := n.server.pastOf(n.reporter.urn)
-	return updating && n.takeover.Exists(ref) && (n.takeover.Adopts(ref) || !wasSaved(n.formerOutputs, ref))
+	return n.isUpdating() && n.takeover.Exists(ref) && (n.takeover.Adopts(ref) || !wasSaved(n.formerOutputs, ref))
 }
 
 // isFilesInTheWay is true of files that `render`, or a stack that has released them, has made. They cannot change, so they are made anew.
@@ -97,7 +94,7 @@ func (n *nodeNetwork) adopting(ctx context.Context) ([]*pulumi.ResourceHook, err
 // checkAdopted looks for an object that the old tool has put back after an earlier takeover. Pulumi's state still has the
 // network's own under that name, so the engine has taken no step for it.
 func (n *nodeNetwork) checkAdopted(ctx context.Context) error {
-	if _, updating := n.server.pastOf(n.reporter.urn); !updating || n.client == nil {
+	if !n.isUpdating() || n.client == nil {
 		return nil
 	}
 	for _, registered := range n.inventory.children {
@@ -123,31 +120,4 @@ func (n *nodeNetwork) checkAdopted(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// importedServices names those that this update may import, for the Guard to remember.
-func (n *nodeNetwork) importedServices() (names []string) {
-	for _, object := range n.objects.Services {
-		if n.takeover.Exists(refOf(object)) {
-			names = append(names, object.Name)
-		}
-	}
-	return names
-}
-
-// keepingAddress is for a Service whose address the program leaves to Kubernetes. An import puts the address among its inputs,
-// and the provider would replace the Service once they lack it. One that has been made headless since has to be replaced.
-func (n *nodeNetwork) keepingAddress(object render.Object) pulumi.ResourceOption {
-	past, _ := n.server.pastOf(n.reporter.urn)
-	if _, imported := slices.BinarySearch(past.imported, object.Name); !imported || !tree.Get(object.Body.Get("spec"), "clusterIP").IsNull() {
-		return pulumi.Composite()
-	}
-	if n.client != nil {
-		if live, ok := n.inventory.live[refOf(object)].(*unstructured.Unstructured); ok {
-			if address, _, _ := unstructured.NestedString(live.Object, "spec", "clusterIP"); address == corev1.ClusterIPNone {
-				return pulumi.Composite()
-			}
-		}
-	}
-	return pulumi.IgnoreChanges([]string{"spec.clusterIP"})
 }

@@ -22,6 +22,8 @@ type Live struct {
 	Claims   map[string]*corev1.PersistentVolumeClaim
 	// Owner is the URN of the NodeNetwork that last updated the network, if the cluster tells, and Self that of this one.
 	Owner, Self urn.URN
+	// Protected means that the NodeNetwork has or inherits protect.
+	Protected bool
 	// Adopted names the StatefulSets of New that takeOver has checked, and adopts.
 	Adopted []string
 }
@@ -63,6 +65,7 @@ func Check(old, wanted Record, live *Live) Verdict {
 	}
 	if live != nil {
 		verdict.checkOwnership(existing, live)
+		verdict.checkRemovals(old, live)
 	} else {
 		existing = old.all()
 	}

@@ -2,15 +2,10 @@ package preflight
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -41,7 +36,7 @@ func (c *check) noteWhatRemains() {
 	}
 }
 
-// checkDepartures refuses to remove a node whose step cannot run, or the last node that has the data.
+// checkDepartures refuses to remove a node whose step cannot run.
 func (c *check) checkDepartures() {
 	// Only an update without rollout.ignoreUnhealthy that gets as far as the journal lets the setting cover a lost node again.
 	lifts := slices.ContainsFunc(c.Live.Journal.Stops, func(stop network.Stop) bool { return stop.Lost }) && !c.spec.IgnoreUnhealthy
@@ -57,35 +52,4 @@ func (c *check) checkDepartures() {
 				"No step undoes it: check that the node is still a member.", stop.Node))
 		}
 	}
-	if holders := c.lastHolders(); len(holders) > 0 {
-		c.Refusals = append(c.Refusals, fmt.Sprintf("instances: this edit adds nodes and keeps none that has a claim, as renaming every instance does. "+
-			"The data would stay behind on the claims of %s.\nAdd the new nodes first, let them sync, and remove the old ones in a later update.", report.List(holders)))
-	}
-}
-
-// lastHolders names the nodes that have a claim, if the edit adds nodes and keeps none of those.
-func (c *check) lastHolders() (holders []string) {
-	if !slices.ContainsFunc(c.plan.Nodes, c.isAdded) {
-		return nil
-	}
-	leaves := network.Leaves(c.shrinks())
-	for _, name := range slices.Sorted(maps.Keys(c.Live.Sets)) {
-		for _, member := range slices.Backward(network.Members([]*appsv1.StatefulSet{c.Live.Sets[name]}, nil)) {
-			if !c.hasData(member) {
-				continue
-			}
-			if !leaves(member) {
-				return nil
-			}
-			holders = append(holders, member.Name)
-		}
-	}
-	return holders
-}
-
-func (c *check) hasData(node network.Member) bool {
-	return slices.ContainsFunc(node.Set.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool {
-		claim := c.Live.Claims[render.ClaimName(template.Name, node.Set.Name, node.Ordinal)]
-		return claim != nil && claim.Status.Phase == corev1.ClaimBound
-	})
 }

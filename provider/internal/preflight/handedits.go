@@ -17,9 +17,8 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
-
-const patchForce = "pulumi.com/patchForce"
 
 // warnOfHandEdits names the template fields that someone else owns, since Pulumi's diff shows neither them nor the
 // restart that they cause. kubectl's are named on every run: the provider removes them at its next update, whatever that is for.
@@ -60,7 +59,7 @@ func (c *check) describeHandEdit(edit drift.HandEdit, restarting bool) string {
 	case edit.UndoneByPulumi() && !external:
 		return fmt.Sprintf(" was edited with kubectl, as field manager %q: %s. The next update of the StatefulSet undoes that, "+
 			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it. "+
-			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, edit.Manager, report.List(fields), patchForce)
+			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, edit.Manager, report.List(fields), settings.PatchForceAnnotation)
 	case restarting:
 		return fmt.Sprintf(" has fields that field manager %q has set: %s. Its nodes restart with them. To be rid of them, remove them with `kubectl edit statefulset` first.", edit.Manager, report.List(fields))
 	}

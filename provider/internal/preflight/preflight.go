@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
@@ -37,6 +38,10 @@ type Report struct {
 	// Shrinks are the StatefulSets whose nodes the rollout is to see off, and Withheld counts by StatefulSet those that it will not.
 	Shrinks  []network.Shrink
 	Withheld map[string]int
+	// Removed are the StatefulSets that Pulumi deletes, and Lowered those whose counts it lowers itself, with no guarded rollout.
+	Removed, Lowered []drift.Ref
+	// ScaledUp names those that have more nodes than the program says, and keep them. No write of one may go through.
+	ScaledUp []string
 	// Remaining has the pods that the update will neither replace nor remove.
 	Remaining map[string]*corev1.Pod
 	// Applied are the program's StatefulSets, with whatever is left to others as it is in the cluster.
@@ -126,6 +131,8 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		{"Whether the nodes can be resized in place", c.foreseeResizes},
 		{"Whether the quotas have room for all the new pods together", c.checkQuotas},
 		{"Whether the nodes keep their claims", c.checkClaimsInUse},
+		{"Whether the claims of the nodes that leave can be kept", c.checkRetention},
+		{"Whether another StatefulSet has claims of the same names", c.checkClaimNames},
 		{"Whether the StatefulSets can be created again", c.checkRemakes},
 		{"Whether the claims can be replaced", c.checkReplacements},
 		{"Whether the claims can grow", c.checkGrowth},
@@ -145,6 +152,7 @@ func Check(ctx context.Context, update Update) (Report, error) {
 	c.describePlan()
 	c.checkDeletions()
 	c.checkDepartures()
+	c.checkEmptyDisks()
 	c.noteWhatRemains()
 	c.judgeScalings()
 	c.describeHiddenEdits()

@@ -47,6 +47,10 @@ func (f *fake) AllPods(context.Context, string) (map[string]*corev1.Pod, error) 
 	return f.live.Pods, nil
 }
 
+func (f *fake) StatefulSets(context.Context, string) (map[string]*appsv1.StatefulSet, error) {
+	return f.live.Sets, nil
+}
+
 func (f *fake) Revisions(context.Context, string, string) (map[string]*appsv1.ControllerRevision, error) {
 	return f.revisions, nil
 }

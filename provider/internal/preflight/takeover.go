@@ -13,11 +13,17 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkTakeover looks at the orphaned pods that a new StatefulSet is about to adopt.
 func (c *check) checkTakeover(ctx context.Context) error {
 	isNew := func(member *plan.Node) bool { return c.Live.Sets[member.Set.Name] == nil }
+	for _, set := range c.sets {
+		if c.spec.Guarded() && c.Live.Sets[set.Name] == nil {
+			add(&c.Refusals, report.WouldStop(network.Write{Wanted: set, Pods: c.Live.Pods}))
+		}
+	}
 	if !slices.ContainsFunc(c.plan.Nodes, isNew) {
 		return nil
 	}

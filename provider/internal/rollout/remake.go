@@ -8,23 +8,14 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
-const (
-	askAgainAfter = 100 * time.Millisecond
-	// quotaLag is how long a quota may still count an object that has gone.
-	quotaLag = 20 * time.Second
-	// lastEffort is how long an interrupted run goes on, so as not to leave the pods without their StatefulSet.
-	lastEffort = 30 * time.Second
-)
+// lastEffort is how long an interrupted run goes on, so as not to leave the pods without their StatefulSet.
+const lastEffort = 30 * time.Second
 
 var errStillThere = errors.New("the old one is still being deleted")
 
@@ -148,28 +139,6 @@ func (r remaker) tidy(ctx context.Context, live network.Snapshot) error {
 	return r.insist(ctx,
 		func(ctx context.Context) error { return r.Cluster.DropSpare(ctx, live.Namespace, live.Name) },
 		func(ctx context.Context) error { return r.Cluster.NoteRemaking(ctx, live.Namespace, live.Name, "") })
-}
-
-// insist makes some requests in turn, each until it passes, cannot pass, or has had rollout.timeoutSeconds.
-func (r remaker) insist(ctx context.Context, requests ...func(context.Context) error) error {
-	for _, request := range requests {
-		for began := r.Clock.Now(); ; {
-			err := request(ctx)
-			if err == nil {
-				break
-			}
-			waited := r.Clock.Now().Sub(began)
-			final := plan.IsFinal(err) || cluster.LacksRight(err) || cluster.IsDenial(err) || apierrors.IsRequestEntityTooLargeError(err)
-			if quota.ParseExcess(err.Error()) != nil {
-				final = waited > quotaLag
-			}
-			if final || errors.Is(err, context.Canceled) || waited > r.Spec.Timeout() {
-				return err
-			}
-			r.Clock.Sleep(ctx, r.Clock.Now().Add(askAgainAfter+waited/4), nil)
-		}
-	}
-	return nil
 }
 
 // outlasting returns a context that ends some time after its parent does.

@@ -28,8 +28,9 @@ const (
 	// DetailsAnnotation is on one whose storage sets labels, annotations, volumeMode or selector, and is a digest of those.
 	DetailsAnnotation = "nodenetwork/claim-details"
 	// ReleasedAnnotation is how a person tells takeOver that no Pulumi stack has an object any more.
-	ReleasedAnnotation  = "nodenetwork/released"
-	SkipAwaitAnnotation = "pulumi.com/skipAwait"
+	ReleasedAnnotation   = "nodenetwork/released"
+	SkipAwaitAnnotation  = "pulumi.com/skipAwait"
+	PatchForceAnnotation = "pulumi.com/patchForce"
 )
 
 // The limits on inputs.

@@ -34,6 +34,8 @@ type drawer struct {
 	extra *dice
 	// storage is the like for disks, resizes and pulls.
 	storage *dice
+	// others is the like for the counts and retention policies that someone else sets.
+	others *dice
 	// images counts the good images so far, and sound is the last program that had no other.
 	images int
 	sound  Program
@@ -47,6 +49,9 @@ func Draw(seed uint64) History {
 	}
 	if storage := newDice(seed, 5); storage.oneIn(4) {
 		d.storage = &storage
+	}
+	if others := newDice(seed, 6); others.oneIn(8) {
+		d.others = &others
 	}
 	return d.history()
 }
@@ -220,5 +225,5 @@ func (d *drawer) update(program Program) Update {
 	if d.oneIn(3) {
 		update.Faults = append(update.Faults, Fault{Kind: pick(d.dice, Kill, Kill, KillUnsaved, KillUnsaved, Interrupt), At: 1 + d.IntN(moments)})
 	}
-	return d.withStorageFaults(d.withStepFaults(update, moments), moments)
+	return d.withOthersFaults(d.withStorageFaults(d.withStepFaults(update, moments), moments), moments)
 }

@@ -131,7 +131,7 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	if err != nil || s.killed {
 		return Failed, err
 	}
-	if err := e.deleteObjects(report.Shrinks); err != nil {
+	if err := e.deleteObjects(ctx, job, report.Removed); err != nil {
 		return Failed, err
 	}
 	e.judgeSuccess(screen.warnings, runs)

@@ -96,6 +96,11 @@ func (w *world) strikeNode(kind FaultKind, pod *corev1.Pod) (mend func()) {
 	case HandEdit:
 		w.editByHand(w.setOf(pod.Name))
 		return func() {}
+	case ScaledByHand:
+		return w.scaleByHand(w.setOf(pod.Name))
+	case RetentionByHand:
+		w.deleteClaimsWith(w.setOf(pod.Name))
+		return func() {}
 	case PodDeleted:
 		w.terminate(pod)
 		return func() {}

@@ -82,6 +82,8 @@ const (
 	StepsHang
 	HandOverIgnored
 	RetainDenied
+	ScaledByHand
+	RetentionByHand
 	faultKinds
 )
 
@@ -91,5 +93,6 @@ func (k FaultKind) String() string {
 		"claim deleted under its pod", "admission rules a host out", "template edited by hand", "added host", "quota cut", "silently stalled watch", "busy registry",
 		"slow StatefulSet controller", "slow budget controller", "broken watch", "lost requests and replies", "API outage", "Ctrl-C", "kill", "kill that saves nothing",
 		"the lead moves", "steps fail", "steps hang", "handOver does nothing", "volumes may not be changed",
+		"scaled up by hand", "retention policy set to Delete",
 	}[k]
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,7 +26,10 @@ func (w *world) hasSteps(node string) bool {
 	return set.Annotations[lifecycle.Annotation] != ""
 }
 
-func (w *world) isWanted(node string) bool { return slices.Contains(w.program.nodes, node) }
+// isWanted is also true of a node that someone has added by hand, once the checks have said that it stays.
+func (w *world) isWanted(node string) bool {
+	return slices.Contains(w.program.nodes, node) || w.isAskedFor(node) && strings.Contains(w.warnings, network.SetOf(node)+": spec.replicas was set")
+}
 
 // judgeStep is called as a step passes.
 func (w *world) judgeStep(kind lifecycle.Kind, node string) {

@@ -29,7 +29,14 @@ func (e *engine) applyObjects(ctx context.Context, s *session, sets []*appsv1.St
 		switch {
 		case i < len(sets) && !isAlike(e.state.sets[sets[i].Name], sets[i]):
 			var answer *appsv1.StatefulSet
-			if err := s.request(ctx, func() error { e.apply(sets[i]); answer = e.sets[sets[i].Name]; return nil }); err != nil {
+			err := s.request(ctx, func() (err error) {
+				if err = e.checkWrite(sets[i]); err == nil {
+					e.apply(sets[i])
+					answer = e.sets[sets[i].Name]
+				}
+				return err
+			})
+			if err != nil {
 				return err
 			}
 			e.state.sets = with(e.state.sets, answer.Name, answer)
@@ -106,6 +113,9 @@ type restorer struct {
 func (r restorer) Restore(ctx context.Context, _ string, restoration drift.Restoration) error {
 	return r.write(ctx, func() error {
 		if r.tell("the update restores %s", restoration.Ref); restoration.Kind == "StatefulSet" {
+			if err := r.checkWrite(r.saved.sets[restoration.Name]); err != nil {
+				return err
+			}
 			r.apply(r.saved.sets[restoration.Name])
 		} else {
 			r.applyBudget(r.saved.minAvailable)
@@ -120,9 +130,12 @@ func (s *session) Restore(context.Context, string, drift.Restoration) error {
 }
 
 // deleteObjects comes after the Rollout.
-func (e *engine) deleteObjects(shrinks []network.Shrink) error {
+func (e *engine) deleteObjects(ctx context.Context, job rollout.Job, dropped []drift.Ref) error {
 	live, _ := e.snapshot() // The rollout has just read the journal.
-	for _, shrink := range shrinks {
+	if err := rollout.KeepClaims(ctx, job, live, dropped); err != nil {
+		return err
+	}
+	for _, shrink := range job.Shrinks {
 		if !e.program.spec.Has(shrink.Name) && !live.StillNeeds(shrink.Name) {
 			e.deleteSet(shrink.Name)
 			e.state.sets = with(e.state.sets, shrink.Name, nil)

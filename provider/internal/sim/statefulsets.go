@@ -44,9 +44,12 @@ func (w *world) isAskedFor(node string) bool {
 	return w.sets[name] != nil && ordinal < int(*w.sets[name].Spec.Replicas)
 }
 
+// countAskedFor leaves out the nodes that were added by hand, as the budget does.
 func (w *world) countAskedFor() (count int) {
-	for _, set := range w.sets {
-		count += int(*set.Spec.Replicas)
+	for _, node := range w.nodes {
+		if w.isAskedFor(node) && (slices.Contains(w.program.nodes, node) || !w.isWanted(node)) {
+			count++
+		}
 	}
 	return count
 }
@@ -58,7 +61,8 @@ func (s *session) Lower(ctx context.Context, read *appsv1.StatefulSet, from int)
 			return apierrors.NewConflict(appsv1.Resource("statefulsets"), read.Name, errChanged)
 		}
 		s.judgeDismissal(render.NodeName(old.Name, from-1))
-		set := withCount(old, int32(from-1))
+		set := withCount(withoutScaler(old), int32(from-1))
+		set.Spec.PersistentVolumeClaimRetentionPolicy = nil
 		set.Generation, set.ManagedFields = set.Generation+1, slices.Clone(set.ManagedFields)
 		set.ManagedFields[0].Time = new(metav1.NewTime(s.Now()))
 		s.putSet(set)
@@ -73,7 +77,8 @@ func (w *world) editByHand(old *appsv1.StatefulSet) {
 	}
 	set := *old
 	set.Generation, set.Spec.Template.Annotations = set.Generation+1, map[string]string{handMark: w.next()}
-	set.ManagedFields = append(slices.Clone(set.ManagedFields[:1]), metav1.ManagedFieldsEntry{Manager: byHand, FieldsV1: handsFields, Time: new(w.stamp())})
+	set.ManagedFields = append(slices.DeleteFunc(slices.Clone(set.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == byHand }),
+		metav1.ManagedFieldsEntry{Manager: byHand, FieldsV1: handsFields, Time: new(w.stamp())})
 	w.noteHandEdit()
 	w.putSet(&set)
 	w.poke(&w.setLoop, 400*time.Millisecond)
@@ -91,9 +96,8 @@ func (w *world) apply(rendered *appsv1.StatefulSet) {
 	}
 	set.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "pulumi-kubernetes-0", FieldsV1: pulumisFields, Time: new(w.stamp())}}
 	if old != nil {
-		if *old.Spec.Replicas > *set.Spec.Replicas {
-			w.breaks("promise 3: an apply lowered the count of %s", set.Name)
-		}
+		w.judgeCount(old, &set)
+		old, set.Spec.PersistentVolumeClaimRetentionPolicy = withoutScaler(old), old.Spec.PersistentVolumeClaimRetentionPolicy
 		set.UID, set.Generation, set.Status, set.Spec.VolumeClaimTemplates = old.UID, old.Generation, old.Status, old.Spec.VolumeClaimTemplates
 		if set.CreationTimestamp = old.CreationTimestamp; network.IsRemade(old) || old.UID != types.UID(old.Name) {
 			set.Annotations = maps.Clone(old.Annotations)
@@ -124,6 +128,7 @@ func (w *world) deleteSet(name string) {
 		}
 	}
 	w.tell("the update deletes %s", name)
+	w.judgeOwners(name)
 	for node, r := range w.records {
 		// Steps that no update got to store are not among those that the instance last had.
 		r.unforgotten = r.unforgotten && (network.SetOf(node) != name || w.hasSteps(node))

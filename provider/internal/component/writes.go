@@ -1,0 +1,109 @@
+package component
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+)
+
+// checkingWrites runs before each of the provider's writes of a StatefulSet. It is the only place that sees the write as transforms
+// have left it. It takes every write to succeed, since whether the provider meets a conflict depends on its mode and its version.
+func (n *nodeNetwork) checkingWrites(ctx context.Context) ([]*pulumi.ResourceHook, error) {
+	return n.inventory.hook(" check", true, func(ref drift.Ref, args *pulumi.ResourceHookArgs) error {
+		// A StatefulSet that the Guard has not recorded would be deleted with its pods, should the program drop it.
+		if !n.isUpdating() && len(args.OldInputs) == 0 && !wasSaved(n.formerOutputs, ref) {
+			return fmt.Errorf("%s is new, and an update that leaves the rest of the NodeNetwork out cannot add it. Target the NodeNetwork, with --target-dependents", ref)
+		}
+		write, err := n.writeOf(ctx, args)
+		if write.Wanted == nil || err != nil {
+			return err
+		}
+		text := report.WouldLoseClaims(write)
+		if n.settings.Rollout.Strategy == settings.Guarded {
+			text = cmp.Or(report.WouldStop(n.afterDepartures(write)), text)
+		}
+		if text != "" {
+			return errors.New("refused, and no node was stopped for it:\n" + text)
+		}
+		return nil
+	})
+}
+
+// writeOf has no Wanted where a preview does not know it.
+func (n *nodeNetwork) writeOf(ctx context.Context, args *pulumi.ResourceHookArgs) (write network.Write, err error) {
+	wanted, old := &appsv1.StatefulSet{}, property.New(resource.FromResourcePropertyMap(args.OldInputs))
+	unknown, err := settings.Decode(property.New(resource.FromResourcePropertyMap(args.NewInputs)), wanted)
+	if err != nil || wanted.Spec.Replicas == nil && len(unknown) > 0 {
+		return write, err
+	}
+	if write.Live, write.Pods, err = n.readSet(ctx, wanted.Name); err != nil {
+		return network.Write{}, unreachable(err)
+	}
+	// The provider leaves alone what it is told to ignore, and what it has never set.
+	if write.Wanted = wanted; write.Live != nil && len(args.OldInputs) > 0 {
+		if n.settings.ScaledByOthers() || wanted.Spec.Replicas == nil && tree.Get(old, "spec", "replicas").IsNull() {
+			wanted.Spec.Replicas = write.Live.Spec.Replicas
+		}
+		// An update of the whole network has set the live policy to Retain before it lowers a count.
+		if wanted.Spec.PersistentVolumeClaimRetentionPolicy == nil && !n.isUpdating() {
+			wanted.Spec.PersistentVolumeClaimRetentionPolicy = write.Live.Spec.PersistentVolumeClaimRetentionPolicy
+		}
+	}
+	return write, nil
+}
+
+// readSet goes by the first reading in a preview, which changes nothing.
+func (n *nodeNetwork) readSet(ctx context.Context, name string) (*appsv1.StatefulSet, map[string]*corev1.Pod, error) {
+	if n.ctx.DryRun() {
+		return n.live.Sets[name], n.live.Pods, nil
+	}
+	return n.client.SetAndPods(ctx, n.live.Namespace, name, render.InstanceSelector(n.settings.Name, n.instanceOf(name)))
+}
+
+func (n *nodeNetwork) instanceOf(set string) string {
+	for _, instance := range n.settings.Instances {
+		if instance.StatefulSet == set {
+			return instance.Name
+		}
+	}
+	return ""
+}
+
+// afterDepartures gives a preview's write the count that the rollout will have left by then.
+func (n *nodeNetwork) afterDepartures(write network.Write) network.Write {
+	at := slices.IndexFunc(n.report.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == write.Wanted.Name })
+	if n.ctx.DryRun() && at >= 0 && write.Live != nil {
+		write.Live = new(*write.Live)
+		write.Live.Spec.Replicas = new(int32(n.report.Shrinks[at].To))
+	}
+	return write
+}
+
+// mustNotBeWritten is true of an object whose step a hook will refuse, if the engine takes one: a StatefulSet with more nodes than
+// the program knows of, and a client Service that exists and may not be in the state. Only the engine knows whether it does.
+func (n *nodeNetwork) mustNotBeWritten(object render.Object) bool {
+	if ref := refOf(object); n.client != nil && ref.Kind == service {
+		return isPulumis(n.inventory.live[ref]) && !wasSaved(n.formerOutputs, ref) && !n.imports(ref)
+	}
+	return object.Kind == statefulSet && slices.Contains(n.report.ScaledUp, object.Name)
+}
+
+func (n *nodeNetwork) isUpdating() bool {
+	_, updating := n.server.pastOf(n.reporter.urn)
+	return updating
+}

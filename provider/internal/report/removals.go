@@ -1,0 +1,64 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+)
+
+// This file has the words for what would stop or go with a write or a deletion that is not the rollout's.
+
+// TakeBackCount gives the two ways out of a count that someone else has set.
+const TakeBackCount = `To leave it to them, set externallyManaged to ["spec.replicas"]. ` +
+	`To take it back, set the annotation ` + settings.PatchForceAnnotation + ` to "true" for one update.`
+
+// WouldStop says which nodes a write would stop outside the rollout, or nothing.
+func WouldStop(write network.Write) string {
+	stops, name := write.Stops(), write.Wanted.Name
+	switch {
+	case len(stops) == 0:
+		return ""
+	case write.Rolls():
+		return fmt.Sprintf("StatefulSet %s would be written with the update strategy RollingUpdate, so Kubernetes could restart %s outside the budget.\n"+
+			`Remove the transform or the hand edit that sets it, or set rollout.strategy to "kubernetes".`, name, List(stops))
+	case write.Live == nil:
+		return fmt.Sprintf("StatefulSet %s would adopt pods that it does not ask for, and Kubernetes would stop them at once: %s.\n"+
+			"Raise the instance's replicas so that it has them. A later update can lower that again, and they then leave in turn.", name, List(stops))
+	}
+	return fmt.Sprintf("StatefulSet %s would be written with fewer nodes than it has, and Kubernetes would stop them at once: %s.\n"+
+		"If a transform changes spec.replicas or spec.ordinals, use the instance's replicas instead. Otherwise someone else has raised spec.replicas. %s",
+		name, List(stops), TakeBackCount)
+}
+
+// WouldLoseClaims says whose claims a write would have Kubernetes delete, or nothing.
+func WouldLoseClaims(write network.Write) string {
+	nodes := write.LosesClaimsOf()
+	if len(nodes) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("StatefulSet %s would have the persistentVolumeClaimRetentionPolicy Delete, so Kubernetes would delete the claims of %s.\n"+
+		"Remove the transform that sets it, if there is one, and update the whole NodeNetwork.", write.Wanted.Name, List(nodes))
+}
+
+// RetainsClaims says that a retention policy is about to be undone.
+func RetainsClaims(sets []string) string {
+	return fmt.Sprintf("Someone has set the persistentVolumeClaimRetentionPolicy of %s to Delete. It is set back to Retain before a node leaves, so that the claims stay.", List(sets))
+}
+
+// ClaimsNotKept says that claims would go with an object, and that this could not be undone.
+func ClaimsNotKept(cause error) string {
+	return fmt.Sprintf("Kubernetes would delete claims along with their nodes or their owners, and that could not be turned off: %s\n"+
+		"Set each StatefulSet's persistentVolumeClaimRetentionPolicy to Retain, remove the claims' ownerReferences, and run this again.", sentence(cause.Error()))
+}
+
+// RunOn lists the StatefulSets of removed instances that protect or retainOnDelete keeps.
+func RunOn(sets []string) string {
+	return fmt.Sprintf("The program no longer has %s, whose nodes run on for as long as the NodeNetwork has protect or retainOnDelete. "+
+		"Without that option they leave in turn.", List(sets))
+}
+
+// LeftRunning lists the pods that a destroy could not reach, since they have no StatefulSet.
+func LeftRunning(namespace string, pods []string) string {
+	return fmt.Sprintf("These pods of the network have no StatefulSet, and run on: %s. Remove them with `kubectl delete pod --namespace %s`.", List(pods), namespace)
+}
