@@ -138,10 +138,18 @@ func (n *nodeNetwork) keep(ctx context.Context, ref drift.Ref) error {
 	// Nothing tells any more which of its values were secrets.
 	for _, path := range [][]string{{"spec"}, {"data"}, {"metadata", "labels"}, {"metadata", "annotations"}} {
 		if part := tree.Get(body, path...); !part.IsNull() {
-			body = tree.Set(body, part.WithSecret(true), path...)
+			body = tree.Set(body, withSecretLeaves(part), path...)
 		}
 	}
-	object.Body, n.inventory.live[ref], n.inUse = body.AsMap(), live, append(n.inUse, ref.String())
-	_, err = n.registerObject(object, n.nameOf(object), nil, append(options, n.safeguards(object))...)
+	object.Body, n.inventory.live[ref] = body.AsMap(), live
+	kept, err := n.registerObject(object, n.nameOf(object), nil, append(options, n.safeguards(object))...)
+	if err != nil {
+		return err
+	}
+	// A targeted update does not create one that the state lacks.
+	saved, err := savedMetadata(ctx, kept)
+	if saved != nil || n.ctx.DryRun() {
+		n.inUse = append(n.inUse, ref.String())
+	}
 	return err
 }

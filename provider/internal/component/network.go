@@ -256,7 +256,13 @@ func (n *nodeNetwork) apply(ctx context.Context, guard pulumi.Resource) (pulumi.
 // roll registers the Rollout, and then makes it safe for Pulumi to delete what the program lacks.
 func (n *nodeNetwork) roll(ctx context.Context, children []pulumi.Resource, sets []*child) (pulumi.Resource, error) {
 	// The engine takes whatever a skipped Rollout depended on for registered, and would refuse it afterwards as a duplicate.
-	if !n.isUpdating() {
+	if !n.isUpdating() && n.client != nil {
+		// Until their steps are over, the objects' hooks read the inventory, to which this adds.
+		for _, object := range n.inventory.children {
+			if _, err := savedMetadata(ctx, object.child); err != nil {
+				return nil, err
+			}
+		}
 		if err := n.keepWhatIsInUse(ctx); err != nil {
 			return nil, err
 		}

@@ -205,14 +205,15 @@ func (n *nodeNetwork) frozenPaths(set render.Object) []string {
 	if n.takeover.Adopts(refOf(set)) {
 		return []string{"*"}
 	}
-	paths := slices.Clone(n.settings.ExternallyManaged)
+	// Pulumi saves the live value of an ignored path as an input. The program never sets this one, so it must be ignored for good.
+	paths := append(slices.Clone(n.settings.ExternallyManaged), "spec.revisionHistoryLimit")
 	// A change to the claim templates would replace the StatefulSet. The rollout makes it anew around its pods instead.
 	if n.client == nil || n.live.Sets[set.Name] != nil {
 		paths = append(paths, "spec.volumeClaimTemplates")
 	}
 	// Only a transform can change these, and Pulumi would then delete the StatefulSet with all its pods.
 	if n.live.Sets[set.Name] != nil {
-		paths = append(paths, "metadata.name", "metadata.namespace", "spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.revisionHistoryLimit")
+		paths = append(paths, "metadata.name", "metadata.namespace", "spec.selector", "spec.serviceName", "spec.podManagementPolicy")
 	}
 	// The update will refuse another namespace, so the preview must not show a replacement for an unknown one.
 	if n.settings.Namespace.IsComputed() {

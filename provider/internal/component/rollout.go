@@ -87,7 +87,10 @@ func (n *nodeNetwork) registerRollout(ctx context.Context, after []pulumi.Resour
 	if err != nil {
 		return nil, err
 	}
-	spec := n.spec()
+	spec, shrinks := n.spec(), n.report.Shrinks
+	if !n.isUpdating() {
+		shrinks = nil // Only the Guard tells a removed instance from a StatefulSet that Pulumi has never had.
+	}
 	return n.registerOwn(ctx, rolloutType, pulumi.Map{
 		"spec":      toInput(encode(spec).WithSecret(n.hasSecretIdentity())),
 		"storage":   toInput(encode(spec.Storage).WithSecret(n.hasSecretIdentity())),
@@ -97,7 +100,7 @@ func (n *nodeNetwork) registerRollout(ctx context.Context, after []pulumi.Resour
 		"secrets":   secretList(n.reporter.secrets),
 		"network":   pulumi.String(n.reporter.urn),
 		"kept":      pulumi.Bool(n.isKept()),
-		"shrinks":   toInput(encode(n.report.Shrinks)),
+		"shrinks":   toInput(encode(shrinks)),
 		"objects":   pulumi.ToStringArray(n.objectNames()),
 		"restore":   secretList(restorations),
 		briefingKey: toInput(encode(found).WithSecret(true)),

@@ -59,3 +59,22 @@ func secretList[T any](list []T) pulumi.Input {
 func displayed(text string, secrets mask.Secrets) string {
 	return strings.ReplaceAll(secrets.Hide(text), "<{%", "<{ %")
 }
+
+// withSecretLeaves marks each text and number. The maps and lists stay plain, since transforms reach into them.
+func withSecretLeaves(value property.Value) property.Value {
+	switch {
+	case value.IsMap():
+		entries := value.AsMap().AsMap()
+		for key, entry := range entries {
+			entries[key] = withSecretLeaves(entry)
+		}
+		return property.New(entries)
+	case value.IsArray():
+		items := value.AsArray().AsSlice()
+		for i, item := range items {
+			items[i] = withSecretLeaves(item)
+		}
+		return property.New(items)
+	}
+	return value.WithSecret(value.IsString() || value.IsNumber())
+}

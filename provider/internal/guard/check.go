@@ -65,7 +65,7 @@ func Check(old, wanted Record, live *Live) Verdict {
 	}
 	if live != nil {
 		verdict.checkOwnership(existing, live)
-		verdict.checkRemovals(old, live)
+		verdict.checkDeletions(old, live)
 	} else {
 		existing = old.all()
 	}

@@ -1,8 +1,10 @@
 package guard
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -12,21 +14,28 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
-// checkRemovals refuses to remove an instance whose nodes could not leave in turn before Pulumi deletes its StatefulSet.
-func (v *Verdict) checkRemovals(old Record, live *Live) {
-	selector := labels.SelectorFromValidatedSet(render.Selector(old.Network))
+// checkDeletions refuses an update in which Pulumi could delete a StatefulSet before its nodes have left in turn.
+func (v *Verdict) checkDeletions(old Record, live *Live) {
+	marks := labels.Set(render.Selector(old.Network))
 	for _, name := range slices.Sorted(maps.Keys(old.Instances)) {
 		set := live.Old[old.Instances[name].StatefulSet]
-		if _, kept := v.Record.Instances[name]; kept || !hasNodes(set) || v.Record.Has(set.Name) || set.Annotations[settings.ReleasedAnnotation] == "true" {
+		if !hasNodes(set) || set.Annotations[settings.ReleasedAnnotation] == "true" || slices.Contains(live.Adopted, set.Name) {
 			continue
 		}
+		_, kept := v.Record.Instances[name]
+		removed, guarded := !kept && !v.Record.Has(set.Name), v.Record.Reach != nil
+		ifNotOurs := fmt.Sprintf("If it is someone else's by now, take it out of the stack with `pulumi state delete`, and run `kubectl annotate --namespace %s statefulset/%s %s=true`",
+			old.Namespace, set.Name, settings.ReleasedAnnotation)
 		switch {
-		case live.Protected:
+		case removed && live.Protected:
 			v.refuse("instances."+name, "cannot be removed while the NodeNetwork is protected. Put it back, or lift protect in an update of its own first")
-		case v.Record.Reach != nil && (!Manages(set) || !selector.Matches(labels.Set(set.Labels))):
-			v.refuse("instances."+name, "StatefulSet %s has lost this network's labels or annotations, so its nodes cannot leave in turn, and Pulumi would delete it with all of them. "+
-				"Put the instance back and run `pulumi up --refresh` first. If the StatefulSet is someone else's by now, take it out of the stack with `pulumi state delete`, "+
-				"and run `kubectl annotate --namespace %s statefulset/%[1]s %[3]s=true`", set.Name, old.Namespace, settings.ReleasedAnnotation)
+		// Every reading of the network goes by these labels.
+		case (removed && guarded || kept && isInstance(set, old.Network, name)) && !marks.AsSelectorPreValidated().Matches(labels.Set(set.Labels)):
+			v.refuse("instances."+name, "StatefulSet %s has lost this network's labels, so no update sees its nodes, and Pulumi could delete it with all of them. "+
+				"Run `kubectl label --overwrite --namespace %s statefulset/%[1]s %[3]s`. %s", set.Name, old.Namespace, strings.ReplaceAll(marks.String(), ",", " "), ifNotOurs)
+		case removed && guarded && !Manages(set):
+			v.refuse("instances."+name, "StatefulSet %s has lost the annotation %s, so its nodes cannot leave in turn, and Pulumi would delete it with all of them. "+
+				"Put the instance back and run `pulumi up --refresh` first. %s", set.Name, render.DigestAnnotation, ifNotOurs)
 		}
 	}
 }

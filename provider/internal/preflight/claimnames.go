@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -37,7 +39,7 @@ func (c *check) checkClaimNames(ctx context.Context) error {
 	for _, n := range gaining {
 		for _, volume := range c.volumesGainedBy(n) {
 			name := render.ClaimName(volume, n.Set.Name, n.Ordinal)
-			others := slices.DeleteFunc(append(slices.Clone(makers[volume+"-"+n.Set.Name]), formerSetOf(c.Live.Claims[name])), func(set string) bool {
+			others := slices.DeleteFunc(append(slices.Clone(makers[volume+"-"+n.Set.Name]), formerSetOf(c.Live.Claims[name], n.Set)), func(set string) bool {
 				return set == "" || set == n.Set.Name
 			})
 			if len(others) > 0 {
@@ -71,9 +73,9 @@ func isOfANetwork(claim *corev1.PersistentVolumeClaim) bool {
 	return claim != nil && claim.Labels[render.RoleLabel] == settings.NodeRole && claim.Labels[render.NetworkLabel] != ""
 }
 
-// formerSetOf names the StatefulSet that a claim was made for, where its labels tell. They do not under statefulSetName.
-func formerSetOf(claim *corev1.PersistentVolumeClaim) string {
-	if !isOfANetwork(claim) {
+// formerSetOf names the other StatefulSet that a claim was made for, where its labels tell. They do not under statefulSetName.
+func formerSetOf(claim *corev1.PersistentVolumeClaim, own *appsv1.StatefulSet) string {
+	if !isOfANetwork(claim) || labels.SelectorFromValidatedSet(own.Spec.Selector.MatchLabels).Matches(labels.Set(claim.Labels)) {
 		return ""
 	}
 	set := claim.Labels[render.NetworkLabel] + "-" + claim.Labels[render.InstanceLabel]

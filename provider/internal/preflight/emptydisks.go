@@ -46,7 +46,8 @@ func (c *check) checkEmptyDisks() {
 	case len(emptied) > 0:
 		c.Refusals = append(c.Refusals, fmt.Sprintf("storage: this edit would start every node on an empty disk, as another name for a volume or another subPath does. "+
 			"The data would stay behind on the claims of %s.\nUndo it, or make it for one instance at a time and let each sync. "+
-			"To copy the data instead, mount the new volume at another path first, and switch in a later update.", report.List(slices.Concat(emptied, leaving))))
+			"To copy the data instead, mount the new volume at another path first, and switch in a later update. "+
+			"If the nodes do not need that data, remove the old mount in one update and add the new one in the next.", report.List(slices.Concat(emptied, leaving))))
 	case len(leaving) > 0 && slices.ContainsFunc(c.plan.Nodes, c.isAdded):
 		c.Refusals = append(c.Refusals, fmt.Sprintf("instances: this edit adds nodes and keeps none that has a claim, as renaming every instance does. "+
 			"The data would stay behind on the claims of %s.\nAdd the new nodes first, let them sync, and remove the old ones in a later update.", report.List(leaving)))
@@ -65,7 +66,7 @@ func (c *check) volumesUnknown(set string) bool {
 type folder struct{ claim, subPath string }
 
 type mount struct {
-	path string
+	container, path string
 	folder
 }
 
@@ -102,10 +103,10 @@ func mountsOf(node network.Member) (mounts []mount) {
 	}
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		for _, m := range container.VolumeMounts {
-			mounts = append(mounts, mount{path.Clean(m.MountPath), folder{claims[m.Name], path.Clean(m.SubPath + m.SubPathExpr)}})
+			mounts = append(mounts, mount{container.Name, path.Clean(m.MountPath), folder{claims[m.Name], path.Clean(m.SubPath + m.SubPathExpr)}})
 		}
 		for _, device := range container.VolumeDevices {
-			mounts = append(mounts, mount{device.DevicePath, folder{claims[device.Name], "."}})
+			mounts = append(mounts, mount{container.Name, device.DevicePath, folder{claims[device.Name], "."}})
 		}
 	}
 	return mounts

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
@@ -60,5 +61,6 @@ func RunOn(sets []string) string {
 
 // LeftRunning lists the pods that a destroy could not reach, since they have no StatefulSet.
 func LeftRunning(namespace string, pods []string) string {
-	return fmt.Sprintf("These pods of the network have no StatefulSet, and run on: %s. Remove them with `kubectl delete pod --namespace %s`.", List(pods), namespace)
+	return fmt.Sprintf("These pods of the network have no StatefulSet, and run on: %s. Remove them with `kubectl delete pod --namespace %s %s`.",
+		List(pods), namespace, strings.Join(pods, " "))
 }

@@ -63,7 +63,7 @@ func TestADestroyAfterAKillLeavesNoPodAndNoSpareCopy(t *testing.T) {
 	kill()
 	claims := c.Claims()
 	c.Kubectl("run", "stray", "--image=node:1", "--labels="+nodes)
-	stack.AssertSays(t, s.Destroy("--refresh"), `no StatefulSet, and run on: stray\.`)
+	stack.AssertSays(t, s.Destroy("--refresh"), `no StatefulSet, and run on: stray\..*kubectl delete pod .* stray`)
 	c.Kubectl("delete", "pod", "stray")
 	c.AwaitReady(nodes, 0)
 	assert.Empty(t, secrets())

@@ -45,7 +45,7 @@ func anchors(page string) (all []string) {
 
 func TestEveryLinkLeadsToAPageAndAHeading(t *testing.T) {
 	var pages []string
-	for _, pattern := range []string{"README.md", "docs/*.md", "examples/README.md", "examples/*/README.md"} {
+	for _, pattern := range []string{"README.md", "CHANGELOG.md", "docs/*.md", "examples/README.md", "examples/*/README.md"} {
 		found, err := filepath.Glob(process.InRepository(pattern))
 		require.NoError(t, err)
 		require.NotEmpty(t, found, pattern)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
@@ -62,11 +63,12 @@ func TestATargetedUpdateNeitherAddsNorRemovesAnInstance(t *testing.T) {
 	s.Up(stack.Net(withB))
 	watch := c.Watch(nodes)
 
-	s.Up(stack.Net(ofA(1)), "--target", "**StatefulSet::net-b")
-	s.Up(stack.Net(ofA(1), pulumi.RetainOnDelete(true)), "--target", "**StatefulSet::net-b")
-	s.Up(stack.Net(ofA(1).With(`rollout: {strategy: kubernetes}`)), "--target", "**StatefulSet::net-b")
-	s.Up(stack.Net(ofA(1)), "--exclude", "**Guard::net")
-	assert.Empty(t, watch.Restarts())
+	for _, program := range []pulumi.RunFunc{stack.Net(ofA(1)), stack.Net(ofA(1), pulumi.RetainOnDelete(true)), stack.Net(ofA(1).With(`rollout: {strategy: kubernetes}`))} {
+		output := s.Up(program, "--target", "**StatefulSet::net-b")
+		require.Empty(t, watch.Restarts(), output)
+	}
+	output := s.Up(stack.Net(ofA(1)), "--exclude", "**Guard::net")
+	require.Empty(t, watch.Restarts(), output)
 
 	// Nothing would record it, and a later update would delete it with its pods.
 	stack.AssertSays(t, s.UpFails(stack.Net(withB.With(`instances: {c: {}}`)), "--target", "**StatefulSet::net-c"), `net-c is new.*--target-dependents`)
@@ -78,14 +80,33 @@ func TestATargetedUpdateNeitherAddsNorRemovesAnInstance(t *testing.T) {
 func TestAnInstanceWhoseStatefulSetHasLostItsMarksIsNotDeletedWithItsPods(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
 	s.Up(stack.Net(withB))
+	s.Up(stack.Net(withB.Set("labels.edition", "second")))
+	watch := c.Watch(nodes)
 	c.Kubectl("label", "statefulset/net-b", "network-")
 
-	s.AssertRefused(c, stack.Net(ofA(1)), `instances.b: StatefulSet net-b has lost this network's labels`, `--refresh`)
+	wayOut := `instances.b: StatefulSet net-b has lost this network's labels.*kubectl label --overwrite .* statefulset/net-b network=net role=node`
+	s.AssertRefused(c, stack.Net(ofA(1)), wayOut)
+	s.AssertRefused(c, stack.Net(withB), wayOut)
+	stack.AssertSays(t, s.UpFails(stack.Net(withB), "--refresh"), wayOut)
+	c.Kubectl("label", "--overwrite", "statefulset/net-b", "network=net", "role=node")
 
-	watch := c.Watch(nodes)
-	c.Kubectl("label", "statefulset/net-b", "network=net")
-	s.Up(stack.Net(ofA(1)))
+	c.Kubectl("annotate", "statefulset/net-b", render.DigestAnnotation+"-")
+	s.AssertRefused(c, stack.Net(ofA(1)), `instances.b: StatefulSet net-b has lost the annotation`, `--refresh`)
+	s.Up(stack.Net(withB.Set("labels.edition", "second")), "--refresh")
+	assert.Empty(t, watch.Restarts())
+
+	s.Up(stack.Net(ofA(1).Set("labels.edition", "second")))
 	assertLeftInTurn(t, watch, "net-b-2", "net-b-1", "net-b-0")
+}
+
+func TestAStatefulSetThatCannotBeReadIsNotTakenForChanged(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	edited := stack.Net(withB.Set("labels.edition", "second"))
+	s.Up(stack.Net(withB))
+	s.Up(edited)
+
+	c.Kubectl("delete", "statefulset/net-b")
+	assert.NotContains(t, s.Preview(edited), "replace")
 }
 
 // Each update replaces a resource beside the network, deleting it first, and edits the network.

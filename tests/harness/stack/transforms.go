@@ -12,12 +12,7 @@ func EachStatefulSet(edit func(spec pulumi.Map, options *pulumi.ResourceOptions)
 		if args.Type != "kubernetes:apps/v1:StatefulSet" {
 			return nil
 		}
-		// That of a removed instance is one secret.
-		spec, plain := args.Props["spec"].(pulumi.Map)
-		if !plain {
-			spec = pulumi.Map{}
-		}
-		edit(spec, &args.Opts)
+		edit(args.Props["spec"].(pulumi.Map), &args.Opts)
 		return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
 	}})
 }
