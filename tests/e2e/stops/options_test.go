@@ -99,14 +99,16 @@ func TestAnInstanceWhoseStatefulSetHasLostItsMarksIsNotDeletedWithItsPods(t *tes
 	assertLeftInTurn(t, watch, "net-b-2", "net-b-1", "net-b-0")
 }
 
-func TestAStatefulSetThatCannotBeReadIsNotTakenForChanged(t *testing.T) {
+func TestAStatefulSetThatWasDeletedAroundItsPodsIsNotReplaced(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
 	edited := stack.Net(withB.Set("labels.edition", "second"))
 	s.Up(stack.Net(withB))
 	s.Up(edited)
 
-	c.Kubectl("delete", "statefulset/net-b")
-	assert.NotContains(t, s.Preview(edited), "replace")
+	watch := c.Watch(nodes)
+	c.Kubectl("delete", "statefulset/net-b", "--cascade=orphan")
+	assert.NotContains(t, s.Up(edited), "replace")
+	assert.Empty(t, watch.Restarts())
 }
 
 // Each update replaces a resource beside the network, deleting it first, and edits the network.
