@@ -147,6 +147,24 @@ func outsideAddresses(live *corev1.Service) (addresses []string) {
 	return addresses
 }
 
+// isOwnService is true of a client Service that an update of this network has made, and that needs no takeOver to be imported.
+// An import would store a secret as plain text, and cannot go with a replacement.
+func (n *nodeNetwork) isOwnService(ref drift.Ref) bool {
+	if n.client == nil {
+		return false
+	}
+	live, at := n.inventory.live[ref], slices.IndexFunc(n.objects.Services, func(object render.Object) bool { return refOf(object) == ref })
+	if at < 0 || !isPulumis(live) || !n.mayHaveRendered(ref, live) || n.mayReplace(ref) {
+		return false
+	}
+	past, _ := n.server.pastOf(n.reporter.urn)
+	secrets, hasSecret := n.voice(past).secrets, property.New(n.objects.Services[at].Body).HasSecrets()
+	walk(encode(live), false, func(value property.Value, _ bool) {
+		hasSecret = hasSecret || secrets.Hide(textOf(value)) != textOf(value)
+	})
+	return !hasSecret
+}
+
 // sparingService stands where the provider is about to create a client Service. One that exists is never deleted to make way.
 func (n *nodeNetwork) sparingService(ctx context.Context) ([]*pulumi.ResourceHook, error) {
 	return n.inventory.hook(" spare", true, func(ref drift.Ref, _ *pulumi.ResourceHookArgs) error {
@@ -158,7 +176,7 @@ func (n *nodeNetwork) sparingService(ctx context.Context) ([]*pulumi.ResourceHoo
 			return errOverItself(ref)
 		}
 		return refusal(fmt.Errorf("services: %s exists and is not in Pulumi's state, as after retainOnDelete or a killed update. Creating it again would lose its address.\n"+
-			"To adopt it, set takeOver to true. To give the address up, run `kubectl delete service --namespace %s %s`", ref, n.live.Namespace, ref.Name))
+			"To adopt it, set takeOver to true: Pulumi then reads any secret in it as plain text. To give the address up, run `kubectl delete service --namespace %s %s`", ref, n.live.Namespace, ref.Name))
 	})
 }
 

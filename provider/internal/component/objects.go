@@ -87,7 +87,7 @@ func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource
 	addSets(n.objects, false)
 	for _, object := range n.objects.Services {
 		if !n.mustNotBeWritten(object) {
-			add(object, n.nameOf(object), guarded, n.keepingAddress(object))
+			add(n.skippingImportsDryRun(object), n.nameOf(object), guarded, n.keepingAddress(object))
 		}
 	}
 	if err != nil {

@@ -40,9 +40,7 @@ func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err
 	var clearErr, prepareErr, adoptErr, writeErr, serviceErr error
 	hooks.checkWrite, writeErr = n.checkingWrites(ctx)
 	hooks.spareService, serviceErr = n.sparingService(ctx)
-	if n.settings.TakeOver {
-		hooks.adopt, adoptErr = n.adopting(ctx)
-	}
+	hooks.adopt, adoptErr = n.adopting(ctx)
 	hooks.clear, clearErr = n.inventory.clearingTheWay(ctx, func(ref drift.Ref) standing { return n.standingOf(ref, n.formerOutputs) })
 	hooks.prepare, prepareErr = n.inventory.preparing(ctx)
 	if slices.ContainsFunc(slices.Collect(maps.Values(n.live.Sets)), guard.Manages) {

@@ -50,10 +50,21 @@ func (n *nodeNetwork) skipDryRuns() {
 	}
 }
 
+// skippingImportsDryRun is skipDryRuns for a Service of the network's own, whose fields an earlier field manager of the provider's has.
+func (n *nodeNetwork) skippingImportsDryRun(object render.Object) render.Object {
+	if ref := refOf(object); n.ctx.DryRun() && n.imports(ref) && !n.takeover.Adopts(ref) && n.inventory.live[ref] != nil && !drift.NeverApplied(n.inventory.live[ref]) {
+		object.Body = withAnUnknown(property.New(object.Body)).AsMap()
+	}
+	return object
+}
+
 // imports says whether Pulumi is to import an object. It passes over that option where its state has the object already,
 // as it may after a kill. A refresh and a destroy have not checked the Guard, and import nothing.
 func (n *nodeNetwork) imports(ref drift.Ref) bool {
-	return n.isUpdating() && n.takeover.Exists(ref) && (n.takeover.Adopts(ref) || !wasSaved(n.formerOutputs, ref))
+	if n.takeover.Exists(ref) {
+		return n.isUpdating() && (n.takeover.Adopts(ref) || !wasSaved(n.formerOutputs, ref))
+	}
+	return n.isUpdating() && ref.Kind == service && !wasSaved(n.formerOutputs, ref) && n.isOwnService(ref)
 }
 
 // isFilesInTheWay is true of files that `render`, or a stack that has released them, has made. They cannot change, so they are made anew.
@@ -80,6 +91,8 @@ func (n *nodeNetwork) adopting(ctx context.Context) ([]*pulumi.ResourceHook, err
 		switch live := n.inventory.live[ref]; {
 		case n.takeover.Exists(ref):
 			return n.takeover.HandOver(ctx, ref)
+		case ref.Kind == service:
+			return n.client.Adopt(ctx, n.live.Namespace, ref, render.Selector(n.settings.Name))
 		case ref.Kind != statefulSet && live != nil:
 			return n.client.Disown(ctx, n.live.Namespace, ref, live.GetUID())
 		}

@@ -70,20 +70,47 @@ func TestAServiceKeepsItsAddressOrThePreviewSaysThatItGoes(t *testing.T) {
 	stack.AssertSays(t, s.Preview(stack.Net(balanced.With(`services: null`))), `no longer has Service net-rpc. Its address 203.0.113.10 goes`)
 }
 
-func TestARetainedServiceThatComesBackIsNeverDeleted(t *testing.T) {
+func retaining(inputs stack.Inputs) pulumi.RunFunc {
+	return stack.Net(inputs, pulumi.RetainOnDelete(true))
+}
+
+func TestARetainedServiceThatComesBackIsAdopted(t *testing.T) {
+	for _, upserting := range []bool{false, true} {
+		t.Run(fmt.Sprint("created as before 4.29: ", upserting), func(t *testing.T) {
+			c, s := stack.OnOwnCluster(t)
+			if upserting {
+				s.Env = append(s.Env, "KUBECONFIG="+c.Direct())
+			}
+			s.Up(retaining(balanced.With(`labels: {team: first, old: label}`)))
+			s.Up(retaining(balanced.With(`services: null`)))
+			before, back := fieldOf(c, ".metadata.uid")+fieldOf(c, ".spec"), balanced.With(`labels: {team: chain}`)
+
+			s.Preview(retaining(back))
+			s.Up(retaining(back))
+			s.ExpectNoChanges(retaining(back))
+			assert.Equal(t, before, fieldOf(c, ".metadata.uid")+fieldOf(c, ".spec"))
+			assert.Equal(t, "chain", fieldOf(c, ".metadata.labels.team"))
+			assert.Empty(t, fieldOf(c, ".metadata.labels.old"))
+
+			s.Up(retaining(withService(`{type: LoadBalancer, ports: [{port: 81}]}`)))
+			assert.Equal(t, "81", fieldOf(c, ".spec.ports[*].port"))
+		})
+	}
+}
+
+func TestARetainedServiceWithASecretIsNeitherImportedUnaskedNorDeleted(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
-	retaining := func(inputs stack.Inputs) pulumi.RunFunc { return stack.Net(inputs, pulumi.RetainOnDelete(true)) }
-	s.Up(retaining(balanced))
+	inputs := balanced.Set("services.rpc.annotations.key", pulumi.ToSecret("hunter2"))
+	s.Up(retaining(inputs))
 	s.Up(retaining(balanced.With(`services: null`)))
-	before, back := fieldOf(c, ".metadata.uid")+fieldOf(c, ".spec"), balanced.With(`labels: {team: chain}`)
+	uid := fieldOf(c, ".metadata.uid")
 
 	for range 2 {
-		s.AssertRefused(c, retaining(back), `Service net-rpc exists and is not in Pulumi's state`, `takeOver`)
+		s.AssertRefused(c, retaining(inputs), `Service net-rpc exists and is not in Pulumi's state`, `takeOver`)
 	}
-	s.Up(retaining(back.With(`takeOver: true`)))
-	s.ExpectNoChanges(retaining(back))
-	assert.Equal(t, before, fieldOf(c, ".metadata.uid")+fieldOf(c, ".spec"))
-	assert.Equal(t, "chain", fieldOf(c, ".metadata.labels.team"))
+	assert.NotContains(t, s.EveryState(), "hunter2")
+	s.Up(retaining(inputs.With(`takeOver: true`)))
+	assert.Equal(t, uid, fieldOf(c, ".metadata.uid"))
 }
 
 func TestAServiceWhoseDeletionHasFailedCanComeBack(t *testing.T) {

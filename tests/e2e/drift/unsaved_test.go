@@ -1,14 +1,17 @@
 package drift_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
-	"path"
+	"slices"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
@@ -94,30 +97,42 @@ func TestWhatAnUnsavedUpdateHasMadeIsListedOrTakenOver(t *testing.T) {
 func TestAKillBetweenMakingAnObjectAndSavingItIsNoDeadEnd(t *testing.T) {
 	t.Parallel()
 	c := cluster.Shared(t, nil)
-	var unanswered atomic.Value
+	var unanswered atomic.Pointer[[]string]
 	s := stack.New(t, stack.Options{Kubeconfig: c.Intercept(func(reply http.ResponseWriter, request *http.Request, forward http.Handler) {
-		if request.Method != http.MethodPost || path.Base(request.URL.Path) != unanswered.Load() || request.URL.Query().Has("dryRun") {
+		if request.Method != http.MethodPost || request.URL.Query().Has("dryRun") {
 			forward.ServeHTTP(reply, request)
 			return
 		}
-		forward.ServeHTTP(httptest.NewRecorder(), request)
-		<-request.Context().Done()
+		answer, made := httptest.NewRecorder(), metav1.PartialObjectMetadata{}
+		request.Header.Del("Accept-Encoding")
+		forward.ServeHTTP(answer, request)
+		if json.Unmarshal(answer.Body.Bytes(), &made) == nil && slices.Contains(*unanswered.Load(), made.Kind+"/"+made.Name) {
+			<-request.Context().Done()
+			return
+		}
+		maps.Copy(reply.Header(), answer.Header())
+		reply.WriteHeader(answer.Code)
+		_, _ = answer.Body.WriteTo(reply)
 	})})
 	program := stack.Net(stack.WithServices().With(`instances: {b: null, c: null}`))
 
-	for _, object := range []string{"services/net-nodes", "statefulsets/net-a"} {
-		unanswered.Store(path.Dir(object))
+	for _, objects := range [][]string{{"Service/net-nodes"}, {"StatefulSet/net-a", "Service/net-rpc"}} {
+		unanswered.Store(&objects)
 		update := s.StartUp(program)
-		update.Await(c, object, func() bool { return c.Kubectl("get", object, "--ignore-not-found", "-o", "name") != "" })
+		for _, object := range objects {
+			update.Await(c, object, func() bool { return c.Kubectl("get", object, "--ignore-not-found", "-o", "name") != "" })
+		}
 		update.Kill()
 		s.Pulumi("cancel", "--yes")
 	}
 	c.AwaitReady(nodes, 1)
 	watch := c.Watch(nodes)
-	unanswered.Store("none")
+	unanswered.Store(&[]string{})
+	address := c.Kubectl("get", "service/net-rpc", "-o", "jsonpath={.metadata.uid} {.spec.clusterIP}")
 
 	s.Up(program)
 	s.ExpectNoChanges(program)
+	assert.Equal(t, address, c.Kubectl("get", "service/net-rpc", "-o", "jsonpath={.metadata.uid} {.spec.clusterIP}"))
 	assert.Empty(t, watch.Restarts())
 }
 

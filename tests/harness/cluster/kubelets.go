@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"text/template"
 
@@ -15,6 +16,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
 )
 
 // Images that never turn Ready, as a pod's first container. Every other image works.
@@ -102,7 +105,8 @@ func (c *Cluster) startKubelets(options Options) {
 	for name, script := range options.Commands {
 		require.NoError(c.t, os.WriteFile(c.path(filepath.Join(commandFolder, name)), []byte("#!/bin/sh\n"+script), 0o700))
 	}
-	c.run("kwok",
+	// KWOK 0.8 now and then dies of a data race as it prepares its stages. It keeps no state, so it gets a second start.
+	c.start("kwok", exec.Command("sh", "-c", `"$0" "$@" || exec "$0" "$@"`, process.Tool(c.t, "kwok"),
 		"--kubeconfig="+c.credentials.harnessKubeconfig,
 		"--config="+c.write("stages.yaml", config.Bytes()),
 		"--manage-nodes-with-label-selector=!"+deadLabel+",!"+realLabel,
@@ -112,7 +116,7 @@ func (c *Cluster) startKubelets(options Options) {
 		"--node-lease-duration-seconds=0",
 		"--cidr=10.128.0.1/12",
 		"--node-ip=10.0.0.1",
-	)
+	))
 	// It listens only once its controllers run.
 	c.Await("KWOK", func() bool {
 		connection, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", c.kwokPort))
