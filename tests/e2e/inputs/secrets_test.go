@@ -145,3 +145,19 @@ func TestASecretStaysOneAfterTheProgramHasDroppedIt(t *testing.T) {
 		})
 	}
 }
+
+// Pulumi stores that body only if a killed update has left the object out of the state. A transform sees it every time.
+func TestARemovedInstanceThatIsKeptIsRegisteredAsSecret(t *testing.T) {
+	_, s := stack.OnSharedCluster(t)
+	plain := stack.ThreeNodes().With(`instances: {b: null, c: null}`)
+	s.Up(stack.Net(plain.Set("instances.b.image", marked("image"))))
+
+	var secret atomic.Int32
+	s.Up(stack.Net(plain, pulumi.RetainOnDelete(true), stack.EachStatefulSet(func(spec pulumi.Map, _ *pulumi.ResourceOptions) {
+		pod := spec["template"].(pulumi.Map)["spec"].(pulumi.Map)
+		if image, ok := pod["containers"].(pulumi.Array)[0].(pulumi.Map)["image"].(pulumi.Output); ok && pulumi.IsSecret(image) {
+			secret.Add(1)
+		}
+	})))
+	assert.EqualValues(t, 1, secret.Load())
+}
