@@ -84,7 +84,7 @@ bench: GOGC :=
 bench: GOMEMLIMIT :=
 bench: tools build typescript
 	@tools/install.sh terraform guest redis
-	go test -run '^$$' -bench . ./provider/internal/placement ./provider/internal/render
+	go test -run '^$$' -bench . ./provider/internal/engine/placement ./provider/internal/inputs/render
 	cd tests && go test -run '^$$' -bench . -benchtime 1x -timeout 60m -p 1 ./bench ./real
 
 dist: node_modules/.package-lock.json

@@ -8,8 +8,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 )
 
 // Mocks answers NodeNetwork, SpreadDeployment and getNodes for pulumi.WithMocks, and keeps what they render.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree/treetest"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree/treetest"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/nodenetworktest"
 )
 

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 )
 
 // Objects is what one component renders, by object name. Secrets are revealed, and unknowns are zero values.

@@ -8,9 +8,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // The tokens by which mocks know the package's resources and its function.
@@ -62,7 +63,7 @@ func constructNetwork(name string, inputs property.Map) (*Objects, tree.Fields, 
 	return objects, tree.Fields{
 		"network":      property.New(network.Name),
 		"namespace":    network.Namespace,
-		"selector":     tree.Strings(render.Selector(network.Name)),
+		"selector":     tree.Strings(naming.Selector(network.Name)),
 		"statefulSets": tree.Strings(statefulSets),
 		"nodes":        render.Nodes(network),
 		"endpoints":    tree.Map(endpoints),
@@ -79,7 +80,7 @@ func constructDeployment(name string, inputs property.Map) (*Objects, tree.Field
 	return objects, tree.Fields{
 		"name":      property.New(deployment.Name),
 		"namespace": orDefault(deployment.Namespace),
-		"selector":  tree.Strings(render.DeploymentSelector(deployment.Name)),
+		"selector":  tree.Strings(naming.DeploymentSelector(deployment.Name)),
 	}, err
 }
 

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
 )
 
 // ErrNoRight means that the account or a webhook does not allow a check, which therefore shows nothing.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // WithHeadless returns a client for a network whose headless Service has a name of its own. Empty stands for the default.
@@ -32,7 +32,7 @@ func (c *Client) FindHeadless(ctx context.Context, namespace, network string) (*
 			return nil, err
 		}
 		for _, set := range sets.Items {
-			if set.Annotations[settings.DigestAnnotation] != "" {
+			if set.Annotations[naming.DigestAnnotation] != "" {
 				return c.WithHeadless(set.Spec.ServiceName), nil
 			}
 		}
@@ -50,12 +50,12 @@ func (c *Client) FindHeadless(ctx context.Context, namespace, network string) (*
 }
 
 func (c *Client) headlessOf(network string) string {
-	return cmp.Or(c.headless, settings.HeadlessService(network))
+	return cmp.Or(c.headless, naming.HeadlessService(network))
 }
 
 // Record writes a network's journal.
 func (c *Client) Record(ctx context.Context, namespace, name string, journal network.Journal) error {
-	return c.annotateHeadless(ctx, namespace, name, settings.JournalAnnotation, new(journal.String()))
+	return c.annotateHeadless(ctx, namespace, name, naming.JournalAnnotation, new(journal.String()))
 }
 
 // annotateHeadless removes the annotation for nil.

@@ -16,8 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // This file has the requests by which a StatefulSet is made anew around its pods. While it is gone, a Secret holds its spare copy,
@@ -25,16 +24,16 @@ import (
 
 const spareKey = "statefulset.json"
 
-func spareName(network string) string { return settings.HeadlessService(network) + "-spare" }
+func spareName(network string) string { return naming.HeadlessService(network) + "-spare" }
 
 func refTo(set *appsv1.StatefulSet) drift.Ref { return drift.Ref{Kind: "StatefulSet", Name: set.Name} }
 
 // NoteRemaking sets network.Snapshot.Remaking, or clears it.
 func (c *Client) NoteRemaking(ctx context.Context, namespace, network, set string) error {
 	if set == "" {
-		return c.annotateHeadless(ctx, namespace, network, settings.RemakingAnnotation, nil)
+		return c.annotateHeadless(ctx, namespace, network, naming.RemakingAnnotation, nil)
 	}
-	return c.annotateHeadless(ctx, namespace, network, settings.RemakingAnnotation, &set)
+	return c.annotateHeadless(ctx, namespace, network, naming.RemakingAnnotation, &set)
 }
 
 // StatefulSet returns nil for one that does not exist.
@@ -60,11 +59,11 @@ func (c *Client) SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv
 	if err != nil {
 		return nil, err
 	}
-	network := set.Labels[render.NetworkLabel]
+	network := set.Labels[naming.NetworkLabel]
 	if err := c.DropSpare(ctx, set.Namespace, network); err != nil {
 		return nil, err
 	}
-	spare := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spareName(network)}, Type: settings.RemakingAnnotation, Data: map[string][]byte{spareKey: text}}
+	spare := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spareName(network)}, Type: naming.RemakingAnnotation, Data: map[string][]byte{spareKey: text}}
 	if _, err := c.api.CoreV1().Secrets(set.Namespace).Create(ctx, spare, metav1.CreateOptions{FieldManager: FieldManager}); err != nil {
 		return nil, err
 	}
@@ -89,7 +88,7 @@ func (c *Client) spare(ctx context.Context, namespace, network string) (*corev1.
 	switch spare, err := c.api.CoreV1().Secrets(namespace).Get(ctx, spareName(network), metav1.GetOptions{}); {
 	case err != nil && !apierrors.IsNotFound(err):
 		return nil, err
-	case err == nil && spare.Type == settings.RemakingAnnotation:
+	case err == nil && spare.Type == naming.RemakingAnnotation:
 		return spare, nil
 	}
 	return nil, nil
@@ -139,9 +138,9 @@ func (c *Client) TryRemake(ctx context.Context, remade *appsv1.StatefulSet) erro
 
 // CreateFromSpare creates the spare copy, with the claim templates and the annotations of remade.
 func (c *Client) CreateFromSpare(ctx context.Context, remade *appsv1.StatefulSet) error {
-	spare, err := c.spare(ctx, remade.Namespace, remade.Labels[render.NetworkLabel])
+	spare, err := c.spare(ctx, remade.Namespace, remade.Labels[naming.NetworkLabel])
 	if spare == nil {
-		return errors.Join(err, fmt.Errorf("the copy in Secret %s cannot be read", spareName(remade.Labels[render.NetworkLabel])))
+		return errors.Join(err, fmt.Errorf("the copy in Secret %s cannot be read", spareName(remade.Labels[naming.NetworkLabel])))
 	}
 	old := &unstructured.Unstructured{}
 	if err := old.UnmarshalJSON(spare.Data[spareKey]); err != nil {

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Neighbours are a namespace's objects by name, whoever made them, with their managedFields.
@@ -111,7 +111,7 @@ func (c *Client) Adopt(ctx context.Context, namespace string, ref drift.Ref, lab
 			} `json:"metadata"`
 		}
 		patch.Metadata.ResourceVersion, patch.Metadata.Labels = live.GetResourceVersion(), labels
-		patch.Metadata.Annotations = map[string]*string{settings.ReleasedAnnotation: nil, corev1.LastAppliedConfigAnnotation: nil}
+		patch.Metadata.Annotations = map[string]*string{naming.ReleasedAnnotation: nil, corev1.LastAppliedConfigAnnotation: nil}
 		if patch.Metadata.ManagedFields, err = drift.Adopted(live); err != nil {
 			return err
 		}

@@ -13,10 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // view is a group of mirrors that are read together.
@@ -110,7 +109,7 @@ func (c *Client) networkView(namespace, name string) (view, View[network.Snapsho
 		}
 		live := network.Snapshot{Name: name, Namespace: namespace, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal, Pulls: pulls.byName()}
 		if parsed != nil {
-			live.Remaking = parsed.Annotations[settings.RemakingAnnotation]
+			live.Remaking = parsed.Annotations[naming.RemakingAnnotation]
 		}
 		return live, cmp.Or(broken, mirrors.err(), damage)
 	}
@@ -156,7 +155,7 @@ func (c *Client) classMirror() *mirror[*storagev1.StorageClass] {
 }
 
 func ofNetwork(name string) metav1.ListOptions {
-	return metav1.ListOptions{LabelSelector: labels.FormatLabels(render.Selector(name))}
+	return metav1.ListOptions{LabelSelector: labels.FormatLabels(naming.Selector(name))}
 }
 
 func named(name string) metav1.ListOptions {

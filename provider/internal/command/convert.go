@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/manifest"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/manifest"
 )
 
 // Convert prints the inputs that the objects come to in the one file that args may name, or else in stdin.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/manifest"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/manifest"
 )
 
 // Render prints the objects of the inputs in the one file that args may name, or else in stdin.

@@ -18,9 +18,9 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/evidence"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 

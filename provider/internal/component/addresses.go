@@ -15,10 +15,10 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // This file looks after the client Services' addresses. The provider deletes a Service whose clusterIP changes, and only then creates

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 )
 
 // reconsider checks again, if the Guard's past has proved the first check wrong. A StatefulSet that the program lacks may be one that
@@ -74,7 +74,7 @@ func (n *nodeNetwork) seeOff(ctx context.Context) (render.Objects, error) {
 			voice.Warn(warning)
 		}
 		spec := n.spec()
-		end, err = rollout.SeeOff(ctx, rollout.Job{
+		end, err = update.SeeOff(ctx, update.Job{
 			Spec: spec, Shrinks: n.report.Shrinks, Restorations: audit.restorations, Began: past.began, Owner: string(n.reporter.urn),
 			Settled: spec.SettledIn(n.live), Cluster: n.client, Clock: cluster.WallClock{}, Secrets: voice.secrets, Reporter: voice,
 		}, n.report.Applied)

@@ -10,9 +10,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 func constructDeployment(ctx context.Context, c *component) (pulumi.Map, error) {
@@ -59,7 +60,7 @@ func constructDeployment(ctx context.Context, c *component) (pulumi.Map, error) 
 	return dependingOn(children, pulumi.Map{
 		"name":      pulumi.String(deployment.Name),
 		"namespace": toInput(deployment.Namespace),
-		"selector":  pulumi.ToStringMap(render.DeploymentSelector(deployment.Name)),
+		"selector":  pulumi.ToStringMap(naming.DeploymentSelector(deployment.Name)),
 	}), nil
 }
 
@@ -72,7 +73,7 @@ func (c *component) inspectDeployment(ctx context.Context, deployment settings.D
 	if err != nil {
 		return nil, err
 	}
-	live := c.newInventory(client, deployment.Namespace.AsString(), render.DeploymentSelector(deployment.Name))
+	live := c.newInventory(client, deployment.Namespace.AsString(), naming.DeploymentSelector(deployment.Name))
 	denied, err := live.list(ctx, live.kindsOf(objects)...)
 	if err != nil {
 		return nil, err

@@ -16,12 +16,11 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // This file is what happens around the deletion of a whole network. The Rollout goes before every object, and the Guard after them.
@@ -38,7 +37,7 @@ func (s *server) deleteRollout(ctx context.Context, req *pulumirpc.DeleteRequest
 	for _, set := range inputs.Spec.Sets {
 		for volume := range set.Sizes {
 			for ordinal := range set.Replicas {
-				claims = append(claims, render.ClaimName(volume, set.Name, ordinal))
+				claims = append(claims, naming.ClaimName(volume, set.Name, ordinal))
 			}
 		}
 	}
@@ -53,7 +52,7 @@ func (s *server) deleteRollout(ctx context.Context, req *pulumirpc.DeleteRequest
 	}
 	var objects []drift.Ref
 	for _, name := range slices.Sorted(maps.Keys(live.Sets)) {
-		if guard.Manages(live.Sets[name]) {
+		if network.Manages(live.Sets[name]) {
 			objects = append(objects, drift.Ref{Kind: statefulSet, Name: name})
 		}
 	}
@@ -62,7 +61,7 @@ func (s *server) deleteRollout(ctx context.Context, req *pulumirpc.DeleteRequest
 			objects = append(objects, drift.Ref{Kind: kind, Name: name})
 		}
 	}
-	if err := rollout.KeepClaims(ctx, rollout.Job{Spec: inputs.Spec, Cluster: client, Clock: cluster.WallClock{}}, live, objects); err != nil {
+	if err := update.KeepClaims(ctx, update.Job{Spec: inputs.Spec, Cluster: client, Clock: cluster.WallClock{}}, live, objects); err != nil {
 		return errors.New(displayed(err.Error(), voice.secrets))
 	}
 	if len(claims) > 0 {
@@ -94,7 +93,7 @@ func (s *server) deleteGuard(ctx context.Context, req *pulumirpc.DeleteRequest) 
 // deleteOrphans deletes the spare copy of a StatefulSet that was being created again, and its pods. It names any other pod with no owner.
 func deleteOrphans(ctx context.Context, client *cluster.Client, record guard.Record) (left []string, err error) {
 	// A Guard can also be deleted by --replace, while its network runs.
-	headless := drift.Ref{Kind: service, Name: cmp.Or(record.Headless, settings.HeadlessService(record.Network))}
+	headless := drift.Ref{Kind: service, Name: cmp.Or(record.Headless, naming.HeadlessService(record.Network))}
 	if live, err := client.Object(ctx, record.Namespace, headless); err != nil || live != nil && live.GetDeletionTimestamp() == nil {
 		return nil, err
 	}

@@ -17,10 +17,12 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // guardInputs are a Guard's inputs. A component cannot read its own past, but a resource's Check gets its old
@@ -79,7 +81,7 @@ func (s *server) pastOf(network resource.URN) (past, bool) {
 // and a destroy, which make no Check, tell of no restart.
 type briefing struct {
 	URN resource.URN `json:"urn"`
-	// Owner is network.Journal.Owner, and Settled is preflight.Report.Settled.
+	// Owner is network.Journal.Owner, and Settled is checks.Report.Settled.
 	Owner    resource.URN `json:"owner"`
 	Settled  bool         `json:"settled"`
 	Health   string       `json:"health"`
@@ -96,7 +98,7 @@ type briefing struct {
 	Protected bool `json:"protected"`
 	// Removed names the StatefulSets that the cluster has and the program lacks.
 	Removed []string `json:"removed"`
-	// These three are those of preflight.Report, network.Snapshot and guard.Record.
+	// These three are those of checks.Report, network.Snapshot and guard.Record.
 	Remade   []string     `json:"remade"`
 	SetAside bool         `json:"setAside"`
 	Reach    *guard.Reach `json:"reach"`
@@ -118,7 +120,7 @@ func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error
 		briefingKey: toInput(encode(brief).WithSecret(true)),
 		"secrets":   secretList(n.reporter.secrets),
 		"objects":   pulumi.ToStringArray(n.objectNames()),
-		"record":    toInput(encode(guard.RecordOf(n.settings)).WithSecret(n.hasSecretIdentity())),
+		"record":    toInput(encode(specs.RecordOf(n.settings)).WithSecret(n.hasSecretIdentity())),
 		"cluster":   n.connection(),
 		"rendering": pulumi.Bool(n.target.Directory != ""),
 	}, nil)
@@ -242,7 +244,7 @@ func readGuarded(ctx context.Context, connection cluster.Connection, old, wanted
 	}
 	// An update has waited for these to go, so only a preview meets them.
 	maps.DeleteFunc(live.New, func(_ string, set *appsv1.StatefulSet) bool {
-		return set.DeletionTimestamp != nil && guard.Manages(set) && set.Labels[render.NetworkLabel] == wanted.Network
+		return set.DeletionTimestamp != nil && network.Manages(set) && set.Labels[naming.NetworkLabel] == wanted.Network
 	})
 	if setAside {
 		spare, err := client.Spare(ctx, wanted.Namespace, wanted.Network)

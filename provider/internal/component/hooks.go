@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/preflight"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // This file holds what has to happen just before one of the Kubernetes provider's steps. Only the engine knows which
@@ -95,7 +95,7 @@ func (v *inventory) preparing(ctx context.Context) ([]*pulumi.ResourceHook, erro
 		if v.live[ref] == nil {
 			return v.remake(ctx, saved)
 		}
-		if set, ok := v.live[ref].(*appsv1.StatefulSet); ok && preflight.FreshlyStamped(set) {
+		if set, ok := v.live[ref].(*appsv1.StatefulSet); ok && checks.FreshlyStamped(set) {
 			if err := v.client.KeepRestartStamp(ctx, set); err != nil {
 				return err
 			}
@@ -132,7 +132,7 @@ func (v *inventory) remake(ctx context.Context, saved drift.Saved) error {
 func (v *inventory) needsPreparing(object render.Object) bool {
 	live := v.live[refOf(object)]
 	set, isSet := live.(*appsv1.StatefulSet)
-	return isSet && preflight.FreshlyStamped(set) || hasAccount(live) && !namesAccount(object.Body)
+	return isSet && checks.FreshlyStamped(set) || hasAccount(live) && !namesAccount(object.Body)
 }
 
 func namesAccount(object property.Map) bool {

@@ -12,12 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // keepWhatIsInUse registers the objects that the program no longer has and that a node still needs. Pulumi deletes whatever
@@ -97,7 +97,7 @@ func (n *nodeNetwork) removedSets(live network.Snapshot) (names []string) {
 		wanted[instance.StatefulSet] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(live.Sets)) {
-		if set := live.Sets[name]; !wanted[name] && guard.Manages(set) && set.DeletionTimestamp == nil {
+		if set := live.Sets[name]; !wanted[name] && network.Manages(set) && set.DeletionTimestamp == nil {
 			names = append(names, name)
 		}
 	}
@@ -113,7 +113,7 @@ func (n *nodeNetwork) mustStay(live network.Snapshot, set drift.Ref) bool {
 }
 
 func (n *nodeNetwork) isSurplus(node string) bool {
-	set, ordinal, _ := guard.SplitOrdinal(node)
+	set, ordinal, _ := naming.SplitOrdinal(node)
 	return slices.ContainsFunc(n.report.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == set && ordinal >= shrink.To })
 }
 
@@ -123,7 +123,7 @@ func (n *nodeNetwork) keep(ctx context.Context, ref drift.Ref) error {
 	if err != nil {
 		return unreachable(err)
 	}
-	if live == nil || live.GetDeletionTimestamp() != nil || ref.Kind != statefulSet && !isPulumis(live) || live.GetLabels()[render.NetworkLabel] != n.settings.Name {
+	if live == nil || live.GetDeletionTimestamp() != nil || ref.Kind != statefulSet && !isPulumis(live) || live.GetLabels()[naming.NetworkLabel] != n.settings.Name {
 		return nil
 	}
 	object := render.Object{APIVersion: live.GetAPIVersion(), Kind: ref.Kind, Name: ref.Name}
@@ -131,7 +131,7 @@ func (n *nodeNetwork) keep(ctx context.Context, ref drift.Ref) error {
 	options := []pulumi.ResourceOption{pulumi.IgnoreChanges([]string{"*"})}
 	switch ref.Kind {
 	case statefulSet:
-		object.Instance = live.GetLabels()[render.InstanceLabel]
+		object.Instance = live.GetLabels()[naming.InstanceLabel]
 	case "ConfigMap", "Secret":
 		options = append(options, pulumi.Protect(false))
 	}

@@ -6,8 +6,9 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // names holds the objects that this run's components have asked for, so that two cannot overwrite each other's.
@@ -31,7 +32,7 @@ func (c *component) reserve(objects []render.Object) error {
 		}
 		refs := []drift.Ref{refOf(object)}
 		for _, template := range tree.Items(tree.Get(object.Body.Get("spec"), "volumeClaimTemplates")) {
-			refs = append(refs, drift.Ref{Kind: "PersistentVolumeClaim", Name: render.ClaimName(textOf(tree.Get(template, "metadata", "name")), object.Name, 0)})
+			refs = append(refs, drift.Ref{Kind: "PersistentVolumeClaim", Name: naming.ClaimName(textOf(tree.Get(template, "metadata", "name")), object.Name, 0)})
 		}
 		for _, ref := range refs {
 			name := objectName{c.target.Connection, c.target.Directory, namespace.AsString(), ref}

@@ -14,12 +14,13 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/takeover"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/preflight"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/takeover"
 )
 
 // nodeNetwork is a NodeNetwork while it is being constructed.
@@ -31,7 +32,7 @@ type nodeNetwork struct {
 	client    *cluster.Client
 	inventory *inventory
 	live      network.Snapshot
-	report    preflight.Report
+	report    checks.Report
 	// takeover is empty without takeOver. doubts are those of takeover.Report.
 	takeover takeover.Takeover
 	doubts   map[string]string
@@ -122,12 +123,12 @@ func (n *nodeNetwork) inspect(ctx context.Context) error {
 }
 
 func (n *nodeNetwork) check(ctx context.Context, past past) error {
-	edit, err := preflight.EditOf(n.settings, n.objects.StatefulSets)
+	edit, err := checks.EditOf(n.settings, n.objects.StatefulSets)
 	if err != nil {
 		return err
 	}
 	adoption, err := n.takeover.Check(ctx, n.objects)
-	if n.report = (preflight.Report{Refusals: adoption.Refusals}); err != nil {
+	if n.report = (checks.Report{Refusals: adoption.Refusals}); err != nil {
 		return err
 	} else if len(adoption.Refusals) > 0 {
 		return n.checkObjects(ctx) // A refresh and a destroy go on, and need the inventory.
@@ -136,7 +137,7 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 	for _, urn := range n.request.GetDependencies() {
 		dependsOn = append(dependsOn, string(resource.URN(urn).Type()))
 	}
-	n.report, err = preflight.Check(ctx, preflight.Update{
+	n.report, err = checks.Check(ctx, checks.Update{
 		Edit: edit, Live: n.live, Cluster: n.client, Clock: cluster.WallClock{}, Preview: n.ctx.DryRun(), DependsOn: dependsOn, Kept: n.isKept(), Strays: past.strays, Edited: past.edited,
 	})
 	if err != nil {
@@ -159,7 +160,7 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 func (n *nodeNetwork) isKept() bool { return n.request.GetProtect() || n.request.GetRetainOnDelete() }
 
 func (n *nodeNetwork) checkObjects(ctx context.Context) error {
-	n.inventory = n.newInventory(n.client, n.live.Namespace, render.Selector(n.settings.Name))
+	n.inventory = n.newInventory(n.client, n.live.Namespace, naming.Selector(n.settings.Name))
 	n.inventory.listed[statefulSet] = true
 	for name, set := range n.live.Sets {
 		// The provider cannot preview an update of one that is half made.
@@ -213,7 +214,7 @@ func (n *nodeNetwork) readCluster(ctx context.Context) (err error) {
 	if n.settings.Namespace.IsComputed() {
 		return errors.New("the namespace is not known yet")
 	}
-	if n.live, err = preflight.Read(ctx, n.client, cluster.WallClock{}, n.settings, n.ctx.DryRun()); err != nil {
+	if n.live, err = checks.Read(ctx, n.client, cluster.WallClock{}, n.settings, n.ctx.DryRun()); err != nil {
 		return err
 	}
 	if n.settings.TakeOver {

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // registerObjects registers every Kubernetes object. The StatefulSets go at once, since nodes that need a quorum
@@ -179,10 +179,10 @@ func (n *nodeNetwork) dropped() (refs []drift.Ref) {
 func (n *nodeNetwork) mayHaveRendered(ref drift.Ref, live metav1.Object) bool {
 	switch ref.Kind {
 	case statefulSet:
-		return live.GetAnnotations()[render.DigestAnnotation] != ""
+		return live.GetAnnotations()[naming.DigestAnnotation] != ""
 	case service:
 		past, _ := n.server.pastOf(n.reporter.urn)
-		return live.GetAnnotations()[settings.SkipAwaitAnnotation] != "" && (strings.HasPrefix(ref.Name, n.settings.Name+"-") || slices.Contains(past.begun, ref.String()))
+		return live.GetAnnotations()[naming.SkipAwaitAnnotation] != "" && (strings.HasPrefix(ref.Name, n.settings.Name+"-") || slices.Contains(past.begun, ref.String()))
 	case disruptionBudget:
 		return ref.Name == n.settings.Name
 	}

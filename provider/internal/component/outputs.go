@@ -9,8 +9,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // outputs is called once the rollout is over. What comes from the cluster is read on every run and not kept in
@@ -31,7 +32,7 @@ func (n *nodeNetwork) outputs(ctx context.Context) (pulumi.Map, error) {
 	return pulumi.Map{
 		"network":      pulumi.String(n.settings.Name),
 		"namespace":    toInput(n.settings.Namespace),
-		"selector":     pulumi.ToStringMap(render.Selector(n.settings.Name)),
+		"selector":     pulumi.ToStringMap(naming.Selector(n.settings.Name)),
 		"statefulSets": sets,
 		"nodes":        toInput(render.Nodes(n.settings)),
 		"endpoints":    endpoints,
@@ -54,7 +55,7 @@ func (n *nodeNetwork) placement(ctx context.Context) (_ pulumi.Input, err error)
 	hosts := pulumi.StringMap{}
 	for _, instance := range n.settings.Instances {
 		for ordinal := range instance.Replicas {
-			if pod := pods[render.NodeName(instance.StatefulSet, ordinal)]; pod != nil && pod.Spec.NodeName != "" {
+			if pod := pods[naming.NodeName(instance.StatefulSet, ordinal)]; pod != nil && pod.Spec.NodeName != "" {
 				hosts[pod.Name] = pulumi.String(pod.Spec.NodeName)
 			}
 		}

@@ -17,9 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // rehearse has the API server check the objects for which the Kubernetes provider's own request would do harm. It
@@ -90,8 +91,8 @@ func hasAll(live metav1.Object, wanted *unstructured.Unstructured) bool {
 
 // withAnUnknown makes the provider skip its dry run.
 func withAnUnknown(body property.Value) property.Value {
-	if !tree.Get(body, "metadata", "annotations", render.DigestAnnotation).IsNull() {
-		return tree.Set(body, tree.Unknown, "metadata", "annotations", render.DigestAnnotation)
+	if !tree.Get(body, "metadata", "annotations", naming.DigestAnnotation).IsNull() {
+		return tree.Set(body, tree.Unknown, "metadata", "annotations", naming.DigestAnnotation)
 	}
 	return tree.Set(body, tree.Unknown, "metadata", "labels", slices.Min(slices.Collect(tree.Get(body, "metadata", "labels").AsMap().Keys())))
 }

@@ -19,12 +19,12 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // rolloutInputs are a Rollout's inputs, apart from `templates`, which holds each pod template's digest only so
@@ -80,7 +80,7 @@ type rolloutState struct {
 func (n *nodeNetwork) registerRollout(ctx context.Context, after []pulumi.Resource, sets []*child) (pulumi.Resource, error) {
 	templates, uids := make(pulumi.Array, len(sets)), make(pulumi.Array, len(sets))
 	for i, object := range n.objects.StatefulSets {
-		templates[i] = toInput(tree.Get(property.New(object.Body), "metadata", "annotations", render.DigestAnnotation))
+		templates[i] = toInput(tree.Get(property.New(object.Body), "metadata", "annotations", naming.DigestAnnotation))
 		uids[i] = sets[i].Metadata.Uid()
 	}
 	restorations, found, err := n.findDrift(ctx)
@@ -175,7 +175,7 @@ func hasWork(ctx context.Context, req *pulumirpc.DiffRequest) (bool, error) {
 			return true, nil
 		}
 	}
-	return rollout.HasWork(ctx, rollout.Job{Spec: inputs.spec(), Shrinks: inputs.Shrinks, Settled: old.Settled, Cluster: client, Clock: cluster.WallClock{}}), nil
+	return update.HasWork(ctx, update.Job{Spec: inputs.spec(), Shrinks: inputs.Shrinks, Settled: old.Settled, Cluster: client, Clock: cluster.WallClock{}}), nil
 }
 
 func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (*structpb.Struct, error) {
@@ -193,7 +193,7 @@ func (s *server) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (
 	budget := inputs.Spec.Namespace + "/" + inputs.Spec.Network
 	oldBudget := old.Budget == budget && !inputs.Spec.DisruptionBudget
 	past, _ := s.pastOf(inputs.Network)
-	settled, err := rollout.Run(ctx, rollout.Job{
+	settled, err := update.Run(ctx, update.Job{
 		Shrinks: inputs.Shrinks, SeenUp: past.seenUp, Began: cmp.Or(past.began, time.Now()),
 		Spec: inputs.spec(), Settled: old.Settled, UIDs: inputs.UIDs, Owner: string(inputs.Network), Restorations: inputs.Restore,
 		OldBudget: oldBudget && !inputs.Kept && !former.Kept,

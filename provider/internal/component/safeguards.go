@@ -12,10 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // The engine decides on a replacement from the provider's stored settings, which even a refused update changes and
@@ -43,7 +42,7 @@ func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err
 	hooks.adopt, adoptErr = n.adopting(ctx)
 	hooks.clear, clearErr = n.inventory.clearingTheWay(ctx, func(ref drift.Ref) standing { return n.standingOf(ref, n.formerOutputs) })
 	hooks.prepare, prepareErr = n.inventory.preparing(ctx)
-	if slices.ContainsFunc(slices.Collect(maps.Values(n.live.Sets)), guard.Manages) {
+	if slices.ContainsFunc(slices.Collect(maps.Values(n.live.Sets)), network.Manages) {
 		hooks.refuse, err = n.inventory.refusingCreation(ctx, errReplacement)
 	}
 	return hooks, cmp.Or(err, clearErr, prepareErr, adoptErr, writeErr, serviceErr)

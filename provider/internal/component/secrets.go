@@ -7,8 +7,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // longestSecretFile bounds the copies of files that the state keeps. Kubernetes quotes none, and

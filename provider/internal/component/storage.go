@@ -8,19 +8,20 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // spec is what the rollout is to bring about. It is whole only once the Guard has been checked.
 func (n *nodeNetwork) spec() network.Spec {
 	past, _ := n.server.pastOf(n.reporter.urn)
-	return network.SpecOf(n.settings).EditedOnly(past.edited)
+	return specs.SpecOf(n.settings).EditedOnly(past.edited)
 }
 
 func (n *nodeNetwork) reach() *guard.Reach {
@@ -61,7 +62,7 @@ func (n *nodeNetwork) remakeSets(ctx context.Context) error {
 		return nil
 	}
 	voice := n.voice(past)
-	if err := rollout.Remake(ctx, rollout.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}, Reporter: voice}); err != nil {
+	if err := update.Remake(ctx, update.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}, Reporter: voice}); err != nil {
 		return errors.New(voice.secrets.Hide(err.Error()))
 	}
 	live, err := n.client.ReadNetwork(ctx, n.live.Namespace, n.live.Name)
@@ -86,7 +87,7 @@ func (n *nodeNetwork) keepClaims(ctx context.Context, objects []drift.Ref) error
 	if err != nil {
 		return unreachable(err)
 	}
-	if err := rollout.KeepClaims(ctx, rollout.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}}, live, objects); err != nil {
+	if err := update.KeepClaims(ctx, update.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}}, live, objects); err != nil {
 		return errors.New(n.voice(past).secrets.Hide(err.Error()))
 	}
 	return nil

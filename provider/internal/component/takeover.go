@@ -14,8 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // doubtNamesakes is for a program without takeOver. The provider before 4.29 would write over a Service of someone else's.
@@ -92,7 +93,7 @@ func (n *nodeNetwork) adopting(ctx context.Context) ([]*pulumi.ResourceHook, err
 		case n.takeover.Exists(ref):
 			return n.takeover.HandOver(ctx, ref)
 		case ref.Kind == service:
-			return n.client.Adopt(ctx, n.live.Namespace, ref, render.Selector(n.settings.Name))
+			return n.client.Adopt(ctx, n.live.Namespace, ref, naming.Selector(n.settings.Name))
 		case ref.Kind != statefulSet && live != nil:
 			return n.client.Disown(ctx, n.live.Namespace, ref, live.GetUID())
 		}

@@ -16,7 +16,7 @@ import (
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 )
 
 const kubernetesPackage = "kubernetes"

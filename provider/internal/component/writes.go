@@ -14,11 +14,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // checkingWrites runs before each of the provider's writes of a StatefulSet. It is the only place that sees the write as transforms
@@ -72,7 +73,7 @@ func (n *nodeNetwork) readSet(ctx context.Context, name string) (*appsv1.Statefu
 	if n.ctx.DryRun() {
 		return n.live.Sets[name], n.live.Pods, nil
 	}
-	return n.client.SetAndPods(ctx, n.live.Namespace, name, render.InstanceSelector(n.settings.Name, n.instanceOf(name)))
+	return n.client.SetAndPods(ctx, n.live.Namespace, name, naming.InstanceSelector(n.settings.Name, n.instanceOf(name)))
 }
 
 func (n *nodeNetwork) instanceOf(set string) string {

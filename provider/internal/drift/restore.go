@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // formerUID, on an object that was made again, lists the UIDs that Pulumi may know it by.
@@ -146,8 +146,8 @@ func Content(object *unstructured.Unstructured) *unstructured.Unstructured {
 	}
 	annotations := object.GetAnnotations()
 	delete(annotations, formerUID)
-	delete(annotations, settings.JournalAnnotation)
-	delete(annotations, settings.RemakingAnnotation)
+	delete(annotations, naming.JournalAnnotation)
+	delete(annotations, naming.RemakingAnnotation)
 	if len(annotations) > 0 {
 		plain.SetAnnotations(annotations)
 	}

@@ -15,9 +15,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 )
 
 // A message shows this much of what a container has printed.

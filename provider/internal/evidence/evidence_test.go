@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 )
 
 func TestOnlyAnEventThatExplainsThePresentStateIsQuoted(t *testing.T) {

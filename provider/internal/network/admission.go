@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 )
 
 // Next is Submitted with what admission will add to the pod.

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // ClaimFault is a claim for want of which a node would not come back as it was.
@@ -65,7 +65,7 @@ func (m Member) ClaimsAmong(claims map[string]*corev1.PersistentVolumeClaim) (ow
 		return nil
 	}
 	for _, template := range m.Set.Spec.VolumeClaimTemplates {
-		if claim := claims[render.ClaimName(template.Name, m.Set.Name, m.Ordinal)]; claim != nil {
+		if claim := claims[naming.ClaimName(template.Name, m.Set.Name, m.Ordinal)]; claim != nil {
 			own = append(own, claim)
 		}
 	}

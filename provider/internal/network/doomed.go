@@ -6,9 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Doomed returns by name the claims that are to be replaced: those that replaceClaims names, and those that a claim template
@@ -30,16 +28,16 @@ func (s Spec) Doomed(live Snapshot) (doomed map[string]*corev1.PersistentVolumeC
 	}
 	var byInstance map[string]*appsv1.StatefulSet
 	for _, claim := range live.Claims {
-		if claim.Spec.VolumeName != "" || claim.Labels[render.NetworkLabel] != live.Name {
+		if claim.Spec.VolumeName != "" || claim.Labels[naming.NetworkLabel] != live.Name {
 			continue
 		}
 		if byInstance == nil {
 			byInstance = make(map[string]*appsv1.StatefulSet, len(live.Sets))
 			for _, set := range live.Sets {
-				byInstance[set.Labels[render.InstanceLabel]] = set
+				byInstance[set.Labels[naming.InstanceLabel]] = set
 			}
 		}
-		if set := byInstance[claim.Labels[render.InstanceLabel]]; set != nil && isMistake(claim, set) {
+		if set := byInstance[claim.Labels[naming.InstanceLabel]]; set != nil && isMistake(claim, set) {
 			add(claim)
 		}
 	}
@@ -58,13 +56,13 @@ func (s Snapshot) ClaimOf(entry string) *corev1.PersistentVolumeClaim {
 // isMistake takes a claim with no volume. The second case is that of a StatefulSet which was destroyed or removed in between.
 // A claim that has a source or a selector of its own was made by someone else, to restore data.
 func isMistake(claim *corev1.PersistentVolumeClaim, set *appsv1.StatefulSet) bool {
-	if unbound := set.Annotations[settings.RemadeAnnotation]; unbound != "" && strings.Contains(unbound+" ", guard.Entry(claim)+" ") {
+	if unbound := set.Annotations[naming.RemadeAnnotation]; unbound != "" && strings.Contains(unbound+" ", Entry(claim)+" ") {
 		return true
 	}
 	if !set.CreationTimestamp.IsZero() && !claim.CreationTimestamp.Before(&set.CreationTimestamp) {
 		return false
 	}
-	prefix, _, _ := guard.SplitOrdinal(claim.Name)
+	prefix, _, _ := naming.SplitOrdinal(claim.Name)
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		if class := template.Spec.StorageClassName; prefix == template.Name+"-"+set.Name && class != nil && claim.Spec.StorageClassName != nil {
 			return *class != *claim.Spec.StorageClassName && claim.Spec.Selector == nil && sourceOf(claim) == sourceOf(&template)

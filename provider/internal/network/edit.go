@@ -7,7 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // TemplateChanges says whether applying a rendered StatefulSet changes its template, or may.
@@ -18,7 +18,7 @@ func (s Snapshot) TemplateChanges(set *appsv1.StatefulSet) bool {
 }
 
 // Digest is that of a StatefulSet's template, or empty where a preview does not know it.
-func Digest(set *appsv1.StatefulSet) string { return set.Annotations[render.DigestAnnotation] }
+func Digest(set *appsv1.StatefulSet) string { return set.Annotations[naming.DigestAnnotation] }
 
 // MayRevert says whether an edit meets an unfinished rollout. If it is a revert, some pods match it already.
 func (s Snapshot) MayRevert(sets []*appsv1.StatefulSet) bool {
@@ -63,7 +63,7 @@ func (s Snapshot) revisionWith(set *appsv1.StatefulSet, revisions map[string]*ap
 	}
 	for _, member := range Members([]*appsv1.StatefulSet{set}, s.Pods) {
 		revision := revisions[member.Revision()]
-		if revision != nil && revision.Annotations[render.DigestAnnotation] == Digest(set) &&
+		if revision != nil && revision.Annotations[naming.DigestAnnotation] == Digest(set) &&
 			!slices.ContainsFunc(edits, func(edit drift.HandEdit) bool { return edit.Time.After(revision.CreationTimestamp.Time) }) {
 			return revision.Name
 		}

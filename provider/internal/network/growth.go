@@ -7,9 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Growth is a claim that asks for less than its volume's size, or for more that it has not got and need no longer get.
@@ -35,14 +33,14 @@ func (s Spec) Growths(live Snapshot, doomed map[string]*corev1.PersistentVolumeC
 		}
 	}
 	for name, claim := range live.Claims {
-		prefix, ordinal, numbered := guard.SplitOrdinal(name)
+		prefix, ordinal, numbered := naming.SplitOrdinal(name)
 		growth, ours := wanted[prefix]
 		// The nodes may have been given new disks because the old ones cannot grow.
-		if set := live.Sets[growth.Set]; set != nil && set.Annotations[settings.VolumesAnnotation] != "" && ordinal >= int(*set.Spec.Replicas) {
+		if set := live.Sets[growth.Set]; set != nil && set.Annotations[naming.VolumesAnnotation] != "" && ordinal >= int(*set.Spec.Replicas) {
 			continue
 		}
 		if numbered && ours && claim.DeletionTimestamp == nil && claim.Status.Phase == corev1.ClaimBound && doomed[name] == nil &&
-			(claim.Spec.Resources.Requests.Storage().Cmp(growth.Size) < 0 || guard.CanLower(claim, growth.Size)) {
+			(claim.Spec.Resources.Requests.Storage().Cmp(growth.Size) < 0 || CanLower(claim, growth.Size)) {
 			growth.Claim = claim
 			growths = append(growths, growth)
 		}
@@ -58,7 +56,7 @@ func (s Spec) Ungrown(live Snapshot) (names []string) {
 		set := live.Sets[wanted.Name]
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			for ordinal := range int(*set.Spec.Replicas) {
-				name, spec := render.ClaimName(template.Name, set.Name, ordinal), template.Spec
+				name, spec := naming.ClaimName(template.Name, set.Name, ordinal), template.Spec
 				if claim := live.Claims[name]; claim != nil && claim.DeletionTimestamp != nil || doomed[name] != nil {
 					continue // Every update tells of it.
 				} else if claim != nil {

@@ -12,8 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 const journalFormat = 1
@@ -92,16 +91,16 @@ func (j Journal) String() string {
 
 // JournalOf reads the journal of a headless Service, which may be nil or have none.
 func JournalOf(service *corev1.Service) (journal Journal, err error) {
-	if service == nil || service.Annotations[settings.JournalAnnotation] == "" {
+	if service == nil || service.Annotations[naming.JournalAnnotation] == "" {
 		return Journal{}, nil
 	}
-	err = json.Unmarshal([]byte(service.Annotations[settings.JournalAnnotation]), &journal)
+	err = json.Unmarshal([]byte(service.Annotations[naming.JournalAnnotation]), &journal)
 	switch {
 	case journal.Format > journalFormat:
 		return Journal{}, fmt.Errorf("the journal on Service %s was written by a newer plugin, in format %d. Use that version", service.Name, journal.Format)
 	case err != nil || journal.Format != journalFormat:
 		return Journal{}, fmt.Errorf("the journal on Service %s is damaged. Remove it with `kubectl annotate service --namespace %s %[1]s %[3]s-`",
-			service.Name, service.Namespace, settings.JournalAnnotation)
+			service.Name, service.Namespace, naming.JournalAnnotation)
 	}
 	return journal, nil
 }
@@ -111,9 +110,9 @@ func (s Snapshot) Journaled() Snapshot {
 	if s.Journal.InCluster() {
 		return s
 	}
-	s.Journal = Journal{Policy: Policy{Strategy: settings.Guarded, MaxUnavailable: 1, WaitForNewNodes: true, PlacementCheck: settings.Refuse}}
+	s.Journal = Journal{Policy: Policy{Strategy: Guarded, MaxUnavailable: 1, WaitForNewNodes: true, PlacementCheck: Refuse}}
 	for _, name := range slices.Sorted(maps.Keys(s.Sets)) {
-		if set := s.Sets[name]; guard.Manages(set) {
+		if set := s.Sets[name]; Manages(set) {
 			s.Journal.Marks = append(s.Journal.Marks, MarkOf(set))
 		}
 	}

@@ -6,16 +6,15 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // uidToCome stands for the UID of a StatefulSet that has yet to be created.
@@ -41,7 +40,7 @@ func Members(sets []*appsv1.StatefulSet, pods map[string]*corev1.Pod) []Member {
 	var members []Member
 	for _, set := range sets {
 		for ordinal := int(*set.Spec.Replicas) - 1; ordinal >= 0; ordinal-- {
-			name := render.NodeName(set.Name, ordinal)
+			name := naming.NodeName(set.Name, ordinal)
 			members = append(members, Member{Name: name, Set: set, Ordinal: ordinal, Pod: pods[name]})
 		}
 	}
@@ -50,7 +49,7 @@ func Members(sets []*appsv1.StatefulSet, pods map[string]*corev1.Pod) []Member {
 
 // Party is the node as a lifecycle step names it.
 func (m Member) Party() lifecycle.Party {
-	return lifecycle.Party{Name: m.Name, Address: render.Address(m.Name+"."+m.Set.Spec.ServiceName, property.New(m.Set.Namespace)).AsString()}
+	return lifecycle.Party{Name: m.Name, Address: naming.Address(m.Name+"."+m.Set.Spec.ServiceName, m.Set.Namespace)}
 }
 
 // Present says whether the node has a pod that is not on its way out.
@@ -116,7 +115,7 @@ func (m Member) Submitted() (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
 	var claims []*corev1.PersistentVolumeClaim
 	for _, claim := range m.Set.Spec.VolumeClaimTemplates {
 		volume := claim.Name
-		claim.Name, claim.Namespace = render.ClaimName(volume, m.Set.Name, m.Ordinal), m.Set.Namespace
+		claim.Name, claim.Namespace = naming.ClaimName(volume, m.Set.Name, m.Ordinal), m.Set.Namespace
 		claim.Labels = labels.Merge(claim.Labels, ptr.Deref(m.Set.Spec.Selector, metav1.LabelSelector{}).MatchLabels)
 		claims = append(claims, &claim)
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{
@@ -153,4 +152,10 @@ func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodConditio
 		}
 	}
 	return corev1.PodCondition{}
+}
+
+// Manages says whether a NodeNetwork rendered the StatefulSet.
+func Manages(set *appsv1.StatefulSet) bool {
+	_, ok := set.Annotations[naming.DigestAnnotation]
+	return ok
 }

@@ -11,10 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 func annotated(text string) *corev1.Service {

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 )
 
 // Others sorts out the pods that have the network's labels and are none of its members.
@@ -40,7 +38,7 @@ func (s Spec) Others(live Snapshot, members []Member, shrinks []Shrink) (others 
 		switch set := live.Sets[owner]; {
 		case s.Has(owner) || IsShrinking(shrinks, owner):
 			others.Shed = append(others.Shed, pod)
-		case set != nil && guard.Manages(set):
+		case set != nil && Manages(set):
 			others.Abandoned = append(others.Abandoned, pod)
 		case pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed:
 			others.Foreign = append(others.Foreign, pod)

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 )
 
 // ResizingAnnotation is on a pod from before its resources change until it has its new revision. It keeps the pod out of date

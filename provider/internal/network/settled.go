@@ -1,6 +1,6 @@
 package network
 
-import "github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+import "github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 
 // Settled is where the last finished rollout left each StatefulSet, as the Rollout's Pulumi state has it.
 // It is a list, since the engine's time to display a map grows with the square of its size.
@@ -31,7 +31,7 @@ func (s Settled) Journal() (journal Journal) {
 	for _, set := range s {
 		journal.Marks = append(journal.Marks, Mark{Name: set.StatefulSet, Revision: hashOf(set.Revision), Replicas: set.Replicas})
 		for _, ordinal := range set.Lost {
-			journal.Stops = append(journal.Stops, Stop{Node: render.NodeName(set.StatefulSet, ordinal), Lost: true})
+			journal.Stops = append(journal.Stops, Stop{Node: naming.NodeName(set.StatefulSet, ordinal), Lost: true})
 		}
 	}
 	return journal

@@ -6,7 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Shrink is a StatefulSet that has more nodes than the program wants. It is stored in the journal.
@@ -44,7 +44,7 @@ func (s Snapshot) Shrinks(sets []*appsv1.StatefulSet, kept bool) (shrinks []Shri
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Sets)) {
-		if set := s.Sets[name]; !kept && !wanted[name] && guard.Manages(set) && set.DeletionTimestamp == nil {
+		if set := s.Sets[name]; !kept && !wanted[name] && Manages(set) && set.DeletionTimestamp == nil {
 			shrinks = append(shrinks, Shrink{Name: name})
 		}
 	}
@@ -61,7 +61,7 @@ func (s Snapshot) StillNeeds(name string) bool {
 
 // SetOf names a node's StatefulSet.
 func SetOf(node string) string {
-	set, _, _ := guard.SplitOrdinal(node)
+	set, _, _ := naming.SplitOrdinal(node)
 	return set
 }
 

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Snapshot is one reading of a network, with its objects by name. Nothing in it is ever changed.
@@ -55,7 +55,7 @@ type Hosts placement.Cluster
 // Around returns the cluster with the network's own pods and claims taken from live, so that the forecast
 // and its caller agree on them although they come from separate watches.
 func (h Hosts) Around(live Snapshot) placement.Cluster {
-	ours := labels.SelectorFromValidatedSet(render.Selector(live.Name))
+	ours := labels.SelectorFromValidatedSet(naming.Selector(live.Name))
 	world := placement.Cluster(h)
 	world.Pods = slices.DeleteFunc(slices.Clone(h.Pods), func(pod *corev1.Pod) bool {
 		return pod.Namespace == live.Namespace && (live.Pods[pod.Name] != nil || ours.Matches(labels.Set(pod.Labels)))

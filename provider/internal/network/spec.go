@@ -7,10 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // Spec is what a rollout is to bring about. It is stored in Pulumi state, so fields are only ever added.
@@ -33,15 +29,15 @@ func (s Spec) Has(name string) bool {
 
 // Policy says how a rollout goes about it.
 type Policy struct {
-	Strategy         settings.Strategy       `json:"strategy"`
-	MaxUnavailable   int                     `json:"maxUnavailable"`
-	DisruptionBudget bool                    `json:"disruptionBudget"`
-	TimeoutSeconds   int                     `json:"timeoutSeconds"`
-	MinReadySeconds  int                     `json:"minReadySeconds"`
-	WaitForNewNodes  bool                    `json:"waitForNewNodes"`
-	IgnoreUnhealthy  bool                    `json:"ignoreUnhealthy"`
-	PlacementCheck   settings.PlacementCheck `json:"placementCheck"`
-	Rebalance        bool                    `json:"rebalance"`
+	Strategy         Strategy       `json:"strategy"`
+	MaxUnavailable   int            `json:"maxUnavailable"`
+	DisruptionBudget bool           `json:"disruptionBudget"`
+	TimeoutSeconds   int            `json:"timeoutSeconds"`
+	MinReadySeconds  int            `json:"minReadySeconds"`
+	WaitForNewNodes  bool           `json:"waitForNewNodes"`
+	IgnoreUnhealthy  bool           `json:"ignoreUnhealthy"`
+	PlacementCheck   PlacementCheck `json:"placementCheck"`
+	Rebalance        bool           `json:"rebalance"`
 	// Canary means that rollout.only is set. It holds back the removed instances too, which it cannot name.
 	Canary           bool `json:"canary,omitempty"`
 	Paused           bool `json:"paused,omitempty"`
@@ -51,7 +47,7 @@ type Policy struct {
 }
 
 // Guarded says whether the rollout restarts the nodes, and not the StatefulSet controller.
-func (p Policy) Guarded() bool { return p.Strategy == settings.Guarded }
+func (p Policy) Guarded() bool { return p.Strategy == Guarded }
 
 // Timeout is how long any one thing is waited for.
 func (p Policy) Timeout() time.Duration { return time.Duration(p.TimeoutSeconds) * time.Second }
@@ -75,63 +71,17 @@ type Turn struct {
 	Held  bool `json:"held,omitempty"`
 }
 
-// SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
-// It takes every instance's storage for edited, since only the Guard knows better.
-func SpecOf(network settings.Network) Spec {
-	spec := Spec{Network: network.Name, Headless: network.Headless.Name, Policy: Policy{
-		Strategy:         network.Rollout.Strategy,
-		MaxUnavailable:   network.MaxUnavailable,
-		DisruptionBudget: network.DisruptionBudget,
-		TimeoutSeconds:   int(network.Rollout.Timeout.Seconds()),
-		MinReadySeconds:  int(network.Rollout.MinReady.Seconds()),
-		WaitForNewNodes:  network.Rollout.WaitForNewNodes,
-		IgnoreUnhealthy:  network.Rollout.IgnoreUnhealthy,
-		PlacementCheck:   network.PlacementCheck,
-		Rebalance:        network.Rebalance,
-		Canary:           network.Rollout.Canary,
-		Paused:           network.Rollout.Paused,
-		StopAfterSeconds: int(network.Rollout.StopAfter.Seconds()),
-		ByZone:           network.Rollout.ByZone,
-		PrePull:          network.Rollout.PrePull,
-	}}
-	if network.Namespace.IsString() {
-		spec.Namespace = network.Namespace.AsString()
-	}
-	reordered := spec.ByZone || slices.ContainsFunc(network.Instances, func(instance settings.Instance) bool { return !instance.Lifecycle.IsNull() })
-	for _, instance := range network.Instances {
-		set := Set{Name: instance.StatefulSet, Replicas: instance.Replicas, Sizes: map[string]resource.Quantity{}, Turn: Turn{Held: instance.Held}}
-		if reordered {
-			set.Place = instance.Place
-		}
-		for _, volume := range instance.Storage {
-			if volume.Size.IsString() {
-				set.Sizes[volume.Name] = resource.MustParse(volume.Size.AsString()) // settings has checked it.
-			}
-		}
-		spec.Sets = append(spec.Sets, set)
-		storage := SetStorage{Volumes: guard.VolumesOf(instance), Edited: true}
-		if details := render.ClaimDetails(instance); details.IsString() {
-			storage.Details = details.AsString()
-		}
-		spec.Storage.Sets = append(spec.Storage.Sets, storage)
-	}
-	for _, replacement := range network.Replacements {
-		spec.Storage.Replace = append(spec.Storage.Replace, replacement.Entry)
-	}
-	return spec
-}
-
 // AsItStands returns the Spec of an update with no edit, as far as the cluster tells. That leaves out the volumes.
 func AsItStands(live Snapshot) Spec {
 	journal := live.Journaled().Journal
 	spec, listed := Spec{Network: live.Name, Namespace: live.Namespace, Policy: journal.Policy}, map[string]bool{}
-	spec.Strategy, spec.Storage.Replace = settings.Guarded, journal.Replace
+	spec.Strategy, spec.Storage.Replace = Guarded, journal.Replace
 	add := func(name string, turn Turn) {
-		if set := live.Sets[name]; set != nil && guard.Manages(set) && !listed[name] {
+		if set := live.Sets[name]; set != nil && Manages(set) && !listed[name] {
 			spec.Sets, listed[name] = append(spec.Sets, Set{Name: name, Replicas: int(*set.Spec.Replicas), Turn: turn}), true
 			// The StatefulSets learn of another strategy before the journal does.
 			if set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
-				spec.Strategy = settings.Kubernetes
+				spec.Strategy = Kubernetes
 			}
 		}
 	}
@@ -143,3 +93,22 @@ func AsItStands(live Snapshot) Spec {
 	}
 	return spec
 }
+
+// Strategy says who restarts the nodes.
+type Strategy string
+
+// The values of rollout.strategy.
+const (
+	Guarded    Strategy = "guarded"
+	Kubernetes Strategy = "kubernetes"
+)
+
+// PlacementCheck says what becomes of an edit that would strand a node.
+type PlacementCheck string
+
+// The values of placementCheck.
+const (
+	Refuse  PlacementCheck = "refuse"
+	Warn    PlacementCheck = "warn"
+	NoCheck PlacementCheck = "off"
+)

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Write is a StatefulSet that is about to be created or updated, whoever asked for that.
@@ -71,6 +71,6 @@ func asksFor(set *appsv1.StatefulSet, pod *corev1.Pod) bool {
 }
 
 func ordinalOf(pod *corev1.Pod) int {
-	_, ordinal, _ := guard.SplitOrdinal(pod.Name)
+	_, ordinal, _ := naming.SplitOrdinal(pod.Name)
 	return ordinal
 }

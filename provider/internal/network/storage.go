@@ -14,9 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Storage is what the program says of disks, beyond their sizes.
@@ -29,7 +27,7 @@ type Storage struct {
 
 // SetStorage is one StatefulSet's part of Storage.
 type SetStorage struct {
-	Volumes map[string]guard.Volume `json:"volumes,omitempty"`
+	Volumes map[string]Volume `json:"volumes,omitempty"`
 	// Edited means that the volumes have changed since the StatefulSet was first made. Until then, whatever sets its
 	// claim templates apart from the program is a transform's doing, and stays.
 	Edited bool `json:"edited,omitempty"`
@@ -48,7 +46,7 @@ func (s Spec) EditedOnly(sets []string) Spec {
 
 // IsRemade says whether a StatefulSet has been made anew for an edit of its volumes.
 func IsRemade(set *appsv1.StatefulSet) bool {
-	_, remade := set.Annotations[settings.RemadeAnnotation]
+	_, remade := set.Annotations[naming.RemadeAnnotation]
 	return remade
 }
 
@@ -87,7 +85,7 @@ type claimsEdit struct {
 	claims, doomed map[string]*corev1.PersistentVolumeClaim
 
 	needed bool
-	// detailsChange means that the StatefulSet was made from other guard.Details.
+	// detailsChange means that the StatefulSet was made from other Details.
 	detailsChange bool
 	// unbound has the entries of the claims that have no volume, and that were made from a template which is now corrected.
 	unbound []string
@@ -95,8 +93,8 @@ type claimsEdit struct {
 
 func (e claimsEdit) remade() *appsv1.StatefulSet {
 	e.Edited = e.Edited || IsRemade(e.set)
-	known := !slices.ContainsFunc(slices.Collect(maps.Values(e.Volumes)), func(volume guard.Volume) bool { return volume.Size == nil })
-	e.detailsChange = e.Edited && known && e.set.Annotations[settings.DetailsAnnotation] != e.Details
+	known := !slices.ContainsFunc(slices.Collect(maps.Values(e.Volumes)), func(volume Volume) bool { return volume.Size == nil })
+	e.detailsChange = e.Edited && known && e.set.Annotations[naming.DetailsAnnotation] != e.Details
 	e.needed = e.detailsChange
 	var templates []corev1.PersistentVolumeClaim
 	added := maps.Clone(e.Volumes)
@@ -125,12 +123,12 @@ func (e claimsEdit) remade() *appsv1.StatefulSet {
 	set.Spec.VolumeClaimTemplates, set.Annotations = templates, maps.Clone(set.Annotations)
 	drift.StandIn(&set)
 	if e.detailsChange {
-		if set.Annotations[settings.DetailsAnnotation] = e.Details; e.Details == "" {
-			delete(set.Annotations, settings.DetailsAnnotation)
+		if set.Annotations[naming.DetailsAnnotation] = e.Details; e.Details == "" {
+			delete(set.Annotations, naming.DetailsAnnotation)
 		}
 	}
-	if set.Annotations[settings.VolumesAnnotation] = e.digest(); e.Edited {
-		set.Annotations[settings.RemadeAnnotation] = strings.Join(e.unbound, " ")
+	if set.Annotations[naming.VolumesAnnotation] = e.digest(); e.Edited {
+		set.Annotations[naming.RemadeAnnotation] = strings.Join(e.unbound, " ")
 	}
 	return &set
 }
@@ -144,14 +142,14 @@ func (e claimsEdit) digest() string {
 
 // follow returns a template with the program's values. A larger size and another source are no reason to make the StatefulSet
 // anew, until a claim that cannot do without them is about to be made.
-func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted guard.Volume) corev1.PersistentVolumeClaim {
+func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted Volume) corev1.PersistentVolumeClaim {
 	if wanted.Size == nil {
 		return template
 	}
 	var replacing, starting bool
 	var claims []*corev1.PersistentVolumeClaim
 	for ordinal := range max(e.replicas, int(*e.set.Spec.Replicas)) {
-		name := render.ClaimName(template.Name, e.set.Name, ordinal)
+		name := naming.ClaimName(template.Name, e.set.Name, ordinal)
 		claim := e.claims[name]
 		replacing, starting = replacing || e.doomed[name] != nil, starting || claim == nil || claim.Spec.VolumeName == ""
 		if claim != nil && claim.Spec.VolumeName == "" {
@@ -163,7 +161,7 @@ func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted guard.
 	otherSource := !equality.Semantic.DeepEqual(old.DataSource, wanted.DataSource)
 	corrected := e.Edited && (order > 0 || !equality.Semantic.DeepEqual(old.StorageClassName, wanted.Class) || !wanted.HasModes(old.AccessModes) || starting && otherSource)
 	if corrected || replacing && (order < 0 || otherSource) {
-		unheeded := e.set.Annotations[settings.VolumesAnnotation] != e.digest()
+		unheeded := e.set.Annotations[naming.VolumesAnnotation] != e.digest()
 		e.needed, corrected = e.needed || unheeded, corrected && unheeded
 	}
 	if e.detailsChange {
@@ -172,7 +170,7 @@ func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted guard.
 	}
 	for _, claim := range claims {
 		if corrected || e.doomed[claim.Name] != nil {
-			e.unbound = append(e.unbound, guard.Entry(claim))
+			e.unbound = append(e.unbound, Entry(claim))
 		}
 	}
 	if e.Edited {
@@ -187,14 +185,14 @@ func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted guard.
 	return template
 }
 
-func withDetails(template corev1.PersistentVolumeClaim, details guard.Details) corev1.PersistentVolumeClaim {
+func withDetails(template corev1.PersistentVolumeClaim, details Details) corev1.PersistentVolumeClaim {
 	template.Labels, template.Annotations = details.Labels, details.Annotations
 	template.Spec.VolumeMode, template.Spec.Selector = details.Mode, details.Selector
 	return template
 }
 
 // withVolume leaves the details, which until their first edit may be a transform's.
-func withVolume(template corev1.PersistentVolumeClaim, volume guard.Volume) corev1.PersistentVolumeClaim {
+func withVolume(template corev1.PersistentVolumeClaim, volume Volume) corev1.PersistentVolumeClaim {
 	spec := &template.Spec
 	spec.StorageClassName, spec.DataSource, spec.AccessModes = volume.Class, volume.DataSource, nil
 	for _, mode := range volume.AccessModes {

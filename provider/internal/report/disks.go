@@ -7,8 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 )
 
 // Replacements has a line for each claim that the update gives up, since that is never to be missed among others.

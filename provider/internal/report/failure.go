@@ -9,10 +9,10 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
 )
 
 const (

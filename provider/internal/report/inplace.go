@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 )
 
 // This file words what spares a node its restart, or the risk of one: a resize in place, and the pull beforehand.

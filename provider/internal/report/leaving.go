@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 )
 
 // Starts says which nodes will start and which of them have no data, or nothing.

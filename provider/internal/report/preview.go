@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 )
 
 // Health is one line on a network that has a node down, as it stands before an update. It is empty for any other.

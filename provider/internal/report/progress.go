@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 )
 
 // Progress puts before what a rollout is doing how many nodes are done, and the time so far.

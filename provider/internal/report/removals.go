@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // This file has the words for what would stop or go with a write or a deletion that is not the rollout's.
 
 // TakeBackCount gives the two ways out of a count that someone else has set.
 const TakeBackCount = `To leave it to them, set externallyManaged to ["spec.replicas"]. ` +
-	`To take it back, set the annotation ` + settings.PatchForceAnnotation + ` to "true" for one update.`
+	`To take it back, set the annotation ` + naming.PatchForceAnnotation + ` to "true" for one update.`
 
 // WouldStop says which nodes a write would stop outside the rollout, or nothing.
 func WouldStop(write network.Write) string {

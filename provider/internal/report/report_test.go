@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 )
 
 func planOf(live network.Snapshot) *plan.Plan { return plan.AsItStands(live, nil, networktest.Noon) }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // cellWidth bounds a cell of the table. The first few reasons that it cuts are given whole below it.
@@ -55,7 +55,7 @@ func StatusOf(p *plan.Plan, moves []placement.Move, notes ...string) Status {
 	upToDate := 0
 	for _, n := range slices.SortedFunc(slices.Values(p.Nodes), byName) {
 		row := NodeStatus{
-			Name: n.Name, Instance: n.Set.Labels[render.InstanceLabel], Host: n.Host(),
+			Name: n.Name, Instance: n.Set.Labels[naming.InstanceLabel], Host: n.Host(),
 			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.NeedsNewPod(), StoppedByUpdate: n.Taken(), Leaving: n.Leaving,
 		}
 		if isDown(n) {

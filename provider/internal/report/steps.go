@@ -7,9 +7,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
 )
 
 var foretold = map[lifecycle.Kind]string{

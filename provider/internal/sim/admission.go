@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/quota"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
 )
 
 func cpusOf(spec *corev1.PodSpec) int64 { return spec.Containers[0].Resources.Requests.Cpu().Value() }

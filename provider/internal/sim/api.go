@@ -17,7 +17,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 const (
@@ -182,7 +182,7 @@ func (s *session) TryGrow(ctx context.Context, _ *corev1.PersistentVolumeClaim, 
 
 func (s *session) Record(ctx context.Context, _, _ string, journal network.Journal) error {
 	return s.write(ctx, func() error {
-		s.service = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{settings.JournalAnnotation: journal.String()}}}
+		s.service = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{naming.JournalAnnotation: journal.String()}}}
 		return nil
 	})
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 )
 
 // application is what runs on the nodes: it has a leader, and answers lifecycle steps.

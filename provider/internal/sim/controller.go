@@ -13,9 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // syncSets is the StatefulSet controller, under OnDelete and Parallel.
@@ -58,9 +57,9 @@ func (w *world) isJammed(node string) bool {
 	if w.remade == 0 {
 		return false
 	}
-	name, ordinal, _ := guard.SplitOrdinal(node)
+	name, ordinal, _ := naming.SplitOrdinal(node)
 	for lower := range min(ordinal, int(*w.sets[name].Spec.Replicas)) {
-		if lacksVolume(w.pods[render.NodeName(name, lower)], w.sets[name]) {
+		if lacksVolume(w.pods[naming.NodeName(name, lower)], w.sets[name]) {
 			return true
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -31,14 +30,14 @@ func (w *world) newClaim(claim corev1.PersistentVolumeClaim) {
 func (w *world) entriesFor(nodes []string) (entries []string) {
 	for _, node := range nodes {
 		if claim := w.claims[claimOf(node)]; claim != nil {
-			entries = append(entries, guard.Entry(claim))
+			entries = append(entries, network.Entry(claim))
 		}
 	}
 	return entries
 }
 
 func (w *world) isNamed(claim *corev1.PersistentVolumeClaim) bool {
-	return claim != nil && len(w.program.Replace) > 0 && slices.Contains(w.program.Replace, guard.Entry(claim))
+	return claim != nil && len(w.program.Replace) > 0 && slices.Contains(w.program.Replace, network.Entry(claim))
 }
 
 // hasClaims says whether the scheduler would consider a pod.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/preflight"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // engine takes Pulumi's steps in Pulumi's order: the checks, each object, and then the Rollout if its Diff says so.
@@ -96,12 +96,12 @@ func (e *engine) play(update Update) Exit {
 
 func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	program := e.program
-	live, err := preflight.Read(ctx, s, s, program.settings, false)
+	live, err := checks.Read(ctx, s, s, program.settings, false)
 	if err != nil {
 		return Failed, err
 	}
 	// An update's checks are its preview's, so the report has what that would say.
-	report, err := preflight.Check(ctx, preflight.Update{Edit: program.edit, Live: live, Cluster: s, Clock: s})
+	report, err := checks.Check(ctx, checks.Update{Edit: program.edit, Live: live, Cluster: s, Clock: s})
 	switch e.judgeCheck(report); {
 	case err != nil:
 		return Failed, err
@@ -110,9 +110,9 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	}
 	screen := &transcript{world: e.world, warnings: slices.DeleteFunc(report.Notes, func(note string) bool { return !strings.HasPrefix(note, "rollout.") })}
 	e.updateBegan = e.now
-	job := rollout.Job{Spec: program.spec, Shrinks: report.Shrinks, Began: e.Now(), Settled: program.spec.SettledIn(live), Cluster: s, Clock: s, Reporter: screen}
+	job := update.Job{Spec: program.spec, Shrinks: report.Shrinks, Began: e.Now(), Settled: program.spec.SettledIn(live), Cluster: s, Clock: s, Reporter: screen}
 	if len(report.Remade) > 0 || live.Remaking != "" {
-		if err := rollout.Remake(ctx, job); err != nil {
+		if err := update.Remake(ctx, job); err != nil {
 			return Failed, err
 		}
 	}
@@ -121,9 +121,9 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	}
 	job.Settled, job.Restorations, job.Cluster = e.settled, e.restorations(), restorer{s, e.state}
 	job.OldBudget = e.state.hasBudget && !program.DisruptionBudget && !program.Protect
-	runs := e.unfinished || e.stored == nil || !e.stored.equal(program.Program) || len(job.Restorations) > 0 || rollout.HasWork(ctx, job)
+	runs := e.unfinished || e.stored == nil || !e.stored.equal(program.Program) || len(job.Restorations) > 0 || update.HasWork(ctx, job)
 	if runs {
-		job.Settled, err = rollout.Run(ctx, job)
+		job.Settled, err = update.Run(ctx, job)
 	}
 	if !s.killed {
 		e.stored, e.unfinished, e.settled = program, err != nil, job.Settled
@@ -200,8 +200,8 @@ func (e *engine) addFirst(program Program) {
 	both := program
 	both.WaitForNewNodes, both.Paused = false, true
 	for _, name := range slices.Sorted(maps.Keys(e.sets)) {
-		if set := e.sets[name]; !both.has(set.Labels[render.InstanceLabel]) {
-			both.Instances = append(slices.Clip(both.Instances), Instance{Name: set.Labels[render.InstanceLabel], Image: "node:1", Replicas: int(*set.Spec.Replicas)})
+		if set := e.sets[name]; !both.has(set.Labels[naming.InstanceLabel]) {
+			both.Instances = append(slices.Clip(both.Instances), Instance{Name: set.Labels[naming.InstanceLabel], Image: "node:1", Replicas: int(*set.Spec.Replicas)})
 		}
 	}
 	for len(e.hosts.Hosts) <= len(both.Nodes())+len(e.nodes) {

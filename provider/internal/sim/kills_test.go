@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
 )
 
 // Each edit is killed before and after each of its requests, with and without Pulumi's state. It is then run again, or reverted.
@@ -17,7 +16,7 @@ func TestAKillAtAnyPointOfAnEditOfDisksOrResourcesIsFinishedByTheNextUpdate(t *t
 	base := Program{
 		Instances: []Instance{{Name: "a", Image: "node:1", Replicas: 2}, {Name: "b", Image: "node:1", Replicas: 1}},
 		Gibibytes: 2, Class: standardClass, CPUs: 1, InPlace: true,
-		Policy: network.Policy{MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: settings.Refuse, PrePull: true},
+		Policy: network.Policy{MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: network.Refuse, PrePull: true},
 	}
 	edited := func(edit func(*Program)) Program {
 		program := base

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -59,7 +59,7 @@ func (w *world) scaleByHand(old *appsv1.StatefulSet) (mend func()) {
 	set := withCount(withoutScaler(old), *old.Spec.Replicas+1)
 	set.Generation, set.ManagedFields = set.Generation+1, append(slices.Clone(set.ManagedFields), metav1.ManagedFieldsEntry{Manager: "kubectl", Subresource: "scale", FieldsV1: countFields})
 	set.ManagedFields[0].FieldsV1 = templateFields
-	node := render.NodeName(set.Name, int(*old.Spec.Replicas))
+	node := naming.NodeName(set.Name, int(*old.Spec.Replicas))
 	// Until an update has seen a node go, its return is no different from a new pod after its beforeRemove, which is not repeated.
 	released := w.records[node] != nil && w.records[node].released
 	w.noteNewNode(node)
@@ -88,7 +88,7 @@ func (w *world) checkWrite(set *appsv1.StatefulSet) error {
 // judgeCount is called as an apply takes effect. A node that was added by hand and has no pod is nothing to lose.
 func (w *world) judgeCount(old, set *appsv1.StatefulSet) {
 	for ordinal := int(*set.Spec.Replicas); ordinal < int(*old.Spec.Replicas); ordinal++ {
-		node := render.NodeName(set.Name, ordinal)
+		node := naming.NodeName(set.Name, ordinal)
 		if pod := w.pods[node]; !isScaledByHand(old) || pod != nil && pod.DeletionTimestamp == nil {
 			w.breaks("promise 3: an apply lowered the count of %s", set.Name)
 		}

@@ -8,11 +8,13 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/preflight"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 const networkName, namespace = "net", "default"
@@ -67,7 +69,7 @@ type Instance struct {
 func (p Program) Nodes() (names []string) {
 	for _, instance := range p.Instances {
 		for ordinal := range instance.Replicas {
-			names = append(names, render.NodeName(networkName+"-"+instance.Name, ordinal))
+			names = append(names, naming.NodeName(networkName+"-"+instance.Name, ordinal))
 		}
 	}
 	return names
@@ -97,7 +99,7 @@ func (p Program) String() string {
 	say(p.Protect, "protect")
 	say(p.MaxUnavailable != 1, "maxUnavailable %d", p.MaxUnavailable)
 	say(!p.DisruptionBudget, "no disruptionBudget")
-	say(p.PlacementCheck != settings.Refuse, "placementCheck %s", p.PlacementCheck)
+	say(p.PlacementCheck != network.Refuse, "placementCheck %s", p.PlacementCheck)
 	say(p.First != "", "%s first", p.First)
 	say(p.Last != "", "%s last", p.Last)
 	say(p.Only != "", "only %s", p.Only)
@@ -186,7 +188,7 @@ func (p Program) addControls(rollout tree.Fields) {
 type compiled struct {
 	Program
 	settings settings.Network
-	edit     preflight.Edit
+	edit     checks.Edit
 	spec     network.Spec
 	nodes    []string
 }
@@ -196,6 +198,6 @@ func compile(program Program) (*compiled, error) {
 	if err != nil {
 		return nil, err
 	}
-	edit, err := preflight.EditOf(parsed, render.Network(parsed).StatefulSets)
-	return &compiled{Program: program, settings: parsed, edit: edit, spec: network.SpecOf(parsed), nodes: program.Nodes()}, err
+	edit, err := checks.EditOf(parsed, render.Network(parsed).StatefulSets)
+	return &compiled{Program: program, settings: parsed, edit: edit, spec: specs.SpecOf(parsed), nodes: program.Nodes()}, err
 }

@@ -9,9 +9,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/preflight"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 var (
@@ -19,7 +19,7 @@ var (
 	foretoldDepartures = regexp.MustCompile(`leave for good, .* in this order: ([^.]*)\.`)
 )
 
-func (w *world) judgeCheck(report preflight.Report) {
+func (w *world) judgeCheck(report checks.Report) {
 	if w.health, w.warnings = report.Health, strings.Join(report.Warnings, "\n"); w.writes > 0 {
 		w.breaks("promise 2: something was changed before the checks were over")
 	}
@@ -111,7 +111,7 @@ func (w *world) judgeReturn(node string, next *corev1.PodSpec) {
 	if !w.hasRoom(next, freed) {
 		w.breaks("promise 4: %s was stopped, and the quota has no room for its next pod", node)
 	}
-	if w.program.PlacementCheck == settings.Refuse && w.now-w.placementChanged > notice && w.hostless(node) > w.hostless("") {
+	if w.program.PlacementCheck == network.Refuse && w.now-w.placementChanged > notice && w.hostless(node) > w.hostless("") {
 		w.breaks("promise 4: %s was stopped, which leaves one more node with no host", node)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/rollout"
 )
 
 // state is what Pulumi has saved of the objects. It compares the program with this, and never with the cluster.
@@ -54,7 +54,7 @@ func (e *engine) applyObjects(ctx context.Context, s *session, sets []*appsv1.St
 }
 
 // applyAround applies the StatefulSets that shrink, and the budget, only once the nodes have left.
-func (e *engine) applyAround(ctx context.Context, s *session, job *rollout.Job) error {
+func (e *engine) applyAround(ctx context.Context, s *session, job *update.Job) error {
 	sets, nodes := e.program.edit.Sets(), len(e.program.nodes)
 	if len(job.Shrinks) == 0 {
 		return e.applyObjects(ctx, s, sets, nodes)
@@ -63,7 +63,7 @@ func (e *engine) applyAround(ctx context.Context, s *session, job *rollout.Job) 
 	if err := e.applyObjects(ctx, s, slices.DeleteFunc(slices.Clone(sets), shrinks), 0); err != nil {
 		return err
 	}
-	end, err := rollout.SeeOff(ctx, *job, sets)
+	end, err := update.SeeOff(ctx, *job, sets)
 	if e.watch, e.looked, job.SeenUp = nil, true, end.SeenUp; err != nil {
 		return err
 	}
@@ -130,9 +130,9 @@ func (s *session) Restore(context.Context, string, drift.Restoration) error {
 }
 
 // deleteObjects comes after the Rollout.
-func (e *engine) deleteObjects(ctx context.Context, job rollout.Job, dropped []drift.Ref) error {
+func (e *engine) deleteObjects(ctx context.Context, job update.Job, dropped []drift.Ref) error {
 	live, _ := e.snapshot() // The rollout has just read the journal.
-	if err := rollout.KeepClaims(ctx, job, live, dropped); err != nil {
+	if err := update.KeepClaims(ctx, job, live, dropped); err != nil {
 		return err
 	}
 	for _, shrink := range job.Shrinks {

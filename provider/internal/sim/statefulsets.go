@@ -11,10 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // handMark is the template annotation that someone sets by hand, as the field manager byHand.
@@ -40,7 +39,7 @@ func withCount(set *appsv1.StatefulSet, replicas int32) *appsv1.StatefulSet {
 }
 
 func (w *world) isAskedFor(node string) bool {
-	name, ordinal, _ := guard.SplitOrdinal(node)
+	name, ordinal, _ := naming.SplitOrdinal(node)
 	return w.sets[name] != nil && ordinal < int(*w.sets[name].Spec.Replicas)
 }
 
@@ -60,7 +59,7 @@ func (s *session) Lower(ctx context.Context, read *appsv1.StatefulSet, from int)
 		if old == nil || int(*old.Spec.Replicas) != from {
 			return apierrors.NewConflict(appsv1.Resource("statefulsets"), read.Name, errChanged)
 		}
-		s.judgeDismissal(render.NodeName(old.Name, from-1))
+		s.judgeDismissal(naming.NodeName(old.Name, from-1))
 		set := withCount(withoutScaler(old), int32(from-1))
 		set.Spec.PersistentVolumeClaimRetentionPolicy = nil
 		set.Generation, set.ManagedFields = set.Generation+1, slices.Clone(set.ManagedFields)
@@ -111,7 +110,7 @@ func (w *world) apply(rendered *appsv1.StatefulSet) {
 	}
 	set.Generation++
 	for ordinal := range int(*set.Spec.Replicas) {
-		if name := render.NodeName(set.Name, ordinal); !w.isAskedFor(name) {
+		if name := naming.NodeName(set.Name, ordinal); !w.isAskedFor(name) {
 			w.noteNewNode(name)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 )
 

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	watchtools "k8s.io/client-go/tools/watch"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 )
 

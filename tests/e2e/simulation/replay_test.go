@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/sim"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"

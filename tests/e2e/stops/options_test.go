@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
@@ -90,7 +90,7 @@ func TestAnInstanceWhoseStatefulSetHasLostItsMarksIsNotDeletedWithItsPods(t *tes
 	stack.AssertSays(t, s.UpFails(stack.Net(withB), "--refresh"), wayOut)
 	c.Kubectl("label", "--overwrite", "statefulset/net-b", "network=net", "role=node")
 
-	c.Kubectl("annotate", "statefulset/net-b", render.DigestAnnotation+"-")
+	c.Kubectl("annotate", "statefulset/net-b", naming.DigestAnnotation+"-")
 	s.AssertRefused(c, stack.Net(ofA(1)), `instances.b: StatefulSet net-b has lost the annotation`, `--refresh`)
 	s.Up(stack.Net(withB.Set("labels.edition", "second")), "--refresh")
 	assert.Empty(t, watch.Restarts())

@@ -12,8 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Noon is the time at which every network here is read. Each pod has been as it is for an hour.
@@ -26,9 +25,9 @@ func Live(nodes ...string) network.Snapshot {
 	var marks []network.Mark
 	for i, words := range nodes {
 		instance := string(rune('a' + i))
-		name, selector := "net-"+instance, render.InstanceSelector("net", instance)
+		name, selector := "net-"+instance, naming.InstanceSelector("net", instance)
 		live.Sets[name] = &appsv1.StatefulSet{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "ns", UID: types.UID(name), Labels: selector, Annotations: map[string]string{render.DigestAnnotation: "new"}},
+			ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "ns", UID: types.UID(name), Labels: selector, Annotations: map[string]string{naming.DigestAnnotation: "new"}},
 			Spec: appsv1.StatefulSetSpec{
 				Replicas: new(int32(1)), Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector}},
 				UpdateStrategy: appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType},
@@ -41,7 +40,7 @@ func Live(nodes ...string) network.Snapshot {
 		marks = append(marks, network.Mark{Name: name, Revision: "old", Replicas: 1})
 	}
 	live.Journal = network.NewJournal(network.Policy{
-		Strategy: settings.Guarded, MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: settings.Refuse,
+		Strategy: network.Guarded, MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: network.Refuse,
 	}, marks, nil)
 	return live
 }
@@ -55,7 +54,7 @@ func Pod(instance, description string) *corev1.Pod {
 	}
 	earlier := metav1.NewTime(Noon.Add(-time.Hour))
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "ns", UID: types.UID(name + "-" + words[0]), Labels: render.InstanceSelector("net", instance), CreationTimestamp: earlier},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "ns", UID: types.UID(name + "-" + words[0]), Labels: naming.InstanceSelector("net", instance), CreationTimestamp: earlier},
 		Spec:       corev1.PodSpec{NodeName: "host-" + instance},
 		Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: earlier}}},
 	}

@@ -1,0 +1,122 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// sameUpdate is how long an update waits for a ServiceAccount or the like, which it may be creating alongside.
+const sameUpdate = 15 * time.Second
+
+// patiently repeats a look for something that the update may be creating. A preview looks once.
+func (c *check) patiently(ctx context.Context, look func() (done bool, err error)) error {
+	for deadline := c.Clock.Now().Add(sameUpdate); ; c.Clock.Sleep(ctx, c.Clock.Now().Add(askEvery), nil) {
+		if done, err := look(); done || err != nil || c.Preview || c.Clock.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// tryPods has the API server check a pod of each StatefulSet that will make one. It checks a template only loosely.
+// A node that is held back counts too, since it gets the new template if it loses its pod.
+func (c *check) tryPods(ctx context.Context) error {
+	var samples []*plan.Node
+	var uncertain []string
+	c.trials = map[string]cluster.Trial{}
+	for _, n := range c.plan.Nodes {
+		if _, seen := c.trials[n.Set.Name]; seen || !changes(n) && (!n.Stale() || n.Leaving || !c.Live.TemplateChanges(n.Set)) {
+			continue
+		}
+		if c.trials[n.Set.Name] = (cluster.Trial{}); len(c.unknown[n.Set.Name]) == 0 {
+			samples = append(samples, n)
+		} else {
+			uncertain = append(uncertain, n.Set.Name)
+		}
+	}
+	if len(uncertain) > 0 {
+		c.Plan = append(c.Plan, fmt.Sprintf("The new pods of %s will be checked in the update, because a value is not known yet.", report.List(uncertain)))
+	}
+	left := samples
+	err := c.patiently(ctx, func() (done bool, err error) {
+		left, err = c.try(ctx, left)
+		return len(left) == 0, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, n := range c.plan.Nodes {
+		n.Admitted = c.trials[n.Set.Name].Admitted
+	}
+	said := map[string]bool{}
+	for _, n := range samples {
+		if rejection := c.rejectionIn(c.trials[n.Set.Name], n); rejection != nil {
+			if cause := strings.ReplaceAll(rejection.Message, n.Name, ""); !said[cause] {
+				said[cause] = true
+				c.describeRejection(n.Name, rejection)
+			}
+		}
+	}
+	for _, n := range samples {
+		switch trial := c.trials[n.Set.Name]; {
+		case errors.Is(trial.Err, cluster.ErrNoRight):
+			return trial.Err
+		case trial.Excess != nil && trial.Admitted == nil && n.Pod != nil:
+			c.Warnings = append(c.Warnings, fmt.Sprintf("What admission adds to the new pods was not checked, because ResourceQuota %s has no room for a dry run. "+
+				"The forecast goes by what it added to the running ones.", trial.Excess.Quota))
+			return nil
+		}
+	}
+	return nil
+}
+
+// try returns the nodes whose pods refer to something that may yet be created.
+func (c *check) try(ctx context.Context, nodes []*plan.Node) (left []*plan.Node, err error) {
+	if len(nodes) == 0 {
+		return nil, nil
+	}
+	pods := make([]*corev1.Pod, len(nodes))
+	for i, n := range nodes {
+		pods[i], _ = n.Submitted()
+	}
+	for i, trial := range c.Cluster.TryPods(ctx, pods...) {
+		c.trials[nodes[i].Set.Name] = trial
+		if trial.Err != nil && !cluster.IsDenial(trial.Err) {
+			return nil, trial.Err
+		}
+		if rejection := c.rejectionIn(trial, nodes[i]); rejection != nil && rejection.Missing {
+			left = append(left, nodes[i])
+		}
+	}
+	return left, nil
+}
+
+// rejectionIn leaves out a new StatefulSet that only lacks something that may still come: no running node depends on it.
+func (c *check) rejectionIn(trial cluster.Trial, sample *plan.Node) (rejection *cluster.Rejection) {
+	if errors.As(trial.Err, &rejection) && rejection.Missing &&
+		!slices.ContainsFunc(c.plan.Nodes, func(n *plan.Node) bool { return n.Set == sample.Set && n.Pod != nil }) {
+		return nil
+	}
+	return rejection
+}
+
+func (c *check) describeRejection(node string, rejection *cluster.Rejection) {
+	text := "template: " + report.Rejected(node, rejection) + "\n"
+	switch {
+	case !rejection.Missing:
+		c.Refusals = append(c.Refusals, text+"Correct the template, or the policy that rejects it.")
+	case c.Preview:
+		c.Warnings = append(c.Warnings, text+"The update is refused, unless it creates that first.")
+	default:
+		c.Refusals = append(c.Refusals, text+"Correct the name, or create that first: name it in the NodeNetwork's dependsOn.")
+	}
+}

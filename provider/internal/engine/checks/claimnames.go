@@ -1,0 +1,84 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+)
+
+// checkClaimNames refuses to give a node a claim that is someone else's. Kubernetes goes by the name alone, and volume a-b of
+// StatefulSet c has the same claim names as volume a of StatefulSet b-c.
+func (c *check) checkClaimNames(ctx context.Context) error {
+	gaining := c.plan.Where(func(n *plan.Node) bool { return len(c.volumesGainedBy(n)) > 0 })
+	if len(gaining) == 0 {
+		return nil
+	}
+	sets, err := c.Cluster.StatefulSets(ctx, c.Live.Namespace)
+	if err != nil {
+		return err
+	}
+	// makers has the StatefulSets whose claims start with a prefix.
+	makers := map[string][]string{}
+	for _, set := range slices.Concat(slices.Collect(maps.Values(sets)), c.sets) {
+		for _, template := range set.Spec.VolumeClaimTemplates {
+			makers[template.Name+"-"+set.Name] = append(makers[template.Name+"-"+set.Name], set.Name)
+		}
+	}
+	for _, n := range gaining {
+		for _, volume := range c.volumesGainedBy(n) {
+			name := naming.ClaimName(volume, n.Set.Name, n.Ordinal)
+			others := slices.DeleteFunc(append(slices.Clone(makers[volume+"-"+n.Set.Name]), formerSetOf(c.Live.Claims[name], n.Set)), func(set string) bool {
+				return set == "" || set == n.Set.Name
+			})
+			if len(others) > 0 {
+				c.Refusals = append(c.Refusals, fmt.Sprintf("%s: %s would mount claim %s, which is also the name of a claim of StatefulSet %s.\n"+
+					"Give the volume or the instance another name.", c.pathOf(n.Set.Name, volume), n.Name, name, slices.Min(others)))
+				return nil
+			}
+			if claim := c.Live.Claims[name]; isOfANetwork(claim) && claim.Labels[naming.NetworkLabel] != c.Live.Name {
+				c.Warnings = append(c.Warnings, fmt.Sprintf("%s starts on claim %s, which was made for the network %q.", n.Name, name, claim.Labels[naming.NetworkLabel]))
+			}
+		}
+	}
+	return nil
+}
+
+// volumesGainedBy names the volumes whose claims the node does not have yet.
+func (c *check) volumesGainedBy(n *plan.Node) (volumes []string) {
+	live := c.Live.Sets[n.Set.Name]
+	for _, template := range n.Set.Spec.VolumeClaimTemplates {
+		if n.Leaving || live != nil && n.Ordinal < int(*live.Spec.Replicas) && hasTemplate(live, template.Name) {
+			continue
+		}
+		if n.Pod == nil || !slices.Contains(network.ClaimsOf(n.Pod), naming.ClaimName(template.Name, n.Set.Name, n.Ordinal)) {
+			volumes = append(volumes, template.Name)
+		}
+	}
+	return volumes
+}
+
+func isOfANetwork(claim *corev1.PersistentVolumeClaim) bool {
+	return claim != nil && claim.Labels[naming.RoleLabel] == naming.NodeRole && claim.Labels[naming.NetworkLabel] != ""
+}
+
+// formerSetOf names the other StatefulSet that a claim was made for, where its labels tell. They do not under statefulSetName.
+func formerSetOf(claim *corev1.PersistentVolumeClaim, own *appsv1.StatefulSet) string {
+	if !isOfANetwork(claim) || labels.SelectorFromValidatedSet(own.Spec.Selector.MatchLabels).Matches(labels.Set(claim.Labels)) {
+		return ""
+	}
+	set := claim.Labels[naming.NetworkLabel] + "-" + claim.Labels[naming.InstanceLabel]
+	if prefix, _, _ := naming.SplitOrdinal(claim.Name); !strings.HasSuffix(prefix, "-"+set) {
+		return ""
+	}
+	return set
+}

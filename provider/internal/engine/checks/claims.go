@@ -1,0 +1,172 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	storage "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// checkClaimsInUse refuses to restart a node that would lose its disk, or wait for one.
+func (c *check) checkClaimsInUse(ctx context.Context) error {
+	claims := c.Live.Claims
+	mayCome := func(n *plan.Node) bool {
+		fault := n.ClaimFault(claims)
+		return fault != nil && !fault.InUse && !fault.Going
+	}
+	if !c.Preview && slices.ContainsFunc(c.plan.Nodes, mayCome) {
+		err := c.patiently(ctx, func() (bool, error) {
+			live, err := c.Cluster.ReadNetwork(ctx, c.Live.Namespace, c.Live.Name)
+			claims = live.Claims
+			return !slices.ContainsFunc(c.plan.Nodes, mayCome), err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	said := map[string]bool{}
+	for _, n := range c.plan.Nodes {
+		fault := n.ClaimFault(claims)
+		if fault == nil || said[fault.Claim] || n.Leaving && !fault.InUse {
+			continue
+		}
+		said[fault.Claim] = true
+		switch text := "storage: " + fault.Error() + ".\n"; {
+		case !changes(n) && !slices.Contains(c.plan.Departures, n):
+			c.Warnings = append(c.Warnings, text+report.ClaimAdvice(fault))
+		case c.Preview && mayCome(n):
+			c.Warnings = append(c.Warnings, text+"The update is refused, unless it creates that first.")
+		default:
+			c.Refusals = append(c.Refusals, text+report.ClaimAdvice(fault))
+		}
+	}
+	return nil
+}
+
+// newClaim is one that the update makes.
+type newClaim struct {
+	*corev1.PersistentVolumeClaim
+	set, volume, path string
+	// forRunningNode is false for the claim of a node that the update adds.
+	forRunningNode bool
+}
+
+func (c *check) claimsToMake() (made []newClaim) {
+	for _, n := range c.plan.Nodes {
+		live := c.Live.Sets[n.Set.Name]
+		added := live == nil || n.Ordinal >= int(*live.Spec.Replicas)
+		if len(n.Set.Spec.VolumeClaimTemplates) == 0 || n.Leaving || !added && len(n.Doomed) == 0 && !n.LacksVolume() || c.claimsUnknown(n.Set.Name) {
+			continue
+		}
+		_, claims := n.Submitted()
+		for i, claim := range claims {
+			if old := c.Live.Claims[claim.Name]; old == nil || slices.Contains(n.Doomed, old) {
+				made = append(made, newClaim{PersistentVolumeClaim: claim, set: n.Set.Name, volume: n.Set.Spec.VolumeClaimTemplates[i].Name, forRunningNode: !added})
+			}
+		}
+	}
+	return made
+}
+
+// newClaims has one for all those that are alike.
+func (c *check) newClaims() (samples []newClaim) {
+	for _, claim := range c.claimsToMake() {
+		if !slices.ContainsFunc(samples, func(sample newClaim) bool { return equality.Semantic.DeepEqual(sample.Spec, claim.Spec) }) {
+			claim.path = c.pathOf(claim.set, claim.volume)
+			samples = append(samples, claim)
+		}
+	}
+	return samples
+}
+
+func (c *check) claimsUnknown(set string) bool {
+	return slices.ContainsFunc(c.unknown[set], func(path property.Path) bool { return strings.HasPrefix(pathText(path), "spec.volumeClaimTemplates") })
+}
+
+func (c *check) pathOf(set, volume string) string {
+	for _, entry := range c.instanceOf(set).Storage {
+		if entry.Name == volume {
+			return entry.Path
+		}
+	}
+	return "storage." + volume
+}
+
+func (c *check) instanceOf(set string) settings.Instance {
+	return c.settings.Instances[slices.IndexFunc(c.settings.Instances, func(instance settings.Instance) bool { return instance.StatefulSet == set })]
+}
+
+// tryClaims refuses a claim that the API server would.
+func (c *check) tryClaims(ctx context.Context) error {
+	for _, claim := range c.newClaims() {
+		var rejection *cluster.Rejection
+		trial, replaces := *claim.PersistentVolumeClaim, c.Live.Claims[claim.Name] != nil
+		if replaces {
+			trial.Name += "-dry-run"
+		}
+		if err := c.Cluster.TryClaim(ctx, &trial); !errors.As(err, &rejection) && err != nil {
+			return err
+		}
+		// The dry run counts the old claim too, so the quotas are left to their own check.
+		if rejection != nil && !rejection.Missing && (!replaces || quota.ParseExcess(rejection.Message) == nil) {
+			c.refuseUnless(c.dependsOn("ResourceQuota", "LimitRange"), fmt.Sprintf("%s: the API server would reject claim %s: %v", claim.path, claim.Name, rejection),
+				"Correct the size or the class, or the LimitRange, quota or policy that rejects it.")
+		}
+	}
+	return nil
+}
+
+// checkNewClasses refuses a class that can give no volume.
+func (c *check) checkNewClasses(ctx context.Context) error {
+	claims := slices.DeleteFunc(c.newClaims(), func(claim newClaim) bool { return ptr.Deref(claim.Spec.StorageClassName, "") == "" })
+	if len(claims) == 0 {
+		return nil
+	}
+	var known []string
+	err := c.patiently(ctx, func() (done bool, err error) {
+		claims, known, err = c.withoutClass(ctx, claims)
+		return len(claims) == 0, err
+	})
+	if err != nil {
+		return err
+	}
+	// A chart or a cloud's add-on may bring a class.
+	mayCome := c.dependsOn("PersistentVolume") || slices.ContainsFunc(c.DependsOn, func(token string) bool { return !strings.HasPrefix(token, coreTypes) })
+	for _, claim := range claims {
+		c.refuseUnless(mayCome, fmt.Sprintf("%s.storageClassName: the cluster has no storage class %q, and no volume of that class. It has: %s.",
+			claim.path, *claim.Spec.StorageClassName, cmp.Or(report.List(known), "none")),
+			"Correct the name, or create the class first: name it in the NodeNetwork's dependsOn.")
+	}
+	return nil
+}
+
+// withoutClass keeps the claims that neither a class nor a volume made by hand answers to. It also names the classes.
+func (c *check) withoutClass(ctx context.Context, claims []newClaim) ([]newClaim, []string, error) {
+	classes, err := c.Cluster.Classes(ctx)
+	claims = slices.DeleteFunc(claims, func(claim newClaim) bool { return classes[*claim.Spec.StorageClassName] != nil })
+	if err != nil || len(claims) == 0 {
+		return nil, nil, err
+	}
+	volumes, err := c.Cluster.Volumes(ctx)
+	for _, volume := range volumes {
+		claims = slices.DeleteFunc(claims, func(claim newClaim) bool {
+			return storage.GetPersistentVolumeClass(volume) == *claim.Spec.StorageClassName
+		})
+	}
+	return claims, slices.Sorted(maps.Keys(classes)), err
+}

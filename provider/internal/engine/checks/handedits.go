@@ -1,0 +1,93 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// warnOfHandEdits names the template fields that someone else owns, since Pulumi's diff shows neither them nor the
+// restart that they cause. kubectl's are named on every run: the provider removes them at its next update, whatever that is for.
+func (c *check) warnOfHandEdits(context.Context) error {
+	var texts []string
+	where := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(c.Live.Sets)) {
+		set := c.Live.Sets[name]
+		if !c.spec.Has(name) && !c.Restarting[name] {
+			continue
+		}
+		edits, err := drift.HandEdits(set)
+		if err != nil {
+			return err
+		}
+		for _, edit := range edits {
+			if text := c.describeHandEdit(edit, c.Restarting[set.Name]); text != "" {
+				if where[text] == nil {
+					texts = append(texts, text)
+				}
+				where[text] = append(where[text], set.Name)
+			}
+		}
+	}
+	for _, text := range texts {
+		c.Warnings = append(c.Warnings, "The pod template of "+report.List(where[text])+text)
+	}
+	return nil
+}
+
+func (c *check) describeHandEdit(edit drift.HandEdit, restarting bool) string {
+	fields := slices.DeleteFunc(edit.Fields, func(field string) bool { return strings.HasSuffix(field, cluster.RestartStamp) })
+	external := !slices.ContainsFunc(fields, func(field string) bool {
+		return !slices.ContainsFunc(c.settings.ExternallyManaged, func(path string) bool { return strings.HasPrefix(field, path) })
+	})
+	switch {
+	case len(fields) == 0:
+	case edit.UndoneByPulumi() && !external:
+		return fmt.Sprintf(" was edited with kubectl, as field manager %q: %s. The next update of the StatefulSet undoes that, "+
+			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it. "+
+			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, edit.Manager, report.List(fields), naming.PatchForceAnnotation)
+	case restarting:
+		return fmt.Sprintf(" has fields that field manager %q has set: %s. Its nodes restart with them. To be rid of them, remove them with `kubectl edit statefulset` first.", edit.Manager, report.List(fields))
+	}
+	return ""
+}
+
+// keepExternalFields gives a template the live values of its externallyManaged fields, as the update will.
+func (c *check) keepExternalFields(set, live *appsv1.StatefulSet) error {
+	for _, path := range c.settings.ExternallyManaged {
+		inTemplate, ok := strings.CutPrefix(path, "spec.template.")
+		if !ok {
+			continue
+		}
+		keys, wanted := strings.Split(inTemplate, "."), canonical(&set.Spec.Template)
+		value, found, err := unstructured.NestedFieldNoCopy(canonical(&live.Spec.Template), keys...)
+		if unstructured.RemoveNestedField(wanted, keys...); found {
+			err = unstructured.SetNestedField(wanted, value, keys...)
+		}
+		set.Spec.Template = corev1.PodTemplateSpec{}
+		if err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(wanted, &set.Spec.Template)); err != nil {
+			return fmt.Errorf("StatefulSet %s: %s: %w", set.Name, path, err)
+		}
+	}
+	return nil
+}
+
+// FreshlyStamped says whether `kubectl rollout restart` has left a stamp on a StatefulSet that is not yet kept.
+func FreshlyStamped(set *appsv1.StatefulSet) bool {
+	return set.Spec.Template.Annotations[cluster.RestartStamp] != "" &&
+		!slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.FieldManager })
+}

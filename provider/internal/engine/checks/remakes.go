@@ -1,0 +1,121 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// withSpare lets the spare copy stand in for a StatefulSet that a killed update was making anew.
+func withSpare(ctx context.Context, api cluster.API, live network.Snapshot) (network.Snapshot, error) {
+	if live.Remaking == "" {
+		return live, nil
+	}
+	spare, err := api.Spare(ctx, live.Namespace, live.Name)
+	if live.SetAside = err == nil && live.IsSetAside(spare); !live.SetAside {
+		return live, err
+	}
+	if now := live.Sets[spare.Name]; now != nil && now.UID != spare.UID {
+		owners := spare.ManagedFields
+		spare = new(*now)
+		spare.ManagedFields = owners
+	}
+	live.Sets = maps.Clone(live.Sets)
+	live.Sets[spare.Name] = spare
+	return live, nil
+}
+
+// keepClaimTemplates gives a rendered StatefulSet what Pulumi leaves as it is in the cluster.
+func keepClaimTemplates(set, live *appsv1.StatefulSet) {
+	set.UID, set.CreationTimestamp, set.Spec.VolumeClaimTemplates = live.UID, live.CreationTimestamp, live.Spec.VolumeClaimTemplates
+	set.Annotations = maps.Clone(set.Annotations)
+	for _, key := range []string{naming.RemadeAnnotation, naming.VolumesAnnotation, naming.DetailsAnnotation} {
+		if value, has := live.Annotations[key]; has {
+			metav1.SetMetaDataAnnotation(&set.ObjectMeta, key, value)
+		} else {
+			delete(set.Annotations, key)
+		}
+	}
+}
+
+// foreseeRemakes gives the StatefulSets the claim templates that the update will.
+func (c *check) foreseeRemakes() {
+	applied := c.Live
+	applied.Sets = make(map[string]*appsv1.StatefulSet, len(c.sets))
+	at := make(map[string]int, len(c.sets))
+	for i, set := range c.sets {
+		if c.Live.Sets[set.Name] != nil {
+			applied.Sets[set.Name], at[set.Name] = set, i
+		}
+	}
+	for _, remade := range c.spec.Remakes(applied) {
+		remade.CreationTimestamp = metav1.Time{}
+		c.sets[at[remade.Name]], c.Remade = remade, append(c.Remade, remade.Name)
+	}
+}
+
+// checkRemakes refuses to delete a StatefulSet that could not be created again.
+func (c *check) checkRemakes(ctx context.Context) error {
+	if c.Live.SetAside {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("An update was stopped while it was creating StatefulSet %s again. This one finishes that, and no pod stops for it.", c.Live.Remaking))
+	}
+	if len(c.Remade) == 0 {
+		return nil
+	}
+	if early := c.plan.Where(c.startsWithOldVolume); len(early) > 0 {
+		c.Plan = append(c.Plan, report.StartsTooEarly(early))
+	}
+	// The live object has been through the program's transforms, which a policy may rely on.
+	trials := maps.Clone(c.Live.Sets)
+	for _, remade := range c.spec.Remakes(c.Live) {
+		trials[remade.Name] = remade
+	}
+	for _, name := range c.Remade {
+		var err error
+		switch set := trials[name]; {
+		case len(set.Finalizers) > 0 && set.DeletionTimestamp == nil:
+			err = &cluster.Rejection{Message: report.HasFinalizers(set).Error()}
+		case !c.claimsUnknown(name):
+			err = c.Cluster.TryRemake(ctx, set)
+		}
+		if cluster.IsDenial(err) {
+			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: StatefulSet %s has to be created again for this edit, since Kubernetes cannot change its volumes in place, and it cannot be: %v.\nClear the finalizer, quota, policy or missing right that stands in the way, or undo the edit.", name, err))
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startsWithOldVolume is true of a node that gets its first pod before a removed volume's claim template can go.
+func (c *check) startsWithOldVolume(n *plan.Node) bool {
+	live := c.Live.Sets[n.Set.Name]
+	return live != nil && c.isAdded(n) &&
+		slices.ContainsFunc(live.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool { return !hasTemplate(n.Set, template.Name) })
+}
+
+// LosesAllVolumes names the StatefulSets whose last claim template the update removes.
+func (r Report) LosesAllVolumes() (names []string) {
+	for _, set := range r.Applied {
+		if len(set.Spec.VolumeClaimTemplates) == 0 && slices.Contains(r.Remade, set.Name) {
+			names = append(names, set.Name)
+		}
+	}
+	return names
+}
+
+func hasTemplate(set *appsv1.StatefulSet, volume string) bool {
+	return slices.ContainsFunc(set.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool { return template.Name == volume })
+}

@@ -1,0 +1,41 @@
+package checks
+
+import (
+	"context"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// checkRetention fills in Removed and Lowered, and refuses to remove a node whose claims could not be kept.
+func (c *check) checkRetention(ctx context.Context) error {
+	var deleting []string
+	for _, shrink := range c.shrinks() {
+		if ref := (drift.Ref{Kind: "StatefulSet", Name: shrink.Name}); !c.spec.Has(shrink.Name) {
+			c.Removed = append(c.Removed, ref)
+		} else if !c.spec.Guarded() {
+			c.Lowered = append(c.Lowered, ref)
+		}
+		if network.DeletesClaims(c.Live.Sets[shrink.Name]) {
+			deleting = append(deleting, shrink.Name)
+		}
+	}
+	for _, name := range deleting {
+		// One that a killed update has deleted is not there to try.
+		if c.Live.SetAside && name == c.Live.Remaking {
+			continue
+		}
+		if err := c.Cluster.TryRetainClaims(ctx, c.Live.Sets[name]); cluster.IsDenial(err) {
+			c.Refusals = append(c.Refusals, "StatefulSet "+name+": "+report.ClaimsNotKept(err))
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(deleting) > 0 {
+		c.Warnings = append(c.Warnings, report.RetainsClaims(deleting))
+	}
+	return nil
+}

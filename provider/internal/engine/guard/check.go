@@ -1,0 +1,129 @@
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+)
+
+const safeWay = "add an instance with the new settings, let it sync, and remove the old one"
+
+// Live is what the cluster holds. It has the last word: an edit is harmless where the old object never came to exist.
+type Live struct {
+	// Old and Claims are of the old record's namespace, and New is of the new one's. All are by name.
+	Old, New map[string]*appsv1.StatefulSet
+	Claims   map[string]*corev1.PersistentVolumeClaim
+	// Owner is the URN of the NodeNetwork that last updated the network, if the cluster tells, and Self that of this one.
+	Owner, Self urn.URN
+	// Protected means that the NodeNetwork has or inherits protect.
+	Protected bool
+	// Adopted names the StatefulSets of New that takeOver has checked, and adopts.
+	Adopted []string
+}
+
+// Verdict is what comes of an edit.
+type Verdict struct {
+	Refusals, Warnings settings.Problems
+	// Grown warns of each volume that grew, for when there is no Rollout to grow its claims.
+	Grown settings.Problems
+	// Record is the one to store if nothing is refused.
+	Record Record
+	// Edited has the StatefulSets whose volumes the edit changes, other than by growth.
+	Edited map[string]bool
+
+	// unnamed are the claims that replaceClaims would have to name.
+	unnamed []*corev1.PersistentVolumeClaim
+}
+
+// Check compares two records. The old one is empty for a new network, and live is nil if the cluster cannot be read.
+func Check(old, wanted Record, live *Live) Verdict {
+	existing := old.Instances
+	if live != nil {
+		existing = old.all()
+		maps.DeleteFunc(existing, func(name string, instance Instance) bool {
+			return !isInstance(live.Old[instance.StatefulSet], old.Network, name)
+		})
+	}
+	verdict := Verdict{Record: wanted, Edited: map[string]bool{}}
+	if verdict.Refusals = checkIdentity(old, wanted, len(existing) > 0); len(verdict.Refusals) > 0 {
+		return verdict
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted.Instances)) {
+		if before, ok := existing[name]; ok {
+			verdict.checkInstance(name, before, wanted.Instances[name], live)
+		}
+	}
+	if len(verdict.unnamed) > 0 {
+		verdict.refuse("replaceClaims", "undo the edit, or add the claims that it concerns. %s", Offer(verdict.unnamed))
+	}
+	if live != nil {
+		verdict.checkOwnership(existing, live)
+		verdict.checkDeletions(old, live)
+	} else {
+		existing = old.all()
+	}
+	for name, instance := range existing {
+		if _, kept := wanted.Instances[name]; !kept {
+			if verdict.Record.Removed == nil {
+				verdict.Record.Removed = map[string]Instance{}
+			}
+			verdict.Record.Removed[name] = instance
+		}
+	}
+	return verdict
+}
+
+// EditedSince adds Edited to what earlier verdicts have said of the StatefulSets that are still there. It is sorted, and never nil.
+func (v Verdict) EditedSince(earlier []string) []string {
+	edited := slices.AppendSeq(append([]string{}, earlier...), maps.Keys(v.Edited))
+	slices.Sort(edited)
+	kept := map[string]bool{}
+	for _, instance := range v.Record.all() {
+		kept[instance.StatefulSet] = true
+	}
+	return slices.DeleteFunc(slices.Compact(edited), func(set string) bool { return !kept[set] })
+}
+
+func checkIdentity(old, wanted Record, exists bool) (refusals settings.Problems) {
+	if !exists {
+		return nil
+	}
+	const wayOut = "which would replace every StatefulSet and leave the data behind. Set it to %q again. " +
+		"To move, add a second NodeNetwork, let it sync, and remove the old one"
+	if wanted.Network != old.Network {
+		refusals = append(refusals, settings.Problem{Path: "network", Message: fmt.Sprintf(
+			"(the resource's name, where unset) cannot change from %q to %q, "+wayOut, old.Network, wanted.Network, old.Network)})
+	}
+	if wanted.Namespace != "" && wanted.Namespace != old.Namespace {
+		refusals = append(refusals, settings.Problem{Path: "namespace", Message: fmt.Sprintf(
+			"(the provider's, where unset) cannot change from %q to %q, "+wayOut, old.Namespace, wanted.Namespace, old.Namespace)})
+	}
+	if wanted.Headless != old.Headless {
+		before, after := cmp.Or(old.Headless, naming.HeadlessService(old.Network)), cmp.Or(wanted.Headless, naming.HeadlessService(wanted.Network))
+		refusals = append(refusals, settings.Problem{Path: "headlessService.name", Message: fmt.Sprintf(
+			"cannot change from %q to %q: every node's DNS name has it, and every StatefulSet would be replaced. Set it to %[1]q again. "+
+				"For a second name, add an entry to services with clusterIP: None", before, after)})
+	}
+	return refusals
+}
+
+func (v *Verdict) checkInstance(name string, old, wanted Instance, live *Live) {
+	if wanted.StatefulSet != old.StatefulSet {
+		v.refuse("instances."+name+".statefulSetName", "cannot change from %q to %q: the claims are named after it. Set it to %q, or %s",
+			old.StatefulSet, wanted.StatefulSet, old.StatefulSet, safeWay)
+		return
+	}
+	v.checkVolumes(name, old, wanted, live)
+}
+
+func (v *Verdict) refuse(path, format string, args ...any) {
+	v.Refusals = append(v.Refusals, settings.Problem{Path: path, Message: fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,56 @@
+package guard
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+)
+
+// checkDeletions refuses an update in which Pulumi could delete a StatefulSet before its nodes have left in turn.
+func (v *Verdict) checkDeletions(old Record, live *Live) {
+	marks := labels.Set(naming.Selector(old.Network))
+	for _, name := range slices.Sorted(maps.Keys(old.Instances)) {
+		set := live.Old[old.Instances[name].StatefulSet]
+		if !hasNodes(set) || set.Annotations[naming.ReleasedAnnotation] == "true" || slices.Contains(live.Adopted, set.Name) {
+			continue
+		}
+		_, kept := v.Record.Instances[name]
+		removed, guarded := !kept && !v.Record.Has(set.Name), v.Record.Reach != nil
+		ifNotOurs := fmt.Sprintf("If it is someone else's by now, take it out of the stack with `pulumi state delete`, and run `kubectl annotate --namespace %s statefulset/%s %s=true`",
+			old.Namespace, set.Name, naming.ReleasedAnnotation)
+		switch {
+		case removed && live.Protected:
+			v.refuse("instances."+name, "cannot be removed while the NodeNetwork is protected. Put it back, or lift protect in an update of its own first")
+		// Every reading of the network goes by these labels.
+		case (removed && guarded || kept && isInstance(set, old.Network, name)) && !marks.AsSelectorPreValidated().Matches(labels.Set(set.Labels)):
+			v.refuse("instances."+name, "StatefulSet %s has lost this network's labels, so no update sees its nodes, and Pulumi could delete it with all of them. "+
+				"Run `kubectl label --overwrite --namespace %s statefulset/%[1]s %[3]s`. %s", set.Name, old.Namespace, strings.ReplaceAll(marks.String(), ",", " "), ifNotOurs)
+		case removed && guarded && !network.Manages(set):
+			v.refuse("instances."+name, "StatefulSet %s has lost the annotation %s, so its nodes cannot leave in turn, and Pulumi would delete it with all of them. "+
+				"Put the instance back and run `pulumi up --refresh` first. %s", set.Name, naming.DigestAnnotation, ifNotOurs)
+		}
+	}
+}
+
+// hasNodes says whether a StatefulSet, which may be nil, asks for a pod and is not on its way out.
+func hasNodes(set *appsv1.StatefulSet) bool {
+	return set != nil && set.DeletionTimestamp == nil && ptr.Deref(set.Spec.Replicas, 1) > 0
+}
+
+// RunsIn says whether some instance of the record has nodes among a namespace's StatefulSets.
+func (r Record) RunsIn(sets map[string]*appsv1.StatefulSet) bool {
+	for name, instance := range r.all() {
+		if set := sets[instance.StatefulSet]; hasNodes(set) && isInstance(set, r.Network, name) {
+			return true
+		}
+	}
+	return false
+}

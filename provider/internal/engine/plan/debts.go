@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+)
+
+// Debt is a node that has gone, and that the application has yet to forget.
+type Debt struct {
+	network.Member
+	Step lifecycle.Step
+}
+
+// findDebts goes by the journal, which had each node before it was dismissed.
+func (p *Plan) findDebts() {
+	for _, stop := range p.journal.Stops {
+		if !stop.Leaves || p.paid[stop.Node] || len(p.stayers) == 0 || p.named(stop.Node) != nil {
+			continue
+		}
+		name, ordinal, _ := naming.SplitOrdinal(stop.Node)
+		set := p.Live.Sets[name]
+		if set == nil || ordinal < int(*set.Spec.Replicas) || p.Live.Pods[stop.Node] != nil {
+			continue
+		}
+		steps, err := lifecycle.Parse(p.stepsOf(set))
+		if err != nil {
+			p.doubt = fmt.Errorf("StatefulSet %s: %w", name, err)
+		} else if step := steps[lifecycle.AfterRemove]; step != nil {
+			p.Debts = append(p.Debts, Debt{Member: network.Member{Name: stop.Node, Set: set, Ordinal: ordinal}, Step: *step})
+		}
+	}
+}
+
+// payDebt leaves it to the other rules to wait for a node to run the step on, while one is on its way up.
+func (p *Plan) payDebt() Step {
+	if len(p.Debts) == 0 {
+		return nil
+	}
+	debt := p.Debts[0]
+	// Another instance may run another program.
+	on := p.bestPeer(debt.Member, func(n *Node) []bool {
+		return []bool{n.Set.Name == debt.Set.Name, n.Steps[lifecycle.AfterRemove] != nil, !n.Stale(), n.Health == Up}
+	})
+	ask := Ask{Kind: lifecycle.AfterRemove, On: on, About: debt.Name, goal: "have " + debt.Name + " forgotten"}
+	switch {
+	case ask.On != nil:
+		ask.Step = debt.Step.For(debt.Party(), ask.On.Party())
+		return p.request(ask)
+	case len(p.blockers) > 0:
+		return nil
+	}
+	return p.hindered(ask, &lifecycle.Failure{Kind: ask.Kind, Node: "any node", Cause: "could not run, because none that stays is Ready"})
+}
+
+// crossOffDebts comes before anything that may end the run, so that only a kill has an afterRemove run twice.
+func (p *Plan) crossOffDebts() Step {
+	if !slices.ContainsFunc(p.journal.Stops, func(stop network.Stop) bool { return p.paid[stop.Node] }) {
+		return nil
+	}
+	return p.record(p.intent(), false)
+}

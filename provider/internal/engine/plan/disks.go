@@ -1,0 +1,175 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// A claim is replaced in this order: its volume is retained, the journal is written, the pod is stopped, and the claim is deleted.
+// A claim that was deleted under a running pod would go at that node's next restart, whoever caused it.
+
+const (
+	// catchUp is how long the watch of the claims may be behind that of the pods.
+	catchUp = time.Second
+	// entriesNoted keeps the journal within its annotation.
+	entriesNoted = 200
+)
+
+// Retain sets the volume of a claim to Retain, so that it outlives the claim.
+type Retain struct {
+	step
+	Claim *corev1.PersistentVolumeClaim
+}
+
+// Goal implements Request.
+func (r Retain) Goal() string {
+	return fmt.Sprintf("set volume %s to Retain, and so has not deleted claim %s", r.Claim.Spec.VolumeName, r.Claim.Name)
+}
+
+// Discard deletes a claim that no pod will use again.
+type Discard struct {
+	step
+	Node  *Node
+	Claim *corev1.PersistentVolumeClaim
+}
+
+// Goal implements Request.
+func (d Discard) Goal() string { return "delete claim " + d.Claim.Name }
+
+// Reread reads the network afresh, before a node stops a second time for its disk. A watch of the claims that has fallen behind
+// would otherwise have it restart without end.
+type Reread struct {
+	step
+	Node *Node
+}
+
+// Goal implements Request.
+func (r Reread) Goal() string { return Stop{Node: r.Node}.Goal() }
+
+func (p *Plan) needsRereading(n *Node) bool {
+	return n.Present() && n.reread != n.Pod.UID && slices.ContainsFunc(n.Doomed, p.hasDiscarded)
+}
+
+// disks is what this run has done to claims.
+type disks struct {
+	// retained has the volumes that it has set to Retain, and deleted the UIDs of the claims that it has deleted.
+	retained, deleted map[string]bool
+}
+
+// hasData says whether a claim that the node is to give up has a volume.
+func (n *Node) hasData() bool {
+	return slices.ContainsFunc(n.Doomed, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Spec.VolumeName != "" })
+}
+
+// Wiping says whether the node has been stopped for a new disk, or asked to, and has not been up since. An entry in the journal
+// is not enough while the node has the pod that it names, since the stop may never have come.
+func (n *Node) Wiping() bool {
+	return n.stop != nil && n.stop.Wipes && (n.Taken() || n.hasPod(n.asked) || n.Host() == "" || n.stop.Wiped && n.Health != Up)
+}
+
+// mayWipe keeps to one disk at a time, whatever maxUnavailable allows. due are the nodes that are to stop along with this one.
+func (p *Plan) mayWipe(n *Node, due []*Node) bool {
+	comesFirst := func(other *Node) bool {
+		return !other.Excused && (other.Wiping() || other.Outdated && other.isLosingDisk() && !n.isLosingDisk())
+	}
+	return !n.hasData() || n.Wiping() ||
+		!slices.ContainsFunc(p.Nodes, comesFirst) && !slices.ContainsFunc(due, (*Node).takesTheTurn)
+}
+
+// takesTheTurn is true of a due node that is about to give up a disk.
+func (n *Node) takesTheTurn() bool { return n.wipes && n.hasData() }
+
+// isLosingDisk says whether a claim that the node is to give up has been deleted already, and so goes with its pod.
+func (n *Node) isLosingDisk() bool {
+	return slices.ContainsFunc(n.Doomed, func(claim *corev1.PersistentVolumeClaim) bool { return claim.DeletionTimestamp != nil })
+}
+
+// losingDiskFirst keeps another disk from being replaced while one could go at any time.
+func losingDiskFirst(nodes []*Node) []*Node {
+	if !slices.ContainsFunc(nodes, (*Node).isLosingDisk) {
+		return nodes
+	}
+	others := slices.DeleteFunc(slices.Clone(nodes), (*Node).isLosingDisk)
+	return append(slices.DeleteFunc(nodes, func(n *Node) bool { return !n.isLosingDisk() }), others...)
+}
+
+// mayRepairWithItsDisk says whether a node whose disk has to wait can have a new pod meanwhile.
+func (n *Node) mayRepairWithItsDisk() bool {
+	return n.Present() && n.Stale() && !n.isLosingDisk()
+}
+
+// undeleted returns a claim that the node is to give up and that is still to be deleted, or nil.
+func (p *Plan) undeleted(n *Node) *corev1.PersistentVolumeClaim {
+	for _, claim := range n.Doomed {
+		if claim.DeletionTimestamp == nil && !p.hasDiscarded(claim) {
+			return claim
+		}
+	}
+	return nil
+}
+
+func (p *Plan) hasDiscarded(claim *corev1.PersistentVolumeClaim) bool {
+	return p.deleted[string(claim.UID)]
+}
+
+// HasDiscardedAll says whether none of a node's claims is left to delete.
+func (p *Plan) HasDiscardedAll(n *Node) bool { return p.undeleted(n) == nil }
+
+// retain returns the step that keeps one more of the node's volumes, or nil once all are kept.
+func (p *Plan) retain(n *Node) Step {
+	for _, claim := range n.Doomed {
+		if volume := claim.Spec.VolumeName; n.wipes && volume != "" && !p.retained[volume] {
+			return p.request(Retain{Claim: claim})
+		}
+	}
+	return nil
+}
+
+// discardClaims follows an eviction at once. If the next pod is placed first, it has the old disk and must stop again.
+func (p *Plan) discardClaims() Step {
+	for _, n := range p.Nodes {
+		if len(n.Doomed) == 0 || !n.Outdated || n.stop == nil || n.hasData() && !n.Wiping() || n.Present() && n.Host() != "" {
+			continue
+		}
+		if claim := p.undeleted(n); claim != nil {
+			n.wipes = true
+			if retain := p.retain(n); retain != nil {
+				return retain
+			}
+			return p.request(Discard{Node: n, Claim: claim})
+		}
+	}
+	return nil
+}
+
+func (p *Plan) discarded(discard Discard, err error) error {
+	if err != nil && !apierrors.IsNotFound(err) {
+		return err
+	}
+	p.deleted = with(p.deleted, string(discard.Claim.UID), true)
+	return nil
+}
+
+// lostItsClaim is true of a pod that was made while its old claim was still going. The controller does not notice that it has gone.
+func (p *Plan) lostItsClaim(n *Node) bool {
+	return p.Spec.Guarded() && network.IsUnschedulable(n.Pod) && n.nudged != n.Pod.UID && !n.Leaving && !n.Outdated && !n.Held &&
+		len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates) && (p.Now.Sub(n.Pod.CreationTimestamp.Time) > briefly || p.lasted(n.troubleSince, catchUp))
+}
+
+// pendingEntries are those of replaceClaims whose claims a node still has.
+func (p *Plan) pendingEntries() (entries []string) {
+	for _, n := range p.Nodes {
+		for _, claim := range n.Doomed {
+			if len(entries) < entriesNoted && claim.Spec.VolumeName != "" && !p.hasDiscarded(claim) {
+				entries = append(entries, network.Entry(claim))
+			}
+		}
+	}
+	return entries
+}

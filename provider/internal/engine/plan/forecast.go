@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// Action is what the update does to the node, as the forecast puts it. It holds whoever does the restarting.
+func (n *Node) Action() placement.Action {
+	if n.Leaving {
+		return placement.Keep
+	}
+	if n.Present() && n.NeedsNewPod() && !n.Held && !n.InPlace {
+		return n.Replacement()
+	}
+	return n.standing()
+}
+
+func (n *Node) standing() placement.Action {
+	if n.Present() {
+		return placement.Keep
+	}
+	return placement.Start
+}
+
+// Wanted is the forecast's input for the whole update. It has the nodes that stay.
+func (p *Plan) Wanted() []placement.Node { return wanted(p.stayers, (*Node).Action) }
+
+func wanted(of []*Node, action func(*Node) placement.Action) []placement.Node {
+	nodes := make([]placement.Node, len(of))
+	for i, n := range of {
+		nodes[i] = n.Wanted(action(n))
+	}
+	return nodes
+}
+
+// Forecast says what becomes of each node, with the network's pods as in live. Its other Pending pods compete for hosts.
+func (p *Plan) Forecast(hosts network.Hosts, live network.Snapshot, nodes []placement.Node) []placement.Outcome {
+	all := slices.Clip(nodes)
+	for _, pod := range slices.Concat(p.Others.Abandoned, p.Others.Foreign) {
+		if live.Pods[pod.Name] != nil && pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil {
+			all = append(all, placement.Node{Pod: pod, Action: placement.Keep})
+		}
+	}
+	var replaced []string
+	for _, node := range nodes {
+		for _, claim := range node.Claims {
+			if node.Action != placement.Keep && p.doomed[claim.Name] != nil {
+				replaced = append(replaced, claim.Name)
+			}
+		}
+	}
+	return placement.Forecast(hosts.Around(live.WithoutClaims(replaced...)), all)[:len(nodes)]
+}
+
+// Pins returns the claims whose volumes alone keep a stranded node from getting a host, or none.
+func (p *Plan) Pins(hosts network.Hosts, n *Node) []*corev1.PersistentVolumeClaim {
+	bound := slices.DeleteFunc(n.ClaimsAmong(p.Live.Claims), func(claim *corev1.PersistentVolumeClaim) bool {
+		return claim.Spec.VolumeName == "" || p.doomed[claim.Name] != nil
+	})
+	fitsWithout := func(claims []*corev1.PersistentVolumeClaim) bool {
+		trial := *p
+		trial.Hosts = &HostsReading{Hosts: hosts}
+		for _, claim := range claims {
+			trial.Live = trial.Live.WithoutClaims(claim.Name)
+		}
+		return trial.forecastOf(n, n.Replacement()).Verdict != placement.Stranded
+	}
+	if len(bound) == 0 || n.Leaving || !p.Spec.Guarded() || !fitsWithout(bound) || fitsWithout(nil) {
+		return nil
+	}
+	for _, claim := range slices.Clone(bound) {
+		if others := slices.DeleteFunc(slices.Clone(bound), func(other *corev1.PersistentVolumeClaim) bool { return other == claim }); fitsWithout(others) {
+			bound = others
+		}
+	}
+	return bound
+}
+
+// forecastOf tells what becomes of one node under the given action, while the others stay as they are.
+func (p *Plan) forecastOf(n *Node, action placement.Action) placement.Outcome {
+	asked := slices.DeleteFunc(slices.Clone(p.members), func(other *Node) bool { return other.Dismissed })
+	nodes, at := wanted(asked, (*Node).standing), slices.Index(asked, n)
+	nodes[at].Action = action
+	return p.Forecast(p.Hosts.Hosts, p.Live, nodes)[at]
+}
+
+func (p *Plan) fitsOnceOthersLeave(n *Node) bool {
+	if n.Leaving || len(p.Nodes) == len(p.stayers) {
+		return false
+	}
+	live := p.without(func(other *Node) bool { return other.Leaving })
+	return p.Forecast(p.Hosts.Hosts, live, wanted(p.stayers, (*Node).standing))[slices.Index(p.stayers, n)].Verdict != placement.Stranded
+}
+
+// Strands says whether an outcome is the one that promise 4 forbids: a node that has a host is left with none.
+func Strands(outcome placement.Outcome) bool {
+	return outcome.Verdict == placement.Stranded && outcome.Displaced
+}

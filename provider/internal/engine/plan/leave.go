@@ -1,0 +1,176 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+)
+
+// Dismiss lowers a StatefulSet's count by one, which takes its highest node away for good.
+type Dismiss struct {
+	step
+	Node *Node
+}
+
+// Goal implements Request.
+func (d Dismiss) Goal() string { return Stop{Node: d.Node}.Goal() }
+
+// removedSets returns the StatefulSets that shrink and that the program no longer has.
+func (p *Plan) removedSets() (sets []*appsv1.StatefulSet) {
+	for _, shrink := range p.Shrinks {
+		if _, wanted := p.setAt[shrink.Name]; !wanted && p.Live.Sets[shrink.Name] != nil {
+			sets = append(sets, p.Live.Sets[shrink.Name])
+		}
+	}
+	return sets
+}
+
+// lineUp sorts the members into those that stay and those that leave, and adds the pods that are on their way out.
+// It also returns where the first two groups end.
+func (p *Plan) lineUp(members []network.Member) (all []network.Member, staying, asked int) {
+	p.Others = p.Spec.Others(p.Live, members, p.Shrinks)
+	if len(p.Shrinks)+len(p.Others.Shed) == 0 || !p.Spec.Guarded() {
+		return members, len(members), len(members)
+	}
+	leaves := network.Leaves(p.Shrinks)
+	var leaving []network.Member
+	for _, member := range members {
+		if leaves(member) {
+			leaving = append(leaving, member)
+		} else {
+			all = append(all, member)
+		}
+	}
+	staying, all = len(all), append(all, leaving...)
+	for _, pod := range p.Others.Shed {
+		if set, ordinal, _ := naming.SplitOrdinal(pod.Name); p.Live.Sets[set] != nil {
+			all = append(all, network.Member{Name: pod.Name, Set: p.Live.Sets[set], Ordinal: ordinal, Pod: pod})
+		}
+	}
+	return all, staying, len(members)
+}
+
+// departs says whether this run has yet to dismiss the node.
+func (n *Node) departs() bool { return n.Leaving && !n.Dismissed && !n.Held }
+
+// behindARunningNode is true where Kubernetes, which removes the highest ordinal first, cannot take this node yet.
+func (n *Node) behindARunningNode() bool {
+	return n.above != nil && (n.above.Health != Down || n.above.behindARunningNode())
+}
+
+// LacksRelease says whether a node that is to leave cannot, because it is down and its beforeRemove has to run on it.
+func (p *Plan) LacksRelease(n *Node) bool {
+	return n.departs() && n.Health == Down && n.Steps[lifecycle.BeforeRemove] != nil && !n.released && (!p.Spec.IgnoreUnhealthy || !n.FoundDown)
+}
+
+// needsRepairToLeave is the one case in which a node that is to leave gets a new pod first.
+func (p *Plan) needsRepairToLeave(n *Node) bool {
+	return n.departs() && n.Health == Down && (p.LacksRelease(n) || n.behindARunningNode())
+}
+
+// lineUpDepartures fills in Departures, and returns a node that is down and may go now, or nil.
+func (p *Plan) lineUpDepartures(quiet bool) (free *Node) {
+	var down, running []*Node
+	for _, n := range p.members[len(p.stayers):] {
+		switch {
+		case !n.departs():
+		case n.Health == Down && !n.behindARunningNode():
+			down = append(down, n)
+		default:
+			running = append(running, n)
+		}
+	}
+	p.Departures = append(down, p.leavingByZone(running)...)
+	for _, n := range down {
+		// One that is only unready for want of a peer may yet come back, and then has its steps.
+		if n.above == nil && !p.LacksRelease(n) && (n.FoundDown || n.released || quiet && p.lasted(n.downSince, longDown)) {
+			return n
+		}
+	}
+	return nil
+}
+
+// mayDepart returns the Ready nodes of which one may leave, once the update's new nodes are up.
+func (p *Plan) mayDepart() []*Node {
+	swapping := slices.ContainsFunc(p.stayers, (*Node).Spared)
+	if slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.inFlight() && (n.New || swapping) }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(p.Departures), func(n *Node) bool { return n.above != nil || n.Health == Down })
+}
+
+// noteDeparted says whether a node has gone since the last plan. Those that were waiting for its room then get their chance.
+func (p *Plan) noteDeparted(last *Plan) (left bool) {
+	for _, n := range last.Nodes[len(last.stayers):] {
+		left = left || n.Pod != nil && p.Live.Pods[n.Name] == nil
+		if !n.sentOff || slices.Contains(p.Removed, n.Name) {
+			continue
+		}
+		// The answer to the request may have been lost.
+		if now := p.named(n.Name); now == nil || now.Dismissed {
+			p.Removed = append(slices.Clip(p.Removed), n.Name)
+		}
+	}
+	for _, n := range p.stayers {
+		if n.spared && (left || !p.maySpare()) {
+			n.spared, n.Awaited, n.Heard, n.downSince, n.troubleSince = false, p.Spec.WaitForNewNodes, "", p.Now, p.Now
+			n.Excused = n.Excused && !n.Awaited
+		}
+	}
+	return left
+}
+
+// spare lets a new node wait for a leaving one's room, where it would otherwise hold that one up.
+func (p *Plan) spare(n *Node) bool {
+	if n.New && !n.Restarted && n.stop == nil && p.maySpare() {
+		n.spared, p.Until = true, p.Now
+	}
+	return n.spared
+}
+
+// maySpare is true while nodes are leaving. Where they are held back, it is true only if no restart needs the budget.
+func (p *Plan) maySpare() bool {
+	leaving := p.Nodes[len(p.stayers):]
+	return slices.ContainsFunc(leaving, func(n *Node) bool { return n.departs() || n.inFlight() }) ||
+		len(leaving) > 0 && !slices.ContainsFunc(p.stayers, (*Node).Unfinished)
+}
+
+// Afterwards is the reading without the pods that this update removes.
+func (p *Plan) Afterwards() network.Snapshot {
+	return p.without(func(n *Node) bool { return n.Dismissed || n.departs() })
+}
+
+func (p *Plan) without(matches func(*Node) bool) network.Snapshot {
+	gone := slices.Clip(p.Others.Shed)
+	for _, n := range p.Where(matches) {
+		if n.Pod != nil {
+			gone = append(gone, n.Pod)
+		}
+	}
+	return p.Live.Without(gone)
+}
+
+// unfinishedShrinks are those of which a node is left.
+func (p *Plan) unfinishedShrinks() []network.Shrink {
+	return slices.DeleteFunc(slices.Clone(p.Shrinks), func(shrink network.Shrink) bool {
+		return !slices.ContainsFunc(p.Nodes[len(p.stayers):], func(n *Node) bool { return n.Set.Name == shrink.Name })
+	})
+}
+
+func (p *Plan) dismissed(dismiss Dismiss, err error, now time.Time) {
+	n := dismiss.Node
+	if n.sentOff = true; n.Pod != nil {
+		n.asked = n.Pod.UID
+	}
+	if err == nil {
+		n.Dismissed, n.awaitedSince, p.lingerSince, p.answers = true, now, time.Time{}, answers{}
+	}
+}
+
+// Spared says whether the node can start only once another has left.
+func (n *Node) Spared() bool { return n.spared }

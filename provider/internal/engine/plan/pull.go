@@ -1,0 +1,166 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// pullsAtOnce spares the registry.
+const pullsAtOnce = 5
+
+// Pull creates the pod that has a node's host pull its new images.
+type Pull struct {
+	step
+	Node *Node
+	Pod  *corev1.Pod
+}
+
+// Goal implements Request.
+func (p Pull) Goal() string { return "pull the new images of " + p.Node.Name }
+
+// DropPull deletes such a pod.
+type DropPull struct {
+	step
+	Pod *corev1.Pod
+}
+
+// Goal implements Request.
+func (d DropPull) Goal() string { return "delete pod " + d.Pod.Name }
+
+// PullRefusal is the API server's no to a Pull. It is tried again for a little, since a quota lags behind the pull before it.
+type PullRefusal struct{ Cause string }
+
+func (r *PullRefusal) Error() string { return r.Cause }
+
+// pulling is how far this run has got with the images of one revision, on one host.
+type pulling struct {
+	revision, host string
+	done           bool
+	// began starts the timeout, and askedAt is when its pod was last asked for.
+	began, askedAt time.Time
+	// trouble is what the kubelet says, and patience how long that may last from troubleSince.
+	trouble      string
+	patience     time.Duration
+	troubleSince time.Time
+}
+
+// NeedsPull says whether a Ready node is to restart on an image that its pod lacks.
+func (p *Plan) NeedsPull(n *Node) bool {
+	done := n.pulling.done && n.pulling.revision == n.Set.Status.UpdateRevision && n.pulling.host == n.Host()
+	return p.Spec.PrePull && n.replaceable() && n.Health != Down && !done && len(n.NewImages()) > 0
+}
+
+// sweepPulls deletes the pods that have done their job, and those of a run that was killed.
+func (p *Plan) sweepPulls() Step {
+	if len(p.Live.Pulls) == 0 {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Live.Pulls)) {
+		pod := p.Live.Pulls[name]
+		if p.swept[string(pod.UID)] {
+			continue
+		}
+		at := slices.IndexFunc(p.Queue, func(n *Node) bool { return n.PullName() == name && p.isPulling(n) })
+		if at >= 0 && network.Unpulled(pod) != nil {
+			continue
+		} else if at >= 0 {
+			p.Queue[at].pulling.done = true
+		}
+		return p.request(DropPull{Pod: pod})
+	}
+	return nil
+}
+
+func (p *Plan) isPulling(n *Node) bool {
+	return !n.pulling.began.IsZero() && n.pulling.revision == n.Set.Status.UpdateRevision && n.pulling.host == n.Host() && p.NeedsPull(n)
+}
+
+// prePull has every image pulled before the first Ready node restarts, since instances may differ in theirs.
+func (p *Plan) prePull() Step {
+	if !p.Spec.PrePull || len(p.due) == 0 || p.due[0].Health == Down || p.due[0].leavesNext() {
+		return nil
+	}
+	var running, waiting []*Node
+	for _, n := range p.Queue {
+		pod := p.Live.Pulls[n.PullName()]
+		switch {
+		case p.isPulling(n) && pod != nil && !p.swept[string(pod.UID)]:
+			if cause := p.checkOnPull(n, pod); cause != nil {
+				return Fail{Cause: Unpulled, Node: n, Err: cause}
+			}
+			running = append(running, n)
+		case p.isPulling(n) && p.lasted(n.pulling.began, p.Spec.Timeout()):
+			return Fail{Cause: Unpulled, Node: n, Err: fmt.Errorf("its pod %s did not last", n.PullName())}
+		case p.isPulling(n) && !p.lasted(n.pulling.askedAt, briefly):
+			running = append(running, n)
+		case p.NeedsPull(n):
+			waiting = append(waiting, n)
+		}
+	}
+	crowded := p.setback != nil && errors.As(p.setback.Err, new(*PullRefusal))
+	switch {
+	case len(waiting) > 0 && (len(running) == 0 || len(running) < pullsAtOnce && !crowded):
+		return p.request(Pull{Node: waiting[0], Pod: waiting[0].PullPod(p.Spec.Network, p.Spec.Timeout())})
+	case len(running) > 0:
+		return Wait{Pulling: running}
+	}
+	return nil
+}
+
+// checkOnPull returns why an image will not come, or nil.
+func (p *Plan) checkOnPull(n *Node, pod *corev1.Pod) error {
+	pull, status := &n.pulling, network.Unpulled(pod)
+	if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" && !(Trouble{Container: status}).hidesItsCause() {
+		if patience := cannotRun("", waiting.Reason, waiting.Message).patience; pull.trouble == "" || patience != pull.patience {
+			pull.patience, pull.troubleSince = patience, p.Now
+		}
+		pull.trouble = waiting.Reason + ": " + waiting.Message
+	}
+	switch {
+	case pod.Status.Phase == corev1.PodFailed:
+		return fmt.Errorf("its kubelet has ended pod %s: %s: %s", pod.Name, pod.Status.Reason, pod.Status.Message)
+	case pull.trouble != "" && p.lasted(pull.troubleSince, pull.patience):
+		return errors.New(pull.trouble)
+	case p.lasted(pull.began, p.Spec.Timeout()):
+		return fmt.Errorf("%s was not there within %s: %s", status.Image, p.Spec.Timeout(), cmp.Or(pull.trouble, "the pull is still under way"))
+	}
+	return nil
+}
+
+// PullTrouble is what keeps the node's images from its host, if the kubelet has said.
+func (n *Node) PullTrouble() string { return n.pulling.trouble }
+
+func (p *Plan) pulled(pull Pull, err error, now time.Time) error {
+	n := pull.Node
+	if err != nil && quota.ParseExcess(err.Error()) != nil {
+		return &PullRefusal{Cause: err.Error()}
+	}
+	if !p.isPulling(n) && !IsFinal(err) {
+		n.pulling = pulling{revision: n.Set.Status.UpdateRevision, host: n.Host(), began: now}
+	}
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	n.pulling.askedAt = now
+	return nil
+}
+
+func (p *Plan) droppedPull(drop DropPull, err error) error {
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return err
+	}
+	if p.swept = with(p.swept, string(drop.Pod.UID), true); p.setback != nil && errors.As(p.setback.Err, new(*PullRefusal)) {
+		p.setback = nil
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// Moved tells how a move has ended, or why no more are made.
+type Moved struct {
+	step
+	Node *Node
+	From string
+	// Beside is the node whose host the scheduler has put it on, if any.
+	Beside *Node
+	// Err is why the hosts cannot be read. The other fields are then empty.
+	Err error
+}
+
+// moves is the state of the last phase of a run.
+type moves struct {
+	// current is the move under way, and pod the one that has to go for it.
+	current placement.Move
+	pod     types.UID
+	made    map[string]bool
+	over    bool
+}
+
+// MayMove says whether rebalance is set, some nodes share a host, and the budget has room to move one.
+func (p *Plan) MayMove() bool {
+	if !p.Spec.Rebalance || p.Spec.Paused || p.overtime {
+		return false
+	}
+	down, shared, taken := len(p.strangers), false, map[string]bool{}
+	for _, n := range p.stayers {
+		if n.Health == Down && n.Counts() {
+			down++
+		}
+		shared = shared || n.Host() != "" && taken[n.Host()]
+		taken[n.Host()] = true
+	}
+	return shared && down < p.Spec.MaxUnavailable
+}
+
+// Moves lists what rebalance would do as the nodes stand, if it MayMove.
+func (p *Plan) Moves(hosts network.Hosts) []placement.Move {
+	moves := placement.Rebalance(hosts.Around(p.Afterwards()), wanted(p.stayers, (*Node).standing))
+	return slices.DeleteFunc(moves, func(move placement.Move) bool {
+		n := p.named(move.Node)
+		return n.Health == Down || n.Held || p.moves.made[move.Node] || n.ClaimFault(p.Live.Claims) != nil
+	})
+}
+
+// rebalance checks where the last move has ended, and marks the next node to move. No restart is under way.
+func (p *Plan) rebalance() Step {
+	if move := p.moves.current; move.Node != "" {
+		p.moves.current = placement.Move{}
+		if n := p.named(move.Node); n != nil && !n.hasPod(p.moves.pod) {
+			return p.landing(n, move.From)
+		}
+	}
+	switch {
+	case p.moves.over || !p.MayMove():
+		return nil
+	case p.Hosts == nil:
+		return ReadHosts{}
+	case apierrors.IsForbidden(p.Hosts.Err):
+	case p.Hosts.Err != nil:
+		p.moves.over = true
+		return Moved{Err: p.Hosts.Err}
+	default:
+		if moves := p.Moves(p.Hosts.Hosts); len(moves) > 0 {
+			n := p.named(moves[0].Node)
+			p.moves.current, p.moves.pod, p.moves.made = moves[0], n.Pod.UID, with(p.moves.made, n.Name, true)
+			n.moving, p.Until = true, p.Now
+			return Wait{Node: n, Brief: true}
+		}
+	}
+	p.moves.over = true
+	return nil
+}
+
+func (p *Plan) landing(mover *Node, from string) Step {
+	moved := Moved{Node: mover, From: from}
+	for _, n := range p.Nodes {
+		if n != mover && n.Host() == mover.Host() {
+			moved.Beside, p.moves.over = n, true
+		}
+	}
+	return moved
+}
+
+func (p *Plan) named(name string) *Node {
+	if at := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Name == name }); at >= 0 {
+		return p.Nodes[at]
+	}
+	return nil
+}

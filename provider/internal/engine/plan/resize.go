@@ -1,0 +1,167 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// resizePatience is how long a kubelet may work on a resize. A lower memory limit waits for as long as more is in use.
+const resizePatience = time.Minute
+
+// ResizeStage is one of the requests of a resize.
+type ResizeStage int
+
+// The stages, in order. The pod gets its new revision last, so that a kill leaves it out of date.
+const (
+	TryResize ResizeStage = iota
+	MarkResize
+	AskResize
+	FinishResize
+	resizeOver
+)
+
+// Resize is one request on the way to changing a running pod's CPU and memory. The driver reports a refusal to GiveUp.
+type Resize struct {
+	step
+	Stage ResizeStage
+	Node  *Node
+	// Pod has the new resources.
+	Pod *corev1.Pod
+}
+
+// Goal implements Request.
+func (r Resize) Goal() string { return "resize " + r.Node.Name }
+
+// ReadRevisions asks for the templates of the network's revisions. The driver reports them to SeeRevisions.
+type ReadRevisions struct{ step }
+
+// Goal implements Request.
+func (ReadRevisions) Goal() string { return "read the revisions" }
+
+// NotInPlace tells why a node restarts although only its resources have changed.
+type NotInPlace struct {
+	step
+	Node  *Node
+	Cause error
+}
+
+// resizing is how far this run has got with one pod and one revision.
+type resizing struct {
+	pod      types.UID
+	revision string
+	stage    ResizeStage
+	wanted   *corev1.Pod
+	// read means that the revisions have been read for it, and restarts that it is no case for a resize, or no longer.
+	read, restarts   bool
+	askedAt, givenAt time.Time
+}
+
+func (n *Node) isResizing() bool {
+	r := &n.resizing
+	return n.hasPod(r.pod) && !r.restarts && r.stage > MarkResize && r.stage < resizeOver
+}
+
+// resize returns the next step for a Ready node whose turn it is, or nil if it is to restart.
+func (p *Plan) resize(n *Node) Step {
+	if !n.MayResize() || n.Leaving || n.rejection != nil {
+		return nil
+	}
+	r, revision := &n.resizing, n.Set.Status.UpdateRevision
+	if r.pod != n.Pod.UID || r.revision != revision {
+		*r = resizing{pod: n.Pod.UID, revision: revision}
+	}
+	switch {
+	case r.restarts:
+		return nil
+	case r.wanted == nil:
+		return p.considerResize(n)
+	case r.stage == FinishResize:
+		return p.awaitResize(n)
+	}
+	// A lower limit may take the node down, and a later run has to know that it was this update's doing.
+	if record := p.record(p.intent(), true); record != nil {
+		return record
+	}
+	return p.request(Resize{Stage: r.stage, Node: n, Pod: r.wanted})
+}
+
+func (p *Plan) considerResize(n *Node) Step {
+	r := &n.resizing
+	old, next := p.revisions[n.Revision()], p.revisions[r.revision]
+	switch {
+	case (old == nil || next == nil) && !r.read:
+		return p.request(ReadRevisions{})
+	case !network.OnlyResourcesDiffer(network.TemplateOf(old), network.TemplateOf(next)):
+		r.restarts = true
+		return nil
+	case n.tried != r.revision:
+		return p.request(Try{Node: n})
+	}
+	wanted, err := n.Resized()
+	if err == nil && p.Hosts == nil {
+		return ReadHosts{}
+	} else if err == nil && p.Hosts.Err == nil {
+		err = placement.RoomInPlace(p.Hosts.Around(p.Live), wanted)
+	}
+	if r.wanted, r.restarts = wanted, err != nil; err != nil {
+		return NotInPlace{Node: n, Cause: err}
+	}
+	return p.resize(n)
+}
+
+func (p *Plan) awaitResize(n *Node) Step {
+	r := &n.resizing
+	pending := network.Condition(n.Pod, corev1.PodResizePending)
+	switch {
+	case network.AsksAs(n.Pod, r.wanted) && network.HasWhatItAsks(n.Pod):
+		if r.givenAt = cmp.Or(r.givenAt, p.Now); p.lasted(r.givenAt, p.Spec.MinReady()) {
+			return p.request(Resize{Stage: FinishResize, Node: n})
+		}
+	case pending.Type != "" && p.lasted(r.askedAt, briefly):
+		return n.GiveUp(fmt.Errorf("its kubelet says %s: %s", pending.Reason, pending.Message))
+	case p.lasted(r.askedAt, min(resizePatience, p.Spec.Timeout())):
+		return n.GiveUp(errors.New(cmp.Or(network.Condition(n.Pod, corev1.PodResizeInProgress).Message, "its kubelet has not finished the resize in time")))
+	}
+	return Wait{Resizing: n}
+}
+
+// GiveUp has the node restart in place of its resize.
+func (n *Node) GiveUp(cause error) NotInPlace {
+	n.resizing.restarts = true
+	return NotInPlace{Node: n, Cause: cause}
+}
+
+// SeeRevisions takes in the answer to ReadRevisions, which is nil where the account may not list them.
+func (p *Plan) SeeRevisions(revisions map[string]*appsv1.ControllerRevision) {
+	p.revisions, p.due[0].resizing.read = revisions, true
+}
+
+func (p *Plan) resized(resize Resize, now time.Time) {
+	n := resize.Node
+	if n.resizing.stage++; resize.Stage == AskResize {
+		n.resizing.askedAt = now
+	}
+	n.InPlace = resize.Stage == FinishResize
+}
+
+// asResized is the node's pod once the watch has brought our own last request.
+func (n *Node) asResized(pod *corev1.Pod) *corev1.Pod {
+	r := &n.resizing
+	if r.stage != resizeOver || pod == nil || pod.UID != r.pod {
+		return pod
+	}
+	relabelled := *pod
+	relabelled.Labels, relabelled.Annotations = with(pod.Labels, appsv1.StatefulSetRevisionLabel, r.revision), maps.Clone(pod.Annotations)
+	delete(relabelled.Annotations, network.ResizingAnnotation)
+	return &relabelled
+}

@@ -1,0 +1,117 @@
+package takeover
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// This file compares which pods are selected before a takeover and after it.
+
+// reselected names the running pods that only the old selector matches, and those that only the new one will.
+func (c *check) reselected(ctx context.Context, old labels.Selector, wanted map[string]string) (dropped, gained []string, err error) {
+	if c.running == nil {
+		pods, err := c.client.AllPods(ctx, c.namespace)
+		if err != nil {
+			return nil, nil, err
+		}
+		c.running = c.Cleared(network.Snapshot{Pods: pods}).Pods
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.running)) {
+		pod := c.running[name]
+		switch before, after := old.Matches(labels.Set(pod.Labels)), has(pod, wanted); {
+		case pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
+		case before && !after:
+			dropped = append(dropped, name)
+		case after && !before:
+			gained = append(gained, name)
+		}
+	}
+	return dropped, gained, nil
+}
+
+func (c *check) checkSelected(ctx context.Context, live *corev1.Service, wanted map[string]string) error {
+	old := labels.Nothing()
+	if len(live.Spec.Selector) > 0 {
+		old = labels.SelectorFromValidatedSet(live.Spec.Selector)
+	}
+	dropped, gained, err := c.reselected(ctx, old, wanted)
+	if len(dropped) > 0 {
+		c.refuse("Service %s selects %s, and would no longer.\nTake their StatefulSet over in the same update, correct the selector, or give the program's Service another name.",
+			live.Name, report.List(dropped))
+	}
+	switch {
+	case len(gained) == 0:
+	case live.Name == c.network.HeadlessService():
+		c.warn("Service %s will also resolve to %s.", live.Name, report.List(gained))
+	default:
+		c.refuse("Service %s would also send its clients to %s.\nGive it the spec.selector %s. %s", live.Name, report.List(gained), labels.FormatLabels(live.Spec.Selector), editLater)
+	}
+	return err
+}
+
+func (c *check) checkCovered(ctx context.Context, live *policyv1.PodDisruptionBudget) error {
+	old, err := metav1.LabelSelectorAsSelector(live.Spec.Selector)
+	if err != nil {
+		return err
+	}
+	dropped, _, err := c.reselected(ctx, old, naming.Selector(c.network.Name))
+	if len(dropped) > 0 {
+		c.warn("PodDisruptionBudget %s will no longer protect %s. Give them a budget of their own.", live.Name, report.List(dropped))
+	}
+	return err
+}
+
+// selects says whether a selector matches one of a StatefulSet's pods, once they have the network's labels.
+func selects(selector labels.Selector, pods []*corev1.Pod, added map[string]string) bool {
+	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return selector.Matches(labels.Merge(pod.Labels, added)) })
+}
+
+func (c *check) checkOtherBudgets() {
+	for _, name := range slices.Sorted(maps.Keys(c.found.Budgets)) {
+		selector, err := metav1.LabelSelectorAsSelector(c.found.Budgets[name].Spec.Selector)
+		if err != nil || name == c.network.Name || !c.network.DisruptionBudget {
+			continue
+		}
+		for _, instance := range c.network.Instances {
+			if selects(selector, c.pods[instance.StatefulSet], c.labelsOf(instance)) {
+				c.refuse("PodDisruptionBudget %s covers the pods, and Kubernetes evicts no pod that two budgets cover.\n"+
+					"Set disruptionBudget to false to keep it, or run `kubectl delete poddisruptionbudget --namespace %s %[1]s`.", name, c.namespace)
+			}
+		}
+	}
+}
+
+// warnOfLostSelectors is for the Services that stay with someone else.
+func (c *check) warnOfLostSelectors(objects render.Objects) {
+	others := maps.Clone(c.found.Services)
+	for _, object := range append(slices.Clip(objects.Services), objects.Headless) {
+		delete(others, object.Name)
+	}
+	for i, instance := range c.network.Instances {
+		live, kept := c.Sets[instance.StatefulSet], tree.Get(objects.StatefulSets[i].Body.Get("spec"), "template", "metadata", "labels")
+		if live == nil || kept.HasComputed() {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(others)) {
+			selector := others[name].Spec.Selector
+			for _, key := range slices.Sorted(maps.Keys(selector)) {
+				value, inTemplate := live.Spec.Template.Labels[key]
+				if now := tree.Get(kept, key); inTemplate && (!now.IsString() || now.AsString() != value) && selects(labels.SelectorFromValidatedSet(selector), c.pods[live.Name], nil) {
+					c.warn("Service %s selects pods by the label %s=%s, and loses each node as it restarts without that. Add it to template.metadata.labels.", name, key, value)
+				}
+			}
+		}
+	}
+}

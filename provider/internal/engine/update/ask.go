@@ -1,0 +1,39 @@
+package update
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+func (d *driver) ask(ctx context.Context, ask plan.Ask) {
+	// The questions are asked over and over, and the line on the wait for their answer says more.
+	if !ask.Kind.IsQuestion() {
+		d.progress(report.Asking(ask))
+	}
+	timeout := ask.Step.Timeout(ask.Kind, d.Spec.Timeout())
+	answer, err := d.Cluster.Run(ctx, ask.On.Pod, ask.Step, timeout)
+	var failure *lifecycle.Failure
+	switch {
+	case err == nil:
+		failure = ask.Step.Judge(answer)
+	case errors.Is(err, context.DeadlineExceeded):
+		failure = &lifecycle.Failure{Cause: fmt.Sprintf("did not end within %s", timeout)}
+	default:
+		failure = &lifecycle.Failure{Cause: "could not be run: " + err.Error(), Err: err}
+	}
+	if failure != nil {
+		failure.Kind, failure.Node, failure.About = ask.Kind, ask.On.Name, ask.About
+		if ask.Kind != lifecycle.IsLeader || !failure.No {
+			failure.Output = d.witness().Quote(ctx, ask.On.Pod, answer)
+		}
+	}
+	d.plan.Answer(ask, failure, d.Clock.Now())
+	if failure == nil && !ask.Kind.IsQuestion() {
+		d.tell(report.Passed(ask))
+	}
+}

@@ -1,0 +1,52 @@
+package update
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+var errNotObserved = errors.New("the StatefulSet controller has not caught up")
+
+// KeepClaims comes before Pulumi deletes some objects, or lowers their counts. It undoes whatever would have Kubernetes delete a
+// claim along with them: a retention policy, and owner references. It makes no request where live shows neither.
+func KeepClaims(ctx context.Context, job Job, live network.Snapshot, objects []drift.Ref) error {
+	if len(live.DeletingClaims(objects))+len(live.Disowned(objects)) == 0 {
+		return nil
+	}
+	retained := map[string]bool{}
+	err := job.insist(ctx, func(ctx context.Context) error {
+		live, err := job.Cluster.ReadNetwork(ctx, live.Namespace, live.Name)
+		if err != nil {
+			return err
+		}
+		sets := live.DeletingClaims(objects)
+		for _, set := range sets {
+			if err := job.Cluster.RetainClaims(ctx, set); err != nil {
+				return err
+			}
+			retained[set.Name] = true
+		}
+		// A controller that still goes by the old policy would put the owner references back.
+		if len(sets) > 0 || slices.ContainsFunc(objects, func(ref drift.Ref) bool {
+			set := live.Sets[ref.Name]
+			return retained[ref.Name] && set != nil && set.Status.ObservedGeneration < set.Generation
+		}) {
+			return errNotObserved
+		}
+		for _, claim := range live.Disowned(objects) {
+			if err := job.Cluster.SetOwners(ctx, claim); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return errors.New(report.ClaimsNotKept(err))
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package update
+
+import (
+	"context"
+	"errors"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+func (d *driver) try(ctx context.Context, try plan.Try) {
+	n := try.Node
+	pod, _ := n.Submitted()
+	trial := d.Cluster.TryPods(ctx, pod)[0]
+	if trial.Excess != nil {
+		n.Admitted = trial.Admitted
+		trial.Err = d.checkQuotas(ctx, d.plan.QuotaChanges(n, trial.Excess))
+	}
+	var rejection *cluster.Rejection
+	switch {
+	case errors.As(trial.Err, &rejection):
+		d.plan.Reject(try, rejection)
+	case errors.Is(trial.Err, cluster.ErrNoRight):
+		if !n.Outdated { // For any other node, the check before the update has said so.
+			d.warnOnce(report.Unchecked(report.NewPods, trial.Err))
+		}
+		d.plan.Admit(try, nil, d.Clock.Now())
+	case trial.Err == nil:
+		d.plan.Admit(try, trial.Admitted, d.Clock.Now())
+	default:
+		d.learn(try, trial.Err)
+	}
+}
+
+// checkQuotas finds out whether a pod that does not fit beside the old one will fit in its place.
+func (d *driver) checkQuotas(ctx context.Context, changes []quota.Change) error {
+	quotas, err := d.Cluster.Quotas(ctx, d.Spec.Namespace)
+	if cluster.LacksRight(err) {
+		quotas = quota.Named(changes)
+	} else if err != nil {
+		return err
+	}
+	if shortage := quota.FirstShortage(quotas, changes); shortage != nil {
+		return shortage
+	}
+	return nil
+}
+
+// stop says nothing until the request is over, since even a message would let the reading age.
+func (d *driver) stop(ctx context.Context, stop plan.Stop) {
+	var err error
+	if n := stop.Node; stop.Delete {
+		err = d.Cluster.Delete(ctx, n.Pod)
+	} else {
+		err = d.Cluster.Evict(ctx, n.Pod, n.Ready())
+	}
+	d.learn(stop, err)
+	if stop.Despite != nil {
+		d.warnOnce(report.Stranding("Restarting it", *stop.Despite))
+	}
+	// A claim has to be deleted before the next pod is placed.
+	if err == nil && d.plan.HasDiscardedAll(stop.Node) {
+		d.progress("restarting " + stop.Node.Name)
+	} else if err != nil && d.plan.DoubtsBudget(stop) {
+		// A budget that cannot be read goes on refusing, which the operator is told.
+		if budget, err := d.Cluster.Budget(ctx, d.Spec.Namespace, d.Spec.Network); err == nil {
+			d.plan.SeeBudget(budget)
+		}
+	}
+}
+
+func (d *driver) dismiss(ctx context.Context, dismiss plan.Dismiss) {
+	n := dismiss.Node
+	err := d.Cluster.Lower(ctx, n.Set, n.Ordinal+1)
+	if d.learn(dismiss, err); err == nil {
+		d.progress("removing " + n.Name)
+	}
+}

@@ -1,0 +1,77 @@
+package update
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// watch is the driver's view of the network.
+type watch struct {
+	view cluster.View[network.Snapshot]
+	end  func()
+	// confirmed is the next plan.Input.Confirmed.
+	confirmed bool
+}
+
+// begin follows the network. A removed volume's claim template can go only now that the pod template has changed.
+func (d *driver) begin(ctx context.Context) error {
+	err := d.follow(ctx)
+	if err == nil && d.rendered == nil {
+		if live, _ := d.network.view(); live.Remaking != "" || len(d.Spec.Remakes(live)) > 0 {
+			d.noteUp(live)
+			if err := Remake(ctx, d.Job); err != nil {
+				return err
+			}
+			err = d.follow(ctx)
+		}
+	}
+	if err != nil {
+		return errors.New(report.Unreadable(err))
+	}
+	return nil
+}
+
+// noteUp keeps a node that goes down before the first plan from counting as down from the start.
+func (d *driver) noteUp(live network.Snapshot) {
+	seenUp := map[string]bool{}
+	maps.Copy(seenUp, d.SeenUp)
+	for name, pod := range live.Pods {
+		seenUp[name] = seenUp[name] || network.IsReady(pod)
+	}
+	d.SeenUp = seenUp
+}
+
+// follow reads the network afresh, and keeps the reading current.
+func (d *driver) follow(run context.Context) error {
+	ctx, end := context.WithCancel(run)
+	view, err := d.Cluster.FollowNetwork(ctx, d.Spec.Namespace, d.Spec.Network, d.changed.Ring)
+	if err != nil {
+		end()
+		return err
+	}
+	if d.network.end != nil {
+		d.network.end()
+	}
+	d.network = watch{view: view, end: end}
+	return nil
+}
+
+func (d *driver) confirm(ctx context.Context, confirm plan.Confirm) {
+	pods, err := d.Cluster.Pods(ctx, d.Spec.Namespace, d.Spec.Network)
+	switch {
+	case err != nil:
+	case d.plan.Contradicts(pods):
+		err = d.follow(ctx)
+	default:
+		d.network.confirmed, d.hosts.wanted = true, d.plan.Hosts != nil
+	}
+	if err != nil {
+		d.learn(confirm, err)
+	}
+}

@@ -1,0 +1,103 @@
+package convert
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+)
+
+// foreignPod stands for the pods of a workload that does not join the network.
+type foreignPod struct {
+	owner  subject
+	labels labels.Set
+}
+
+func (c *conversion) findForeignPods() {
+	for _, object := range c.others {
+		var template property.Value
+		switch object.Kind {
+		case "Pod":
+			// kubectl get all prints the StatefulSets' own pods too.
+			if !slices.ContainsFunc(c.sets, func(s *set) bool { return s.ordinalOf(object.subject().name) != "" }) {
+				template = object.Body
+			}
+		case "CronJob":
+			template = tree.Get(object.Body, "spec", "jobTemplate", "spec", "template")
+		default:
+			template = tree.Get(object.Body, "spec", "template")
+		}
+		pod := foreignPod{owner: object.subject()}
+		_, err := settings.Decode(tree.Get(template, "metadata", "labels"), &pod.labels)
+		if err == nil && len(pod.labels) > 0 && c.inNamespace(object.namespace()) {
+			c.foreignPods = append(c.foreignPods, pod)
+		}
+	}
+}
+
+// foreignOwner returns the first other workload in the file whose pods match.
+func (c *conversion) foreignOwner(selector labels.Selector) (subject, bool) {
+	for _, pod := range c.foreignPods {
+		if selector.Matches(pod.labels) {
+			return pod.owner, true
+		}
+	}
+	return subject{}, false
+}
+
+// ordinalOf is "" unless the name is that of one of the set's pods.
+func (s *set) ordinalOf(pod string) string {
+	ordinal, ours := strings.CutPrefix(pod, s.name+"-")
+	if _, err := strconv.ParseUint(ordinal, 10, 32); !ours || err != nil {
+		return ""
+	}
+	return ordinal
+}
+
+func (s *set) podLabels() labels.Set { return s.typed.Spec.Template.Labels }
+
+// setsBehind returns the sets that have a pod for a Service's selector, counting the labels that the controller adds.
+func (c *conversion) setsBehind(selector map[string]string) []*set {
+	if len(selector) == 0 {
+		return nil
+	}
+	pod, onePod := selector[appsv1.StatefulSetPodNameLabel]
+	rest := maps.Clone(selector)
+	delete(rest, appsv1.StatefulSetPodNameLabel)
+	delete(rest, appsv1.PodIndexLabel)
+	matcher := labels.SelectorFromSet(rest)
+	return slices.DeleteFunc(slices.Clone(c.sets), func(s *set) bool {
+		return onePod && s.ordinalOf(pod) == "" || !matcher.Matches(s.podLabels())
+	})
+}
+
+func (c *conversion) matchesAll(selector labels.Selector) bool {
+	return every(c.sets, func(s *set) bool { return selector.Matches(s.podLabels()) })
+}
+
+// identity is what the sets' own selectors have in common: what their author took to tell these pods from all others.
+func identity(sets []*set) map[string]string {
+	return sharedEntries(each(sets, func(s *set) map[string]string {
+		if selector := s.typed.Spec.Selector; selector != nil && len(selector.MatchLabels) > 0 {
+			return selector.MatchLabels
+		}
+		return s.podLabels()
+	}))
+}
+
+// mayReachOthers says whether a selector is looser than an identity, and so may be meant for pods that are not in the file.
+func mayReachOthers(selector labels.Selector, identity map[string]string) bool {
+	for key := range identity {
+		if _, pinned := selector.RequiresExactMatch(key); !pinned {
+			return true
+		}
+	}
+	return len(identity) == 0
+}

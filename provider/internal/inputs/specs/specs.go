@@ -1,0 +1,95 @@
+// Package specs turns settings into the plain values that the engine goes by.
+package specs
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
+// It takes every instance's storage for edited, since only the Guard knows better.
+func SpecOf(wanted settings.Network) network.Spec {
+	spec := network.Spec{Network: wanted.Name, Headless: wanted.Headless.Name, Policy: network.Policy{
+		Strategy:         network.Strategy(wanted.Rollout.Strategy),
+		MaxUnavailable:   wanted.MaxUnavailable,
+		DisruptionBudget: wanted.DisruptionBudget,
+		TimeoutSeconds:   int(wanted.Rollout.Timeout.Seconds()),
+		MinReadySeconds:  int(wanted.Rollout.MinReady.Seconds()),
+		WaitForNewNodes:  wanted.Rollout.WaitForNewNodes,
+		IgnoreUnhealthy:  wanted.Rollout.IgnoreUnhealthy,
+		PlacementCheck:   network.PlacementCheck(wanted.PlacementCheck),
+		Rebalance:        wanted.Rebalance,
+		Canary:           wanted.Rollout.Canary,
+		Paused:           wanted.Rollout.Paused,
+		StopAfterSeconds: int(wanted.Rollout.StopAfter.Seconds()),
+		ByZone:           wanted.Rollout.ByZone,
+		PrePull:          wanted.Rollout.PrePull,
+	}}
+	if wanted.Namespace.IsString() {
+		spec.Namespace = wanted.Namespace.AsString()
+	}
+	reordered := spec.ByZone || slices.ContainsFunc(wanted.Instances, func(instance settings.Instance) bool { return !instance.Lifecycle.IsNull() })
+	for _, instance := range wanted.Instances {
+		set := network.Set{Name: instance.StatefulSet, Replicas: instance.Replicas, Sizes: map[string]resource.Quantity{}, Turn: network.Turn{Held: instance.Held}}
+		if reordered {
+			set.Place = instance.Place
+		}
+		for _, volume := range instance.Storage {
+			if volume.Size.IsString() {
+				set.Sizes[volume.Name] = resource.MustParse(volume.Size.AsString()) // settings has checked it.
+			}
+		}
+		spec.Sets = append(spec.Sets, set)
+		storage := network.SetStorage{Volumes: VolumesOf(instance), Edited: true}
+		if details := render.ClaimDetails(instance); details.IsString() {
+			storage.Details = details.AsString()
+		}
+		spec.Storage.Sets = append(spec.Storage.Sets, storage)
+	}
+	for _, replacement := range wanted.Replacements {
+		spec.Storage.Replace = append(spec.Storage.Replace, replacement.Entry)
+	}
+	return spec
+}
+
+// RecordOf returns the record of a network whose namespace is set.
+func RecordOf(wanted settings.Network) guard.Record {
+	record := guard.Record{Network: wanted.Name, Headless: wanted.Headless.Name, Instances: map[string]guard.Instance{}}
+	if wanted.Namespace.IsString() {
+		record.Namespace = wanted.Namespace.AsString()
+	}
+	for _, instance := range wanted.Instances {
+		record.Instances[instance.Name] = guard.Instance{StatefulSet: instance.StatefulSet, Volumes: VolumesOf(instance)}
+	}
+	return record
+}
+
+// VolumesOf returns an instance's storage by name.
+func VolumesOf(instance settings.Instance) map[string]network.Volume {
+	volumes := make(map[string]network.Volume, len(instance.Storage))
+	for _, entry := range instance.Storage {
+		volume := network.Volume{}
+		fields := map[string]property.Value{
+			"size": entry.Size, "storageClassName": entry.StorageClassName, "accessModes": entry.AccessModes, "dataSource": entry.DataSource,
+			"labels": entry.Labels, "annotations": entry.Annotations, "volumeMode": entry.VolumeMode, "selector": entry.Selector,
+		}
+		maps.DeleteFunc(fields, func(_ string, value property.Value) bool { return value.IsNull() })
+		unknown, err := settings.Decode(property.New(fields), &volume)
+		contract.AssertNoErrorf(err, "settings has checked the shape of storage")
+		if len(unknown) > 0 {
+			volume = network.Volume{}
+		}
+		slices.Sort(volume.AccessModes)
+		volumes[entry.Name] = volume
+	}
+	return volumes
+}
