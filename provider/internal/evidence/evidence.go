@@ -103,7 +103,7 @@ func (w Witness) Testimony(ctx context.Context, n *plan.Node) string {
 	heard, err := w.Hearsay(ctx, n, n.TroubleBegan())
 	parts := []string{heard}
 	if err != nil {
-		parts = []string{n.Heard, fmt.Sprintf("Its events could not be read (%v).", err)}
+		parts = []string{n.EventSummary, fmt.Sprintf("Its events could not be read (%v).", err)}
 	}
 	if container := n.Trouble.Container; container != nil {
 		secrets, unreadable := w.secretsOf(ctx, n.Pod)

@@ -45,7 +45,7 @@ func (m Member) ClaimFault(claims map[string]*corev1.PersistentVolumeClaim) *Cla
 	for _, name := range ClaimsOf(next) {
 		fault := ClaimFault{Node: m.Name, Namespace: m.Set.Namespace, Claim: name, InUse: slices.Contains(inUse, name)}
 		switch claim := claims[name]; {
-		case slices.Contains(m.Doomed, claim):
+		case slices.Contains(m.ClaimsToReplace, claim):
 			continue
 		case claim != nil && claim.DeletionTimestamp != nil:
 			fault.Volume, fault.Going = claim.Spec.VolumeName, true

@@ -22,7 +22,7 @@ func (g Growth) Lowers() bool { return g.Claim.Spec.Resources.Requests.Storage()
 
 // Growths lists the claims that can grow now, those that scaling down has left behind included.
 // Kubernetes resizes only a bound claim.
-func (s Spec) Growths(live Snapshot, doomed map[string]*corev1.PersistentVolumeClaim) (growths []Growth) {
+func (s Spec) Growths(live Snapshot, toReplace map[string]*corev1.PersistentVolumeClaim) (growths []Growth) {
 	if len(live.Claims) == 0 {
 		return nil
 	}
@@ -39,7 +39,7 @@ func (s Spec) Growths(live Snapshot, doomed map[string]*corev1.PersistentVolumeC
 		if set := live.Sets[growth.Set]; set != nil && set.Annotations[naming.VolumesAnnotation] != "" && ordinal >= int(*set.Spec.Replicas) {
 			continue
 		}
-		if numbered && ours && claim.DeletionTimestamp == nil && claim.Status.Phase == corev1.ClaimBound && doomed[name] == nil &&
+		if numbered && ours && claim.DeletionTimestamp == nil && claim.Status.Phase == corev1.ClaimBound && toReplace[name] == nil &&
 			(claim.Spec.Resources.Requests.Storage().Cmp(growth.Size) < 0 || CanLower(claim, growth.Size)) {
 			growth.Claim = claim
 			growths = append(growths, growth)
@@ -51,13 +51,13 @@ func (s Spec) Growths(live Snapshot, doomed map[string]*corev1.PersistentVolumeC
 
 // Ungrown lists the nodes' claims that are too small, or will be once they are created.
 func (s Spec) Ungrown(live Snapshot) (names []string) {
-	doomed := s.Doomed(live)
+	toReplace := s.ClaimsToReplace(live)
 	for _, wanted := range s.Sets {
 		set := live.Sets[wanted.Name]
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			for ordinal := range int(*set.Spec.Replicas) {
 				name, spec := naming.ClaimName(template.Name, set.Name, ordinal), template.Spec
-				if claim := live.Claims[name]; claim != nil && claim.DeletionTimestamp != nil || doomed[name] != nil {
+				if claim := live.Claims[name]; claim != nil && claim.DeletionTimestamp != nil || toReplace[name] != nil {
 					continue // Every update tells of it.
 				} else if claim != nil {
 					spec = claim.Spec

@@ -31,8 +31,8 @@ type Member struct {
 	Admitted *corev1.Pod
 	// Former is the template that Pod was made from, where that is known.
 	Former *corev1.PodSpec
-	// Doomed are its claims that are to be replaced.
-	Doomed []*corev1.PersistentVolumeClaim
+	// ClaimsToReplace are its claims that are to be replaced.
+	ClaimsToReplace []*corev1.PersistentVolumeClaim
 }
 
 // Members lists the nodes in rollout order. Within a StatefulSet that is Kubernetes' own: the highest ordinal first.
@@ -80,7 +80,7 @@ func (m Member) Stale() bool {
 }
 
 // NeedsNewPod says whether the node is Stale, or has a claim to give up.
-func (m Member) NeedsNewPod() bool { return len(m.Doomed) > 0 || m.Stale() }
+func (m Member) NeedsNewPod() bool { return len(m.ClaimsToReplace) > 0 || m.Stale() }
 
 // Wanted returns the node as the scheduler will see it.
 func (m Member) Wanted(action placement.Action) placement.Node {

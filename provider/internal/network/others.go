@@ -9,8 +9,8 @@ import (
 
 // Others sorts out the pods that have the network's labels and are none of its members.
 type Others struct {
-	// Shed are those beyond their StatefulSet's count, which its controller deletes.
-	Shed []*corev1.Pod
+	// Surplus are those beyond their StatefulSet's count, which its controller deletes.
+	Surplus []*corev1.Pod
 	// Abandoned are those of removed instances that the rollout leaves to Pulumi.
 	Abandoned []*corev1.Pod
 	// Foreign are someone else's, as in a takeover that is half done. They count against the budget.
@@ -37,7 +37,7 @@ func (s Spec) Others(live Snapshot, members []Member, shrinks []Shrink) (others 
 		owner := SetOf(name)
 		switch set := live.Sets[owner]; {
 		case s.Has(owner) || IsShrinking(shrinks, owner):
-			others.Shed = append(others.Shed, pod)
+			others.Surplus = append(others.Surplus, pod)
 		case set != nil && Manages(set):
 			others.Abandoned = append(others.Abandoned, pod)
 		case pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed:

@@ -27,7 +27,7 @@ func (m Member) MayResize() bool {
 	}
 	spec := &m.Set.Spec.Template.Spec
 	return (slices.ContainsFunc(spec.Containers, allows) || slices.ContainsFunc(spec.InitContainers, allows)) &&
-		m.Ready() && m.Stale() && len(m.Doomed) == 0 && !m.hasOtherVolumes()
+		m.Ready() && m.Stale() && len(m.ClaimsToReplace) == 0 && !m.hasOtherVolumes()
 }
 
 // TemplateOf returns the pod template of a revision, or nil for one that is missing or cannot be read.

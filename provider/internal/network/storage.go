@@ -65,10 +65,10 @@ func (s Spec) Remakes(live Snapshot) (sets []*appsv1.StatefulSet) {
 	if !s.Guarded() {
 		return nil
 	}
-	doomed := s.Doomed(live)
+	toReplace := s.ClaimsToReplace(live)
 	for i, storage := range s.Storage.Sets {
 		if set := live.Sets[s.Sets[i].Name]; set != nil && len(storage.Volumes)+len(set.Spec.VolumeClaimTemplates) > 0 {
-			edit := claimsEdit{SetStorage: storage, set: set, replicas: s.Sets[i].Replicas, claims: live.Claims, doomed: doomed}
+			edit := claimsEdit{SetStorage: storage, set: set, replicas: s.Sets[i].Replicas, claims: live.Claims, toReplace: toReplace}
 			if remade := edit.remade(); remade != nil {
 				sets = append(sets, remade)
 			}
@@ -80,9 +80,9 @@ func (s Spec) Remakes(live Snapshot) (sets []*appsv1.StatefulSet) {
 // claimsEdit works out one StatefulSet's claim templates.
 type claimsEdit struct {
 	SetStorage
-	set            *appsv1.StatefulSet
-	replicas       int
-	claims, doomed map[string]*corev1.PersistentVolumeClaim
+	set               *appsv1.StatefulSet
+	replicas          int
+	claims, toReplace map[string]*corev1.PersistentVolumeClaim
 
 	needed bool
 	// detailsChange means that the StatefulSet was made from other Details.
@@ -151,7 +151,7 @@ func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted Volume
 	for ordinal := range max(e.replicas, int(*e.set.Spec.Replicas)) {
 		name := naming.ClaimName(template.Name, e.set.Name, ordinal)
 		claim := e.claims[name]
-		replacing, starting = replacing || e.doomed[name] != nil, starting || claim == nil || claim.Spec.VolumeName == ""
+		replacing, starting = replacing || e.toReplace[name] != nil, starting || claim == nil || claim.Spec.VolumeName == ""
 		if claim != nil && claim.Spec.VolumeName == "" {
 			claims = append(claims, claim)
 		}
@@ -169,7 +169,7 @@ func (e *claimsEdit) follow(template corev1.PersistentVolumeClaim, wanted Volume
 		template = withDetails(template, wanted.Details)
 	}
 	for _, claim := range claims {
-		if corrected || e.doomed[claim.Name] != nil {
+		if corrected || e.toReplace[claim.Name] != nil {
 			e.unbound = append(e.unbound, Entry(claim))
 		}
 	}

@@ -17,7 +17,7 @@ func Replacements(p *plan.Plan, unknown func(set string) bool) string {
 	var named, unbound []string
 	for _, n := range p.Queue {
 		_, next := n.Submitted()
-		for _, claim := range n.Doomed {
+		for _, claim := range n.ClaimsToReplace {
 			source := next[slices.IndexFunc(next, func(made *corev1.PersistentVolumeClaim) bool { return made.Name == claim.Name })].Spec.DataSource
 			switch text := fmt.Sprintf("  %s: %s starts ", claim.Name, n.Name); {
 			case claim.Spec.VolumeName == "":
@@ -87,9 +87,9 @@ func HasFinalizers(set *appsv1.StatefulSet) error {
 	return fmt.Errorf("it has finalizers, which could keep it from coming back: %s", List(set.Finalizers))
 }
 
-// Jammed warns of the nodes that an update leaves behind a pod that lacks a new volume, or is empty.
-func Jammed(p *plan.Plan) string {
-	held := slices.DeleteFunc(p.Jammed(), func(n *plan.Node) bool { return !n.Held || n.Leaving })
+// BehindMissingVolume warns of the nodes that an update leaves behind a pod that lacks a new volume, or is empty.
+func BehindMissingVolume(p *plan.Plan) string {
+	held := slices.DeleteFunc(p.BehindMissingVolume(), func(n *plan.Node) bool { return !n.Held || n.Leaving })
 	if len(held) == 0 {
 		return ""
 	}

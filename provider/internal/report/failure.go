@@ -94,7 +94,7 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 	if fail.Forecast != nil && fail.Cause == plan.Hopeless {
 		cause = fmt.Sprintf(`placementCheck is "refuse", so the update does not wait for a host for %s. If an autoscaler will add one, set it to "warn".`, n.Name)
 	}
-	return lines(lossOf(fail), cause, account(n, cmp.Or(testimony, n.Heard))), lines(adviceOnNode(p, fail), Unpinning(fail.Pins))
+	return lines(lossOf(fail), cause, account(n, cmp.Or(testimony, n.EventSummary))), lines(adviceOnNode(p, fail), Unpinning(fail.Pins))
 }
 
 func lossOf(fail plan.Fail) string {

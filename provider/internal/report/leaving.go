@@ -21,7 +21,7 @@ func Starts(p *plan.Plan, starting []*plan.Node) string {
 		_, claims := n.Submitted()
 		exists := func(claim *corev1.PersistentVolumeClaim) bool {
 			old := p.Live.Claims[claim.Name]
-			return old != nil && !slices.Contains(n.Doomed, old)
+			return old != nil && !slices.Contains(n.ClaimsToReplace, old)
 		}
 		if slices.ContainsFunc(claims, exists) {
 			returning = append(returning, n)
@@ -80,7 +80,7 @@ func Withheld(p *plan.Plan) string {
 	case len(failed) > 0:
 		cause = "rollout.only holds some nodes back. Keep it until these are Ready: " + list(failed) + "."
 	}
-	return strings.TrimSpace(cause + " " + strings.Join(left, " ") + " " + Jammed(p))
+	return strings.TrimSpace(cause + " " + strings.Join(left, " ") + " " + BehindMissingVolume(p))
 }
 
 // SeenOff is the last line of the run that only removes nodes. It is empty if none was.

@@ -55,8 +55,8 @@ func state(p *plan.Plan, n *plan.Node) string {
 	switch {
 	case n.Health == plan.Warming:
 		return fmt.Sprintf("is Ready, and has to stay so for %ds", p.Spec.MinReadySeconds)
-	case n.Heard != "":
-		return sentence(n.Trouble.Text) + " " + n.Heard
+	case n.EventSummary != "":
+		return sentence(n.Trouble.Text) + " " + n.EventSummary
 	}
 	return n.Trouble.Text
 }

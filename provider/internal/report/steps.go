@@ -28,8 +28,8 @@ func Steps(p *plan.Plan, steps map[lifecycle.Kind][]*plan.Node) (sentences []str
 		}
 	}
 	var owed []string
-	for _, debt := range p.Debts {
-		owed = append(owed, debt.Name)
+	for _, pending := range p.PendingAfterRemoves {
+		owed = append(owed, pending.Name)
 	}
 	if len(owed) > 0 {
 		sentences = append(sentences, "lifecycle.afterRemove is still owed for nodes that have gone, and runs first: "+List(owed)+".")

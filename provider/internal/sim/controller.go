@@ -32,7 +32,7 @@ func (w *world) syncSets() {
 		}
 		w.observe(set)
 		switch pod := w.pods[node]; {
-		case w.isJammed(node) && (pod != nil || w.isAskedFor(node)):
+		case w.isBehindMissingVolume(node) && (pod != nil || w.isAskedFor(node)):
 		case w.isAskedFor(node):
 			// Its cache may not know yet that a claim is being deleted.
 			if pod == nil && w.admits(set) && (!w.awaitsClaim(node) || w.oneIn(3)) {
@@ -52,8 +52,8 @@ func (w *world) admits(set *appsv1.StatefulSet) bool {
 	return imageOf(spec) != rejectedImage && w.hasRoom(spec, 0)
 }
 
-// isJammed says whether the controller stops at a lower ordinal, whose pod it cannot give a new volume.
-func (w *world) isJammed(node string) bool {
+// isBehindMissingVolume says whether the controller stops at a lower ordinal, whose pod it cannot give a new volume.
+func (w *world) isBehindMissingVolume(node string) bool {
 	if w.remade == 0 {
 		return false
 	}

@@ -174,7 +174,7 @@ func (e *engine) settle(program Program) {
 	// Two cases take the operator's word: old pods that repel a node from the only host it can have, and a node that is down
 	// and is to leave. The failure advises ignoreUnhealthy, and for a node that no finished rollout has had, no waitForNewNodes.
 	if slices.ContainsFunc(e.nodes, func(node string) bool {
-		return e.pods[node] != nil && e.pods[node].Spec.NodeName == "" || e.pods[node] == nil && e.isJammed(node) || !isReady(e.pods[node]) && !slices.Contains(program.Nodes(), node)
+		return e.pods[node] != nil && e.pods[node].Spec.NodeName == "" || e.pods[node] == nil && e.isBehindMissingVolume(node) || !isReady(e.pods[node]) && !slices.Contains(program.Nodes(), node)
 	}) {
 		for _, ignore := range []bool{false, true} {
 			advised := program

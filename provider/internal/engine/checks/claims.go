@@ -70,12 +70,12 @@ func (c *check) claimsToMake() (made []newClaim) {
 	for _, n := range c.plan.Nodes {
 		live := c.Live.Sets[n.Set.Name]
 		added := live == nil || n.Ordinal >= int(*live.Spec.Replicas)
-		if len(n.Set.Spec.VolumeClaimTemplates) == 0 || n.Leaving || !added && len(n.Doomed) == 0 && !n.LacksVolume() || c.claimsUnknown(n.Set.Name) {
+		if len(n.Set.Spec.VolumeClaimTemplates) == 0 || n.Leaving || !added && len(n.ClaimsToReplace) == 0 && !n.LacksVolume() || c.claimsUnknown(n.Set.Name) {
 			continue
 		}
 		_, claims := n.Submitted()
 		for i, claim := range claims {
-			if old := c.Live.Claims[claim.Name]; old == nil || slices.Contains(n.Doomed, old) {
+			if old := c.Live.Claims[claim.Name]; old == nil || slices.Contains(n.ClaimsToReplace, old) {
 				made = append(made, newClaim{PersistentVolumeClaim: claim, set: n.Set.Name, volume: n.Set.Spec.VolumeClaimTemplates[i].Name, forRunningNode: !added})
 			}
 		}

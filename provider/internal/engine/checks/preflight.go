@@ -162,7 +162,7 @@ func Check(ctx context.Context, update Update) (Report, error) {
 	c.offerDisks()
 	before := plan.AsItStands(c.Live, nil, c.plan.Now)
 	c.Health, c.Settled = report.Health(before), before.Settled()
-	c.MovesPods = c.MovesPods || len(c.plan.Others.Shed)+len(c.plan.Others.Abandoned)+len(c.plan.Departures) > 0 || slices.ContainsFunc(c.plan.Nodes, changes)
+	c.MovesPods = c.MovesPods || len(c.plan.Others.Surplus)+len(c.plan.Others.Abandoned)+len(c.plan.Departures) > 0 || slices.ContainsFunc(c.plan.Nodes, changes)
 	return c.Report, nil
 }
 

@@ -62,7 +62,7 @@ func (c *check) checkReplacements(ctx context.Context) error {
 	nodes := map[string]string{}
 	for _, n := range c.plan.Queue {
 		_, next := n.Submitted()
-		for _, claim := range n.Doomed {
+		for _, claim := range n.ClaimsToReplace {
 			err := c.Cluster.TryDiscard(ctx, claim)
 			if cluster.IsDenial(err) {
 				c.Refusals = append(c.Refusals, fmt.Sprintf("replaceClaims: claim %s cannot be replaced: %v.\n"+
@@ -125,7 +125,7 @@ func (c *check) warnOfOldClaims() {
 		_, next := n.Submitted()
 		for i, wanted := range next {
 			claim, class := c.Live.Claims[wanted.Name], wanted.Spec.StorageClassName
-			if claim == nil || slices.Contains(n.Doomed, claim) {
+			if claim == nil || slices.Contains(n.ClaimsToReplace, claim) {
 				continue
 			}
 			size, sized := c.spec.Sets[slices.IndexFunc(c.spec.Sets, func(set network.Set) bool { return set.Name == n.Set.Name })].Sizes[n.Set.Spec.VolumeClaimTemplates[i].Name]
@@ -159,7 +159,7 @@ var blamesVolume = regexp.MustCompile(`volume node affinity|PersistentVolume's n
 
 // mayBePinned is true of a node that has claims, and that the scheduler has found no host for.
 func (c *check) mayBePinned(n *plan.Node) bool {
-	return c.spec.Guarded() && network.IsUnschedulable(n.Pod) && !n.Leaving && len(n.Doomed) == 0 && len(n.ClaimsAmong(c.Live.Claims)) > 0
+	return c.spec.Guarded() && network.IsUnschedulable(n.Pod) && !n.Leaving && len(n.ClaimsToReplace) == 0 && len(n.ClaimsAmong(c.Live.Claims)) > 0
 }
 
 // offerDisks prints the entries that would free such nodes. Without a forecast, it goes by the scheduler's words.

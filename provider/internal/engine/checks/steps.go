@@ -23,8 +23,8 @@ func (c *check) checkSteps(ctx context.Context) error {
 
 	// needs has the first kind of step that needs each subresource of pods.
 	needs := map[string]lifecycle.Kind{}
-	for _, debt := range c.plan.Debts {
-		needs[debt.Step.Subresource()] = lifecycle.AfterRemove
+	for _, pending := range c.plan.PendingAfterRemoves {
+		needs[pending.Step.Subresource()] = lifecycle.AfterRemove
 	}
 	for _, kind := range slices.Backward(lifecycle.Kinds) {
 		for _, n := range steps[kind] {

@@ -28,8 +28,8 @@ type Ask struct {
 // Goal implements Request.
 func (a Ask) Goal() string { return a.goal }
 
-// talks is what the application has said in this run.
-type talks struct {
+// stepResults is what the application has said in this run.
+type stepResults struct {
 	answers  answers
 	handOver handOver
 	// paid has the nodes whose afterRemove has passed.

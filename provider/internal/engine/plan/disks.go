@@ -53,7 +53,7 @@ type Reread struct {
 func (r Reread) Goal() string { return Stop{Node: r.Node}.Goal() }
 
 func (p *Plan) needsRereading(n *Node) bool {
-	return n.Present() && n.reread != n.Pod.UID && slices.ContainsFunc(n.Doomed, p.hasDiscarded)
+	return n.Present() && n.reread != n.Pod.UID && slices.ContainsFunc(n.ClaimsToReplace, p.hasDiscarded)
 }
 
 // disks is what this run has done to claims.
@@ -64,7 +64,7 @@ type disks struct {
 
 // hasData says whether a claim that the node is to give up has a volume.
 func (n *Node) hasData() bool {
-	return slices.ContainsFunc(n.Doomed, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Spec.VolumeName != "" })
+	return slices.ContainsFunc(n.ClaimsToReplace, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Spec.VolumeName != "" })
 }
 
 // Wiping says whether the node has been stopped for a new disk, or asked to, and has not been up since. An entry in the journal
@@ -87,7 +87,7 @@ func (n *Node) takesTheTurn() bool { return n.wipes && n.hasData() }
 
 // isLosingDisk says whether a claim that the node is to give up has been deleted already, and so goes with its pod.
 func (n *Node) isLosingDisk() bool {
-	return slices.ContainsFunc(n.Doomed, func(claim *corev1.PersistentVolumeClaim) bool { return claim.DeletionTimestamp != nil })
+	return slices.ContainsFunc(n.ClaimsToReplace, func(claim *corev1.PersistentVolumeClaim) bool { return claim.DeletionTimestamp != nil })
 }
 
 // losingDiskFirst keeps another disk from being replaced while one could go at any time.
@@ -106,7 +106,7 @@ func (n *Node) mayRepairWithItsDisk() bool {
 
 // undeleted returns a claim that the node is to give up and that is still to be deleted, or nil.
 func (p *Plan) undeleted(n *Node) *corev1.PersistentVolumeClaim {
-	for _, claim := range n.Doomed {
+	for _, claim := range n.ClaimsToReplace {
 		if claim.DeletionTimestamp == nil && !p.hasDiscarded(claim) {
 			return claim
 		}
@@ -123,7 +123,7 @@ func (p *Plan) HasDiscardedAll(n *Node) bool { return p.undeleted(n) == nil }
 
 // retain returns the step that keeps one more of the node's volumes, or nil once all are kept.
 func (p *Plan) retain(n *Node) Step {
-	for _, claim := range n.Doomed {
+	for _, claim := range n.ClaimsToReplace {
 		if volume := claim.Spec.VolumeName; n.wipes && volume != "" && !p.retained[volume] {
 			return p.request(Retain{Claim: claim})
 		}
@@ -134,7 +134,7 @@ func (p *Plan) retain(n *Node) Step {
 // discardClaims follows an eviction at once. If the next pod is placed first, it has the old disk and must stop again.
 func (p *Plan) discardClaims() Step {
 	for _, n := range p.Nodes {
-		if len(n.Doomed) == 0 || !n.Outdated || n.stop == nil || n.hasData() && !n.Wiping() || n.Present() && n.Host() != "" {
+		if len(n.ClaimsToReplace) == 0 || !n.Outdated || n.stop == nil || n.hasData() && !n.Wiping() || n.Present() && n.Host() != "" {
 			continue
 		}
 		if claim := p.undeleted(n); claim != nil {
@@ -165,7 +165,7 @@ func (p *Plan) lostItsClaim(n *Node) bool {
 // pendingEntries are those of replaceClaims whose claims a node still has.
 func (p *Plan) pendingEntries() (entries []string) {
 	for _, n := range p.Nodes {
-		for _, claim := range n.Doomed {
+		for _, claim := range n.ClaimsToReplace {
 			if len(entries) < entriesNoted && claim.Spec.VolumeName != "" && !p.hasDiscarded(claim) {
 				entries = append(entries, network.Entry(claim))
 			}

@@ -53,7 +53,7 @@ func (p *Plan) checkOn(n *Node) Step {
 		fail.Cause = TimedOut
 	case p.aboutToBeRepaired(n):
 		return nil
-	case n.Trouble.Container != nil && n.Trouble.Container.State.Waiting != nil && noSuchKey.MatchString(n.Heard) && p.lasted(n.troubleSince, aRetry):
+	case n.Trouble.Container != nil && n.Trouble.Container.State.Waiting != nil && noSuchKey.MatchString(n.EventSummary) && p.lasted(n.troubleSince, aRetry):
 		return fail // A key that a volume lacks shows only in events.
 	case !p.lasted(n.troubleSince, n.Trouble.patience):
 		return nil
@@ -65,10 +65,10 @@ func (p *Plan) checkOn(n *Node) Step {
 		if listen := p.listen(n); listen != nil {
 			return listen
 		}
-		if strings.Contains(n.Heard, "exceeded quota") && p.spare(n) {
+		if strings.Contains(n.EventSummary, "exceeded quota") && p.spare(n) {
 			return nil
 		}
-		hopeless = refusedForGood.MatchString(n.Heard) && p.lasted(n.downSince, aRetry)
+		hopeless = refusedForGood.MatchString(n.EventSummary) && p.lasted(n.downSince, aRetry)
 	case Terminating, Unschedulable:
 		if p.Hosts == nil {
 			return ReadHosts{}

@@ -49,7 +49,7 @@ func (p *Plan) Forecast(hosts network.Hosts, live network.Snapshot, nodes []plac
 	var replaced []string
 	for _, node := range nodes {
 		for _, claim := range node.Claims {
-			if node.Action != placement.Keep && p.doomed[claim.Name] != nil {
+			if node.Action != placement.Keep && p.toReplace[claim.Name] != nil {
 				replaced = append(replaced, claim.Name)
 			}
 		}
@@ -60,7 +60,7 @@ func (p *Plan) Forecast(hosts network.Hosts, live network.Snapshot, nodes []plac
 // Pins returns the claims whose volumes alone keep a stranded node from getting a host, or none.
 func (p *Plan) Pins(hosts network.Hosts, n *Node) []*corev1.PersistentVolumeClaim {
 	bound := slices.DeleteFunc(n.ClaimsAmong(p.Live.Claims), func(claim *corev1.PersistentVolumeClaim) bool {
-		return claim.Spec.VolumeName == "" || p.doomed[claim.Name] != nil
+		return claim.Spec.VolumeName == "" || p.toReplace[claim.Name] != nil
 	})
 	fitsWithout := func(claims []*corev1.PersistentVolumeClaim) bool {
 		trial := *p

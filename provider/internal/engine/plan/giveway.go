@@ -52,5 +52,5 @@ func (p *Plan) isApplied() bool {
 // awaitsTemplate is also true of a node that is to get a new disk, which is the Rollout's job.
 func (p *Plan) awaitsTemplate(n *Node) bool {
 	rendered := p.Rendered[n.Set.Name]
-	return rendered != nil && (p.Live.TemplateChanges(rendered) || len(n.Doomed) > 0)
+	return rendered != nil && (p.Live.TemplateChanges(rendered) || len(n.ClaimsToReplace) > 0)
 }

@@ -62,8 +62,8 @@ func (p *Plan) intent() network.Journal {
 			stops = append(stops, stop)
 		}
 	}
-	for _, debt := range p.Debts {
-		stops = append(stops, network.Stop{Node: debt.Name, Leaves: true})
+	for _, pending := range p.PendingAfterRemoves {
+		stops = append(stops, network.Stop{Node: pending.Name, Leaves: true})
 	}
 	old, marks := p.journal.marks(), make([]network.Mark, len(p.Spec.Sets))
 	for i, set := range p.Spec.Sets {

@@ -34,7 +34,7 @@ func (p *Plan) removedSets() (sets []*appsv1.StatefulSet) {
 // It also returns where the first two groups end.
 func (p *Plan) lineUp(members []network.Member) (all []network.Member, staying, asked int) {
 	p.Others = p.Spec.Others(p.Live, members, p.Shrinks)
-	if len(p.Shrinks)+len(p.Others.Shed) == 0 || !p.Spec.Guarded() {
+	if len(p.Shrinks)+len(p.Others.Surplus) == 0 || !p.Spec.Guarded() {
 		return members, len(members), len(members)
 	}
 	leaves := network.Leaves(p.Shrinks)
@@ -47,7 +47,7 @@ func (p *Plan) lineUp(members []network.Member) (all []network.Member, staying, 
 		}
 	}
 	staying, all = len(all), append(all, leaving...)
-	for _, pod := range p.Others.Shed {
+	for _, pod := range p.Others.Surplus {
 		if set, ordinal, _ := naming.SplitOrdinal(pod.Name); p.Live.Sets[set] != nil {
 			all = append(all, network.Member{Name: pod.Name, Set: p.Live.Sets[set], Ordinal: ordinal, Pod: pod})
 		}
@@ -118,7 +118,7 @@ func (p *Plan) noteDeparted(last *Plan) (left bool) {
 	}
 	for _, n := range p.stayers {
 		if n.spared && (left || !p.maySpare()) {
-			n.spared, n.Awaited, n.Heard, n.downSince, n.troubleSince = false, p.Spec.WaitForNewNodes, "", p.Now, p.Now
+			n.spared, n.Awaited, n.EventSummary, n.downSince, n.troubleSince = false, p.Spec.WaitForNewNodes, "", p.Now, p.Now
 			n.Excused = n.Excused && !n.Awaited
 		}
 	}
@@ -146,7 +146,7 @@ func (p *Plan) Afterwards() network.Snapshot {
 }
 
 func (p *Plan) without(matches func(*Node) bool) network.Snapshot {
-	gone := slices.Clip(p.Others.Shed)
+	gone := slices.Clip(p.Others.Surplus)
 	for _, n := range p.Where(matches) {
 		if n.Pod != nil {
 			gone = append(gone, n.Pod)

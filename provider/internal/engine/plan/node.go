@@ -30,8 +30,8 @@ type Node struct {
 	Health Health
 	// Trouble is set while the node is Down.
 	Trouble Trouble
-	// Heard is what its events add to that.
-	Heard string
+	// EventSummary is what its events add to that.
+	EventSummary string
 
 	// Outdated means that the rollout is to replace the node's pod.
 	Outdated bool
@@ -86,7 +86,7 @@ type Node struct {
 	// deservesRetry means that a host has been vacated since the scheduler may last have tried this node.
 	deservesRetry bool
 
-	// wipes means that its Doomed claims go with the pod that is about to.
+	// wipes means that its ClaimsToReplace claims go with the pod that is about to.
 	wipes bool
 	// nudged is the last pod that was replaced for want of a claim, and reread the last that a Reread was for.
 	nudged, reread types.UID
@@ -95,8 +95,8 @@ type Node struct {
 
 	readySince, downSince, troubleSince time.Time
 	// awaitedSince starts the node's timeout.
-	awaitedSince             time.Time
-	heardAt, triedAt, madeAt time.Time
+	awaitedSince                  time.Time
+	eventsReadAt, triedAt, madeAt time.Time
 	// askedAt is when this run last asked for a pod of it to go.
 	askedAt time.Time
 }
@@ -132,7 +132,7 @@ func (p *Plan) observeReady(n *Node, was network.Member, samePod bool) {
 	case n.Health == Down || !samePod || !since.Equal(readyAt(was.Pod)):
 		n.readySince = p.Now
 	}
-	n.Health, n.FoundDown, n.Trouble, n.Heard = Warming, false, Trouble{}, ""
+	n.Health, n.FoundDown, n.Trouble, n.EventSummary = Warming, false, Trouble{}, ""
 	if p.lasted(n.readySince, p.Spec.MinReady()) {
 		n.Health, n.unproven = Up, false
 	}
@@ -163,7 +163,7 @@ func (p *Plan) observeDown(n *Node, was network.Member, samePod bool) {
 		n.troubleSince = p.Now
 	}
 	if anew || found.Text != n.Trouble.Text {
-		n.Heard, n.heardAt = "", time.Time{}
+		n.EventSummary, n.eventsReadAt = "", time.Time{}
 	}
 	n.Health, n.Trouble = Down, found
 }
@@ -189,7 +189,7 @@ func (p *Plan) judge(n *Node, mark network.Mark) {
 	default:
 		n.Awaited = n.Awaited || mark.Revision != network.RevisionHash(n.Set) && (!n.Present() || !n.Stale())
 	}
-	n.Emptied = n.Emptied || n.Outdated && n.Wiping() && len(n.Doomed) > 0
+	n.Emptied = n.Emptied || n.Outdated && n.Wiping() && len(n.ClaimsToReplace) > 0
 	// ignoreUnhealthy does not switch off waitForNewNodes, or the wait for a new disk.
 	justMade := n.New && n.Awaited && !owed
 	n.Excused = p.Spec.IgnoreUnhealthy && n.FoundDown && !n.Lost && !justMade && !n.Emptied

@@ -57,10 +57,10 @@ type Plan struct {
 	Queue []*Node
 	// Departures is Queue for the nodes that are to leave, which they do first.
 	Departures []*Node
-	// Debts are the nodes that have gone, and are owed an afterRemove.
-	Debts   []Debt
-	Growths []network.Growth
-	Step    Step
+	// PendingAfterRemoves are the nodes that have gone, and are owed an afterRemove.
+	PendingAfterRemoves []PendingAfterRemove
+	Growths             []network.Growth
+	Step                Step
 	// Until is when the passing of time alone may change the plan. It is zero if that never happens.
 	Until time.Time
 
@@ -69,14 +69,14 @@ type Plan struct {
 	doubt error
 	// edit is Stop.Edit for the present templates.
 	edit string
-	// strangers are the foreign pods that are down.
-	strangers []*Node
+	// foreignDownPods are the foreign pods that are down.
+	foreignDownPods []*Node
 	// due are the nodes to stop now, and blockers those that the rollout waits for.
 	due, blockers []*Node
 	// stayers and members are the starts of Nodes: without those that leave, and without those that no StatefulSet asks for.
 	stayers, members []*Node
-	// doomed is network.Spec.Doomed.
-	doomed map[string]*corev1.PersistentVolumeClaim
+	// toReplace is network.Spec.ClaimsToReplace.
+	toReplace map[string]*corev1.PersistentVolumeClaim
 	// setAt has the index of each of Spec.Sets, which no run changes.
 	setAt map[string]int
 	// overtime means that rollout.stopAfterSeconds is over.
@@ -102,7 +102,7 @@ type memory struct {
 	// revisions are those that a resize has asked for, and swept has the UIDs of the pull pods that this run has deleted.
 	revisions map[string]*appsv1.ControllerRevision
 	swept     map[string]bool
-	talks
+	stepResults
 	disks
 
 	outdatedSince, lingerSince time.Time
@@ -112,16 +112,16 @@ type memory struct {
 var rules = []func(*Plan) Step{
 	(*Plan).distrust,
 	(*Plan).discardClaims,
-	(*Plan).crossOffDebts,
+	(*Plan).recordAfterRemoves,
 	(*Plan).sweepPulls,
 	(*Plan).giveWay,
 	(*Plan).locate,
 	(*Plan).grow,
 	(*Plan).dropBudget,
-	(*Plan).unjam,
+	(*Plan).standInForController,
 	(*Plan).reschedule,
 	(*Plan).repair,
-	(*Plan).payDebt,
+	(*Plan).afterRemove,
 	// A node that has failed stops the rollout, also when the budget has room. Only what costs no Ready node comes before it.
 	(*Plan).stopOnFailure,
 	(*Plan).awaitHandOver,
@@ -139,8 +139,8 @@ func Make(in Input, last *Plan) *Plan {
 	if last == nil {
 		last = &Plan{memory: memory{journal: journalCopy{Journal: in.Live.Journal, written: in.Live.Journal.InCluster()}}}
 	}
-	p := &Plan{Input: in, memory: last.memory, doomed: in.Spec.Doomed(in.Live)}
-	p.Growths = in.Spec.Growths(in.Live, p.doomed)
+	p := &Plan{Input: in, memory: last.memory, toReplace: in.Spec.ClaimsToReplace(in.Live)}
+	p.Growths = in.Spec.Growths(in.Live, p.toReplace)
 	if _, waited := last.Step.(Wait); waited {
 		p.answers = answers{}
 	}
@@ -165,13 +165,13 @@ func Make(in Input, last *Plan) *Plan {
 func (p *Plan) HasWork() bool {
 	journal := p.journal.Journal
 	return p.doubt != nil || len(p.Queue)+len(p.Departures)+len(p.Growths)+len(journal.Stops)+len(p.Live.Pulls)+len(p.Spec.Remakes(p.Live)) > 0 ||
-		slices.ContainsFunc(p.Jammed(), func(n *Node) bool { return n.Pod == nil || n.Dismissed }) || slices.ContainsFunc(p.Nodes, p.lostItsClaim) ||
+		slices.ContainsFunc(p.BehindMissingVolume(), func(n *Node) bool { return n.Pod == nil || n.Dismissed }) || slices.ContainsFunc(p.Nodes, p.lostItsClaim) ||
 		journal.InCluster() && (journal.Policy != p.Spec.Policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()) || !slices.Equal(journal.Replace, p.pendingEntries()))
 }
 
 // Settled says whether every node is up, and on its StatefulSet's template.
 func (p *Plan) Settled() bool {
-	return p.doubt == nil && len(p.Debts) == 0 &&
+	return p.doubt == nil && len(p.PendingAfterRemoves) == 0 &&
 		!slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Health == Down || n.NeedsNewPod() || n.inFlight() || n.Leaving })
 }
 

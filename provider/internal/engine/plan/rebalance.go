@@ -35,7 +35,7 @@ func (p *Plan) MayMove() bool {
 	if !p.Spec.Rebalance || p.Spec.Paused || p.overtime {
 		return false
 	}
-	down, shared, taken := len(p.strangers), false, map[string]bool{}
+	down, shared, taken := len(p.foreignDownPods), false, map[string]bool{}
 	for _, n := range p.stayers {
 		if n.Health == Down && n.Counts() {
 			down++

@@ -49,7 +49,7 @@ func (p *Plan) Learn(request Request, err error, now time.Time) {
 		// A failure is no setback, as the controller's would be none: the node's timeout covers it.
 		request.Node.madeAt = now
 		return
-	case Shed:
+	case DeleteSurplusPod:
 		err = p.shed(request, err)
 	case Resize:
 		if err == nil {

@@ -38,7 +38,7 @@ func (p *Plan) survey(last *Plan) {
 			n.above = &nodes[i-1]
 		}
 		if !n.Leaving {
-			member.Doomed = member.ClaimsAmong(p.doomed)
+			member.ClaimsToReplace = member.ClaimsAmong(p.toReplace)
 		}
 		n.wipes = false
 		p.observe(n, member)
@@ -52,8 +52,8 @@ func (p *Plan) survey(last *Plan) {
 		byAnother := left || len(vacated) > 1 || len(vacated) == 1 && vacated[0] != n
 		n.deservesRetry = n.Host() == "" && (n.deservesRetry || byAnother)
 	}
-	p.meetStrangers(last.strangers)
-	p.findDebts()
+	p.findForeignDownPods(last.foreignDownPods)
+	p.findPendingAfterRemoves()
 	p.noteZones()
 }
 
@@ -110,15 +110,15 @@ func (p *Plan) checkSets() []*appsv1.StatefulSet {
 	return sets
 }
 
-// meetStrangers makes a node of each foreign pod that is down. The rollout waits for one as long as the timeout allows.
-func (p *Plan) meetStrangers(last []*Node) {
+// findForeignDownPods makes a node of each foreign pod that is down. The rollout waits for one as long as the timeout allows.
+func (p *Plan) findForeignDownPods(last []*Node) {
 	known := recall(last)
 	for _, pod := range p.Others.Foreign {
 		if !network.IsReady(pod) && !p.Spec.IgnoreUnhealthy {
-			n := known(len(p.strangers), pod.Name)
+			n := known(len(p.foreignDownPods), pod.Name)
 			n.Member, n.FoundDown, n.troubleSince = network.Member{Name: pod.Name, Pod: pod}, true, p.Now
 			n.Trouble = passing("has this network's labels and " + Diagnose(pod, p.Now).Text)
-			p.strangers = append(p.strangers, &n)
+			p.foreignDownPods = append(p.foreignDownPods, &n)
 		}
 	}
 }

@@ -33,7 +33,7 @@ func (p *Plan) takeTurns() {
 	switch p.due = repairs; {
 	case free != nil:
 		p.due = []*Node{free}
-	case len(repairs) > 0 || len(p.obstacles()) > 0 || len(p.Debts) > 0:
+	case len(repairs) > 0 || len(p.obstacles()) > 0 || len(p.PendingAfterRemoves) > 0:
 	case len(p.Departures) > 0:
 		p.due = p.choose(p.mayDepart())
 	case !slices.ContainsFunc(p.stayers, (*Node).Spared):
@@ -58,7 +58,7 @@ func (p *Plan) choose(ready []*Node) []*Node {
 	if ready[at].wipes = p.mayWipe(ready[at], nil); !ready[at].wipes {
 		return nil
 	}
-	if ready[at].Health != Up || !p.fitsZone(ready[at], append(p.Where((*Node).Counts), p.strangers...)) {
+	if ready[at].Health != Up || !p.fitsZone(ready[at], append(p.Where((*Node).Counts), p.foreignDownPods...)) {
 		return nil
 	}
 	return []*Node{ready[at]}
@@ -71,7 +71,7 @@ func (p *Plan) mayRepair(n *Node, quiet, suspect bool) bool {
 	switch {
 	case n.stop != nil && n.stop.Repair && n.stop.Edit == p.edit && n.hasPod(n.stop.Pod):
 		return true // It was to go together with others, which may have gone.
-	case n.Wiping() && len(n.Doomed) > 0 && n.Taken():
+	case n.Wiping() && len(n.ClaimsToReplace) > 0 && n.Taken():
 		return p.lasted(n.troubleSince, catchUp) // Its pod was placed on the old disk before that could go.
 	case suspect && n.Trouble.Kind == Starting:
 		return false // Nothing is known to be wrong with it, and it may only be missing the suspect.
@@ -94,7 +94,7 @@ func (p *Plan) Suspect() *Node {
 func (p *Plan) obstacles() []*Node { return p.obstaclesAmong(p.Where((*Node).Counts)) }
 
 func (p *Plan) obstaclesAmong(down []*Node) []*Node {
-	if down = append(down, p.strangers...); len(down) >= p.Spec.MaxUnavailable {
+	if down = append(down, p.foreignDownPods...); len(down) >= p.Spec.MaxUnavailable {
 		return down
 	}
 	return slices.DeleteFunc(down, func(n *Node) bool { return !n.unproven || !n.inFlight() || n.New && n.stop == nil })
@@ -103,8 +103,8 @@ func (p *Plan) obstaclesAmong(down []*Node) []*Node {
 // findBlockers starts the timeouts of the nodes that the rollout waits for. A node that is down for reasons of its
 // own is one only while it holds up a restart. Those in trouble come first, since the others may only be waiting for them.
 func (p *Plan) findBlockers(quiet bool) {
-	heldUp := quiet && len(p.due) == 0 && (len(p.Debts) > 0 || slices.ContainsFunc(p.Nodes, (*Node).Unfinished))
-	for _, n := range slices.Concat(p.Nodes, p.strangers) {
+	heldUp := quiet && len(p.due) == 0 && (len(p.PendingAfterRemoves) > 0 || slices.ContainsFunc(p.Nodes, (*Node).Unfinished))
+	for _, n := range slices.Concat(p.Nodes, p.foreignDownPods) {
 		if !n.inFlight() && (!heldUp || !n.Counts() && !p.LacksRelease(n)) {
 			n.awaitedSince = time.Time{}
 			continue

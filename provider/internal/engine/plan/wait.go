@@ -23,7 +23,7 @@ type Listen struct {
 }
 
 // Hear takes in what a node's events add to its status: a probe's words, a pull under way, a volume that will not mount.
-func (n *Node) Hear(text string, now time.Time) { n.Heard, n.heardAt = text, now }
+func (n *Node) Hear(text string, now time.Time) { n.EventSummary, n.eventsReadAt = text, now }
 
 // TroubleBegan is how far back events may be about the node's present trouble. Their times are cut to the second,
 // and a controller may have failed just before the run began.
@@ -52,7 +52,7 @@ func (p *Plan) waitFor(n *Node) Step {
 // listen leaves a node that comes up quickly alone, so that costs no request.
 func (p *Plan) listen(n *Node) Step {
 	silent := n.Health != Down || n.Trouble.Kind == Unschedulable || n.Pod != nil && !n.Present()
-	if silent || !p.lasted(n.downSince, briefly) || !p.lasted(n.heardAt, listenEvery) {
+	if silent || !p.lasted(n.downSince, briefly) || !p.lasted(n.eventsReadAt, listenEvery) {
 		return nil
 	}
 	return Listen{Node: n}

@@ -132,7 +132,7 @@ func (d *driver) drive(ctx context.Context) error {
 			d.learn(step, d.follow(ctx))
 		case plan.MakePod:
 			d.makePod(ctx, step)
-		case plan.Shed:
+		case plan.DeleteSurplusPod:
 			d.learn(step, d.Cluster.Delete(ctx, step.Pod))
 		case plan.ReadRevisions:
 			d.readRevisions(ctx, step)

@@ -9,17 +9,17 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-// Doomed returns by name the claims that are to be replaced: those that replaceClaims names, and those that a claim template
+// ClaimsToReplace returns by name the claims that are to be replaced: those that replaceClaims names, and those that a claim template
 // which is now corrected has left with no volume.
-func (s Spec) Doomed(live Snapshot) (doomed map[string]*corev1.PersistentVolumeClaim) {
+func (s Spec) ClaimsToReplace(live Snapshot) (toReplace map[string]*corev1.PersistentVolumeClaim) {
 	if !s.Guarded() || len(live.Claims) == 0 {
 		return nil
 	}
 	add := func(claim *corev1.PersistentVolumeClaim) {
-		if doomed == nil {
-			doomed = map[string]*corev1.PersistentVolumeClaim{}
+		if toReplace == nil {
+			toReplace = map[string]*corev1.PersistentVolumeClaim{}
 		}
-		doomed[claim.Name] = claim
+		toReplace[claim.Name] = claim
 	}
 	for _, entry := range s.Storage.Replace {
 		if claim := live.ClaimOf(entry); claim != nil {
@@ -41,7 +41,7 @@ func (s Spec) Doomed(live Snapshot) (doomed map[string]*corev1.PersistentVolumeC
 			add(claim)
 		}
 	}
-	return doomed
+	return toReplace
 }
 
 // ClaimOf returns the claim that an entry of replaceClaims names, or nil once that has gone.

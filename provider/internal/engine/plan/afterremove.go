@@ -9,14 +9,14 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-// Debt is a node that has gone, and that the application has yet to forget.
-type Debt struct {
+// PendingAfterRemove is a node that has gone, and that the application has yet to forget.
+type PendingAfterRemove struct {
 	network.Member
 	Step lifecycle.Step
 }
 
-// findDebts goes by the journal, which had each node before it was dismissed.
-func (p *Plan) findDebts() {
+// findPendingAfterRemoves goes by the journal, which had each node before it was dismissed.
+func (p *Plan) findPendingAfterRemoves() {
 	for _, stop := range p.journal.Stops {
 		if !stop.Leaves || p.paid[stop.Node] || len(p.stayers) == 0 || p.named(stop.Node) != nil {
 			continue
@@ -30,25 +30,25 @@ func (p *Plan) findDebts() {
 		if err != nil {
 			p.doubt = fmt.Errorf("StatefulSet %s: %w", name, err)
 		} else if step := steps[lifecycle.AfterRemove]; step != nil {
-			p.Debts = append(p.Debts, Debt{Member: network.Member{Name: stop.Node, Set: set, Ordinal: ordinal}, Step: *step})
+			p.PendingAfterRemoves = append(p.PendingAfterRemoves, PendingAfterRemove{Member: network.Member{Name: stop.Node, Set: set, Ordinal: ordinal}, Step: *step})
 		}
 	}
 }
 
-// payDebt leaves it to the other rules to wait for a node to run the step on, while one is on its way up.
-func (p *Plan) payDebt() Step {
-	if len(p.Debts) == 0 {
+// afterRemove leaves it to the other rules to wait for a node to run the step on, while one is on its way up.
+func (p *Plan) afterRemove() Step {
+	if len(p.PendingAfterRemoves) == 0 {
 		return nil
 	}
-	debt := p.Debts[0]
+	pending := p.PendingAfterRemoves[0]
 	// Another instance may run another program.
-	on := p.bestPeer(debt.Member, func(n *Node) []bool {
-		return []bool{n.Set.Name == debt.Set.Name, n.Steps[lifecycle.AfterRemove] != nil, !n.Stale(), n.Health == Up}
+	on := p.bestPeer(pending.Member, func(n *Node) []bool {
+		return []bool{n.Set.Name == pending.Set.Name, n.Steps[lifecycle.AfterRemove] != nil, !n.Stale(), n.Health == Up}
 	})
-	ask := Ask{Kind: lifecycle.AfterRemove, On: on, About: debt.Name, goal: "have " + debt.Name + " forgotten"}
+	ask := Ask{Kind: lifecycle.AfterRemove, On: on, About: pending.Name, goal: "have " + pending.Name + " forgotten"}
 	switch {
 	case ask.On != nil:
-		ask.Step = debt.Step.For(debt.Party(), ask.On.Party())
+		ask.Step = pending.Step.For(pending.Party(), ask.On.Party())
 		return p.request(ask)
 	case len(p.blockers) > 0:
 		return nil
@@ -56,8 +56,8 @@ func (p *Plan) payDebt() Step {
 	return p.hindered(ask, &lifecycle.Failure{Kind: ask.Kind, Node: "any node", Cause: "could not run, because none that stays is Ready"})
 }
 
-// crossOffDebts comes before anything that may end the run, so that only a kill has an afterRemove run twice.
-func (p *Plan) crossOffDebts() Step {
+// recordAfterRemoves comes before anything that may end the run, so that only a kill has an afterRemove run twice.
+func (p *Plan) recordAfterRemoves() Step {
 	if !slices.ContainsFunc(p.journal.Stops, func(stop network.Stop) bool { return p.paid[stop.Node] }) {
 		return nil
 	}

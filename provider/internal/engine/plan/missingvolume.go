@@ -23,18 +23,18 @@ type MakePod struct {
 // Goal implements Request.
 func (m MakePod) Goal() string { return "create the pod of " + m.Node.Name }
 
-// Shed does it for the pod of a node that has been dismissed.
-type Shed struct {
+// DeleteSurplusPod does it for the pod of a node that has been dismissed.
+type DeleteSurplusPod struct {
 	step
 	Node *Node
 	Pod  *corev1.Pod
 }
 
 // Goal implements Request.
-func (s Shed) Goal() string { return "delete the pod of " + s.Node.Name }
+func (s DeleteSurplusPod) Goal() string { return "delete the pod of " + s.Node.Name }
 
-// Jammed returns the nodes that the controller does not get to.
-func (p *Plan) Jammed() []*Node {
+// BehindMissingVolume returns the nodes that the controller does not get to.
+func (p *Plan) BehindMissingVolume() []*Node {
 	var lowest map[*appsv1.StatefulSet]int
 	for _, n := range p.members {
 		if n.LacksVolume() && !n.Dismissed {
@@ -50,16 +50,16 @@ func (p *Plan) Jammed() []*Node {
 		return nil
 	}
 	return p.Where(func(n *Node) bool {
-		ordinal, jammed := lowest[n.Set]
-		return jammed && n.Ordinal > ordinal
+		ordinal, found := lowest[n.Set]
+		return found && n.Ordinal > ordinal
 	})
 }
 
-func (p *Plan) unjam() Step {
-	for _, n := range p.Jammed() {
+func (p *Plan) standInForController() Step {
+	for _, n := range p.BehindMissingVolume() {
 		switch pod := p.Live.Pods[n.Name]; {
 		case n.Dismissed && pod != nil && pod.DeletionTimestamp == nil && n.gone != pod.UID:
-			return p.request(Shed{Node: n, Pod: pod})
+			return p.request(DeleteSurplusPod{Node: n, Pod: pod})
 		case !n.Dismissed && pod == nil && !slices.ContainsFunc(n.ClaimsAmong(p.Live.Claims), p.isGoing) && p.lasted(n.madeAt, briefly):
 			step := MakePod{Node: n}
 			step.Pod, step.Claims = n.Submitted()
@@ -74,7 +74,7 @@ func (p *Plan) isGoing(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.DeletionTimestamp != nil || p.hasDiscarded(claim)
 }
 
-func (p *Plan) shed(shed Shed, err error) error {
+func (p *Plan) shed(shed DeleteSurplusPod, err error) error {
 	if err == nil || apierrors.IsNotFound(err) {
 		shed.Node.gone = shed.Pod.UID
 		return nil
