@@ -48,10 +48,10 @@ test: build typescript python
 	npm test
 	PATH="$(CURDIR)/bin:$$PATH" $(PYTHON) -m pytest --quiet
 
-# RUNS=50000 plays that many histories of the simulator's, and SEED=7 tells the story of one.
+# RUNS=50000 plays that many histories of the simulator's, FROM=200000 starts at that seed, and SEED=7 tells the story of one.
 soak:
 	@tools/need.sh go
-	@go run ./provider/internal/sim/soak $(if $(RUNS),-runs $(RUNS)) $(if $(SEED),-seed $(SEED))
+	@go run ./provider/internal/sim/soak $(if $(RUNS),-runs $(RUNS)) $(if $(FROM),-from $(FROM)) $(if $(SEED),-seed $(SEED))
 
 e2e: tools build typescript python
 	@tools/install.sh terraform helm

@@ -11,7 +11,7 @@ import (
 
 func TestTenThousandHistoriesKeepThePromises(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(2000))
-	tally := Soak(10_000)
+	tally := Soak(1, 10_000, UntilBroken)
 	if seed := tally.FirstBroken; seed != 0 {
 		var story strings.Builder
 		Tell(seed, &story)

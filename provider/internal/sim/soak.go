@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Tally sums up many histories.
@@ -13,41 +14,39 @@ type Tally struct {
 	Exits                      map[Exit]int
 	Faults                     [faultKinds]int
 	Deeds
-	// FirstBroken is the lowest seed that breaks a promise, or 0.
+	// Broken counts the seeds that break a promise, and FirstBroken is the lowest of them, or 0.
+	Broken      int
 	FirstBroken uint64
 }
 
-// Soak plays the seeds from 1 to count on every core, and stops at a broken promise.
-func Soak(count uint64) Tally {
+// Soak plays count seeds on every core, starting with first, for as long as goOn says so. That gets each result, one at a time.
+func Soak(first, count uint64, goOn func(seed uint64, result Result) bool) Tally {
 	tally := Tally{Exits: map[Exit]int{}}
 	var (
 		mutex   sync.Mutex
-		taken   uint64
+		taken   atomic.Uint64
+		stopped atomic.Bool
 		workers sync.WaitGroup
 	)
-	// next books the last seed's result, and hands out another seed, or 0.
-	next := func(seed uint64, result Result) uint64 {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if seed != 0 {
-			tally.add(seed, result)
-		}
-		if taken == count || tally.FirstBroken != 0 {
-			return 0
-		}
-		taken++
-		return taken
-	}
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for seed := next(0, Result{}); seed != 0; {
-				seed = next(seed, Play(Draw(seed), seed, nil))
+			for place := taken.Add(1); place <= count && !stopped.Load(); place = taken.Add(1) {
+				seed := first + place - 1
+				result := Play(Draw(seed), seed, nil)
+				mutex.Lock()
+				if tally.add(seed, result); !goOn(seed, result) {
+					stopped.Store(true)
+				}
+				mutex.Unlock()
 			}
 		})
 	}
 	workers.Wait()
 	return tally
 }
+
+// UntilBroken makes Soak stop at the first broken promise.
+func UntilBroken(_ uint64, result Result) bool { return result.Broken == "" }
 
 func (t *Tally) add(seed uint64, result Result) {
 	t.Histories, t.Updates, t.Events = t.Histories+1, t.Updates+len(result.Outcomes), t.Events+result.Events
@@ -58,14 +57,16 @@ func (t *Tally) add(seed uint64, result Result) {
 	for kind, count := range result.Faults {
 		t.Faults[kind] += count
 	}
-	if result.Broken != "" && (t.FirstBroken == 0 || seed < t.FirstBroken) {
-		t.FirstBroken = seed
+	if result.Broken != "" {
+		if t.Broken++; t.Broken == 1 || seed < t.FirstBroken {
+			t.FirstBroken = seed
+		}
 	}
 }
 
 func (t Tally) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%12d histories\n%12d events\n%12d updates\n", t.Histories, t.Events, t.Updates)
+	fmt.Fprintf(&text, "%12d histories\n%12d   that break a promise\n%12d events\n%12d updates\n", t.Histories, t.Broken, t.Events, t.Updates)
 	for _, exit := range []Exit{Succeeded, Refused, Failed, Killed} {
 		fmt.Fprintf(&text, "%12d   where the update %s\n", t.Exits[exit], exit)
 	}

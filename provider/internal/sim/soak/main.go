@@ -14,6 +14,7 @@ import (
 
 func main() {
 	runs := flag.Uint64("runs", 1_000_000, "how many histories to play")
+	from := flag.Uint64("from", 1, "the seed of the first of them")
 	seed := flag.Uint64("seed", 0, "the one history to tell")
 	flag.Parse()
 	// A history leaves much garbage and keeps nothing.
@@ -21,7 +22,7 @@ func main() {
 
 	if *seed == 0 {
 		began := time.Now()
-		tally := sim.Soak(*runs)
+		tally := sim.Soak(max(*from, 1), *runs, list)
 		fmt.Printf("%s%12s on %d cores\n", tally, time.Since(began).Round(time.Second), runtime.GOMAXPROCS(0))
 		*seed = tally.FirstBroken
 	}
@@ -29,4 +30,15 @@ func main() {
 		fmt.Printf("`make soak SEED=%d` tells this again.\n", *seed)
 		os.Exit(1)
 	}
+}
+
+// list names each seed that breaks a promise as it is found, and shows how far a long run has got.
+func list(seed uint64, result sim.Result) (goOn bool) {
+	if result.Broken != "" {
+		fmt.Printf("seed %d: %s\n", seed, result.Broken)
+	}
+	if seed%25_000 == 0 {
+		fmt.Printf("at seed %d\n", seed)
+	}
+	return true
 }
