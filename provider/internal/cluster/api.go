@@ -9,6 +9,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
@@ -54,9 +56,22 @@ type API interface {
 	Discard(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 	CreatePod(ctx context.Context, pod *corev1.Pod, claims ...*corev1.PersistentVolumeClaim) error
 	DropPull(ctx context.Context, pod *corev1.Pod) error
-	Remaking
+	Recreating
 	Resizing
 	Retention
+	Takeover
+}
+
+// Takeover is the part of API that adopts what someone else has made.
+type Takeover interface {
+	Neighbours(ctx context.Context, namespace string) (Neighbours, error)
+	Objects(ctx context.Context, namespace, kind string, selector map[string]string) ([]metav1.Object, error)
+	TryLabel(ctx context.Context, pod *corev1.Pod, labels map[string]string) error
+	Label(ctx context.Context, pod *corev1.Pod, labels map[string]string) error
+	TryAdopted(ctx context.Context, wanted *unstructured.Unstructured, live metav1.Object) error
+	Adopt(ctx context.Context, namespace string, ref drift.Ref, labels map[string]string) error
+	TrySuccessor(ctx context.Context, successor *unstructured.Unstructured) error
+	Disown(ctx context.Context, namespace string, ref drift.Ref, uid types.UID) error
 }
 
 // Retention is the part of API that keeps Kubernetes from deleting a claim along with its node or its owner.
@@ -66,15 +81,15 @@ type Retention interface {
 	SetOwners(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 }
 
-// Remaking is the part of API that makes a StatefulSet anew around its pods.
-type Remaking interface {
+// Recreating is the part of API that makes a StatefulSet anew around its pods.
+type Recreating interface {
 	StatefulSet(ctx context.Context, namespace, name string) (*appsv1.StatefulSet, error)
 	Spare(ctx context.Context, namespace, network string) (*appsv1.StatefulSet, error)
-	TryRemake(ctx context.Context, remade *appsv1.StatefulSet) error
-	NoteRemaking(ctx context.Context, namespace, network, set string) error
+	TryRecreate(ctx context.Context, recreated *appsv1.StatefulSet) error
+	NoteRecreating(ctx context.Context, namespace, network, set string) error
 	SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error)
 	Orphan(ctx context.Context, set *appsv1.StatefulSet) error
-	CreateFromSpare(ctx context.Context, remade *appsv1.StatefulSet) error
+	CreateFromSpare(ctx context.Context, recreated *appsv1.StatefulSet) error
 	InheritFields(ctx context.Context, old *appsv1.StatefulSet) error
 	DropSpare(ctx context.Context, namespace, network string) error
 }

@@ -109,7 +109,7 @@ func (c *Client) networkView(namespace, name string) (view, View[network.Snapsho
 		}
 		live := network.Snapshot{Name: name, Namespace: namespace, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal, Pulls: pulls.byName()}
 		if parsed != nil {
-			live.Remaking = parsed.Annotations[naming.RemakingAnnotation]
+			live.Recreating = parsed.Annotations[naming.RecreatingAnnotation]
 		}
 		return live, cmp.Or(broken, mirrors.err(), damage)
 	}

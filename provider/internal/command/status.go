@@ -78,7 +78,7 @@ func (q *statusQuery) run(ctx context.Context, stdout io.Writer) (settled bool, 
 			q.clock.Sleep(ctx, patience, changed)
 		}
 		p := plan.AsItStands(live, err, q.clock.Now())
-		if len(p.Spec.Sets) == 0 && live.Remaking == "" {
+		if len(p.Spec.Sets) == 0 && live.Recreating == "" {
 			return false, fmt.Errorf("there is no network %q in namespace %s. `kubectl get statefulsets --all-namespaces --selector role=node --label-columns network` lists the networks",
 				q.network, q.namespace)
 		}

@@ -37,7 +37,7 @@ func (v *inventory) audit(ctx context.Context, restarting map[string]bool) (foun
 		}
 		// An object that this update has just created proves nothing, so this goes by the reading from before.
 		live := v.live[registered.Ref]
-		found.sameCluster, v.saved = found.sameCluster || live != nil && drift.Is(live, saved[i].GetUID()), append(v.saved, registered.String())
+		found.sameCluster, v.saved = found.sameCluster || live != nil && drift.SameObject(live, saved[i].GetUID()), append(v.saved, registered.String())
 		if v.lacks(registered.Ref) && !v.ctx.DryRun() && !slices.Contains(created, registered.Kind) {
 			created = append(created, registered.Kind)
 		}
@@ -81,8 +81,8 @@ func (v *inventory) compare(ctx context.Context, registered registered, found *a
 	case err != nil:
 	case live == nil:
 		difference.Restoration = new(drift.Restoration)
-		*difference.Restoration, err = saved.Remake()
-	case drift.Is(live, saved.GetUID()):
+		*difference.Restoration, err = saved.Recreate()
+	case drift.SameObject(live, saved.GetUID()):
 		difference, err = saved.Compare(live)
 	}
 	if difference.Restoration != nil {

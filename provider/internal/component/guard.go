@@ -165,7 +165,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		if live, err = readGuarded(ctx, *wanted.Cluster, old.Record, wanted.Record, brief.SetAside); err != nil {
 			return nil, errors.New(displayed(unreachable(err).Error(), network.secrets))
 		}
-		live.Owner, live.Self, live.Adopted, live.Protected = brief.Owner, brief.URN, brief.Adopted, brief.Protected
+		live.Sibling, live.Adopted, live.Protected = siblingOf(brief.URN, brief.Owner), brief.Adopted, brief.Protected
 	}
 	verdict := guard.Check(old.Record, wanted.Record, live)
 	strays := slices.DeleteFunc(brief.Shrinking, func(set string) bool { return old.Record.Has(set) || wanted.Record.Has(set) })
@@ -215,6 +215,14 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		checked = checked.Set("formerSecrets", encode(former).WithSecret(true))
 	}
 	return &pulumirpc.CheckResponse{Inputs: propertyrpc.Marshal(checked.Delete(briefingKey))}, err
+}
+
+// siblingOf returns the resource that last updated the network, if that is another one of the same stack.
+func siblingOf(self, owner resource.URN) *guard.Sibling {
+	if !owner.IsValid() || owner == self || owner.Stack() != self.Stack() || owner.Project() != self.Project() {
+		return nil
+	}
+	return &guard.Sibling{Name: owner.Name(), URN: string(owner), SameParent: owner.QualifiedType() == self.QualifiedType()}
 }
 
 const otherCluster = "provider: its settings no longer lead to the cluster that the network runs in. Pulumi would delete every node there at once, " +

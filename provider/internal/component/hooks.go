@@ -114,7 +114,7 @@ func (v *inventory) preparing(ctx context.Context) ([]*pulumi.ResourceHook, erro
 
 // remake passes over an object that only a transform has hidden from the inventory.
 func (v *inventory) remake(ctx context.Context, saved drift.Saved) error {
-	restoration, err := saved.Remake()
+	restoration, err := saved.Recreate()
 	if err != nil || saved.GetNamespace() != v.namespace {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/takeover"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
@@ -127,7 +128,11 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 	if err != nil {
 		return err
 	}
-	adoption, err := n.takeover.Check(ctx, n.objects)
+	successors, err := specs.SuccessorsOf(n.settings, n.objects)
+	if err != nil {
+		return err
+	}
+	adoption, err := n.takeover.Check(ctx, successors)
 	if n.report = (checks.Report{Refusals: adoption.Refusals}); err != nil {
 		return err
 	} else if len(adoption.Refusals) > 0 {
@@ -218,7 +223,7 @@ func (n *nodeNetwork) readCluster(ctx context.Context) (err error) {
 		return err
 	}
 	if n.settings.TakeOver {
-		if n.takeover, err = takeover.Read(ctx, n.client, n.settings, n.live); err != nil {
+		if n.takeover, err = takeover.Read(ctx, n.client, specs.InstancesOf(n.settings), n.live); err != nil {
 			return err
 		}
 		n.live = n.takeover.Cleared(n.live)

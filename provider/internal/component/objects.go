@@ -134,7 +134,7 @@ func (n *nodeNetwork) isKnown(ctx context.Context, headless *child) (bool, error
 	}
 	saved, err := savedMetadata(ctx, headless)
 	live := n.inventory.live[refOf(n.objects.Headless)]
-	return saved != nil && live != nil && drift.Is(live, saved.GetUID()), err
+	return saved != nil && live != nil && drift.SameObject(live, saved.GetUID()), err
 }
 
 // filesName ends in a digest.

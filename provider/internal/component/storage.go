@@ -52,17 +52,17 @@ func (n *nodeNetwork) checkLastVolumes() {
 // claims are the program's. Where it cannot be sure of the cluster, it leaves that to the Rollout.
 func (n *nodeNetwork) remakeSets(ctx context.Context) error {
 	past, updating := n.server.pastOf(n.reporter.urn)
-	if updating && !n.ctx.DryRun() && n.client != nil && n.live.Remaking == "" && n.inventory.lacks(refOf(n.objects.Headless)) {
+	if updating && !n.ctx.DryRun() && n.client != nil && n.live.Recreating == "" && n.inventory.lacks(refOf(n.objects.Headless)) {
 		// A spare copy can outlive the Service that tells of it, and is of no use without that.
 		if err := n.client.DropSpare(ctx, n.live.Namespace, n.live.Name); err != nil && !cluster.LacksRight(err) {
 			return unreachable(err)
 		}
 	}
-	if !updating || n.ctx.DryRun() || !n.sameCluster || len(n.report.Remade) == 0 && n.live.Remaking == "" {
+	if !updating || n.ctx.DryRun() || !n.sameCluster || len(n.report.Remade) == 0 && n.live.Recreating == "" {
 		return nil
 	}
 	voice := n.voice(past)
-	if err := update.Remake(ctx, update.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}, Reporter: voice}); err != nil {
+	if err := update.Recreate(ctx, update.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}, Reporter: voice}); err != nil {
 		return errors.New(voice.secrets.Hide(err.Error()))
 	}
 	live, err := n.client.ReadNetwork(ctx, n.live.Namespace, n.live.Name)
@@ -70,7 +70,7 @@ func (n *nodeNetwork) remakeSets(ctx context.Context) error {
 		return unreachable(err)
 	}
 	for name, set := range live.Sets {
-		if slices.Contains(n.report.Remade, name) || name == n.live.Remaking {
+		if slices.Contains(n.report.Remade, name) || name == n.live.Recreating {
 			n.inventory.live[drift.Ref{Kind: statefulSet, Name: name}] = set
 		}
 	}
@@ -97,7 +97,7 @@ func (n *nodeNetwork) keepClaims(ctx context.Context, objects []drift.Ref) error
 // ones, which ignoreChanges keeps among its inputs, so only a secret around them reaches it.
 func (n *nodeNetwork) hidingNewSecrets(set render.Object) render.Object {
 	live := n.live.Sets[set.Name]
-	remade := slices.Contains(n.report.Remade, set.Name) || live != nil && network.IsRemade(live)
+	remade := slices.Contains(n.report.Remade, set.Name) || live != nil && network.IsRecreated(live)
 	if spec := set.Body.Get("spec"); remade && tree.Get(spec, "volumeClaimTemplates").HasSecrets() {
 		set.Body = set.Body.Set("spec", spec.WithSecret(true))
 	}
@@ -106,5 +106,5 @@ func (n *nodeNetwork) hidingNewSecrets(set render.Object) render.Object {
 
 // wasSetAside says whether a killed update had left the object out of the cluster, where a refresh may have missed it.
 func (n *nodeNetwork) wasSetAside(ref drift.Ref) bool {
-	return n.live.SetAside && ref == drift.Ref{Kind: statefulSet, Name: n.live.Remaking}
+	return n.live.SetAside && ref == drift.Ref{Kind: statefulSet, Name: n.live.Recreating}
 }

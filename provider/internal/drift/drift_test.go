@@ -64,11 +64,11 @@ func TestOnlyWhatTheProviderHasWrittenSinceIsPutBack(t *testing.T) {
 }
 
 func TestAnObjectThatIsMadeAgainIsStillTheOneThatPulumiKnows(t *testing.T) {
-	restoration, err := Saved{object(t, `{"type": "a"}`), manager}.Remake()
+	restoration, err := Saved{object(t, `{"type": "a"}`), manager}.Recreate()
 	require.NoError(t, err)
-	remade := &unstructured.Unstructured{}
-	require.NoError(t, remade.UnmarshalJSON([]byte(restoration.Body)))
-	assert.Empty(t, remade.GetUID())
-	assert.True(t, Is(remade, "1"))
-	assert.False(t, Is(remade, "2"))
+	recreated := &unstructured.Unstructured{}
+	require.NoError(t, recreated.UnmarshalJSON([]byte(restoration.Body)))
+	assert.Empty(t, recreated.GetUID())
+	assert.True(t, SameObject(recreated, "1"))
+	assert.False(t, SameObject(recreated, "2"))
 }

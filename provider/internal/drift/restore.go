@@ -62,19 +62,19 @@ func (r Restoration) Pending(live metav1.Object) bool {
 	return (live == nil) == r.Missing && Written(live).Equal(r.Written)
 }
 
-// Is says whether a live object is the one that Pulumi knows by a UID, which proves that the cluster is the same too.
-func Is(live metav1.Object, uid types.UID) bool {
+// SameObject says whether a live object is the one that Pulumi knows by a UID, which proves that the cluster is the same too.
+func SameObject(live metav1.Object, uid types.UID) bool {
 	return uid != "" && (live.GetUID() == uid || slices.Contains(strings.Fields(live.GetAnnotations()[formerUID]), string(uid)))
 }
 
 // Unsaved says from their metadata whether the provider has changed an object since Pulumi last saved it.
 func Unsaved(saved, live metav1.Object) bool {
 	// The times are cut to the second, so a first write under PlainManager counts too.
-	return Is(live, saved.GetUID()) && (Written(live).After(Written(saved)) || NeverApplied(live) && !NeverApplied(saved))
+	return SameObject(live, saved.GetUID()) && (Written(live).After(Written(saved)) || NeverApplied(live) && !NeverApplied(saved))
 }
 
-// Remake returns the restoration of an object that the cluster has lost.
-func (s Saved) Remake() (Restoration, error) {
+// Recreate returns the restoration of an object that the cluster has lost.
+func (s Saved) Recreate() (Restoration, error) {
 	body := Content(s.Unstructured)
 	body.SetAnnotations(labels.Merge(body.GetAnnotations(), map[string]string{formerUID: string(s.GetUID())}))
 	text, err := body.MarshalJSON()
@@ -98,7 +98,7 @@ type Difference struct {
 
 var converter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
 
-// Compare takes the live object that Is the saved one.
+// Compare takes the live object that is the SameObject as the saved one.
 func (s Saved) Compare(live *unstructured.Unstructured) (Difference, error) {
 	before, beforeErr := converter().ObjectToTyped(Content(s.Unstructured), typed.AllowDuplicates)
 	after, afterErr := converter().ObjectToTyped(Content(live), typed.AllowDuplicates)
@@ -147,7 +147,7 @@ func Content(object *unstructured.Unstructured) *unstructured.Unstructured {
 	annotations := object.GetAnnotations()
 	delete(annotations, formerUID)
 	delete(annotations, naming.JournalAnnotation)
-	delete(annotations, naming.RemakingAnnotation)
+	delete(annotations, naming.RecreatingAnnotation)
 	if len(annotations) > 0 {
 		plain.SetAnnotations(annotations)
 	}

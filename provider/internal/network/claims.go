@@ -96,7 +96,7 @@ func (m Member) isOwnClaim(volume *corev1.Volume) bool {
 
 // hasOtherVolumes is what the pod's revision does not tell, since that covers only the pod template.
 func (m Member) hasOtherVolumes() bool {
-	return m.LacksVolume() || IsRemade(m.Set) && slices.ContainsFunc(m.Pod.Spec.Volumes, func(volume corev1.Volume) bool {
+	return m.LacksVolume() || IsRecreated(m.Set) && slices.ContainsFunc(m.Pod.Spec.Volumes, func(volume corev1.Volume) bool {
 		return m.isOwnClaim(&volume) &&
 			!slices.ContainsFunc(m.Set.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool { return template.Name == volume.Name }) &&
 			!slices.Contains(ClaimsOf(&corev1.Pod{Spec: m.Set.Spec.Template.Spec}), volume.PersistentVolumeClaim.ClaimName)

@@ -33,7 +33,7 @@ func (s Snapshot) MayRevert(sets []*appsv1.StatefulSet) bool {
 // Those that shrink keep their count, which is the rollout's to lower.
 func (s Snapshot) Edited(sets []*appsv1.StatefulSet, shrinks []Shrink, revisions map[string]*appsv1.ControllerRevision) Snapshot {
 	edited := s.Journaled()
-	edited.Remaking = ""
+	edited.Recreating = ""
 	edited.Sets = make(map[string]*appsv1.StatefulSet, len(s.Sets))
 	maps.Copy(edited.Sets, s.Sets)
 	for _, set := range sets {

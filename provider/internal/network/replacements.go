@@ -56,7 +56,7 @@ func (s Snapshot) ClaimOf(entry string) *corev1.PersistentVolumeClaim {
 // isMistake takes a claim with no volume. The second case is that of a StatefulSet which was destroyed or removed in between.
 // A claim that has a source or a selector of its own was made by someone else, to restore data.
 func isMistake(claim *corev1.PersistentVolumeClaim, set *appsv1.StatefulSet) bool {
-	if unbound := set.Annotations[naming.RemadeAnnotation]; unbound != "" && strings.Contains(unbound+" ", Entry(claim)+" ") {
+	if unbound := set.Annotations[naming.RecreatedAnnotation]; unbound != "" && strings.Contains(unbound+" ", Entry(claim)+" ") {
 		return true
 	}
 	if !set.CreationTimestamp.IsZero() && !claim.CreationTimestamp.Before(&set.CreationTimestamp) {

@@ -23,8 +23,8 @@ type Snapshot struct {
 	Journal Journal
 	// Pulls are the pods that pull images for rollout.prePull.
 	Pulls map[string]*corev1.Pod
-	// Remaking names the StatefulSet that an update has begun to make anew, and has not finished.
-	Remaking string
+	// Recreating names the StatefulSet that an update has begun to make anew, and has not finished.
+	Recreating string
 	// SetAside means that Sets has a stand-in for it. Only the check before an update reads so.
 	SetAside bool
 }

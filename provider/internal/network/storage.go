@@ -44,24 +44,24 @@ func (s Spec) EditedOnly(sets []string) Spec {
 	return s
 }
 
-// IsRemade says whether a StatefulSet has been made anew for an edit of its volumes.
-func IsRemade(set *appsv1.StatefulSet) bool {
-	_, remade := set.Annotations[naming.RemadeAnnotation]
-	return remade
+// IsRecreated says whether a StatefulSet has been made anew for an edit of its volumes.
+func IsRecreated(set *appsv1.StatefulSet) bool {
+	_, recreated := set.Annotations[naming.RecreatedAnnotation]
+	return recreated
 }
 
 // IsSetAside says whether a spare copy, which may be nil, is that of the StatefulSet that is being made anew, and whether that has been
 // deleted and has no whole successor yet.
 func (s Snapshot) IsSetAside(spare *appsv1.StatefulSet) bool {
-	if spare == nil || spare.Name != s.Remaking {
+	if spare == nil || spare.Name != s.Recreating {
 		return false
 	}
 	now := s.Sets[spare.Name]
 	return now == nil || now.DeletionTimestamp != nil || now.UID != spare.UID && drift.AwaitsInheritance(now)
 }
 
-// Remakes returns each StatefulSet whose claim templates have to change, as it is to be made anew.
-func (s Spec) Remakes(live Snapshot) (sets []*appsv1.StatefulSet) {
+// Recreations returns each StatefulSet whose claim templates have to change, as it is to be made anew.
+func (s Spec) Recreations(live Snapshot) (sets []*appsv1.StatefulSet) {
 	if !s.Guarded() {
 		return nil
 	}
@@ -69,8 +69,8 @@ func (s Spec) Remakes(live Snapshot) (sets []*appsv1.StatefulSet) {
 	for i, storage := range s.Storage.Sets {
 		if set := live.Sets[s.Sets[i].Name]; set != nil && len(storage.Volumes)+len(set.Spec.VolumeClaimTemplates) > 0 {
 			edit := claimsEdit{SetStorage: storage, set: set, replicas: s.Sets[i].Replicas, claims: live.Claims, toReplace: toReplace}
-			if remade := edit.remade(); remade != nil {
-				sets = append(sets, remade)
+			if recreated := edit.recreated(); recreated != nil {
+				sets = append(sets, recreated)
 			}
 		}
 	}
@@ -91,8 +91,8 @@ type claimsEdit struct {
 	unbound []string
 }
 
-func (e claimsEdit) remade() *appsv1.StatefulSet {
-	e.Edited = e.Edited || IsRemade(e.set)
+func (e claimsEdit) recreated() *appsv1.StatefulSet {
+	e.Edited = e.Edited || IsRecreated(e.set)
 	known := !slices.ContainsFunc(slices.Collect(maps.Values(e.Volumes)), func(volume Volume) bool { return volume.Size == nil })
 	e.detailsChange = e.Edited && known && e.set.Annotations[naming.DetailsAnnotation] != e.Details
 	e.needed = e.detailsChange
@@ -128,7 +128,7 @@ func (e claimsEdit) remade() *appsv1.StatefulSet {
 		}
 	}
 	if set.Annotations[naming.VolumesAnnotation] = e.digest(); e.Edited {
-		set.Annotations[naming.RemadeAnnotation] = strings.Join(e.unbound, " ")
+		set.Annotations[naming.RecreatedAnnotation] = strings.Join(e.unbound, " ")
 	}
 	return &set
 }

@@ -3,12 +3,14 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // Replacements has a line for each claim that the update gives up, since that is never to be missed among others.
@@ -55,11 +57,11 @@ func Unpinning(pins []*corev1.PersistentVolumeClaim) string {
 	if len(pins) == 0 {
 		return ""
 	}
-	return "With a new disk, another host would do. " + guard.Offer(pins)
+	return "With a new disk, another host would do. " + ReplaceClaimsHint(pins)
 }
 
-// Remakes says which StatefulSets will be made anew, or nothing.
-func Remakes(sets []string) string {
+// Recreations says which StatefulSets will be made anew, or nothing.
+func Recreations(sets []string) string {
 	if len(sets) == 0 {
 		return ""
 	}
@@ -71,13 +73,13 @@ func StartsTooEarly(nodes []*plan.Node) string {
 	return "These new nodes may still get a claim of the removed volume, and then restart once without it: " + list(nodes) + "."
 }
 
-// Remade says that they have been.
-func Remade(sets []string) string {
+// Recreated says that they have been.
+func Recreated(sets []string) string {
 	return fmt.Sprintf("The update created %s again, and stopped no pod for that: %s.", Count(len(sets), "StatefulSet"), List(sets))
 }
 
-// NotRemade says that one could not be.
-func NotRemade(set string, cause error) string {
+// NotRecreated says that one could not be.
+func NotRecreated(set string, cause error) string {
 	return fmt.Sprintf("StatefulSet %s could not be created again with its new storage settings: %s\nIts pods run on, but one that is lost may not be replaced. Correct what that error names and run `pulumi up` again, which goes on from here.",
 		set, sentence(cause.Error()))
 }
@@ -99,4 +101,15 @@ func BehindMissingVolume(p *plan.Plan) string {
 // NoPod says that the update could not stand in for the controller.
 func NoPod(n *plan.Node, cause error) string {
 	return fmt.Sprintf("Kubernetes does not create the pod of %s while one before it lacks a new volume, and the update could not either: %s It goes on trying.", n.Name, sentence(cause.Error()))
+}
+
+// ReplaceClaimsHint ends a message that replaceClaims would answer. Its last line is both YAML and TypeScript, and is never cut short.
+func ReplaceClaimsHint(claims []*corev1.PersistentVolumeClaim) string {
+	var entries []string
+	for _, claim := range claims {
+		entries = append(entries, strconv.Quote(network.Entry(claim)))
+	}
+	slices.Sort(entries)
+	return "Each node that these entries name restarts in its turn with a new, empty claim, and its old volume is kept:\n" +
+		"  replaceClaims: [" + strings.Join(slices.Compact(entries), ", ") + "]"
 }

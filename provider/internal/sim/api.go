@@ -31,6 +31,8 @@ var errUnreachable = errors.New("connection refused")
 // session is the cluster and the clock as one update has them.
 type session struct {
 	*world
+	// Takeover is nil, since no history takes anything over.
+	cluster.Takeover
 	faults  []Fault
 	moments int
 	began   time.Duration

@@ -111,8 +111,8 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	screen := &transcript{world: e.world, warnings: slices.DeleteFunc(report.Notes, func(note string) bool { return !strings.HasPrefix(note, "rollout.") })}
 	e.updateBegan = e.now
 	job := update.Job{Spec: program.spec, Shrinks: report.Shrinks, Began: e.Now(), Settled: program.spec.SettledIn(live), Cluster: s, Clock: s, Reporter: screen}
-	if len(report.Remade) > 0 || live.Remaking != "" {
-		if err := update.Remake(ctx, job); err != nil {
+	if len(report.Remade) > 0 || live.Recreating != "" {
+		if err := update.Recreate(ctx, job); err != nil {
 			return Failed, err
 		}
 	}

@@ -44,11 +44,11 @@ func (s *session) Spare(ctx context.Context, _, _ string) (*appsv1.StatefulSet, 
 	return read(ctx, s, func() *appsv1.StatefulSet { return s.spare })
 }
 
-func (s *session) TryRemake(ctx context.Context, _ *appsv1.StatefulSet) error {
+func (s *session) TryRecreate(ctx context.Context, _ *appsv1.StatefulSet) error {
 	return s.request(ctx, func() error { return nil })
 }
 
-func (s *session) NoteRemaking(ctx context.Context, _, _, set string) error {
+func (s *session) NoteRecreating(ctx context.Context, _, _, set string) error {
 	return s.write(ctx, func() error { s.noted = set; return nil })
 }
 

@@ -98,7 +98,7 @@ func (w *world) apply(rendered *appsv1.StatefulSet) {
 		w.judgeCount(old, &set)
 		old, set.Spec.PersistentVolumeClaimRetentionPolicy = withoutScaler(old), old.Spec.PersistentVolumeClaimRetentionPolicy
 		set.UID, set.Generation, set.Status, set.Spec.VolumeClaimTemplates = old.UID, old.Generation, old.Status, old.Spec.VolumeClaimTemplates
-		if set.CreationTimestamp = old.CreationTimestamp; network.IsRemade(old) || old.UID != types.UID(old.Name) {
+		if set.CreationTimestamp = old.CreationTimestamp; network.IsRecreated(old) || old.UID != types.UID(old.Name) {
 			set.Annotations = maps.Clone(old.Annotations)
 			delete(set.Annotations, lifecycle.Annotation)
 			maps.Copy(set.Annotations, rendered.Annotations)

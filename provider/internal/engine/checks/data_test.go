@@ -16,7 +16,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-func (f *fake) TryRemake(context.Context, *appsv1.StatefulSet) error { return nil }
+func (f *fake) TryRecreate(context.Context, *appsv1.StatefulSet) error { return nil }
 
 // mounting has a volume of 1Gi for each name.
 func mounting(mounts string, volumes ...string) []string {

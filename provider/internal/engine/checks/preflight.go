@@ -248,7 +248,7 @@ func (c *check) makePlan(ctx context.Context) error {
 func (c *check) describePlan() {
 	uncertain := slices.ContainsFunc(c.sets, func(set *appsv1.StatefulSet) bool { return network.Digest(set) == "" && c.Live.Sets[set.Name] != nil })
 	c.Plan = append(slices.DeleteFunc([]string{
-		report.Remakes(c.Remade), report.Starts(c.plan, c.plan.Where(c.isAdded)), report.Departures(c.plan), report.Pulls(c.plan),
+		report.Recreations(c.Remade), report.Starts(c.plan, c.plan.Where(c.isAdded)), report.Departures(c.plan), report.Pulls(c.plan),
 		report.Resizes(c.plan), report.Restarts(c.plan, uncertain), report.Replacements(c.plan, c.claimsUnknown),
 	}, func(text string) bool { return text == "" }), c.Plan...)
 }

@@ -19,7 +19,7 @@ import (
 
 // withSpare lets the spare copy stand in for a StatefulSet that a killed update was making anew.
 func withSpare(ctx context.Context, api cluster.API, live network.Snapshot) (network.Snapshot, error) {
-	if live.Remaking == "" {
+	if live.Recreating == "" {
 		return live, nil
 	}
 	spare, err := api.Spare(ctx, live.Namespace, live.Name)
@@ -40,7 +40,7 @@ func withSpare(ctx context.Context, api cluster.API, live network.Snapshot) (net
 func keepClaimTemplates(set, live *appsv1.StatefulSet) {
 	set.UID, set.CreationTimestamp, set.Spec.VolumeClaimTemplates = live.UID, live.CreationTimestamp, live.Spec.VolumeClaimTemplates
 	set.Annotations = maps.Clone(set.Annotations)
-	for _, key := range []string{naming.RemadeAnnotation, naming.VolumesAnnotation, naming.DetailsAnnotation} {
+	for _, key := range []string{naming.RecreatedAnnotation, naming.VolumesAnnotation, naming.DetailsAnnotation} {
 		if value, has := live.Annotations[key]; has {
 			metav1.SetMetaDataAnnotation(&set.ObjectMeta, key, value)
 		} else {
@@ -59,7 +59,7 @@ func (c *check) foreseeRemakes() {
 			applied.Sets[set.Name], at[set.Name] = set, i
 		}
 	}
-	for _, remade := range c.spec.Remakes(applied) {
+	for _, remade := range c.spec.Recreations(applied) {
 		remade.CreationTimestamp = metav1.Time{}
 		c.sets[at[remade.Name]], c.Remade = remade, append(c.Remade, remade.Name)
 	}
@@ -68,7 +68,7 @@ func (c *check) foreseeRemakes() {
 // checkRemakes refuses to delete a StatefulSet that could not be created again.
 func (c *check) checkRemakes(ctx context.Context) error {
 	if c.Live.SetAside {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("An update was stopped while it was creating StatefulSet %s again. This one finishes that, and no pod stops for it.", c.Live.Remaking))
+		c.Warnings = append(c.Warnings, fmt.Sprintf("An update was stopped while it was creating StatefulSet %s again. This one finishes that, and no pod stops for it.", c.Live.Recreating))
 	}
 	if len(c.Remade) == 0 {
 		return nil
@@ -78,7 +78,7 @@ func (c *check) checkRemakes(ctx context.Context) error {
 	}
 	// The live object has been through the program's transforms, which a policy may rely on.
 	trials := maps.Clone(c.Live.Sets)
-	for _, remade := range c.spec.Remakes(c.Live) {
+	for _, remade := range c.spec.Recreations(c.Live) {
 		trials[remade.Name] = remade
 	}
 	for _, name := range c.Remade {
@@ -87,7 +87,7 @@ func (c *check) checkRemakes(ctx context.Context) error {
 		case len(set.Finalizers) > 0 && set.DeletionTimestamp == nil:
 			err = &cluster.Rejection{Message: report.HasFinalizers(set).Error()}
 		case !c.claimsUnknown(name):
-			err = c.Cluster.TryRemake(ctx, set)
+			err = c.Cluster.TryRecreate(ctx, set)
 		}
 		if cluster.IsDenial(err) {
 			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: StatefulSet %s has to be created again for this edit, since Kubernetes cannot change its volumes in place, and it cannot be: %v.\nClear the finalizer, quota, policy or missing right that stands in the way, or undo the edit.", name, err))

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -119,7 +118,7 @@ func (c *check) checkSource(old, next *corev1.PersistentVolumeClaim) {
 func (c *check) warnOfOldClaims() {
 	var old []*corev1.PersistentVolumeClaim
 	for _, n := range c.plan.Nodes {
-		if n.Leaving || !network.IsRemade(n.Set) || c.claimsUnknown(n.Set.Name) {
+		if n.Leaving || !network.IsRecreated(n.Set) || c.claimsUnknown(n.Set.Name) {
 			continue
 		}
 		_, next := n.Submitted()
@@ -137,7 +136,7 @@ func (c *check) warnOfOldClaims() {
 		}
 	}
 	if len(old) > 0 {
-		c.Warnings = append(c.Warnings, "storage: some claims have another class, other access modes or a larger size, and keep them until they are replaced. "+guard.Offer(old))
+		c.Warnings = append(c.Warnings, "storage: some claims have another class, other access modes or a larger size, and keep them until they are replaced. "+report.ReplaceClaimsHint(old))
 	}
 }
 

@@ -24,7 +24,7 @@ func (c *check) checkRetention(ctx context.Context) error {
 	}
 	for _, name := range deleting {
 		// One that a killed update has deleted is not there to try.
-		if c.Live.SetAside && name == c.Live.Remaking {
+		if c.Live.SetAside && name == c.Live.Recreating {
 			continue
 		}
 		if err := c.Cluster.TryRetainClaims(ctx, c.Live.Sets[name]); cluster.IsDenial(err) {

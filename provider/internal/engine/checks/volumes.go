@@ -15,7 +15,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
@@ -62,7 +61,7 @@ func (c *check) checkGrowth(ctx context.Context) error {
 		}
 	}
 	if len(fixed) > 0 {
-		c.Refusals = append(c.Refusals, "A new claim can have any size. "+guard.Offer(fixed))
+		c.Refusals = append(c.Refusals, "A new claim can have any size. "+report.ReplaceClaimsHint(fixed))
 	}
 	return cmp.Or(c.checkClasses(ctx, asked), denied)
 }

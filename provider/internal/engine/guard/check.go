@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 const safeWay = "add an instance with the new settings, let it sync, and remove the old one"
@@ -21,19 +21,42 @@ type Live struct {
 	// Old and Claims are of the old record's namespace, and New is of the new one's. All are by name.
 	Old, New map[string]*appsv1.StatefulSet
 	Claims   map[string]*corev1.PersistentVolumeClaim
-	// Owner is the URN of the NodeNetwork that last updated the network, if the cluster tells, and Self that of this one.
-	Owner, Self urn.URN
+	// Sibling is set if another resource of the same stack last updated the network.
+	Sibling *Sibling
 	// Protected means that the NodeNetwork has or inherits protect.
 	Protected bool
 	// Adopted names the StatefulSets of New that takeOver has checked, and adopts.
 	Adopted []string
 }
 
+// Sibling is another NodeNetwork of the same stack, which may be this one under an earlier name.
+type Sibling struct {
+	Name, URN string
+	// SameParent means that its name alone tells it from this one.
+	SameParent bool
+}
+
+// Problem is a refusal or a warning, with the path of the input that it is about.
+type Problem struct{ Path, Message string }
+
+func (p Problem) String() string { return p.Path + ": " + p.Message }
+
+// Problems are those of one edit.
+type Problems []Problem
+
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
 // Verdict is what comes of an edit.
 type Verdict struct {
-	Refusals, Warnings settings.Problems
+	Refusals, Warnings Problems
 	// Grown warns of each volume that grew, for when there is no Rollout to grow its claims.
-	Grown settings.Problems
+	Grown Problems
 	// Record is the one to store if nothing is refused.
 	Record Record
 	// Edited has the StatefulSets whose volumes the edit changes, other than by growth.
@@ -62,7 +85,7 @@ func Check(old, wanted Record, live *Live) Verdict {
 		}
 	}
 	if len(verdict.unnamed) > 0 {
-		verdict.refuse("replaceClaims", "undo the edit, or add the claims that it concerns. %s", Offer(verdict.unnamed))
+		verdict.refuse("replaceClaims", "undo the edit, or add the claims that it concerns. %s", report.ReplaceClaimsHint(verdict.unnamed))
 	}
 	if live != nil {
 		verdict.checkOwnership(existing, live)
@@ -92,23 +115,23 @@ func (v Verdict) EditedSince(earlier []string) []string {
 	return slices.DeleteFunc(slices.Compact(edited), func(set string) bool { return !kept[set] })
 }
 
-func checkIdentity(old, wanted Record, exists bool) (refusals settings.Problems) {
+func checkIdentity(old, wanted Record, exists bool) (refusals Problems) {
 	if !exists {
 		return nil
 	}
 	const wayOut = "which would replace every StatefulSet and leave the data behind. Set it to %q again. " +
 		"To move, add a second NodeNetwork, let it sync, and remove the old one"
 	if wanted.Network != old.Network {
-		refusals = append(refusals, settings.Problem{Path: "network", Message: fmt.Sprintf(
+		refusals = append(refusals, Problem{Path: "network", Message: fmt.Sprintf(
 			"(the resource's name, where unset) cannot change from %q to %q, "+wayOut, old.Network, wanted.Network, old.Network)})
 	}
 	if wanted.Namespace != "" && wanted.Namespace != old.Namespace {
-		refusals = append(refusals, settings.Problem{Path: "namespace", Message: fmt.Sprintf(
+		refusals = append(refusals, Problem{Path: "namespace", Message: fmt.Sprintf(
 			"(the provider's, where unset) cannot change from %q to %q, "+wayOut, old.Namespace, wanted.Namespace, old.Namespace)})
 	}
 	if wanted.Headless != old.Headless {
 		before, after := cmp.Or(old.Headless, naming.HeadlessService(old.Network)), cmp.Or(wanted.Headless, naming.HeadlessService(wanted.Network))
-		refusals = append(refusals, settings.Problem{Path: "headlessService.name", Message: fmt.Sprintf(
+		refusals = append(refusals, Problem{Path: "headlessService.name", Message: fmt.Sprintf(
 			"cannot change from %q to %q: every node's DNS name has it, and every StatefulSet would be replaced. Set it to %[1]q again. "+
 				"For a second name, add an entry to services with clusterIP: None", before, after)})
 	}
@@ -125,5 +148,5 @@ func (v *Verdict) checkInstance(name string, old, wanted Instance, live *Live) {
 }
 
 func (v *Verdict) refuse(path, format string, args ...any) {
-	v.Refusals = append(v.Refusals, settings.Problem{Path: path, Message: fmt.Sprintf(format, args...)})
+	v.Refusals = append(v.Refusals, Problem{Path: path, Message: fmt.Sprintf(format, args...)})
 }

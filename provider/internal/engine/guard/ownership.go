@@ -63,19 +63,19 @@ const ifRenamed = `If that is this one under an earlier name, add the option ali
 // refuseRename is for a resource that has no past, and finds its network run by another resource of the same stack.
 // Pulumi would create each object over itself, and then delete it as the other's.
 func (v *Verdict) refuseRename(live *Live) bool {
-	owner, self := live.Owner, live.Self
+	owner := live.Sibling
 	runs := func(set *appsv1.StatefulSet) bool {
 		return network.Manages(set) && set.Labels[naming.NetworkLabel] == v.Record.Network
 	}
-	if !owner.IsValid() || owner == self || owner.Stack() != self.Stack() || owner.Project() != self.Project() || !slices.ContainsFunc(slices.Collect(maps.Values(live.New)), runs) {
+	if owner == nil || !slices.ContainsFunc(slices.Collect(maps.Values(live.New)), runs) {
 		return false
 	}
-	inTypeScript, inGo, inYAML := fmt.Sprintf("{ name: %q }", owner.Name()), fmt.Sprintf("Name: pulumi.String(%q)", owner.Name()), fmt.Sprintf("%q", owner)
-	if owner.QualifiedType() != self.QualifiedType() {
-		inTypeScript, inGo = inYAML, fmt.Sprintf("URN: pulumi.URN(%q)", owner)
+	inTypeScript, inGo, inYAML := fmt.Sprintf("{ name: %q }", owner.Name), fmt.Sprintf("Name: pulumi.String(%q)", owner.Name), fmt.Sprintf("%q", owner.URN)
+	if !owner.SameParent {
+		inTypeScript, inGo = inYAML, fmt.Sprintf("URN: pulumi.URN(%q)", owner.URN)
 	}
 	v.refuse("network", "%q is run by the resource %q. If this is that resource, renamed or moved, Pulumi would delete the network. Tell it with an alias:\n"+
 		"  TypeScript: aliases: [%s]\n  Go: pulumi.Aliases([]pulumi.Alias{{%s}})\n  YAML: aliases: [%s]\nOtherwise choose another network or namespace",
-		v.Record.Network, owner.Name(), inTypeScript, inGo, inYAML)
+		v.Record.Network, owner.Name, inTypeScript, inGo, inYAML)
 	return true
 }

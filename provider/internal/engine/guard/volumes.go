@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
@@ -86,11 +85,11 @@ func (v *Verdict) checkVolumes(instance string, old, wanted Instance, live *Live
 // noteInPlace is for the edits that leave every claim where it is.
 func (v *Verdict) noteInPlace(path, instance, statefulSet string, before, after network.Volume) {
 	if after.Size.Cmp(*before.Size) > 0 {
-		v.Grown = append(v.Grown, settings.Problem{Path: path + ".size", Message: fmt.Sprintf(
+		v.Grown = append(v.Grown, Problem{Path: path + ".size", Message: fmt.Sprintf(
 			"a claim template cannot change, so the rendered YAML of instance %s keeps its first size. Patch the claims to %s by hand", instance, after.Size)})
 	}
 	if v.Record.Reach != nil && (!maps.Equal(before.Labels, after.Labels) || !maps.Equal(before.Annotations, after.Annotations)) {
-		kept := settings.Problem{Path: path, Message: "only new claims get the edited labels and annotations. For those that exist, use `kubectl label pvc` or `kubectl annotate pvc`"}
+		kept := Problem{Path: path, Message: "only new claims get the edited labels and annotations. For those that exist, use `kubectl label pvc` or `kubectl annotate pvc`"}
 		if !slices.Contains(v.Warnings, kept) {
 			v.Warnings = append(v.Warnings, kept)
 		}
@@ -100,7 +99,7 @@ func (v *Verdict) noteInPlace(path, instance, statefulSet string, before, after 
 	case v.Record.Reach != nil:
 		v.Edited[statefulSet] = true
 	case after.DataSource != nil:
-		v.Warnings = append(v.Warnings, settings.Problem{Path: path + ".dataSource", Message: fmt.Sprintf(
+		v.Warnings = append(v.Warnings, Problem{Path: path + ".dataSource", Message: fmt.Sprintf(
 			"instance %s keeps the source that it was created with, also for replicas added later. Add an instance to start from this one", instance)})
 	}
 }

@@ -164,7 +164,7 @@ func Make(in Input, last *Plan) *Plan {
 // HasWork says whether an update with no edit would do anything. Moves has the rest of the answer.
 func (p *Plan) HasWork() bool {
 	journal := p.journal.Journal
-	return p.doubt != nil || len(p.Queue)+len(p.Departures)+len(p.Growths)+len(journal.Stops)+len(p.Live.Pulls)+len(p.Spec.Remakes(p.Live)) > 0 ||
+	return p.doubt != nil || len(p.Queue)+len(p.Departures)+len(p.Growths)+len(journal.Stops)+len(p.Live.Pulls)+len(p.Spec.Recreations(p.Live)) > 0 ||
 		slices.ContainsFunc(p.BehindMissingVolume(), func(n *Node) bool { return n.Pod == nil || n.Dismissed }) || slices.ContainsFunc(p.Nodes, p.lostItsClaim) ||
 		journal.InCluster() && (journal.Policy != p.Spec.Policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()) || !slices.Equal(journal.Replace, p.pendingEntries()))
 }

@@ -87,7 +87,7 @@ func (p *Plan) checkSets() []*appsv1.StatefulSet {
 		case set == nil:
 			wrong = fmt.Errorf("StatefulSet %s is not in the cluster. If this is the right cluster, `pulumi up --refresh` makes it again", wanted.Name)
 			continue
-		case i < len(p.UIDs) && !drift.Is(set, p.UIDs[i]):
+		case i < len(p.UIDs) && !drift.SameObject(set, p.UIDs[i]):
 			wrong = fmt.Errorf("StatefulSet %s is not the one that Pulumi knows. If it was made again by hand, run `pulumi up --refresh`. "+
 				"If a transform gives it another provider, give that provider to the NodeNetwork instead", set.Name)
 		case set.DeletionTimestamp != nil:
@@ -103,8 +103,8 @@ func (p *Plan) checkSets() []*appsv1.StatefulSet {
 			lagging = fmt.Errorf("StatefulSet %s: %w", set.Name, errLagging)
 		}
 	}
-	if p.Live.Remaking != "" {
-		wrong = fmt.Errorf("an update was stopped while it was creating StatefulSet %s again. Its pods run on, and the next `pulumi up` finishes that", p.Live.Remaking)
+	if p.Live.Recreating != "" {
+		wrong = fmt.Errorf("an update was stopped while it was creating StatefulSet %s again. Its pods run on, and the next `pulumi up` finishes that", p.Live.Recreating)
 	}
 	p.doubt, p.edit = cmp.Or(p.Outdated, wrong, lagging), strconv.FormatUint(uint64(digest.Sum32()), 36)
 	return sets

@@ -1,20 +1,46 @@
 package takeover
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
+
+// Successors is what the program puts in the place of someone else's objects.
+type Successors struct {
+	Spec network.Spec
+	// Objects are the Services, the StatefulSets and the budget.
+	Objects []Object
+}
+
+// Object is one that the program asks for.
+type Object struct {
+	*unstructured.Unstructured
+	// HasUnknowns means that a preview lacks some of its values, and PodLabelsUnknown that a label of its pods is among them.
+	HasUnknowns, PodLabelsUnknown bool
+	// HasSecrets means that no value of its spec may be shown.
+	HasSecrets bool
+}
+
+// wantedSet is all that the program says of one instance.
+type wantedSet struct {
+	Instance
+	object   Object
+	replicas int
+	volumes  map[string]network.Volume
+}
 
 // Report is what Check found.
 type Report struct {
@@ -26,6 +52,8 @@ type Report struct {
 type check struct {
 	Takeover
 	Report
+	spec    network.Spec
+	objects map[drift.Ref]Object
 	// running has the namespace's pods, once a check has needed them.
 	running map[string]*corev1.Pod
 }
@@ -37,28 +65,32 @@ type adoptee struct {
 }
 
 // Check says what the takeover will do, and what stands in its way. It writes nothing.
-func (t Takeover) Check(ctx context.Context, objects render.Objects) (Report, error) {
-	if t.client == nil {
+func (t Takeover) Check(ctx context.Context, successors Successors) (Report, error) {
+	if t.api == nil {
 		return Report{}, nil
 	}
-	c := &check{Takeover: t, Report: Report{Doubts: map[string]string{}}}
+	c := &check{Takeover: t, spec: successors.Spec, objects: map[drift.Ref]Object{}, Report: Report{Doubts: map[string]string{}}}
+	for _, object := range successors.Objects {
+		c.objects[drift.RefOf(object.Unstructured)] = object
+	}
 	var adoptees []adoptee
 	var differences []difference
-	for i, object := range objects.StatefulSets {
-		instance := t.network.Instances[i]
+	for i, names := range t.instances {
+		ref := drift.Ref{Kind: statefulSet, Name: names.StatefulSet}
+		instance := wantedSet{names, c.objects[ref], c.spec.Sets[i].Replicas, c.spec.Storage.Sets[i].Volumes}
 		if err := c.checkPods(ctx, instance); err != nil {
 			return Report{}, err
 		}
-		if live := t.Sets[object.Name]; live != nil {
-			found, err := c.checkSet(ctx, instance, live, object)
+		if live := t.Sets[ref.Name]; live != nil {
+			found, err := c.checkSet(ctx, instance, live)
 			if err != nil {
 				return Report{}, err
 			}
-			adoptees, differences = append(adoptees, adoptee{drift.Ref{Kind: statefulSet, Name: live.Name}, live}), append(differences, found)
+			adoptees, differences = append(adoptees, adoptee{ref, live}), append(differences, found)
 		}
 	}
-	for _, object := range objects.All() {
-		switch ref := (drift.Ref{Kind: object.Kind, Name: object.Name}); {
+	for _, object := range successors.Objects {
+		switch ref := drift.RefOf(object.Unstructured); {
 		case !t.Exists(ref):
 		case !t.Adopts(ref):
 			c.Doubts[ref.String()] = c.stillPulumis([]drift.Ref{ref})
@@ -70,7 +102,7 @@ func (t Takeover) Check(ctx context.Context, objects render.Objects) (Report, er
 		}
 	}
 	c.checkOtherBudgets()
-	c.warnOfLostSelectors(objects)
+	c.warnOfLostSelectors()
 	c.describe(adoptees, differences)
 	err := c.checkOwners(ctx, adoptees)
 	return c.Report, err
@@ -114,11 +146,9 @@ func (c *check) refuseIfDenied(what string, err error) error {
 	return nil
 }
 
-// decode says whether all of the object is known.
-func decode[T any](object render.Object) (decoded *T, whole bool, err error) {
-	decoded = new(T)
-	unknown, err := settings.Decode(property.New(object.Body), decoded)
-	return decoded, len(unknown) == 0, err
+func decode[T any](object Object) (*T, error) {
+	typed := new(T)
+	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed)
 }
 
 func refsOf(adoptees []adoptee) (refs []drift.Ref) {
@@ -134,4 +164,8 @@ func listOf(refs []drift.Ref) string {
 		names[i] = ref.String()
 	}
 	return report.List(names)
+}
+
+func (c *check) headlessService() string {
+	return cmp.Or(c.spec.Headless, naming.HeadlessService(c.network))
 }

@@ -89,7 +89,7 @@ func releaseOf(object metav1.Object) release {
 
 func (c *check) checkRelease(ctx context.Context, release release, objects []drift.Ref) error {
 	for _, kind := range []string{"Secret", "ConfigMap"} {
-		records, err := c.client.Objects(ctx, release.namespace, kind, map[string]string{"owner": "helm", "name": release.name})
+		records, err := c.api.Objects(ctx, release.namespace, kind, map[string]string{"owner": "helm", "name": release.name})
 		switch {
 		case cluster.LacksRight(err) && kind == "Secret":
 			c.refuse("%s came from the Helm release %s, and whether that still exists cannot be read: %v.\nGrant the right to list Secrets in namespace %s.",

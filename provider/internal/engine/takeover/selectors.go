@@ -8,10 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
@@ -22,7 +22,7 @@ import (
 // reselected names the running pods that only the old selector matches, and those that only the new one will.
 func (c *check) reselected(ctx context.Context, old labels.Selector, wanted map[string]string) (dropped, gained []string, err error) {
 	if c.running == nil {
-		pods, err := c.client.AllPods(ctx, c.namespace)
+		pods, err := c.api.AllPods(ctx, c.namespace)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -53,7 +53,7 @@ func (c *check) checkSelected(ctx context.Context, live *corev1.Service, wanted 
 	}
 	switch {
 	case len(gained) == 0:
-	case live.Name == c.network.HeadlessService():
+	case live.Name == c.headlessService():
 		c.warn("Service %s will also resolve to %s.", live.Name, report.List(gained))
 	default:
 		c.refuse("Service %s would also send its clients to %s.\nGive it the spec.selector %s. %s", live.Name, report.List(gained), labels.FormatLabels(live.Spec.Selector), editLater)
@@ -66,7 +66,7 @@ func (c *check) checkCovered(ctx context.Context, live *policyv1.PodDisruptionBu
 	if err != nil {
 		return err
 	}
-	dropped, _, err := c.reselected(ctx, old, naming.Selector(c.network.Name))
+	dropped, _, err := c.reselected(ctx, old, naming.Selector(c.network))
 	if len(dropped) > 0 {
 		c.warn("PodDisruptionBudget %s will no longer protect %s. Give them a budget of their own.", live.Name, report.List(dropped))
 	}
@@ -81,10 +81,10 @@ func selects(selector labels.Selector, pods []*corev1.Pod, added map[string]stri
 func (c *check) checkOtherBudgets() {
 	for _, name := range slices.Sorted(maps.Keys(c.found.Budgets)) {
 		selector, err := metav1.LabelSelectorAsSelector(c.found.Budgets[name].Spec.Selector)
-		if err != nil || name == c.network.Name || !c.network.DisruptionBudget {
+		if err != nil || name == c.network || !c.spec.DisruptionBudget {
 			continue
 		}
-		for _, instance := range c.network.Instances {
+		for _, instance := range c.instances {
 			if selects(selector, c.pods[instance.StatefulSet], c.labelsOf(instance)) {
 				c.refuse("PodDisruptionBudget %s covers the pods, and Kubernetes evicts no pod that two budgets cover.\n"+
 					"Set disruptionBudget to false to keep it, or run `kubectl delete poddisruptionbudget --namespace %s %[1]s`.", name, c.namespace)
@@ -94,21 +94,22 @@ func (c *check) checkOtherBudgets() {
 }
 
 // warnOfLostSelectors is for the Services that stay with someone else.
-func (c *check) warnOfLostSelectors(objects render.Objects) {
+func (c *check) warnOfLostSelectors() {
 	others := maps.Clone(c.found.Services)
-	for _, object := range append(slices.Clip(objects.Services), objects.Headless) {
-		delete(others, object.Name)
-	}
-	for i, instance := range c.network.Instances {
-		live, kept := c.Sets[instance.StatefulSet], tree.Get(objects.StatefulSets[i].Body.Get("spec"), "template", "metadata", "labels")
-		if live == nil || kept.HasComputed() {
+	maps.DeleteFunc(others, func(name string, _ *corev1.Service) bool {
+		return c.objects[drift.Ref{Kind: service, Name: name}].Unstructured != nil
+	})
+	for _, instance := range c.instances {
+		live, wanted := c.Sets[instance.StatefulSet], c.objects[drift.Ref{Kind: statefulSet, Name: instance.StatefulSet}]
+		if live == nil || wanted.PodLabelsUnknown {
 			continue
 		}
+		kept, _, _ := unstructured.NestedStringMap(wanted.Object, "spec", "template", "metadata", "labels")
 		for _, name := range slices.Sorted(maps.Keys(others)) {
 			selector := others[name].Spec.Selector
 			for _, key := range slices.Sorted(maps.Keys(selector)) {
 				value, inTemplate := live.Spec.Template.Labels[key]
-				if now := tree.Get(kept, key); inTemplate && (!now.IsString() || now.AsString() != value) && selects(labels.SelectorFromValidatedSet(selector), c.pods[live.Name], nil) {
+				if now, stays := kept[key]; inTemplate && (!stays || now != value) && selects(labels.SelectorFromValidatedSet(selector), c.pods[live.Name], nil) {
 					c.warn("Service %s selects pods by the label %s=%s, and loses each node as it restarts without that. Add it to template.metadata.labels.", name, key, value)
 				}
 			}

@@ -11,21 +11,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkImport is for a Service or the budget. A preview cannot leave that to the provider, whose dry run would conflict with the old owner.
-func (c *check) checkImport(ctx context.Context, object render.Object, live metav1.Object) error {
-	body, whole, err := decode[unstructured.Unstructured](object)
-	if err != nil || !whole {
-		return err
+func (c *check) checkImport(ctx context.Context, object Object, live metav1.Object) error {
+	if object.HasUnknowns {
+		return nil
 	}
 	if live, ok := live.(*corev1.Service); ok {
-		wanted, _, err := decode[corev1.Service](object)
+		wanted, err := decode[corev1.Service](object)
 		if err != nil || !c.keepsAddresses(live, wanted.Spec) {
 			return err
 		}
@@ -39,7 +37,7 @@ func (c *check) checkImport(ctx context.Context, object render.Object, live meta
 			return err
 		}
 	}
-	return c.refuseIfDenied(object.Kind+" "+object.Name+" cannot be changed to what the program says", c.client.TryAdopted(ctx, body, live))
+	return c.refuseIfDenied(drift.RefOf(object.Unstructured).String()+" cannot be changed to what the program says", c.api.TryAdopted(ctx, object.Unstructured, live))
 }
 
 // keepsAddresses refuses whatever would move a Service from under its clients.

@@ -16,17 +16,20 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 const statefulSet, service, budget = "StatefulSet", "Service", "PodDisruptionBudget"
 
+// Instance names one of a network's instances, and its StatefulSet.
+type Instance struct{ Name, StatefulSet string }
+
 // Takeover is what the cluster has under a network's names. The zero value adopts nothing.
 type Takeover struct {
-	client    *cluster.Client
-	network   settings.Network
+	api       cluster.API
+	network   string
+	instances []Instance
 	namespace string
 	found     cluster.Neighbours
 	claims    map[string]*corev1.PersistentVolumeClaim
@@ -37,13 +40,13 @@ type Takeover struct {
 }
 
 // Read looks at the cluster, of which live is the part with the network's labels.
-func Read(ctx context.Context, client *cluster.Client, wanted settings.Network, live network.Snapshot) (t Takeover, err error) {
-	t = Takeover{client: client, network: wanted, namespace: live.Namespace, claims: live.Claims, Sets: map[string]*appsv1.StatefulSet{}}
-	if t.found, err = client.Neighbours(ctx, t.namespace); err != nil {
+func Read(ctx context.Context, api cluster.API, instances []Instance, live network.Snapshot) (t Takeover, err error) {
+	t = Takeover{api: api, network: live.Name, instances: instances, namespace: live.Namespace, claims: live.Claims, Sets: map[string]*appsv1.StatefulSet{}}
+	if t.found, err = api.Neighbours(ctx, t.namespace); err != nil {
 		return Takeover{}, err
 	}
 	var unsettled []string
-	for _, instance := range wanted.Instances {
+	for _, instance := range instances {
 		switch set := t.found.Sets[instance.StatefulSet]; {
 		case set != nil && isForeign(set, live):
 			t.Sets[set.Name], unsettled = set, append(unsettled, set.Name)
@@ -68,7 +71,7 @@ func (t Takeover) podsOf(ctx context.Context, sets ...string) (map[string][]*cor
 	if len(sets) == 0 {
 		return nil, nil
 	}
-	all, err := t.client.AllPods(ctx, t.namespace)
+	all, err := t.api.AllPods(ctx, t.namespace)
 	pods := map[string][]*corev1.Pod{}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		pod, set := all[name], network.SetOf(name)
@@ -80,8 +83,8 @@ func (t Takeover) podsOf(ctx context.Context, sets ...string) (map[string][]*cor
 	return pods, err
 }
 
-func (t Takeover) labelsOf(instance settings.Instance) map[string]string {
-	return naming.InstanceSelector(t.network.Name, instance.Name)
+func (t Takeover) labelsOf(instance Instance) map[string]string {
+	return naming.InstanceSelector(t.network, instance.Name)
 }
 
 func has(object metav1.Object, wanted map[string]string) bool {
@@ -91,7 +94,7 @@ func has(object metav1.Object, wanted map[string]string) bool {
 // Cleared returns a network as it will be just before its StatefulSets are created: without the old ones, and with their pods.
 func (t Takeover) Cleared(live network.Snapshot) network.Snapshot {
 	live.Sets, live.Pods = maps.Clone(live.Sets), maps.Clone(live.Pods)
-	for _, instance := range t.network.Instances {
+	for _, instance := range t.instances {
 		if t.Sets[instance.StatefulSet] != nil {
 			delete(live.Sets, instance.StatefulSet)
 		}
@@ -130,5 +133,5 @@ func (t Takeover) Adopts(ref drift.Ref) bool {
 
 // IsLabelled says whether a Service or a budget has the network's labels.
 func (t Takeover) IsLabelled(ref drift.Ref) bool {
-	return t.Exists(ref) && has(t.existing(ref), naming.Selector(t.network.Name))
+	return t.Exists(ref) && has(t.existing(ref), naming.Selector(t.network))
 }

@@ -23,9 +23,9 @@ type watch struct {
 func (d *driver) begin(ctx context.Context) error {
 	err := d.follow(ctx)
 	if err == nil && d.rendered == nil {
-		if live, _ := d.network.view(); live.Remaking != "" || len(d.Spec.Remakes(live)) > 0 {
+		if live, _ := d.network.view(); live.Recreating != "" || len(d.Spec.Recreations(live)) > 0 {
 			d.noteUp(live)
-			if err := Remake(ctx, d.Job); err != nil {
+			if err := Recreate(ctx, d.Job); err != nil {
 				return err
 			}
 			err = d.follow(ctx)

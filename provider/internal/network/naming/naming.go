@@ -17,10 +17,10 @@ const (
 
 	DigestAnnotation  = "nodenetwork/template-digest"
 	JournalAnnotation = "nodenetwork/journal"
-	// RemakingAnnotation, on the headless Service, names the StatefulSet that is being made anew.
-	RemakingAnnotation = "nodenetwork/remaking"
-	// RemadeAnnotation is on one that has been, for an edit of its volumes. It lists the claims that had no volume then.
-	RemadeAnnotation = "nodenetwork/remade"
+	// RecreatingAnnotation, on the headless Service, names the StatefulSet that is being made anew.
+	RecreatingAnnotation = "nodenetwork/remaking"
+	// RecreatedAnnotation is on one that has been, for an edit of its volumes. It lists the claims that had no volume then.
+	RecreatedAnnotation = "nodenetwork/remade"
 	// VolumesAnnotation is on any that has been made anew, and is a digest of the storage that this was for.
 	VolumesAnnotation = "nodenetwork/storage-digest"
 	// DetailsAnnotation is on one whose storage sets labels, annotations, volumeMode or selector, and is a digest of those.

@@ -28,12 +28,12 @@ func spareName(network string) string { return naming.HeadlessService(network) +
 
 func refTo(set *appsv1.StatefulSet) drift.Ref { return drift.Ref{Kind: "StatefulSet", Name: set.Name} }
 
-// NoteRemaking sets network.Snapshot.Remaking, or clears it.
-func (c *Client) NoteRemaking(ctx context.Context, namespace, network, set string) error {
+// NoteRecreating sets network.Snapshot.Recreating, or clears it.
+func (c *Client) NoteRecreating(ctx context.Context, namespace, network, set string) error {
 	if set == "" {
-		return c.annotateHeadless(ctx, namespace, network, naming.RemakingAnnotation, nil)
+		return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, nil)
 	}
-	return c.annotateHeadless(ctx, namespace, network, naming.RemakingAnnotation, &set)
+	return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, &set)
 }
 
 // StatefulSet returns nil for one that does not exist.
@@ -63,7 +63,7 @@ func (c *Client) SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv
 	if err := c.DropSpare(ctx, set.Namespace, network); err != nil {
 		return nil, err
 	}
-	spare := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spareName(network)}, Type: naming.RemakingAnnotation, Data: map[string][]byte{spareKey: text}}
+	spare := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spareName(network)}, Type: naming.RecreatingAnnotation, Data: map[string][]byte{spareKey: text}}
 	if _, err := c.api.CoreV1().Secrets(set.Namespace).Create(ctx, spare, metav1.CreateOptions{FieldManager: FieldManager}); err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (c *Client) spare(ctx context.Context, namespace, network string) (*corev1.
 	switch spare, err := c.api.CoreV1().Secrets(namespace).Get(ctx, spareName(network), metav1.GetOptions{}); {
 	case err != nil && !apierrors.IsNotFound(err):
 		return nil, err
-	case err == nil && spare.Type == naming.RemakingAnnotation:
+	case err == nil && spare.Type == naming.RecreatingAnnotation:
 		return spare, nil
 	}
 	return nil, nil
@@ -114,10 +114,10 @@ func (c *Client) Orphan(ctx context.Context, set *appsv1.StatefulSet) error {
 	})
 }
 
-// TryRemake finds out whether the account may make a StatefulSet anew, and whether the API server would admit the new one.
+// TryRecreate finds out whether the account may make a StatefulSet anew, and whether the API server would admit the new one.
 // Its errors are those of a Trial.
-func (c *Client) TryRemake(ctx context.Context, remade *appsv1.StatefulSet) error {
-	request := authorizationv1.ResourceAttributes{Namespace: remade.Namespace}
+func (c *Client) TryRecreate(ctx context.Context, recreated *appsv1.StatefulSet) error {
+	request := authorizationv1.ResourceAttributes{Namespace: recreated.Namespace}
 	for _, request.Verb = range []string{"get", "delete", "create"} {
 		for _, kind := range []string{"Secret", "StatefulSet"} {
 			request.Group, request.Resource = resourceOf[kind].Group, resourceOf[kind].Resource
@@ -128,37 +128,37 @@ func (c *Client) TryRemake(ctx context.Context, remade *appsv1.StatefulSet) erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	trial := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: remade.Name, Labels: remade.Labels, Annotations: remade.Annotations}, Spec: remade.Spec}
-	_, err := c.api.AppsV1().StatefulSets(remade.Namespace).Create(ctx, trial, metav1.CreateOptions{DryRun: dryRun})
+	trial := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: recreated.Name, Labels: recreated.Labels, Annotations: recreated.Annotations}, Spec: recreated.Spec}
+	_, err := c.api.AppsV1().StatefulSets(recreated.Namespace).Create(ctx, trial, metav1.CreateOptions{DryRun: dryRun})
 	if passesButForItsLike(err) {
 		return nil
 	}
 	return c.classify(ctx, err, request)
 }
 
-// CreateFromSpare creates the spare copy, with the claim templates and the annotations of remade.
-func (c *Client) CreateFromSpare(ctx context.Context, remade *appsv1.StatefulSet) error {
-	spare, err := c.spare(ctx, remade.Namespace, remade.Labels[naming.NetworkLabel])
+// CreateFromSpare creates the spare copy, with the claim templates and the annotations of recreated.
+func (c *Client) CreateFromSpare(ctx context.Context, recreated *appsv1.StatefulSet) error {
+	spare, err := c.spare(ctx, recreated.Namespace, recreated.Labels[naming.NetworkLabel])
 	if spare == nil {
-		return errors.Join(err, fmt.Errorf("the copy in Secret %s cannot be read", spareName(remade.Labels[naming.NetworkLabel])))
+		return errors.Join(err, fmt.Errorf("the copy in Secret %s cannot be read", spareName(recreated.Labels[naming.NetworkLabel])))
 	}
 	old := &unstructured.Unstructured{}
 	if err := old.UnmarshalJSON(spare.Data[spareKey]); err != nil {
 		return err
 	}
-	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&remade.Spec)
+	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&recreated.Spec)
 	if err != nil {
 		return err
 	}
 	body := drift.Content(old)
-	body.SetAnnotations(remade.Annotations)
+	body.SetAnnotations(recreated.Annotations)
 	body.SetOwnerReferences(old.GetOwnerReferences())
 	if err := unstructured.SetNestedField(body.Object, spec["volumeClaimTemplates"], "spec", "volumeClaimTemplates"); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	_, err = c.of("StatefulSet", remade.Namespace).Create(ctx, body, metav1.CreateOptions{FieldManager: drift.StorageManager})
+	_, err = c.of("StatefulSet", recreated.Namespace).Create(ctx, body, metav1.CreateOptions{FieldManager: drift.StorageManager})
 	return err
 }
 

@@ -19,52 +19,54 @@ const lastEffort = 30 * time.Second
 
 var errStillThere = errors.New("the old one is still being deleted")
 
-// Remake gives the StatefulSets the claim templates that the program wants. Those cannot change, so each is deleted without its
+// Recreate gives the StatefulSets the claim templates that the program wants. Those cannot change, so each is deleted without its
 // pods and created again. Meanwhile the headless Service names it and a spare copy stands by, from which the next run goes on.
-func Remake(ctx context.Context, job Job) error {
+func Recreate(ctx context.Context, job Job) error {
 	live, err := job.Cluster.ReadNetwork(ctx, job.Spec.Namespace, job.Spec.Network)
 	if err != nil {
 		return errors.New(report.Unreadable(err))
 	}
-	return remaker{job}.all(ctx, live)
+	return recreator{job}.all(ctx, live)
 }
 
-type remaker struct{ Job }
+type recreator struct{ Job }
 
-func (r remaker) all(ctx context.Context, live network.Snapshot) error {
-	if name := live.Remaking; name != "" {
+func (r recreator) all(ctx context.Context, live network.Snapshot) error {
+	if name := live.Recreating; name != "" {
 		if err := r.resume(ctx, live); err != nil {
-			return errors.New(report.NotRemade(name, err))
+			return errors.New(report.NotRecreated(name, err))
 		}
-		return Remake(ctx, r.Job)
+		return Recreate(ctx, r.Job)
 	}
 	var made []string
-	for _, remade := range r.Spec.Remakes(live) {
+	for _, recreated := range r.Spec.Recreations(live) {
 		// The plan says what is wrong with any other.
-		at := slices.IndexFunc(r.Spec.Sets, func(set network.Set) bool { return set.Name == remade.Name })
-		if remade.DeletionTimestamp != nil || at < len(r.UIDs) && !drift.Is(remade, r.UIDs[at]) {
+		at := slices.IndexFunc(r.Spec.Sets, func(set network.Set) bool { return set.Name == recreated.Name })
+		if recreated.DeletionTimestamp != nil || at < len(r.UIDs) && !drift.SameObject(recreated, r.UIDs[at]) {
 			continue
 		}
-		r.Reporter.Status("creating StatefulSet " + remade.Name + " again, while its pods run on")
-		if err := r.one(ctx, live, remade); err != nil {
-			return errors.New(report.NotRemade(remade.Name, err))
+		r.Reporter.Status("creating StatefulSet " + recreated.Name + " again, while its pods run on")
+		if err := r.one(ctx, live, recreated); err != nil {
+			return errors.New(report.NotRecreated(recreated.Name, err))
 		}
-		made = append(made, remade.Name)
+		made = append(made, recreated.Name)
 	}
 	if len(made) > 0 {
-		r.Reporter.Info(report.Remade(made))
+		r.Reporter.Info(report.Recreated(made))
 	}
 	return nil
 }
 
-func (r remaker) one(ctx context.Context, live network.Snapshot, remade *appsv1.StatefulSet) error {
-	if len(remade.Finalizers) > 0 {
-		return report.HasFinalizers(remade)
+func (r recreator) one(ctx context.Context, live network.Snapshot, recreated *appsv1.StatefulSet) error {
+	if len(recreated.Finalizers) > 0 {
+		return report.HasFinalizers(recreated)
 	}
 	api := r.Cluster
 	err := r.insist(ctx,
-		func(ctx context.Context) error { return api.TryRemake(ctx, remade) },
-		func(ctx context.Context) error { return api.NoteRemaking(ctx, live.Namespace, live.Name, remade.Name) })
+		func(ctx context.Context) error { return api.TryRecreate(ctx, recreated) },
+		func(ctx context.Context) error {
+			return api.NoteRecreating(ctx, live.Namespace, live.Name, recreated.Name)
+		})
 	if err != nil {
 		return err
 	}
@@ -73,11 +75,11 @@ func (r remaker) one(ctx context.Context, live network.Snapshot, remade *appsv1.
 	var spare *appsv1.StatefulSet
 	err = r.insist(ctx, func(ctx context.Context) error {
 		// The answer to an earlier try may have been lost.
-		now, err := api.StatefulSet(ctx, live.Namespace, remade.Name)
+		now, err := api.StatefulSet(ctx, live.Namespace, recreated.Name)
 		if err != nil || spare != nil && (now == nil || now.DeletionTimestamp != nil) {
 			return err
 		}
-		saved, err := api.SaveSpare(ctx, remade)
+		saved, err := api.SaveSpare(ctx, recreated)
 		if err != nil {
 			return err
 		}
@@ -91,7 +93,7 @@ func (r remaker) one(ctx context.Context, live network.Snapshot, remade *appsv1.
 }
 
 // resume finishes what an earlier run has begun, or only tidies up if that had yet to delete anything or was all but done.
-func (r remaker) resume(ctx context.Context, live network.Snapshot) error {
+func (r recreator) resume(ctx context.Context, live network.Snapshot) error {
 	var spare *appsv1.StatefulSet
 	err := r.insist(ctx, func(ctx context.Context) (err error) {
 		spare, err = r.Cluster.Spare(ctx, live.Namespace, live.Name)
@@ -106,19 +108,19 @@ func (r remaker) resume(ctx context.Context, live network.Snapshot) error {
 	if err := r.finish(ctx, live, spare); err != nil {
 		return err
 	}
-	r.Reporter.Info(report.Remade([]string{spare.Name}))
+	r.Reporter.Info(report.Recreated([]string{spare.Name}))
 	return nil
 }
 
 // finish takes over once the StatefulSet that spare is a copy of has been deleted.
-func (r remaker) finish(ctx context.Context, live network.Snapshot, spare *appsv1.StatefulSet) error {
+func (r recreator) finish(ctx context.Context, live network.Snapshot, spare *appsv1.StatefulSet) error {
 	live.Sets = map[string]*appsv1.StatefulSet{spare.Name: spare}
-	remade := new(*spare)
-	if wanted := r.Spec.Remakes(live); len(wanted) > 0 {
-		remade = wanted[0]
+	recreated := new(*spare)
+	if wanted := r.Spec.Recreations(live); len(wanted) > 0 {
+		recreated = wanted[0]
 	} else {
-		remade.Annotations = maps.Clone(remade.Annotations)
-		drift.StandIn(remade)
+		recreated.Annotations = maps.Clone(recreated.Annotations)
+		drift.StandIn(recreated)
 	}
 	create := func(ctx context.Context) error {
 		switch now, err := r.Cluster.StatefulSet(ctx, live.Namespace, spare.Name); {
@@ -127,7 +129,7 @@ func (r remaker) finish(ctx context.Context, live network.Snapshot, spare *appsv
 		case now != nil:
 			return errStillThere
 		}
-		return r.Cluster.CreateFromSpare(ctx, remade)
+		return r.Cluster.CreateFromSpare(ctx, recreated)
 	}
 	if err := r.insist(ctx, create, func(ctx context.Context) error { return r.Cluster.InheritFields(ctx, spare) }); err != nil {
 		return err
@@ -135,10 +137,10 @@ func (r remaker) finish(ctx context.Context, live network.Snapshot, spare *appsv
 	return r.tidy(ctx, live)
 }
 
-func (r remaker) tidy(ctx context.Context, live network.Snapshot) error {
+func (r recreator) tidy(ctx context.Context, live network.Snapshot) error {
 	return r.insist(ctx,
 		func(ctx context.Context) error { return r.Cluster.DropSpare(ctx, live.Namespace, live.Name) },
-		func(ctx context.Context) error { return r.Cluster.NoteRemaking(ctx, live.Namespace, live.Name, "") })
+		func(ctx context.Context) error { return r.Cluster.NoteRecreating(ctx, live.Namespace, live.Name, "") })
 }
 
 // outlasting returns a context that ends some time after its parent does.
