@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -124,7 +123,7 @@ func (n *nodeNetwork) inspect(ctx context.Context) error {
 }
 
 func (n *nodeNetwork) check(ctx context.Context, past past) error {
-	edit, err := checks.EditOf(n.settings, n.objects.StatefulSets)
+	edit, err := specs.EditOf(n.settings, n.objects.StatefulSets)
 	if err != nil {
 		return err
 	}
@@ -138,10 +137,7 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 	} else if len(adoption.Refusals) > 0 {
 		return n.checkObjects(ctx) // A refresh and a destroy go on, and need the inventory.
 	}
-	var dependsOn []string
-	for _, urn := range n.request.GetDependencies() {
-		dependsOn = append(dependsOn, string(resource.URN(urn).Type()))
-	}
+	dependsOn := specs.KindsOf(n.request.GetDependencies())
 	n.report, err = checks.Check(ctx, checks.Update{
 		Edit: edit, Live: n.live, Cluster: n.client, Clock: cluster.WallClock{}, Preview: n.ctx.DryRun(), DependsOn: dependsOn, Kept: n.isKept(), Strays: past.strays, Edited: past.edited,
 	})
@@ -219,7 +215,7 @@ func (n *nodeNetwork) readCluster(ctx context.Context) (err error) {
 	if n.settings.Namespace.IsComputed() {
 		return errors.New("the namespace is not known yet")
 	}
-	if n.live, err = checks.Read(ctx, n.client, cluster.WallClock{}, n.settings, n.ctx.DryRun()); err != nil {
+	if n.live, err = checks.Read(ctx, n.client, cluster.WallClock{}, specs.SpecOf(n.settings), n.ctx.DryRun()); err != nil {
 		return err
 	}
 	if n.settings.TakeOver {

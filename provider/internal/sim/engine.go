@@ -96,7 +96,7 @@ func (e *engine) play(update Update) Exit {
 
 func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	program := e.program
-	live, err := checks.Read(ctx, s, s, program.settings, false)
+	live, err := checks.Read(ctx, s, s, program.spec, false)
 	if err != nil {
 		return Failed, err
 	}

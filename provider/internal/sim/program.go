@@ -198,6 +198,6 @@ func compile(program Program) (*compiled, error) {
 	if err != nil {
 		return nil, err
 	}
-	edit, err := checks.EditOf(parsed, render.Network(parsed).StatefulSets)
+	edit, err := specs.EditOf(parsed, render.Network(parsed).StatefulSets)
 	return &compiled{Program: program, settings: parsed, edit: edit, spec: specs.SpecOf(parsed), nodes: program.Nodes()}, err
 }

@@ -180,7 +180,7 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 	if w.judgeLeftovers(listed); len(w.pulls) > 0 && !w.disturbed || w.noted != "" || w.spare != nil {
 		w.breaks("promise 7: the update succeeded, and has left a pod that pulls or a spare copy")
 	}
-	for _, set := range w.program.edit.Sets() {
+	for _, set := range w.program.edit.Sets {
 		if live := w.sets[set.Name]; !isAlike(live, withCount(set, max(*set.Spec.Replicas, *live.Spec.Replicas))) || !hasTemplatesOf(live, set) {
 			w.breaks("promise 7: the update succeeded, and StatefulSet %s is not as the program says", set.Name)
 		}

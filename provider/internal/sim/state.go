@@ -55,7 +55,7 @@ func (e *engine) applyObjects(ctx context.Context, s *session, sets []*appsv1.St
 
 // applyAround applies the StatefulSets that shrink, and the budget, only once the nodes have left.
 func (e *engine) applyAround(ctx context.Context, s *session, job *update.Job) error {
-	sets, nodes := e.program.edit.Sets(), len(e.program.nodes)
+	sets, nodes := e.program.edit.Sets, len(e.program.nodes)
 	if len(job.Shrinks) == 0 {
 		return e.applyObjects(ctx, s, sets, nodes)
 	}
@@ -88,7 +88,7 @@ func (e *engine) applyAround(ctx context.Context, s *session, job *update.Job) e
 
 // restorations finds the StatefulSets as the plugin does, by their metadata. The model compares no single fields.
 func (e *engine) restorations() (found []drift.Restoration) {
-	for _, set := range e.program.edit.Sets() {
+	for _, set := range e.program.edit.Sets {
 		switch saved, live := e.state.sets[set.Name], e.sets[set.Name]; {
 		case live == nil, drift.Unsaved(saved, live) && !isAlike(live, saved):
 			found = append(found, drift.Restoration{Ref: drift.Ref{Kind: "StatefulSet", Name: set.Name}})

@@ -37,7 +37,7 @@ func (c *check) tryPods(ctx context.Context) error {
 		if _, seen := c.trials[n.Set.Name]; seen || !changes(n) && (!n.Stale() || n.Leaving || !c.Live.TemplateChanges(n.Set)) {
 			continue
 		}
-		if c.trials[n.Set.Name] = (cluster.Trial{}); len(c.unknown[n.Set.Name]) == 0 {
+		if c.trials[n.Set.Name] = (cluster.Trial{}); len(c.Instances[n.Set.Name].Unknown) == 0 {
 			samples = append(samples, n)
 		} else {
 			uncertain = append(uncertain, n.Set.Name)

@@ -29,7 +29,7 @@ func (c *check) checkClaimNames(ctx context.Context) error {
 	}
 	// makers has the StatefulSets whose claims start with a prefix.
 	makers := map[string][]string{}
-	for _, set := range slices.Concat(slices.Collect(maps.Values(sets)), c.sets) {
+	for _, set := range slices.Concat(slices.Collect(maps.Values(sets)), c.Sets) {
 		for _, template := range set.Spec.VolumeClaimTemplates {
 			makers[template.Name+"-"+set.Name] = append(makers[template.Name+"-"+set.Name], set.Name)
 		}

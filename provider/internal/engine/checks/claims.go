@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	storage "k8s.io/component-helpers/storage/volume"
@@ -18,7 +17,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -95,20 +93,11 @@ func (c *check) newClaims() (samples []newClaim) {
 }
 
 func (c *check) claimsUnknown(set string) bool {
-	return slices.ContainsFunc(c.unknown[set], func(path property.Path) bool { return strings.HasPrefix(pathText(path), "spec.volumeClaimTemplates") })
+	return slices.ContainsFunc(c.Instances[set].Unknown, func(path string) bool { return strings.HasPrefix(path, "spec.volumeClaimTemplates") })
 }
 
 func (c *check) pathOf(set, volume string) string {
-	for _, entry := range c.instanceOf(set).Storage {
-		if entry.Name == volume {
-			return entry.Path
-		}
-	}
-	return "storage." + volume
-}
-
-func (c *check) instanceOf(set string) settings.Instance {
-	return c.settings.Instances[slices.IndexFunc(c.settings.Instances, func(instance settings.Instance) bool { return instance.StatefulSet == set })]
+	return cmp.Or(c.Instances[set].VolumePaths[volume], "storage."+volume)
 }
 
 // tryClaims refuses a claim that the API server would.
@@ -145,10 +134,8 @@ func (c *check) checkNewClasses(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A chart or a cloud's add-on may bring a class.
-	mayCome := c.dependsOn("PersistentVolume") || slices.ContainsFunc(c.DependsOn, func(token string) bool { return !strings.HasPrefix(token, coreTypes) })
 	for _, claim := range claims {
-		c.refuseUnless(mayCome, fmt.Sprintf("%s.storageClassName: the cluster has no storage class %q, and no volume of that class. It has: %s.",
+		c.refuseUnless(c.dependsOn("PersistentVolume", "StorageClass"), fmt.Sprintf("%s.storageClassName: the cluster has no storage class %q, and no volume of that class. It has: %s.",
 			claim.path, *claim.Spec.StorageClassName, cmp.Or(report.List(known), "none")),
 			"Correct the name, or create the class first: name it in the NodeNetwork's dependsOn.")
 	}

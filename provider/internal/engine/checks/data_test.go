@@ -1,4 +1,4 @@
-package checks
+package checks_test
 
 import (
 	"context"
@@ -38,7 +38,7 @@ func boundClaim(name string, labels map[string]string) *corev1.PersistentVolumeC
 func withData(t *testing.T, edits []string) *fake {
 	f := running(t, "new", "new")
 	f.live.Claims = map[string]*corev1.PersistentVolumeClaim{}
-	for _, node := range network.Members(editOf(t, edits...).Sets(), nil) {
+	for _, node := range network.Members(editOf(t, edits...).Sets, nil) {
 		f.live.Sets[node.Set.Name].Annotations, f.live.Sets[node.Set.Name].Spec = node.Set.Annotations, node.Set.Spec
 		_, claims := node.Submitted()
 		for _, claim := range claims {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -16,9 +15,9 @@ const askEvery = time.Second
 
 // Read reads the network. Pulumi does not wait for a StatefulSet's pods when it deletes one, and an update that came
 // too soon after would be deleted with it. So an update first waits for such a StatefulSet to go.
-func Read(ctx context.Context, api cluster.API, clock cluster.Clock, wanted settings.Network, preview bool) (network.Snapshot, error) {
-	for deadline := clock.Now().Add(wanted.Rollout.Timeout); ; clock.Sleep(ctx, clock.Now().Add(askEvery), nil) {
-		live, err := api.ReadNetwork(ctx, wanted.Namespace.AsString(), wanted.Name)
+func Read(ctx context.Context, api cluster.API, clock cluster.Clock, wanted network.Spec, preview bool) (network.Snapshot, error) {
+	for deadline := clock.Now().Add(wanted.Timeout()); ; clock.Sleep(ctx, clock.Now().Add(askEvery), nil) {
+		live, err := api.ReadNetwork(ctx, wanted.Namespace, wanted.Network)
 		if err != nil {
 			return live, err
 		} else if preview || len(beingDeleted(wanted, live)) == 0 || clock.Now().After(deadline) {
@@ -27,9 +26,9 @@ func Read(ctx context.Context, api cluster.API, clock cluster.Clock, wanted sett
 	}
 }
 
-func beingDeleted(wanted settings.Network, live network.Snapshot) (names []string) {
-	for _, instance := range wanted.Instances {
-		if set := live.Sets[instance.StatefulSet]; set != nil && set.DeletionTimestamp != nil {
+func beingDeleted(wanted network.Spec, live network.Snapshot) (names []string) {
+	for _, instance := range wanted.Sets {
+		if set := live.Sets[instance.Name]; set != nil && set.DeletionTimestamp != nil {
 			names = append(names, set.Name)
 		}
 	}
@@ -37,7 +36,7 @@ func beingDeleted(wanted settings.Network, live network.Snapshot) (names []strin
 }
 
 func (c *check) checkDeletions() {
-	names := beingDeleted(c.settings, c.Live)
+	names := beingDeleted(c.Spec, c.Live)
 	if len(names) == 0 {
 		return
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func (c *check) shrinks() []network.Shrink {
-	return slices.DeleteFunc(c.Live.Shrinks(c.sets, c.Kept), func(shrink network.Shrink) bool { return slices.Contains(c.Strays, shrink.Name) })
+	return slices.DeleteFunc(c.Live.Shrinks(c.Sets, c.Kept), func(shrink network.Shrink) bool { return slices.Contains(c.Strays, shrink.Name) })
 }
 
 // isAdded says whether the edit brings a node that the cluster does not ask for yet.
@@ -26,7 +26,7 @@ func (c *check) noteWhatRemains() {
 	for _, n := range c.plan.Where(changes) {
 		delete(c.Remaining, n.Name)
 	}
-	if !c.spec.Guarded() && !c.Kept {
+	if !c.Spec.Guarded() && !c.Kept {
 		for _, pod := range c.plan.Others.Abandoned {
 			delete(c.Remaining, pod.Name)
 		}
@@ -39,7 +39,7 @@ func (c *check) noteWhatRemains() {
 // checkDepartures refuses to remove a node whose step cannot run.
 func (c *check) checkDepartures() {
 	// Only an update without rollout.ignoreUnhealthy that gets as far as the journal lets the setting cover a lost node again.
-	lifts := slices.ContainsFunc(c.Live.Journal.Stops, func(stop network.Stop) bool { return stop.Lost }) && !c.spec.IgnoreUnhealthy
+	lifts := slices.ContainsFunc(c.Live.Journal.Stops, func(stop network.Stop) bool { return stop.Lost }) && !c.Spec.IgnoreUnhealthy
 	for _, n := range c.plan.Departures {
 		if c.plan.LacksRelease(n) && !n.Outdated && !n.Awaited && !lifts {
 			c.Refusals = append(c.Refusals, report.Unreleased(n)+"\n"+report.UnreleasedAdvice)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -59,7 +58,7 @@ func isBound(claim *corev1.PersistentVolumeClaim) bool {
 }
 
 func (c *check) volumesUnknown(set string) bool {
-	return slices.ContainsFunc(c.unknown[set], func(at property.Path) bool { return strings.Contains(pathText(at), ".volume") })
+	return slices.ContainsFunc(c.Instances[set].Unknown, func(at string) bool { return strings.Contains(at, ".volume") })
 }
 
 // folder is what a container finds at a mount path. claim is empty for any volume but a claim.

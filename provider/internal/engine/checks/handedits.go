@@ -27,7 +27,7 @@ func (c *check) warnOfHandEdits(context.Context) error {
 	where := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(c.Live.Sets)) {
 		set := c.Live.Sets[name]
-		if !c.spec.Has(name) && !c.Restarting[name] {
+		if !c.Spec.Has(name) && !c.Restarting[name] {
 			continue
 		}
 		edits, err := drift.HandEdits(set)
@@ -52,7 +52,7 @@ func (c *check) warnOfHandEdits(context.Context) error {
 func (c *check) describeHandEdit(edit drift.HandEdit, restarting bool) string {
 	fields := slices.DeleteFunc(edit.Fields, func(field string) bool { return strings.HasSuffix(field, cluster.RestartStamp) })
 	external := !slices.ContainsFunc(fields, func(field string) bool {
-		return !slices.ContainsFunc(c.settings.ExternallyManaged, func(path string) bool { return strings.HasPrefix(field, path) })
+		return !slices.ContainsFunc(c.ExternallyManaged, func(path string) bool { return strings.HasPrefix(field, path) })
 	})
 	switch {
 	case len(fields) == 0:
@@ -68,7 +68,7 @@ func (c *check) describeHandEdit(edit drift.HandEdit, restarting bool) string {
 
 // keepExternalFields gives a template the live values of its externallyManaged fields, as the update will.
 func (c *check) keepExternalFields(set, live *appsv1.StatefulSet) error {
-	for _, path := range c.settings.ExternallyManaged {
+	for _, path := range c.ExternallyManaged {
 		inTemplate, ok := strings.CutPrefix(path, "spec.template.")
 		if !ok {
 			continue

@@ -3,11 +3,9 @@ package checks
 import (
 	"fmt"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -17,12 +15,19 @@ import (
 func (c *check) describeHiddenEdits() {
 	var edits []string
 	where := map[string][]string{}
-	for i, set := range c.sets {
-		live, template := c.Live.Sets[set.Name], tree.Get(property.New(c.rendered[i].Body), "spec", "template")
-		if live == nil || !c.Live.TemplateChanges(set) || !template.HasSecrets() {
+	for _, set := range c.Sets {
+		live, leaves := c.Live.Sets[set.Name], c.Instances[set.Name].BesideSecrets
+		if live == nil || len(leaves) == 0 || !c.Live.TemplateChanges(set) {
 			continue
 		}
-		for _, edit := range hiddenEdits("", template, canonical(&live.Spec.Template), canonical(&set.Spec.Template), false) {
+		before, after := map[string]any{}, map[string]any{}
+		flatten("", canonical(&live.Spec.Template), before)
+		flatten("", canonical(&set.Spec.Template), after)
+		for _, leaf := range leaves {
+			if before[leaf.Path] == after[leaf.Path] {
+				continue
+			}
+			edit := leaf.Path + " is now " + leaf.Value
 			if where[edit] == nil {
 				edits = append(edits, edit)
 			}
@@ -34,32 +39,20 @@ func (c *check) describeHiddenEdits() {
 	}
 }
 
-// hiddenEdits walks a template beside the canonical forms of its old and new self, which are plain JSON data.
-func hiddenEdits(path string, value property.Value, before, after any, hidden bool) (edits []string) {
-	switch {
-	case value.Secret() || value.IsComputed():
-	case value.IsMap():
-		olds, _ := before.(map[string]any)
-		news, _ := after.(map[string]any)
-		for key, child := range value.AsMap().AllStable {
-			edits = append(edits, hiddenEdits(path+"."+key, child, olds[key], news[key], hidden)...)
+// flatten puts the leaves of some JSON data into a map, by their paths.
+func flatten(path string, data any, into map[string]any) {
+	switch data := data.(type) {
+	case map[string]any:
+		for key, child := range data {
+			flatten(path+"."+key, child, into)
 		}
-	case value.IsArray():
-		hidden = hidden || value.HasSecrets()
-		for i, child := range value.AsArray().All {
-			edits = append(edits, hiddenEdits(fmt.Sprintf("%s[%d]", path, i), child, itemOf(before, i), itemOf(after, i), hidden)...)
+	case []any:
+		for i, child := range data {
+			flatten(fmt.Sprintf("%s[%d]", path, i), child, into)
 		}
-	case hidden && before != after:
-		edits = append(edits, fmt.Sprintf("%s is now %#v", path, tree.Plain(value)))
+	default:
+		into[path] = data
 	}
-	return edits
-}
-
-func itemOf(list any, index int) any {
-	if items, _ := list.([]any); index < len(items) {
-		return items[index]
-	}
-	return nil
 }
 
 func canonical(template *corev1.PodTemplateSpec) map[string]any {

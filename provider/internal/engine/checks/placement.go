@@ -8,19 +8,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkPlacement forecasts the whole update, and refuses one that would strand a running node.
 func (c *check) checkPlacement(ctx context.Context) error {
-	checking := c.spec.PlacementCheck != network.NoCheck && (c.spreads(settings.Preferred) || c.restartsAny() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
+	spreads := c.anyInstance(func(i Instance) bool { return i.Spreads })
+	checking := c.Spec.PlacementCheck != network.NoCheck && (spreads || c.restartsAny() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
 	rebalancing := c.plan.MayMove()
 	if !checking && !rebalancing {
 		return nil
@@ -50,7 +50,7 @@ func (c *check) checkPlacement(ctx context.Context) error {
 	}
 	// Nodes leave before any Ready one restarts, and after the new ones have started.
 	live, nodes := c.withResizes(c.plan.Afterwards()), c.plan.Wanted()
-	if !c.spec.Guarded() && !c.Kept {
+	if !c.Spec.Guarded() && !c.Kept {
 		live = live.Without(c.plan.Others.Abandoned)
 	}
 	outcomes := c.plan.Forecast(hosts, live, nodes)
@@ -59,13 +59,13 @@ func (c *check) checkPlacement(ctx context.Context) error {
 	if len(live.Pods) < len(c.Live.Pods) {
 		meanwhile = c.plan.Forecast(hosts, c.Live, nodes)
 	}
-	if troubled := c.judge(outcomes, meanwhile); !troubled && c.spreadsHosts(settings.Required) && !placement.HasSpareHost(hosts.Around(live), nodes) {
+	if troubled := c.judge(outcomes, meanwhile); !troubled && c.anyInstance(func(i Instance) bool { return i.HostsRequired }) && !placement.HasSpareHost(hosts.Around(live), nodes) {
 		c.Warnings = append(c.Warnings, "spreadHostsRequired leaves no spare host: if one is lost, its node waits Pending until another is added.")
 	}
-	if len(moves) == 0 && c.spreadsHosts(settings.Preferred) {
+	if len(moves) == 0 && c.anyInstance(func(i Instance) bool { return i.SpreadsHosts }) {
 		c.warnOfSharedHosts(outcomes)
 	}
-	if c.spreads(settings.Preferred) {
+	if spreads {
 		c.describeLandings(outcomes)
 	}
 	return nil
@@ -84,13 +84,13 @@ func (c *check) judge(outcomes, meanwhile []placement.Outcome) (troubled bool) {
 			delayed = append(delayed, meanwhile[i])
 		case outcome.Verdict == placement.AtRisk:
 			atRisk = append(atRisk, outcome)
-		case outcome.HeldUp && !c.spec.IgnoreUnhealthy:
+		case outcome.HeldUp && !c.Spec.IgnoreUnhealthy:
 			heldUp = append(heldUp, outcome)
 		}
 	}
 	if len(stranded) > 0 {
 		text := report.Stranding(c.culprit(stranded[0].Node), stranded[0]) + alsoFor(stranded)
-		if c.spec.PlacementCheck == network.Refuse && c.spec.Guarded() {
+		if c.Spec.PlacementCheck == network.Refuse && c.Spec.Guarded() {
 			c.Refusals = append(c.Refusals, text+"\n"+report.StrandingAdvice)
 		} else {
 			c.Warnings = append(c.Warnings, text)
@@ -106,8 +106,8 @@ func (c *check) judge(outcomes, meanwhile []placement.Outcome) (troubled bool) {
 
 func (c *check) pendingAdvice(pending []placement.Outcome) string {
 	isNew := func(outcome placement.Outcome) bool { return c.Live.Pods[outcome.Node] == nil }
-	if c.spec.Guarded() && c.spec.WaitForNewNodes && slices.ContainsFunc(pending, isNew) {
-		if c.spec.PlacementCheck == network.Refuse {
+	if c.Spec.Guarded() && c.Spec.WaitForNewNodes && slices.ContainsFunc(pending, isNew) {
+		if c.Spec.PlacementCheck == network.Refuse {
 			return `placementCheck is "refuse", so the update fails within seconds. If an autoscaler will add a host, set it to "warn". ` +
 				"Otherwise add one, or set rollout.waitForNewNodes to false."
 		}
@@ -140,10 +140,10 @@ func (c *check) culprit(node string) string {
 		if n.Name != node {
 			continue
 		}
-		switch spread := c.instanceOf(n.Set.Name).Spread; {
-		case spread.Hosts == settings.Required:
+		switch instance := c.Instances[n.Set.Name]; {
+		case instance.HostsRequired:
 			return "With spreadHostsRequired, this update"
-		case spread.Zones == settings.Required:
+		case instance.ZonesRequired:
 			return "With spreadZonesRequired, this update"
 		}
 	}
@@ -171,7 +171,7 @@ func (c *check) warnOfSharedHosts(outcomes []placement.Outcome) {
 	if slices.ContainsFunc(c.plan.Nodes, changes) {
 		verb = "are likely to share"
 	}
-	if c.spec.Rebalance {
+	if c.Spec.Rebalance {
 		advice = "rebalance moves them apart once a free host can take one and the budget has room."
 	}
 	c.Warnings = append(c.Warnings, fmt.Sprintf("Nodes %s a host although a spread input is set: %s. %s", verb, report.List(shared), advice))
@@ -194,14 +194,8 @@ func (c *check) restartsAny() bool {
 	return slices.ContainsFunc(c.plan.Nodes, func(n *plan.Node) bool { return changes(n) && n.Present() })
 }
 
-func (c *check) spreadsHosts(atLeast settings.Strength) bool {
-	return slices.ContainsFunc(c.settings.Instances, func(instance settings.Instance) bool { return instance.Spread.Hosts >= atLeast })
-}
-
-func (c *check) spreads(atLeast settings.Strength) bool {
-	return slices.ContainsFunc(c.settings.Instances, func(instance settings.Instance) bool {
-		return max(instance.Spread.Hosts, instance.Spread.Zones) >= atLeast
-	})
+func (c *check) anyInstance(is func(Instance) bool) bool {
+	return slices.ContainsFunc(c.Sets, func(set *appsv1.StatefulSet) bool { return is(c.Instances[set.Name]) })
 }
 
 // beyondScheduling matches the paths in a StatefulSet that are often unknown in a preview, and that the scheduler never reads.
@@ -210,17 +204,12 @@ var beyondScheduling = regexp.MustCompile(`^metadata\b|^spec\.template\.metadata
 
 // unknownThatDecides returns a path that the preview does not know and the scheduler may read, or nothing.
 func (c *check) unknownThatDecides() string {
-	for _, set := range c.sets {
-		for _, path := range c.unknown[set.Name] {
-			if text := pathText(path); !beyondScheduling.MatchString(text) {
-				return text + " of " + set.Name
+	for _, set := range c.Sets {
+		for _, path := range c.Instances[set.Name].Unknown {
+			if !beyondScheduling.MatchString(path) {
+				return path + " of " + set.Name
 			}
 		}
 	}
 	return ""
-}
-
-func pathText(path property.Path) string {
-	text, _ := path.MarshalText() // It fails only on a path that cannot come from a value.
-	return string(text)
 }

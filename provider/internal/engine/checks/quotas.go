@@ -26,7 +26,7 @@ func (c *check) checkQuotas(ctx context.Context) error {
 	}
 	starting := c.plan.Where(func(n *plan.Node) bool { return !n.Present() && !n.Leaving })
 	restarting := slices.DeleteFunc(slices.Clone(c.plan.Queue), func(n *plan.Node) bool { return n.Leaving || !n.Present() })
-	if !c.spec.Guarded() {
+	if !c.Spec.Guarded() {
 		restarting = c.plan.Where(func(n *plan.Node) bool { return n.Present() && n.Stale() })
 	}
 	exceeds, grows := false, false
@@ -54,7 +54,7 @@ func (c *check) checkQuotas(ctx context.Context) error {
 	case shortage == nil:
 	case len(restarting) == 0:
 		c.Warnings = append(c.Warnings, shortage.Error()+". The node starts once there is room.")
-	case c.spec.Guarded() && slices.ContainsFunc(restarting, (*plan.Node).Ready):
+	case c.Spec.Guarded() && slices.ContainsFunc(restarting, (*plan.Node).Ready):
 		c.refuseUnless(mayChange, fmt.Sprintf("template: %s.", shortage), report.QuotaAdvice)
 		return nil
 	default:
@@ -92,8 +92,8 @@ func (c *check) checkClaimQuotas(ctx context.Context) error {
 // claimChanges are in the order of the update. Nothing is at stake if they are all new nodes', or if a dry run has told all.
 func (c *check) claimChanges() (changes []quota.ClaimChange, atStake bool) {
 	var replacements []quota.ClaimChange
-	sizes := make(map[string]map[string]resource.Quantity, len(c.spec.Sets))
-	for _, set := range c.spec.Sets {
+	sizes := make(map[string]map[string]resource.Quantity, len(c.Spec.Sets))
+	for _, set := range c.Spec.Sets {
 		sizes[set.Name] = set.Sizes
 	}
 	for _, made := range c.claimsToMake() {

@@ -52,16 +52,16 @@ func keepClaimTemplates(set, live *appsv1.StatefulSet) {
 // foreseeRemakes gives the StatefulSets the claim templates that the update will.
 func (c *check) foreseeRemakes() {
 	applied := c.Live
-	applied.Sets = make(map[string]*appsv1.StatefulSet, len(c.sets))
-	at := make(map[string]int, len(c.sets))
-	for i, set := range c.sets {
+	applied.Sets = make(map[string]*appsv1.StatefulSet, len(c.Sets))
+	at := make(map[string]int, len(c.Sets))
+	for i, set := range c.Sets {
 		if c.Live.Sets[set.Name] != nil {
 			applied.Sets[set.Name], at[set.Name] = set, i
 		}
 	}
-	for _, remade := range c.spec.Recreations(applied) {
+	for _, remade := range c.Spec.Recreations(applied) {
 		remade.CreationTimestamp = metav1.Time{}
-		c.sets[at[remade.Name]], c.Remade = remade, append(c.Remade, remade.Name)
+		c.Sets[at[remade.Name]], c.Remade = remade, append(c.Remade, remade.Name)
 	}
 }
 
@@ -78,7 +78,7 @@ func (c *check) checkRemakes(ctx context.Context) error {
 	}
 	// The live object has been through the program's transforms, which a policy may rely on.
 	trials := maps.Clone(c.Live.Sets)
-	for _, remade := range c.spec.Recreations(c.Live) {
+	for _, remade := range c.Spec.Recreations(c.Live) {
 		trials[remade.Name] = remade
 	}
 	for _, name := range c.Remade {

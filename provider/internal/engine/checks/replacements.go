@@ -21,27 +21,27 @@ import (
 
 // checkEntries refuses an entry of replaceClaims that names someone else's claim, which its name alone does not always tell.
 func (c *check) checkEntries() {
-	if len(c.settings.Replacements) == 0 {
+	if len(c.Spec.Storage.Replace) == 0 {
 		return
 	}
 	// nodes has the count of each volume's claims, by what comes before their ordinals.
 	nodes, byUID := map[string]int{}, make(map[string]string, len(c.Live.Claims))
-	for _, instance := range c.settings.Instances {
-		for _, volume := range instance.Storage {
-			nodes[volume.Name+"-"+instance.StatefulSet] = instance.Replicas
+	for _, set := range c.Spec.Sets {
+		for volume := range c.Instances[set.Name].VolumePaths {
+			nodes[volume+"-"+set.Name] = set.Replicas
 		}
 	}
 	for _, claim := range c.Live.Claims {
 		byUID[string(claim.UID)] = claim.Name
 	}
-	for _, replacement := range c.settings.Replacements {
-		name, uid, _ := strings.Cut(replacement.Entry, "@")
+	for _, entry := range c.Spec.Storage.Replace {
+		name, uid, _ := strings.Cut(entry, "@")
 		prefix, ordinal, _ := naming.SplitOrdinal(name)
 		count, own := nodes[prefix]
 		say := func(texts *[]string, format string, args ...any) {
-			*texts = append(*texts, replacement.Path+": "+fmt.Sprintf(format, args...))
+			*texts = append(*texts, c.EntryPaths[entry]+": "+fmt.Sprintf(format, args...))
 		}
-		switch claim, acts := c.Live.Claims[name], c.Live.ClaimOf(replacement.Entry) != nil; {
+		switch claim, acts := c.Live.Claims[name], c.Live.ClaimOf(entry) != nil; {
 		case claim != nil && !own && claim.Labels[naming.NetworkLabel] != "" && claim.Labels[naming.NetworkLabel] != c.Live.Name:
 			say(&c.Refusals, "claim %s belongs to the network %q. Remove the entry.", name, claim.Labels[naming.NetworkLabel])
 		case !acts && byUID[uid] != "":
@@ -102,7 +102,7 @@ func (c *check) checkOtherUsers(ctx context.Context, nodes map[string]string) er
 func (c *check) checkSource(old, next *corev1.PersistentVolumeClaim) {
 	switch source := next.Spec.DataSource; {
 	case old.Spec.VolumeName == "":
-	case source == nil && c.settings.NodeCount() == 1:
+	case source == nil && c.nodeCount() == 1:
 		c.Warnings = append(c.Warnings, fmt.Sprintf("replaceClaims: the network has only one node, and storage has no dataSource, so nothing is left to sync from. "+
 			"The data of claim %s stays only on volume %s.", old.Name, old.Spec.VolumeName))
 	case source == nil || source.Kind != "PersistentVolumeClaim" || source.Name == "":
@@ -127,7 +127,7 @@ func (c *check) warnOfOldClaims() {
 			if claim == nil || slices.Contains(n.ClaimsToReplace, claim) {
 				continue
 			}
-			size, sized := c.spec.Sets[slices.IndexFunc(c.spec.Sets, func(set network.Set) bool { return set.Name == n.Set.Name })].Sizes[n.Set.Spec.VolumeClaimTemplates[i].Name]
+			size, sized := c.Spec.Sets[slices.IndexFunc(c.Spec.Sets, func(set network.Set) bool { return set.Name == n.Set.Name })].Sizes[n.Set.Spec.VolumeClaimTemplates[i].Name]
 			tooLarge := sized && network.IsLarger(claim, size) && network.IsLarger(claim, *wanted.Spec.Resources.Requests.Storage()) && !network.IsSizedByHand(claim)
 			if tooLarge || class != nil && !equality.Semantic.DeepEqual(class, claim.Spec.StorageClassName) ||
 				!slices.Equal(slices.Sorted(slices.Values(wanted.Spec.AccessModes)), slices.Sorted(slices.Values(claim.Spec.AccessModes))) {
@@ -158,7 +158,7 @@ var blamesVolume = regexp.MustCompile(`volume node affinity|PersistentVolume's n
 
 // mayBePinned is true of a node that has claims, and that the scheduler has found no host for.
 func (c *check) mayBePinned(n *plan.Node) bool {
-	return c.spec.Guarded() && network.IsUnschedulable(n.Pod) && !n.Leaving && len(n.ClaimsToReplace) == 0 && len(n.ClaimsAmong(c.Live.Claims)) > 0
+	return c.Spec.Guarded() && network.IsUnschedulable(n.Pod) && !n.Leaving && len(n.ClaimsToReplace) == 0 && len(n.ClaimsAmong(c.Live.Claims)) > 0
 }
 
 // offerDisks prints the entries that would free such nodes. Without a forecast, it goes by the scheduler's words.
@@ -174,4 +174,11 @@ func (c *check) offerDisks() {
 	} else {
 		add(&c.Warnings, report.Unpinning(c.pins))
 	}
+}
+
+func (c *check) nodeCount() (count int) {
+	for _, set := range c.Spec.Sets {
+		count += set.Replicas
+	}
+	return count
 }

@@ -13,9 +13,9 @@ import (
 func (c *check) checkRetention(ctx context.Context) error {
 	var deleting []string
 	for _, shrink := range c.shrinks() {
-		if ref := (drift.Ref{Kind: "StatefulSet", Name: shrink.Name}); !c.spec.Has(shrink.Name) {
+		if ref := (drift.Ref{Kind: "StatefulSet", Name: shrink.Name}); !c.Spec.Has(shrink.Name) {
 			c.Removed = append(c.Removed, ref)
-		} else if !c.spec.Guarded() {
+		} else if !c.Spec.Guarded() {
 			c.Lowered = append(c.Lowered, ref)
 		}
 		if network.DeletesClaims(c.Live.Sets[shrink.Name]) {

@@ -47,7 +47,7 @@ func (c *check) keepScaling(set, live *appsv1.StatefulSet) {
 	text := fmt.Sprintf("StatefulSet %s: spec.replicas was set to %d by %s, and the program's %d conflicts with that. %s",
 		set.Name, *live.Spec.Replicas, scaler, *set.Spec.Replicas, report.TakeBackCount)
 	c.scalings = append(c.scalings, scaling{text: text, written: c.Live.TemplateChanges(set), short: int(*set.Spec.Replicas - *live.Spec.Replicas)})
-	if set.Spec.Replicas = live.Spec.Replicas; raised && c.spec.Guarded() {
+	if set.Spec.Replicas = live.Spec.Replicas; raised && c.Spec.Guarded() {
 		c.ScaledUp = append(c.ScaledUp, set.Name)
 	}
 }
@@ -58,14 +58,14 @@ func (c *check) judgeScalings() {
 	for _, scaled := range c.scalings {
 		short += scaled.short
 	}
-	blocked := c.spec.Guarded() && c.spec.DisruptionBudget && short >= c.spec.MaxUnavailable && slices.ContainsFunc(c.plan.Queue, (*plan.Node).Ready)
+	blocked := c.Spec.Guarded() && c.Spec.DisruptionBudget && short >= c.Spec.MaxUnavailable && slices.ContainsFunc(c.plan.Queue, (*plan.Node).Ready)
 	for _, scaled := range c.scalings {
 		switch {
 		case scaled.written:
 			c.Refusals = append(c.Refusals, scaled.text)
 		case blocked && scaled.short > 0:
 			c.Refusals = append(c.Refusals, scaled.text+" Until then the disruption budget counts the missing nodes as down, and lets no other restart.")
-		case c.spec.DisruptionBudget && scaled.short < 0:
+		case c.Spec.DisruptionBudget && scaled.short < 0:
 			c.Warnings = append(c.Warnings, scaled.text+" Until then the disruption budget lets a drain take the extra nodes on top of maxUnavailable.")
 		default:
 			c.Warnings = append(c.Warnings, scaled.text)

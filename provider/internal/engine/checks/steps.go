@@ -43,7 +43,7 @@ func (c *check) checkSteps(ctx context.Context) error {
 
 // orderByZone gives the plan the hosts. Without the right to read them, rollout.byZone cannot be kept.
 func (c *check) orderByZone(ctx context.Context) error {
-	if !c.spec.ByZone || !slices.ContainsFunc(slices.Concat(c.plan.Departures, c.plan.Queue), (*plan.Node).Ready) {
+	if !c.Spec.ByZone || !slices.ContainsFunc(slices.Concat(c.plan.Departures, c.plan.Queue), (*plan.Node).Ready) {
 		return nil
 	}
 	hosts, err := c.Cluster.ReadHosts(ctx)

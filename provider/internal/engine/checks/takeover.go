@@ -19,8 +19,8 @@ import (
 // checkTakeover looks at the orphaned pods that a new StatefulSet is about to adopt.
 func (c *check) checkTakeover(ctx context.Context) error {
 	isNew := func(member *plan.Node) bool { return c.Live.Sets[member.Set.Name] == nil }
-	for _, set := range c.sets {
-		if c.spec.Guarded() && c.Live.Sets[set.Name] == nil {
+	for _, set := range c.Sets {
+		if c.Spec.Guarded() && c.Live.Sets[set.Name] == nil {
 			add(&c.Refusals, report.WouldStop(network.Write{Wanted: set, Pods: c.Live.Pods}))
 		}
 	}

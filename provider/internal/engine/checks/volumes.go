@@ -55,7 +55,7 @@ func (c *check) checkGrowth(ctx context.Context) error {
 		cause := answers[[3]string{first.Set, first.Volume, ptr.Deref(first.Claim.Spec.StorageClassName, "")}].Error()
 		c.refuseGrowth(first.Set, first.Volume, first.Lowers(), cause)
 		for _, growth := range refused[volume] {
-			if c.spec.Guarded() && (growth.Lowers() || cannotExpand.MatchString(cause)) {
+			if c.Spec.Guarded() && (growth.Lowers() || cannotExpand.MatchString(cause)) {
 				fixed = append(fixed, growth.Claim)
 			}
 		}
@@ -71,9 +71,9 @@ var cannotExpand = regexp.MustCompile(`must support resize`)
 // checkClasses covers the volumes that had no bound claim to try, and whose next claim will have to grow.
 func (c *check) checkClasses(ctx context.Context, asked map[[2]string]bool) (err error) {
 	var classes map[string]*storagev1.StorageClass
-	for i, set := range c.sets {
+	for i, set := range c.Sets {
 		for _, template := range set.Spec.VolumeClaimTemplates {
-			size := c.spec.Sets[i].Sizes[template.Name]
+			size := c.Spec.Sets[i].Sizes[template.Name]
 			if asked[[2]string{set.Name, template.Name}] || template.Spec.Resources.Requests.Storage().Cmp(size) >= 0 || c.allClaimsFit(i, template.Name) {
 				continue
 			}
@@ -91,7 +91,7 @@ func (c *check) checkClasses(ctx context.Context, asked map[[2]string]bool) (err
 }
 
 func (c *check) allClaimsFit(index int, volume string) bool {
-	set := c.spec.Sets[index]
+	set := c.Spec.Sets[index]
 	for ordinal := range max(set.Replicas, 1) {
 		claim := c.Live.Claims[naming.ClaimName(volume, set.Name, ordinal)]
 		if claim == nil || claim.Spec.Resources.Requests.Storage().Cmp(set.Sizes[volume]) < 0 {
@@ -125,7 +125,7 @@ func (c *check) refuseGrowth(set, volume string, lowers bool, cause string) {
 // noteClaimsLeft names the claims whose nodes or volumes this update removes.
 func (c *check) noteClaimsLeft() {
 	wanted := map[string]*appsv1.StatefulSet{}
-	for _, set := range c.sets {
+	for _, set := range c.Sets {
 		wanted[set.Name] = set
 	}
 	var left []string

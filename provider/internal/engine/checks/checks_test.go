@@ -1,4 +1,4 @@
-package checks
+package checks_test
 
 import (
 	"context"
@@ -19,8 +19,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree/treetest"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
@@ -66,7 +68,7 @@ func (f *fake) Quotas(context.Context, string) ([]*corev1.ResourceQuota, error) 
 func (f *fake) TryClaim(context.Context, *corev1.PersistentVolumeClaim) error { return f.tried }
 
 func (f *fake) Classes(context.Context) (map[string]*storagev1.StorageClass, error) {
-	return map[string]*storagev1.StorageClass{"standard": {ObjectMeta: metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{defaultClassAnnotation: "true"}}, AllowVolumeExpansion: new(true)}}, nil
+	return map[string]*storagev1.StorageClass{"standard": {ObjectMeta: metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}}, AllowVolumeExpansion: new(true)}}, nil
 }
 
 func (f *fake) Volumes(context.Context) (map[string]*corev1.PersistentVolume, error) {
@@ -77,10 +79,10 @@ func (f *fake) TryGrow(context.Context, *corev1.PersistentVolumeClaim, resource.
 	return f.tried
 }
 
-func editOf(t *testing.T, edits ...string) Edit {
+func editOf(t *testing.T, edits ...string) checks.Edit {
 	wanted, _, err := settings.ParseNetwork("net", treetest.Network(t, edits...))
 	require.NoError(t, err)
-	edit, err := EditOf(wanted, render.Network(wanted).StatefulSets)
+	edit, err := specs.EditOf(wanted, render.Network(wanted).StatefulSets)
 	require.NoError(t, err)
 	return edit
 }
@@ -88,17 +90,20 @@ func editOf(t *testing.T, edits ...string) Edit {
 // running has the instances a and b, whose revision "new" is the unedited program's.
 func running(t *testing.T, a, b string) *fake {
 	f := &fake{live: networktest.Live(a, b), hosts: networktest.Hosts("host-a", "host-b", "host-c"), now: networktest.Noon}
-	for _, set := range editOf(t).Sets() {
+	for _, set := range editOf(t).Sets {
 		f.live.Sets[set.Name].Annotations, f.live.Sets[set.Name].Spec = set.Annotations, set.Spec
 	}
 	return f
 }
 
-func (f *fake) check(t *testing.T, preview bool, edits ...string) (Report, error) {
-	return Check(t.Context(), Update{Edit: editOf(t, edits...), Live: f.live, Cluster: f, Clock: f, Preview: preview})
+func (f *fake) check(t *testing.T, preview bool, edits ...string) (result, error) {
+	found, err := checks.Check(t.Context(), checks.Update{Edit: editOf(t, edits...), Live: f.live, Cluster: f, Clock: f, Preview: preview})
+	return result{found}, err
 }
 
-func (r Report) String() string {
+type result struct{ checks.Report }
+
+func (r result) String() string {
 	var text strings.Builder
 	for i, lines := range [][]string{r.Refusals, r.Warnings, r.Plan, r.Notes, strings.FieldsFunc(r.Health, func(rune) bool { return false })} {
 		for _, line := range lines {
@@ -113,7 +118,7 @@ func TestWhatAPreviewSays(t *testing.T) {
 	rejects := func(f *fake) { f.tried = &cluster.Rejection{Message: "no"} }
 	withClaim := func(f *fake) {
 		for _, set := range f.live.Sets {
-			set.Spec.VolumeClaimTemplates = editOf(t, "storage.data.size = 1Gi").Sets()[0].Spec.VolumeClaimTemplates
+			set.Spec.VolumeClaimTemplates = editOf(t, "storage.data.size = 1Gi").Sets[0].Spec.VolumeClaimTemplates
 		}
 		f.live.Claims = map[string]*corev1.PersistentVolumeClaim{"data-net-a-0": {
 			ObjectMeta: metav1.ObjectMeta{Name: "data-net-a-0"}, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "volume"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
@@ -139,7 +144,7 @@ func TestWhatAPreviewSays(t *testing.T) {
 		{"nothing of the health of a node that is yet to be made", "new", "new", []string{"instances.c = {}"}, nil, []string{"plan: 1 node will start: net-c-0."}},
 		{"that a restart depends on an unknown", "new", "new", []string{"image = !unknown"}, nil, []string{"plan: 2 nodes may restart.*", "plan: The new pods of net-a, net-b will be checked in the update.*"}},
 		{"that a revert spares the nodes that never restarted", "new", "old", []string{newImage}, func(f *fake) {
-			f.revisions = map[string]*appsv1.ControllerRevision{"net-b-old": {ObjectMeta: metav1.ObjectMeta{Name: "net-b-old", Annotations: editOf(t, newImage).Sets()[1].Annotations}}}
+			f.revisions = map[string]*appsv1.ControllerRevision{"net-b-old": {ObjectMeta: metav1.ObjectMeta{Name: "net-b-old", Annotations: editOf(t, newImage).Sets[1].Annotations}}}
 		}, []string{"plan: 1 node will restart.*net-a-0."}},
 		{"that too few hosts are refused", "new", "new host-a", []string{"spreadHostsRequired = true"}, func(f *fake) { f.hosts = networktest.Hosts("host-a") },
 			[]string{"refusal: With spreadHostsRequired, this update would leave net-.-0 with no host.*", "plan: 2 nodes.*"}},
@@ -199,7 +204,7 @@ func TestOnlyAnUpdateWaitsForSomethingThatThePodNamesAndThenRefuses(t *testing.T
 	report, err = f.check(t, false)
 	require.NoError(t, err)
 	assert.Regexp(t, "^refusal: .*no such account", report.String())
-	assert.GreaterOrEqual(t, f.now.Sub(networktest.Noon), sameUpdate)
+	assert.GreaterOrEqual(t, f.now.Sub(networktest.Noon), 15*time.Second)
 }
 
 func TestACheckThatCannotBeMadeIsNotPassed(t *testing.T) {

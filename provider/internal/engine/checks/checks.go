@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,9 +15,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -64,40 +60,13 @@ type Update struct {
 	Strays []string
 	// Edited names the StatefulSets whose storage has ever been edited. Nil stands for all, until the Guard has told.
 	Edited []string
-	// DependsOn has the type of each resource that the network depends on. A preview has not made or changed those.
+	// DependsOn has the Kubernetes kinds that may be created or changed before the network is. A preview has not done that yet.
 	DependsOn []string
 }
-
-// Edit is what a program asks for.
-type Edit struct {
-	settings settings.Network
-	// rendered, sets and unknown are in the order of the instances. unknown holds the paths that a preview does not know.
-	rendered []render.Object
-	sets     []*appsv1.StatefulSet
-	unknown  map[string][]property.Path
-}
-
-// EditOf takes a network and its rendered StatefulSets.
-func EditOf(network settings.Network, rendered []render.Object) (Edit, error) {
-	edit := Edit{settings: network, rendered: rendered, unknown: map[string][]property.Path{}}
-	for _, object := range rendered {
-		set := &appsv1.StatefulSet{}
-		unknown, err := settings.Decode(property.New(object.Body), set)
-		if err != nil {
-			return Edit{}, fmt.Errorf("StatefulSet %s: %w", object.Name, err)
-		}
-		edit.sets, edit.unknown[set.Name] = append(edit.sets, set), unknown
-	}
-	return edit, nil
-}
-
-// Sets are the rendered StatefulSets. The caller must not change them.
-func (e Edit) Sets() []*appsv1.StatefulSet { return e.sets }
 
 type check struct {
 	Update
 	Report
-	spec network.Spec
 	// plan is the rollout's first, as it will be once the objects are updated.
 	plan     *plan.Plan
 	scalings []scaling
@@ -115,9 +84,9 @@ type check struct {
 
 // Check runs every check. An error means that one could not run, which a preview only warns of.
 func Check(ctx context.Context, update Update) (Report, error) {
-	c := &check{Update: update, Report: Report{Restarting: map[string]bool{}}, spec: specs.SpecOf(update.settings)}
+	c := &check{Update: update, Report: Report{Restarting: map[string]bool{}}}
 	if update.Edited != nil {
-		c.spec = c.spec.EditedOnly(update.Edited)
+		c.Spec = c.Spec.EditedOnly(update.Edited)
 	}
 	if err := c.makePlan(ctx); err != nil {
 		return Report{}, err
@@ -166,12 +135,10 @@ func Check(ctx context.Context, update Update) (Report, error) {
 	return c.Report, nil
 }
 
-// dependsOn says whether the network depends on one of some kinds of Kubernetes' core group.
+// dependsOn says whether the network depends on an object of one of some kinds.
 func (c *check) dependsOn(kinds ...string) bool {
-	return slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains(c.DependsOn, coreTypes+kind) })
+	return slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains(c.DependsOn, kind) })
 }
-
-const coreTypes = "kubernetes:core/v1:"
 
 // refuseUnless only warns in a preview, if a resource that the network depends on may yet remove the cause.
 func (c *check) refuseUnless(mayChange bool, cause, advice string) {
@@ -198,8 +165,8 @@ func (c *check) unchecked(what string, err error) error {
 
 // makePlan works out what the update does to each node.
 func (c *check) makePlan(ctx context.Context) error {
-	c.sets = slices.Clone(c.sets)
-	for i, rendered := range c.sets {
+	c.Sets = slices.Clone(c.Sets)
+	for i, rendered := range c.Sets {
 		if live := c.Live.Sets[rendered.Name]; live != nil {
 			set := *rendered
 			keepClaimTemplates(&set, live)
@@ -207,12 +174,12 @@ func (c *check) makePlan(ctx context.Context) error {
 				return err
 			}
 			c.keepScaling(&set, live)
-			c.sets[i] = &set
+			c.Sets[i] = &set
 		}
 	}
 	c.foreseeRemakes()
 	var revisions map[string]*appsv1.ControllerRevision
-	if c.Live.MayRevert(c.sets) {
+	if c.Live.MayRevert(c.Sets) {
 		var err error
 		revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name)
 		if err = c.unchecked("Whether some nodes have the wanted template already", err); err != nil {
@@ -220,10 +187,10 @@ func (c *check) makePlan(ctx context.Context) error {
 		}
 	}
 
-	if c.Applied = c.sets; c.spec.Guarded() {
+	if c.Applied = c.Sets; c.Spec.Guarded() {
 		c.Shrinks = c.shrinks()
 	}
-	c.plan = plan.Make(plan.Input{Spec: c.spec, Shrinks: c.Shrinks, Live: c.Live.Edited(c.sets, c.Shrinks, revisions), Now: c.Clock.Now()}, nil)
+	c.plan = plan.Make(plan.Input{Spec: c.Spec, Shrinks: c.Shrinks, Live: c.Live.Edited(c.Sets, c.Shrinks, revisions), Now: c.Clock.Now()}, nil)
 	if err := c.orderByZone(ctx); err != nil {
 		return err
 	}
@@ -246,7 +213,7 @@ func (c *check) makePlan(ctx context.Context) error {
 
 // describePlan puts that before whatever the checks have added.
 func (c *check) describePlan() {
-	uncertain := slices.ContainsFunc(c.sets, func(set *appsv1.StatefulSet) bool { return network.Digest(set) == "" && c.Live.Sets[set.Name] != nil })
+	uncertain := slices.ContainsFunc(c.Sets, func(set *appsv1.StatefulSet) bool { return network.Digest(set) == "" && c.Live.Sets[set.Name] != nil })
 	c.Plan = append(slices.DeleteFunc([]string{
 		report.Recreations(c.Remade), report.Starts(c.plan, c.plan.Where(c.isAdded)), report.Departures(c.plan), report.Pulls(c.plan),
 		report.Resizes(c.plan), report.Restarts(c.plan, uncertain), report.Replacements(c.plan, c.claimsUnknown),
