@@ -1,0 +1,66 @@
+// Package finding holds what a check has found, as facts. Package report puts findings into words.
+package finding
+
+import "slices"
+
+// Severity says what becomes of a finding.
+type Severity string
+
+const (
+	// Refusal stops the update before it has changed anything.
+	Refusal Severity = "refusal"
+	// Warning and Note are shown by a preview and by an update.
+	Warning Severity = "warning"
+	Note    Severity = "note"
+	// Forecast says what the update will do, and only a preview shows it.
+	Forecast Severity = "forecast"
+)
+
+// Kind names one thing that can be found. It decides the words, and which facts are set.
+type Kind string
+
+// Worded is the kind of a finding from outside the engine, which brings its own Text.
+const Worded Kind = "worded"
+
+// Finding is one thing that a check has found.
+type Finding struct {
+	Severity Severity
+	Kind     Kind
+	// Path is the input to correct, such as instances.a.storage.data. The message begins with it.
+	Path string
+	// These name the objects that the finding is about. Set is a StatefulSet, and Volume an entry of storage.
+	Node, Set, Claim, Volume string
+	Nodes, Sets, Claims      []string
+	Host, Namespace, Network string
+	// Other names the other party, such as the pod, the class, the quota or the field manager that is in the way.
+	Other string
+	// Names lists whatever else the kind is about, such as fields, images or finalizers.
+	Names []string
+	// Field is a path in a Kubernetes object. Have is a value as it is, and Want as the program has it.
+	Field, Have, Want string
+	Count             int
+	Cause             error
+	// Provisional marks a preview's warning that the update turns into a refusal, unless it removes the cause first.
+	Provisional bool
+	// Details are further facts and ways out, which have no severity of their own.
+	Details List
+	Text    string
+}
+
+// List holds findings in the order in which they are told.
+type List []Finding
+
+// Refuses says whether any finding stops the update.
+func (l List) Refuses() bool {
+	return slices.ContainsFunc(l, func(f Finding) bool { return f.Severity == Refusal })
+}
+
+// FromTexts makes a finding of each text that is not empty.
+func FromTexts(severity Severity, texts ...string) (found List) {
+	for _, text := range texts {
+		if text != "" {
+			found = append(found, Finding{Severity: severity, Kind: Worded, Text: text})
+		}
+	}
+	return found
+}
