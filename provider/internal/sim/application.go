@@ -18,6 +18,8 @@ type application struct {
 	leader    string
 	leadSince time.Duration
 	electing  bool
+	// stepsPassed has each step but isLeader that has passed, as in "canStop net-a-0".
+	stepsPassed []string
 	// These are when its faults end.
 	failingUntil, hangingUntil, deafUntil time.Duration
 }
@@ -86,6 +88,7 @@ func (s *session) Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step,
 		switch {
 		case kind == lifecycle.IsLeader && s.leader != about, kind != lifecycle.IsLeader && s.now < s.failingUntil:
 			answer.Code = 1
+			_, _ = answer.Err.Write([]byte("the application is busy")) // An Output takes whatever it is given.
 		case kind == lifecycle.HandOver && s.now >= s.deafUntil:
 			s.after(s.upTo(5*time.Second), func() { s.passLead(about, step.Exec.Command[2]) })
 		case kind == lifecycle.BeforeRemove:
@@ -93,6 +96,9 @@ func (s *session) Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step,
 		}
 		if answer.Code == 0 {
 			s.judgeStep(kind, about)
+		}
+		if answer.Code == 0 && kind != lifecycle.IsLeader {
+			s.stepsPassed = append(s.stepsPassed, string(kind)+" "+about)
 		}
 		return nil
 	})

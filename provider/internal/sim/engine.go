@@ -37,12 +37,12 @@ type transcript struct {
 	warnings []string
 }
 
-func (t *transcript) Status(string) {}
+func (t *transcript) Status(text string) { t.show("status", text) }
 
-func (t *transcript) Info(text string) { t.tell("info: %s", text) }
+func (t *transcript) Info(text string) { t.show("info", text) }
 
 func (t *transcript) Warn(text string) {
-	t.tell("warning: %s", text)
+	t.show("warning", text)
 	t.warnings = append(t.warnings, text)
 }
 
@@ -80,10 +80,9 @@ func (e *engine) play(update Update) Exit {
 		exit, err = Killed, nil
 	}
 	if e.watch = nil; err != nil {
-		e.tell("the update %s: %v", exit, err)
-	} else {
-		e.tell("the update %s", exit)
+		e.show("error", err.Error())
 	}
+	e.tell("the update %s", exit)
 	e.judgeOrder(exit)
 	// After Ctrl-C the hosts may not be read any more.
 	if ctx.Err() == nil {

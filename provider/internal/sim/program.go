@@ -57,6 +57,8 @@ type Program struct {
 	// Protect is the resource option.
 	Protect bool
 	network.Policy
+	// Written is a script's inputs, but for replaceClaims. The other fields then only describe them.
+	Written property.Value
 }
 
 // Instance is one of a Program's.
@@ -118,6 +120,17 @@ func (p Program) equal(other Program) bool { return reflect.DeepEqual(p, other) 
 
 // Inputs returns the program as a user would write it.
 func (p Program) Inputs() property.Value {
+	inputs := p.Written
+	if inputs.IsNull() {
+		inputs = p.drawnInputs()
+	}
+	for _, entry := range p.Replace {
+		inputs = tree.Append(inputs, property.New(entry), "replaceClaims")
+	}
+	return inputs
+}
+
+func (p Program) drawnInputs() property.Value {
 	container := tree.Fields{
 		"name":           property.New("node"),
 		"readinessProbe": tree.Set(property.Value{}, tree.Int(3001), "tcpSocket", "port"),
@@ -147,9 +160,6 @@ func (p Program) Inputs() property.Value {
 	if p.Logs {
 		container["volumeMounts"] = tree.Append(container["volumeMounts"], tree.Strings(map[string]string{"name": "logs", "mountPath": "/logs"}))
 		inputs["storage"] = tree.Set(inputs["storage"], tree.Strings(map[string]string{"size": "1Gi", "storageClassName": standardClass}), "logs")
-	}
-	for _, entry := range p.Replace {
-		inputs["replaceClaims"] = tree.Append(inputs["replaceClaims"], property.New(entry))
 	}
 	if p.InPlace {
 		container["resizePolicy"] = tree.List(tree.Strings(map[string]string{"resourceName": "cpu", "restartPolicy": "NotRequired"}))

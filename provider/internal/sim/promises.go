@@ -23,8 +23,11 @@ func (w *world) judgeCheck(report checks.Report) {
 	if w.health, w.warnings = report.Health, strings.Join(report.Warnings, "\n"); w.writes > 0 {
 		w.breaks("promise 2: something was changed before the checks were over")
 	}
-	for _, line := range report.Plan {
-		if w.tell("preview: %s", line); foretoldOrder.MatchString(line) {
+	for _, warning := range append(slices.Clip(report.Warnings), report.Health) {
+		w.show("warning", warning)
+	}
+	for _, line := range slices.Concat(report.Plan, report.Notes) {
+		if w.show("preview", line); foretoldOrder.MatchString(line) {
 			w.foretold = strings.Split(foretoldOrder.FindStringSubmatch(line)[1], ", ")
 		} else if foretoldDepartures.MatchString(line) {
 			w.foretoldToLeave = strings.Split(foretoldDepartures.FindStringSubmatch(line)[1], ", ")

@@ -23,6 +23,9 @@ type world struct {
 	dice
 	history History
 	story   io.Writer
+	// screen, unless nil, gets each message that the operator is shown. session is the last that has made a request.
+	screen  func(text string)
+	session *session
 
 	sets      map[string]*appsv1.StatefulSet
 	pods      map[string]*corev1.Pod
@@ -60,6 +63,16 @@ func newWorld(history History, chance uint64, story io.Writer) *world {
 func (w *world) tell(format string, args ...any) {
 	if w.story != nil {
 		fmt.Fprintf(w.story, "%9.2fs  %s\n", w.now.Seconds(), strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n            "))
+	}
+}
+
+// show puts a message of the product's on the operator's screen. The story leaves out the status lines, which are many.
+func (w *world) show(kind, text string) {
+	if w.story != nil && kind != "status" && text != "" {
+		w.tell("%s: %s", kind, text)
+	}
+	if w.screen != nil && text != "" {
+		w.screen(kind + ": " + text)
 	}
 }
 

@@ -1,0 +1,164 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+)
+
+func (p *player) actions() map[string]func(argument string) error {
+	return map[string]func(string) error{
+		"add-hosts": p.addHosts, "edit": p.edit, "wait": p.wait, "mend": p.mend, "quota": p.limitCPUs, "cluster": p.setTrait,
+		"up": func(exit string) error {
+			return p.pulumi(exit, func(program Program) Exit { return p.play(Update{Program: program}) })
+		},
+		"preview": func(exit string) error { return p.pulumi(exit, p.preview) },
+	}
+}
+
+var exitsByName = map[string]Exit{"": Succeeded, "is refused": Refused, "fails": Failed, "is killed": Killed}
+
+// pulumi runs an update or a preview of the program as it has been edited.
+func (p *player) pulumi(exit string, run func(Program) Exit) error {
+	want, found := exitsByName[exit]
+	switch {
+	case !found:
+		return errors.New("want nothing, `is refused`, `fails` or `is killed`")
+	case p.last.running:
+		return errors.New("an update is running")
+	case want != Succeeded:
+		p.expectations++
+	}
+	program, err := programOf(p.inputs)
+	if err != nil {
+		return err
+	}
+	p.entries, p.stopped, p.stepsPassed = program.Replace, nil, nil
+	p.last = observed{began: true, running: true, sets: p.sets, pods: p.pods, claims: p.claims}
+	got := run(program)
+	p.last.running = false
+	if p.pass(0); got != want {
+		return fmt.Errorf("it %s", got)
+	}
+	if len(p.cues) > 0 {
+		return fmt.Errorf("the event of line %d did not come", p.cues[0].then.number)
+	}
+	return nil
+}
+
+func (p *player) preview(program Program) Exit {
+	p.tell("pulumi preview, with %s", program)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	s := &session{world: p.world, began: p.now, cancel: cancel}
+	edited, err := compile(program)
+	if err != nil {
+		return Refused
+	}
+	live, err := checks.Read(ctx, s, s, edited.spec, true)
+	if err != nil {
+		return Failed
+	}
+	p.writes = 0
+	report, err := checks.Check(ctx, checks.Update{Edit: edited.edit, Live: live, Cluster: s, Clock: s})
+	switch p.judgeCheck(report); {
+	case err != nil:
+		return Failed
+	case len(report.Refusals) > 0:
+		p.show("error", strings.Join(report.Refusals, "\n"))
+		return Refused
+	}
+	return Succeeded
+}
+
+func (p *player) addHosts(count string) error {
+	hosts, err := strconv.Atoi(count)
+	for range hosts {
+		p.addHost("")
+	}
+	p.disturbed = true
+	return err
+}
+
+func (p *player) wait(span string) error {
+	duration, err := time.ParseDuration(span)
+	p.pass(duration)
+	return err
+}
+
+func (p *player) mend(string) error {
+	p.tell("the faults stop")
+	for _, remedy := range p.remedies {
+		remedy()
+	}
+	p.failingUntil, p.hangingUntil, p.deafUntil, p.retainDeniedUntil, p.registryBusyUntil = 0, 0, 0, 0, 0
+	p.outageUntil, p.lossyUntil, p.watchesBrokenUntil, p.stalledUntil = 0, 0, 0, 0
+	return nil
+}
+
+func (p *player) limitCPUs(count string) error {
+	limit, err := strconv.ParseInt(count, 10, 64)
+	p.setQuota(limit)
+	p.disturbed = true
+	return err
+}
+
+func (p *player) setTrait(name string) error {
+	trait := map[string]*bool{"needs-quorum": &p.history.Quorum, "forgets-pending-pods": &p.history.Forgetful, "hides-quotas": &p.history.QuotasHidden}[name]
+	if trait == nil {
+		return errors.New("want needs-quorum, forgets-pending-pods or hides-quotas")
+	}
+	*trait = true
+	return nil
+}
+
+var faultsByName = map[string]FaultKind{
+	"unready": Unready, "crash": Crash, "delete-pod": PodDeleted, "delete-claim": ClaimDeleted, "lead": LeadMoves,
+	"drain": Drain, "cordon": Cordon, "kill-host": HostDies, "lose-host": HostLost, "shun-host": HostShunned,
+	"edit-by-hand": HandEdit, "scale-by-hand": ScaledByHand, "retention-by-hand": RetentionByHand,
+	"busy-registry": BusyRegistry, "slow-controller": SlowController, "slow-budget": SlowBudget, "deny-retain": RetainDenied,
+	"stall-watch": StalledWatch, "break-watch": BrokenWatch, "lose-replies": LostReplies, "outage": Outage,
+	"steps-fail": StepsFail, "steps-hang": StepsHang, "ignore-hand-over": HandOverIgnored,
+	"ctrl-c": Interrupt, "kill": Kill, "kill-unsaved": KillUnsaved,
+}
+
+// inflict takes `[NODE] [for DURATION]`. With no duration a fault outlasts any script that does not mend it.
+func (p *player) inflict(kind FaultKind, argument string) (err error) {
+	node, span, timed := strings.Cut(argument, "for ")
+	fault := Fault{Kind: kind, Node: strings.TrimSpace(node), For: 1000 * time.Hour}
+	if timed {
+		if fault.For, err = time.ParseDuration(span); err != nil {
+			return err
+		}
+	}
+	pod, before := p.pods[fault.Node], p.struck[kind]
+	switch {
+	case kind == Cordon && p.hostAt(fault.Node) >= 0:
+		p.taint(fault.Node, corev1.TaintNodeUnschedulable, true)
+		p.mendAfter(fault.For, func() { p.taint(fault.Node, corev1.TaintNodeUnschedulable, false) })
+		p.disturbed = true
+		return nil
+	case fault.Node != "" && pod == nil:
+		return fmt.Errorf("there is no pod %s", fault.Node)
+	case slices.Contains([]FaultKind{Interrupt, Kill, KillUnsaved}, kind) && !p.last.running:
+		return errors.New("no update is running: use `when`")
+	case pod != nil:
+		p.struckHost = pod.Spec.NodeName
+	}
+	if kind == Unready && pod != nil && !p.containers[pod.UID].running {
+		// A pod that has yet to start is kept from ever having been Ready.
+		p.mendAfter(fault.For, p.strikeNode(kind, pod))
+		p.disturbed = true
+	} else if p.strike(fault, p.session); p.struck[kind] == before {
+		return errors.New("it takes a node that runs")
+	}
+	return nil
+}

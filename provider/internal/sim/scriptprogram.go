@@ -1,0 +1,101 @@
+package sim
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// baseInputs are what a script's first edit is laid over.
+var baseInputs = map[string]any{"namespace": namespace, "image": "node:1", "template": tree.Plain(tree.Get(Program{}.Inputs(), "template"))}
+
+func (p *player) edit(text string) error {
+	var layer map[string]any
+	err := yaml.Unmarshal([]byte(text), &layer)
+	p.inputs = merged(p.inputs, layer)
+	return err
+}
+
+// merged lays one map over another. Maps merge, null removes a key, and anything else replaces.
+func merged(base, layer map[string]any) map[string]any {
+	result := map[string]any{}
+	maps.Copy(result, base)
+	for key, value := range layer {
+		switch value := value.(type) {
+		case nil:
+			delete(result, key)
+		case map[string]any:
+			inner, _ := result[key].(map[string]any)
+			result[key] = merged(inner, value)
+		default:
+			result[key] = value
+		}
+	}
+	return result
+}
+
+var variable = regexp.MustCompile(`\$\([\w-]+\)`)
+
+// expand fills in what a script cannot know or would not want to spell.
+func (p *player) expand(text string) (expanded string, err error) {
+	expanded = variable.ReplaceAllStringFunc(text, func(found string) string {
+		switch name := found[2 : len(found)-1]; {
+		case name == "steps":
+			steps, _ := json.Marshal(tree.Plain(everyStep)) // Plain values always convert.
+			return string(steps)
+		case name == "host" && p.struckHost != "":
+			return p.struckHost
+		case p.claims[name] != nil:
+			return network.Entry(p.claims[name])
+		}
+		err = fmt.Errorf("%s has no value", found)
+		return found
+	})
+	return expanded, err
+}
+
+// programOf describes inputs in the terms that the model and the judges go by.
+func programOf(inputs map[string]any) (Program, error) {
+	program := Program{Written: resource.FromResourcePropertyValue(resource.NewPropertyValue(inputs))}
+	c, err := compile(program)
+	if err != nil {
+		return program, err
+	}
+	program.Policy, program.Replace = c.spec.Policy, c.spec.Storage.Replace
+	program.Written = tree.Map(program.Written.AsMap().Delete("replaceClaims").AsMap())
+	for i, instance := range c.settings.Instances {
+		set := c.edit.Sets[i]
+		pod := &set.Spec.Template.Spec
+		program.Instances = append(program.Instances, Instance{Name: instance.Name, Image: imageOf(pod), Replicas: instance.Replicas})
+		program.Steps, program.Spread = !instance.Lifecycle.IsNull(), instance.Spread.Hosts
+		program.CPUs, program.InPlace = int(cpusOf(pod)), len(pod.Containers[0].ResizePolicy) > 0
+		if instance.Place != c.settings.Instances[0].Place {
+			program.Last = instance.Name
+		}
+		if program.Canary && !instance.Held {
+			if program.Only != "" {
+				return program, errors.New("the model takes one instance in rollout.only")
+			}
+			program.Only = instance.Name
+		}
+		for _, claim := range set.Spec.VolumeClaimTemplates {
+			switch class := claim.Spec.StorageClassName; {
+			case class == nil || claim.Name != "data" && claim.Name != "logs":
+				return program, errors.New("the model takes the volumes data and logs, each with a storageClassName")
+			case claim.Name == "logs":
+				program.Logs = true
+			default:
+				program.Gibibytes, program.Class = int(claim.Spec.Resources.Requests.Storage().Value()>>30), *class
+			}
+		}
+	}
+	return program, nil
+}
