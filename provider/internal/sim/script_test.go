@@ -42,6 +42,7 @@ func TestAScriptThatIsWrongFailsAtItsLine(t *testing.T) {
 		"down net-a-0":                       "8: down net-a-0: got none",
 		"steps canStop net-a-0":              "8: steps canStop net-a-0: got none",
 		"images none":                        "8: images none: got net-a-0 node:2, net-b-0 node:2",
+		"claims data-net-a-0":                "8: claims data-net-a-0: got none",
 		"unchanged":                          "8: unchanged: a StatefulSet, a pod or a claim has changed",
 		"says lands on":                      "8: says lands on: it is said 0 times",
 		"says":                               "8: says: want a regular expression",

@@ -33,6 +33,7 @@ func (p *player) expectationsByName() map[string]func(argument string) error {
 		"steps":      func(want string) error { return expectList(want, p.stepsPassed) },
 		"down":       func(want string) error { return expectList(want, p.down()) },
 		"images":     func(want string) error { return expectList(want, p.images()) },
+		"claims":     func(want string) error { return expectList(want, slices.Sorted(maps.Keys(p.claims))) },
 		"most-down":  func(want string) error { return expectList(want, []string{strconv.Itoa(p.last.mostDown)}) },
 		"unchanged":  p.expectUnchanged,
 	}

@@ -47,8 +47,10 @@ func TestAnInstanceCanTakeTheHostOfTheOneThatItReplaces(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
 	inputs := stack.ThreeNodes().With(`spreadHostsRequired: true`)
 	s.Up(stack.Net(inputs))
-	stack.AssertSays(t, s.Up(stack.Net(inputs.With(`instances: {c: null, d: {}}`))), `net-d-0 will be Pending until a node that leaves has gone`)
+	swapped := stack.Net(inputs.With(`instances: {c: null, d: {}}`))
+	stack.AssertSays(t, s.Up(swapped), `net-d-0 will be Pending until a node that leaves has gone`)
 	c.AwaitReady(nodes, 3)
+	s.ExpectNoChanges(swapped)
 }
 
 func TestWhatAdmissionAddsToAPodCountsInTheForecast(t *testing.T) {

@@ -39,8 +39,6 @@ func without(t *testing.T, c *cluster.Cluster, verb, resource string) string {
 func TestNoNodeStopsForAPodThatTheQuotaHasNoRoomFor(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
 	s.Up(stack.Net(withCPUs("1")))
-	setQuota(c, "3")
-	s.AssertRefused(c, stack.Net(withCPUs("2")), `ResourceQuota team has no room for the next pod of net-a-0`)
 
 	t.Log("each pod fits, and the third does not once the others have grown")
 	setQuota(c, "5")

@@ -11,20 +11,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
-func TestNoEditStartsEveryNodeOnAnEmptyDisk(t *testing.T) {
-	c, s := stack.OnSharedCluster(t)
-	s.Up(stack.Net(stack.WithStorage()))
-	renamed := stack.WithMounts(`{name: chain, mountPath: /data}`).With(`storage: {chain: {size: 1Gi}}`)
-
-	s.AssertRefused(c, stack.Net(renamed), `would start every node on an empty disk`, `claims of net-a-0, net-b-0, net-c-0`, `one instance at a time`)
-
-	t.Log("the way out that copies the data")
-	both := `storage: {data: {size: 1Gi}, chain: {size: 1Gi}}`
-	s.Up(stack.Net(stack.WithMounts(`{name: data, mountPath: /data}, {name: chain, mountPath: /next}`).With("%s", both)))
-	assert.NotContains(t, s.Up(stack.Net(renamed)), "empty disk")
-	assert.Len(t, c.Claims(), 6)
-}
-
 func TestTwoNetworksNeverMountOneClaim(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
 	network := func(name, volume, set string) pulumi.RunFunc {

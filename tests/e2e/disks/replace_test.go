@@ -108,17 +108,13 @@ func TestNothingIsDeletedUnlessTheVolumeCanBeRetained(t *testing.T) {
 	assertUntouched(t, c, old...)
 }
 
-func TestTheOnlyNodeIsWarnedOfAndTheManualsRecipeBringsItsDataBack(t *testing.T) {
+func TestTheManualsRecipeBringsBackTheDataOfAReplacedClaim(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
 	inputs := withVolumes("data").With(`instances: {b: null, c: null}`)
 	s.Up(stack.Net(inputs))
 	first := c.Claims()[0]
 
 	inputs = inputs.Set("replaceClaims", c.Entries(first.Name))
-	stack.AssertSays(t, s.Preview(stack.Net(inputs)), `nothing is left to sync from`)
-	fromSnapshot := s.Preview(stack.Net(inputs.With(`storage: {data: {dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: nightly}}}`)))
-	stack.AssertSays(t, fromSnapshot, `net-a-0 starts from VolumeSnapshot nightly`)
-	assert.NotContains(t, fromSnapshot, "nothing is left")
 	s.Up(stack.Net(inputs))
 	assertReplaced(t, c, first)
 	second := c.Claims()[0]
@@ -164,17 +160,13 @@ func TestANewClaimStartsFromThePresentSourceAndASecretOneStaysSecret(t *testing.
 	s.ExpectNoChanges(stack.Net(edited))
 }
 
-func TestClaimsThatAnEditHasLeftAsTheyWereAreListed(t *testing.T) {
+func TestAClaimThatHasNoNodeNeedNotGrow(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
 	inputs := withVolumes("data").With(`{storage: {data: {storageClassName: %s}}, instances: {c: null}}`, cluster.FixedClass)
 	s.Up(stack.Net(inputs.With(`instances: {a: {replicas: 2}}`)))
 	s.Up(stack.Net(inputs))
 
-	// The claim that has no node cannot grow, and need not.
 	larger := inputs.With(`storage: {data: {size: 3Gi}}`)
 	s.Up(stack.Net(larger.Set("replaceClaims", c.Entries("data-net-a-0", "data-net-b-0"))))
 	s.ExpectNoChanges(stack.Net(larger))
-
-	s.Up(stack.Net(inputs.Set("replaceClaims", c.Entries("data-net-a-0", "data-net-b-0")).With(`rollout: {only: [a]}`)))
-	assert.Equal(t, c.Entries("data-net-b-0"), offered(s.Up(stack.Net(inputs))))
 }

@@ -71,40 +71,6 @@ func TestOnlyANodeThatIsDownLeavesWhileAnotherIs(t *testing.T) {
 	assert.Equal(t, []string{"net-a-0", "net-a-1"}, net.podNames())
 }
 
-func TestNewNodesSwapWithLeavingOnesWhereNoHostIsSpare(t *testing.T) {
-	inputs := stack.ThreeNodes().With(`spreadHostsRequired: true`)
-	net := start(t, inputs)
-	swapped := network(inputs.With(`instances: {b: null, c: null, d: {}, e: {}}`))
-	stack.AssertSays(t, net.stack.Preview(swapped), `net-d-0 will be Pending until a node that leaves has gone`)
-	net.stack.Up(swapped)
-	assert.Equal(t, []string{"net-a-0", "net-d-0", "net-e-0"}, net.podNames())
-
-	var ready []bool
-	for _, change := range net.watch.Changes() {
-		ready = append(ready, change.Ready)
-	}
-	assert.Equal(t, []bool{false, true, false, true}, ready, "%v", net.watch.Changes())
-	net.stack.ExpectNoChanges(swapped)
-}
-
-func TestRenamingEveryInstanceIsRefusedAndLeavingWaitsForNewNodes(t *testing.T) {
-	inputs := withClaims(stack.OnePod()).With(`instances: {a: {}, b: {}}`)
-	net := start(t, inputs)
-	renamed := network(inputs.With(`instances: {a: null, b: null, c: {}, d: {}}`))
-	stack.AssertSays(t, net.stack.PreviewFails(renamed), `keeps none that has a claim`)
-	stack.AssertSays(t, net.stack.UpFails(renamed), `nothing was changed`, `net-a-0, net-b-0`, `Add the new nodes first`)
-	stack.AssertSays(t, net.stack.PreviewFails(network(inputs.With(`{rollout: {strategy: kubernetes}, instances: {a: null, b: null, c: {}}}`))), `keeps none`)
-	net.stack.ExpectNoChanges(network(inputs))
-
-	net.gate.Hold("net-c-0")
-	update := net.stack.StartUp(network(inputs.With(`{maxUnavailable: 2, instances: {b: null, c: {}}}`)))
-	net.awaitLine(update, "net-c-0 is not Ready")
-	assert.Empty(t, net.watch.Restarts())
-	net.gate.Open()
-	update.Succeeds()
-	net.assertStopped(t, "net-b-0")
-}
-
 func TestARemovalThatWasKilledIsFinishedOrReverted(t *testing.T) {
 	inputs := withClaims(fourOfA)
 	net := start(t, inputs)

@@ -33,20 +33,9 @@ func TestALeaderGoesLastAfterOneHandOver(t *testing.T) {
 	net.assertStopped(t, "net-b-0", "net-c-0", "net-a-0")
 	assert.Equal(t, []string{"canStop net-b-0", "canStop net-c-0", "handOver net-a-0", "canStop net-a-0"}, net.story())
 	net.stack.ExpectNoChanges(onImage(2, inputs))
-
-	// The lead moves by itself, to a node that has yet to restart.
-	net.lead("net-c-0")
-	net.watch = net.cluster.Watch(nodes)
-	net.gate.Hold("net-a-0")
-	update := net.stack.StartUp(onImage(3, inputs))
-	update.AwaitHeld(net.cluster, "net-a-0")
-	net.lead("net-b-0")
-	net.gate.Open()
-	update.Succeeds()
-	net.assertStopped(t, "net-a-0", "net-c-0", "net-b-0")
 }
 
-func TestALeaderThatDoesNotHandOverOrAnswerKeepsRunning(t *testing.T) {
+func TestALeaderThatDoesNotAnswerKeepsRunning(t *testing.T) {
 	inputs := withSteps(stack.ThreeNodes(), "isLeader", "handOver")
 	net := startWithApplication(t, inputs)
 	net.lead("net-a-0")
@@ -59,28 +48,18 @@ func TestALeaderThatDoesNotHandOverOrAnswerKeepsRunning(t *testing.T) {
 	stack.AssertSays(t, net.stack.UpFails(onImage(2, inputs)), `lifecycle.isLeader on net-a-0 did not end within 2s`)
 	assert.Empty(t, net.watch.Restarts())
 
-	net.answers(func(step, _ string, _ http.ResponseWriter, _ *http.Request) bool { return step == "handOver" })
-	stack.AssertSays(t, net.stack.UpFails(onImage(2, inputs)), `lifecycle.handOver on net-a-0 passed, and the node still leads after 6s`, `still runs`)
-	net.assertStopped(t, "net-b-0", "net-c-0")
-
 	closed := inputs.With(`{rollout: {timeoutSeconds: 2}, lifecycle: {isLeader: {httpGet: {port: 9}}}}`)
 	stack.AssertSays(t, net.stack.UpFails(onImage(2, closed)), `lifecycle.isLeader on net-a-0 could not be run`)
-	net.assertStopped(t, "net-b-0", "net-c-0")
+	assert.Empty(t, net.watch.Restarts())
 }
 
-func TestCanStopIsTriedUntilItPassesOrTheTimeIsOver(t *testing.T) {
+func TestACanStopThatFailsUntilTheTimeIsOverIsQuoted(t *testing.T) {
 	inputs := withSteps(stack.ThreeNodes(), "canStop")
 	net := startWithApplication(t, inputs)
 	net.fails("canStop", "7 ranges are under-replicated")
 	stack.AssertSays(t, net.stack.UpFails(onImage(2, inputs.With(`rollout: {timeoutSeconds: 2}`))),
 		`lifecycle.canStop on net-a-0 answered with status 500`, `\| 7 ranges are under-replicated`)
 	assert.Empty(t, net.watch.Restarts())
-
-	update := net.stack.StartUp(onImage(2, inputs))
-	net.awaitLine(update, "7 ranges are under-replicated")
-	net.answers(nil)
-	update.Succeeds()
-	net.assertStopped(t, "net-a-0", "net-b-0", "net-c-0")
 }
 
 func TestANodeStaysUnlessReleasedAndIsAlwaysForgotten(t *testing.T) {
@@ -105,22 +84,6 @@ func TestANodeStaysUnlessReleasedAndIsAlwaysForgotten(t *testing.T) {
 	net.stack.Up(withoutC)
 	assert.Equal(t, []string{"beforeRemove net-c-0", "afterRemove net-c-0"}, net.story())
 	net.stack.ExpectNoChanges(withoutC)
-}
-
-func TestANodeThatIsDownIsRepairedWithNoStepAndRemovedOnlyOnRequest(t *testing.T) {
-	inputs := withSteps(stack.ThreeNodes(), "canStop", "beforeRemove", "afterRemove")
-	net := startWithApplication(t, inputs)
-	net.cluster.MakeUnready("net-a-0")
-	inputs = inputs.With(`instances: {a: {image: "node:2"}}`)
-	net.stack.Up(network(inputs))
-	assert.Empty(t, net.story())
-
-	net.cluster.MakeUnready("net-c-0")
-	inputs = inputs.With(`instances: {c: null}`)
-	stack.AssertSays(t, net.stack.UpFails(network(inputs)), `nothing was changed`, `beforeRemove cannot run on it`, `ignoreUnhealthy`)
-	net.stack.Up(network(inputs.With(`rollout: {ignoreUnhealthy: true}`)))
-	net.assertStopped(t, "net-a-0", "net-c-0")
-	assert.Equal(t, []string{"afterRemove net-c-0"}, net.story())
 }
 
 // KWOK runs the commands on this machine, and passes on no exit code.

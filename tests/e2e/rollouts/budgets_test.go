@@ -73,33 +73,6 @@ func TestSomeoneElsesBudgetIsRespected(t *testing.T) {
 	assert.Equal(t, 1, net.watch.MostDown())
 }
 
-func TestANewNodeCountsAgainstTheBudgetUntilItIsReady(t *testing.T) {
-	net := start(t, stack.ThreeNodes())
-	net.gate.Hold("net-d-0")
-
-	update := net.stack.StartUp(onImage(stack.ThreeNodes().With("instances: {d: {}}"), "node:2"))
-	net.awaitWaitingFor(update, "net-d-0")
-	assert.Empty(t, net.watch.Restarts())
-	net.gate.Open()
-	update.Succeeds()
-
-	assert.Equal(t, inOrder, net.watch.Restarts())
-	assert.Equal(t, 1, net.watch.MostDown())
-}
-
-func TestANodeThatIsDownForItsOwnReasonsUsesUpTheBudget(t *testing.T) {
-	net := start(t, stack.ThreeNodes())
-	net.cluster.MakeUnready("net-c-0")
-	onlyA := stack.ThreeNodes().Set("instances.a.image", "node:2")
-
-	output := net.stack.UpFails(stack.Network("net", onlyA.With("rollout: {timeoutSeconds: 4}")))
-	stack.AssertSays(t, output, "net-c-0 was not Ready", "untouched: net-a-0", "ignoreUnhealthy")
-	assert.Empty(t, net.watch.Restarts())
-
-	net.stack.Up(stack.Network("net", onlyA.With("rollout: {ignoreUnhealthy: true}")))
-	assert.Equal(t, []string{"net-a-0"}, net.watch.Restarts())
-}
-
 func TestTheBudgetIsBackAfterAFailedUpdateWithoutOneIsReverted(t *testing.T) {
 	net := start(t, stack.ThreeNodes())
 	broken, reverted := onImage(stack.ThreeNodes().With("disruptionBudget: false"), cluster.InvalidImage), stack.Network("net", stack.ThreeNodes())

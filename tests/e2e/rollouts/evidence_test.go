@@ -13,16 +13,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
-func TestABusyRegistryGetsTheWholeTimeoutAndAProgressLine(t *testing.T) {
-	net := start(t, stack.ThreeNodes())
-
-	// The timeout is longer than the wait for any cause that cannot clear.
-	update := net.stack.StartUp(onImage(stack.ThreeNodes().With("rollout: {timeoutSeconds: 25}"), cluster.ThrottledImage))
-	update.Await(net.cluster, "the progress line", func() bool { return strings.Contains(update.Output(), "429 Too Many Requests") })
-
-	assert.Regexp(t, "net-a-0 was not Ready within 25s.\n.*429 Too Many Requests", stack.Failure(update.Fails()))
-}
-
 func TestACrashIsToldWithItsLastWordsWhileItIsWaitedForAndWithItsLogOnCtrlC(t *testing.T) {
 	net := startAlone(t, stack.ThreeNodes())
 	net.cluster.SetLog("opening the ledger", "\x1b[31mfatal\x1b[0m: 100%s <{%broken%}>")

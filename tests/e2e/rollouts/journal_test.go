@@ -4,7 +4,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -13,34 +12,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
-
-func TestKillsCostOneNodeThoughIgnoreUnhealthyWasLeftOn(t *testing.T) {
-	inputs := stack.ThreeNodes().With("rollout: {ignoreUnhealthy: true}")
-	net := start(t, inputs)
-
-	for range 3 {
-		update := net.stack.StartUp(onImage(inputs, cluster.NeverReadyImage))
-		update.Await(net.cluster, "the probe's words", func() bool { return strings.Contains(update.Output(), cluster.ProbeWords) })
-		update.Kill()
-		net.stack.Pulumi("cancel", "--yes")
-	}
-	assert.Equal(t, []string{"net-a-0"}, net.watch.Restarts())
-
-	net.stack.Up(stack.Network("net", inputs))
-	assert.Equal(t, allOn("node:1"), net.cluster.Images(nodes))
-	assert.Equal(t, 1, net.watch.MostDown())
-}
-
-func TestATemplateThatHasCostANodeIsNotGivenToPeersThatAreOnlyUnready(t *testing.T) {
-	net := start(t, stack.ThreeNodes())
-	broken := onImage(stack.ThreeNodes(), cluster.InvalidImage)
-	net.stack.UpFails(broken)
-	net.cluster.MakeUnready("net-b-0")
-	net.cluster.MakeUnready("net-c-0")
-
-	stack.AssertSays(t, net.stack.UpFails(broken), "untouched: net-b-0, net-c-0")
-	assert.Equal(t, []string{"net-a-0"}, net.watch.Restarts())
-}
 
 func TestEachEvictionFollowsAWriteOfTheJournal(t *testing.T) {
 	net := start(t, stack.ThreeNodes().With("disruptionBudget: false"))

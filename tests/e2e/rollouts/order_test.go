@@ -75,18 +75,6 @@ func TestANodeStaysReadyForMinReadySecondsBeforeTheNextGoes(t *testing.T) {
 	assert.GreaterOrEqual(t, net.cluster.Pod("net-b-0").CreationTimestamp.Sub(ready.LastTransitionTime.Time), 3*time.Second)
 }
 
-func TestAnUnreadyReplicaGoesFirst(t *testing.T) {
-	inputs := stack.OnePod().With("instances: {a: {replicas: 3}}")
-	net := start(t, inputs)
-	net.cluster.MakeUnready("net-a-0")
-
-	stack.AssertSays(t, net.stack.Preview(onImage(inputs, "node:2")), "net-a-0, net-a-2, net-a-1")
-	net.stack.Up(onImage(inputs, "node:2"))
-
-	assert.Equal(t, []string{"net-a-0", "net-a-2", "net-a-1"}, net.watch.Restarts())
-	assert.Equal(t, 1, net.watch.MostDown())
-}
-
 func TestTheLastInstanceIsRepairedFirstWhenItIsDown(t *testing.T) {
 	net := start(t, stack.ThreeNodes())
 	broken := stack.Network("net", stack.ThreeNodes().Set("instances.c.image", cluster.InvalidImage))

@@ -41,7 +41,7 @@ files: {config: {data: {node.conf: two}}}`)
 	watch := c.Watch(nodes)
 
 	// Between them, these steps take every path that needs a right of its own.
-	s.UpFails(onImage(first.With("rollout: {timeoutSeconds: 4}"), cluster.NeverReadyImage))
+	stack.AssertSays(t, s.UpFails(onImage(first.With("rollout: {timeoutSeconds: 4}"), cluster.NeverReadyImage)), "Readiness probe failed: "+cluster.ProbeWords)
 	s.Preview(stack.Network("net", second))
 	s.Up(stack.Network("net", second))
 	assert.Equal(t, append([]string{"net-a-0"}, inOrder...), watch.Restarts())

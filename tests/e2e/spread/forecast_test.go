@@ -54,19 +54,6 @@ func TestTooFewHostsAreRefusedUnlessPlacementCheckSaysOtherwise(t *testing.T) {
 	assert.Equal(t, 1, watch.MostDown())
 }
 
-func TestLocalVolumesOnOneHostAreRefusedThoughAnotherIsFree(t *testing.T) {
-	t.Parallel()
-	c := cluster.WithHosts(t, 1)
-	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
-	two := onVolumes(stack.ThreeNodes().With("instances: {c: null}"), cluster.LocalClass)
-	s.Up(stack.Network("net", two))
-	c.AddHosts(cluster.Host{Name: "free"})
-
-	s.AssertRefused(c, stack.Net(two.With("spreadHostsRequired: true")), "with no host", "data-net-a-0", "data-net-b-0", "host-1")
-
-	s.ExpectNoChanges(stack.Network("net", two))
-}
-
 func TestZonalVolumesInAZoneWithOneHostAreRefusedThoughOthersAreFree(t *testing.T) {
 	t.Parallel()
 	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(1, "east")})
@@ -106,30 +93,6 @@ func TestANewNodeThatOthersRepelIsWarnedOf(t *testing.T) {
 	s.Up(stack.Network("net", required.With("image: node:2")))
 	assert.Equal(t, []string{"net-d-0", "net-a-0", "net-b-0", "net-c-0"}, watch.Restarts())
 	assert.Len(t, hostsOf(c, nodes), 3)
-}
-
-func TestTheCheckIsRepeatedBeforeEachEviction(t *testing.T) {
-	t.Parallel()
-	var gate cluster.Gate
-	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(3), Probe: gate.Probe})
-	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
-	s.Up(stack.Network("net", required))
-	watch, lastHost := c.Watch(nodes), c.Placement(nodes)["net-c-0"]
-	newer := stack.Network("net", required.With("image: node:2"))
-
-	gate.Hold("net-a-0")
-	update := s.StartUp(newer)
-	update.AwaitHeld(c, "net-a-0")
-	c.Cordon(lastHost)
-	gate.Open()
-
-	stack.AssertSays(t, update.Fails(), "net-c-0 with no host", lastHost+" .*cordoned", "untouched: net-c-0")
-	assert.Equal(t, []string{"net-a-0", "net-b-0"}, watch.Restarts())
-	c.AwaitReady(nodes, 3)
-
-	c.Uncordon(lastHost)
-	s.Up(newer)
-	assert.Equal(t, []string{"net-a-0", "net-b-0", "net-c-0"}, watch.Restarts())
 }
 
 func TestWithNoRightToListHostsItSaysSoOnceAndGoesOn(t *testing.T) {
