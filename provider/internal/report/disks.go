@@ -100,7 +100,7 @@ func BehindMissingVolume(p *plan.Plan) string {
 
 // NoPod says that the update could not stand in for the controller.
 func NoPod(n *plan.Node, cause error) string {
-	return fmt.Sprintf("Kubernetes does not create the pod of %s while one before it lacks a new volume, and the update could not either: %s It goes on trying.", n.Name, sentence(cause.Error()))
+	return fmt.Sprintf("Kubernetes has not created the pod of %s, and the update could not either: %s It goes on trying.", n.Name, sentence(cause.Error()))
 }
 
 // ReplaceClaimsHint ends a message that replaceClaims would answer. Its last line is both YAML and TypeScript, and is never cut short.

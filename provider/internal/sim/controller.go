@@ -17,6 +17,9 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
+// longestBackOff is the most that the StatefulSet controller waits after an error, unless a pod changes.
+const longestBackOff = 1000 * time.Second
+
 // syncSets is the StatefulSet controller, under OnDelete and Parallel.
 func (w *world) syncSets() {
 	if w.remade > 0 {

@@ -102,7 +102,8 @@ func (w *world) collectClaims(node string) {
 			if now := w.claims[name]; now != nil && now.UID == claim.UID && (pod == nil || pod.Spec.NodeName == "" || !slices.Contains(network.ClaimsOf(pod), name)) {
 				w.removeClaim(node, name)
 				if pod == nil {
-					w.poke(&w.setLoop, time.Second) // It has been retrying.
+					// The StatefulSet controller does not watch claims. It has been failing, and waits longer each time.
+					w.after(w.upTo(pick(w.dice, time.Second, longestBackOff)), func() { w.poke(&w.setLoop, time.Millisecond) })
 				}
 			}
 		})

@@ -3,6 +3,7 @@ package disks_test
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
@@ -80,6 +81,26 @@ func TestNodesBehindAPodThatLacksTheNewVolumeStillComeAndGo(t *testing.T) {
 	assert.Equal(t, usual.OwnerReferences[0].UID, made.OwnerReferences[0].UID)
 	assert.Equal(t, c.Claim("logs-net-a-1").Labels, c.Claim("logs-net-a-2").Labels)
 	s.ExpectNoChanges(stack.Net(shaped(3, "data", "logs")))
+}
+
+// Each pod that lacks the new volume makes the controller fail and wait longer, and it does not notice a claim going.
+func TestANodeGetsItsPodAsSoonAsItsOldClaimHasGoneWhileAVolumeIsAdded(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	shaped := func(volumes ...string) stack.Inputs {
+		return withVolumes(volumes...).With(`{instances: {b: null, c: null}, replicas: 3, rollout: {timeoutSeconds: 20}}`)
+	}
+	s.Up(stack.Net(shaped("data")))
+	old, watch := *c.Claim("data-net-a-2"), c.Watch(nodes)
+	c.Kubectl("patch", "pvc", old.Name, "--type=merge", "-p", `{"metadata":{"finalizers":["example.com/slow"]}}`)
+
+	run := s.StartUp(stack.Net(shaped("data", "logs").Set("replaceClaims", c.Entries(old.Name))))
+	run.Await(c, "a node that waits for its claim to go", func() bool { return c.Claim(old.Name).DeletionTimestamp != nil })
+	time.Sleep(time.Second)
+	c.Kubectl("patch", "pvc", old.Name, "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
+	run.Succeeds()
+	assert.Equal(t, []string{"net-a-0", "net-a-1", "net-a-2"}, restarted(watch))
+	assert.ElementsMatch(t, []string{"data-net-a-2", "logs-net-a-2"}, claimsOf(c.Pod("net-a-2")))
+	assertReplaced(t, c, old)
 }
 
 func TestAClassThatATransformSetsIsNotTakenForAnEdit(t *testing.T) {
