@@ -42,9 +42,14 @@ func (p *Plan) afterRemove() Step {
 	}
 	pending := p.PendingAfterRemoves[0]
 	// Another instance may run another program.
-	on := p.bestPeer(pending.Member, func(n *Node) []bool {
+	merits := func(n *Node) []bool {
 		return []bool{n.Set.Name == pending.Set.Name, n.Steps[lifecycle.AfterRemove] != nil, !n.Stale(), n.Health == Up}
-	})
+	}
+	on := bestPeer(p.stayers, pending.Member, merits)
+	if on == nil && len(p.blockers) == 0 {
+		// The nodes that stay may need the hosts of those that leave, and none of those stops before this step has passed.
+		on = bestPeer(p.Where(func(n *Node) bool { return !n.released }), pending.Member, merits)
+	}
 	ask := Ask{Kind: lifecycle.AfterRemove, On: on, About: pending.Name, goal: "have " + pending.Name + " forgotten"}
 	switch {
 	case ask.On != nil:

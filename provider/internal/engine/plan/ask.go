@@ -92,13 +92,13 @@ func (p *Plan) nextStep(n *Node) lifecycle.Kind {
 
 // peerOf returns a Ready node that stays, or nil. The best is one that has no restart to come, and then one of the same instance.
 func (p *Plan) peerOf(node network.Member) *Node {
-	return p.bestPeer(node, func(n *Node) []bool { return []bool{!n.Stale(), n.Set.Name == node.Set.Name, n.Health == Up} })
+	return bestPeer(p.stayers, node, func(n *Node) []bool { return []bool{!n.Stale(), n.Set.Name == node.Set.Name, n.Health == Up} })
 }
 
 // bestPeer takes a function that lists a node's merits, the weightiest first.
-func (p *Plan) bestPeer(node network.Member, merits func(*Node) []bool) (peer *Node) {
+func bestPeer(among []*Node, node network.Member, merits func(*Node) []bool) (peer *Node) {
 	best := -1
-	for _, n := range p.stayers {
+	for _, n := range among {
 		rank := 0
 		for _, merit := range merits(n) {
 			if rank *= 2; merit {

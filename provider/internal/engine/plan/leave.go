@@ -125,9 +125,10 @@ func (p *Plan) noteDeparted(last *Plan) (left bool) {
 	return left
 }
 
-// spare lets a new node wait for a leaving one's room, where it would otherwise hold that one up.
+// spare lets a new node wait for a leaving one's room, where it would otherwise hold that one up. One that an update has stopped while
+// it was Ready keeps its share of the budget.
 func (p *Plan) spare(n *Node) bool {
-	if n.New && !n.Restarted && n.stop == nil && p.maySpare() {
+	if n.New && (n.stop == nil && !n.Restarted || n.stop != nil && n.stop.Repair) && p.maySpare() {
 		n.spared, p.Until = true, p.Now
 	}
 	return n.spared
