@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
@@ -83,13 +84,13 @@ func (n *nodeNetwork) checkAddresses(ctx context.Context) error {
 		}
 		if !n.replacesService(object) {
 			if outside := outsideAddresses(live); len(outside) > 0 && !mayBeLoadBalancer(object) {
-				n.report.Warnings = append(n.report.Warnings, fmt.Sprintf("%s stops being a LoadBalancer, and loses its address %s.", refOf(object), report.List(outside)))
+				n.tell(finding.Warning, fmt.Sprintf("%s stops being a LoadBalancer, and loses its address %s.", refOf(object), report.List(outside)))
 			}
 			continue
 		}
 		if len(unknown) == 0 {
 			if err := n.tryService(ctx, object, live); cluster.IsDenial(err) {
-				n.report.Refusals = append(n.report.Refusals, fmt.Sprintf("services: %s would be deleted for its new clusterIP, and could not be created again: %v\n"+
+				n.tell(finding.Refusal, fmt.Sprintf("services: %s would be deleted for its new clusterIP, and could not be created again: %v\n"+
 					"Correct its spec, or the policy that rejects it.", refOf(object), err))
 				return nil
 			} else if err != nil {
@@ -97,7 +98,7 @@ func (n *nodeNetwork) checkAddresses(ctx context.Context) error {
 			}
 		}
 		if live.Spec.ClusterIP != corev1.ClusterIPNone {
-			n.report.Warnings = append(n.report.Warnings, fmt.Sprintf("%s is deleted and created again for its new clusterIP, and loses its address %s.",
+			n.tell(finding.Warning, fmt.Sprintf("%s is deleted and created again for its new clusterIP, and loses its address %s.",
 				refOf(object), report.List(append([]string{live.Spec.ClusterIP}, outsideAddresses(live)...))))
 		}
 		// The provider's dry run would meet the old Service. A headless one with nothing else changed may be a transform's doing.

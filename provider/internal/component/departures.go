@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
@@ -26,13 +27,13 @@ func (n *nodeNetwork) reconsider(ctx context.Context) error {
 		return unreachable(err)
 	}
 	voice := n.voice(past)
-	if len(n.report.Refusals) > 0 {
-		return refusal(errors.New(voice.secrets.Hide(strings.Join(n.report.Refusals, "\n"))))
+	if n.report.Findings.Refuses() {
+		return refusal(errors.New(voice.secrets.Hide(strings.Join(report.Texts(n.report.Findings, finding.Refusal), "\n"))))
 	}
-	for _, warning := range n.report.Warnings {
+	for _, warning := range report.Warnings(n.report.Findings) {
 		voice.Warn(warning)
 	}
-	for _, note := range n.notes() {
+	for _, note := range report.Notes(n.report.Findings, n.ctx.DryRun()) {
 		voice.Info(note)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -46,10 +47,10 @@ func (n *nodeNetwork) describeFileEdits(ctx context.Context) {
 		if err != nil {
 			text = fmt.Sprintf(". The old content cannot be read: %v.", err)
 		}
-		n.report.Plan = append(n.report.Plan, fmt.Sprintf("files.%s changes in %s%s", edit.volume, report.List(sets[edit]), text))
+		n.tell(finding.Forecast, fmt.Sprintf("files.%s changes in %s%s", edit.volume, report.List(sets[edit]), text))
 	}
 	if more := len(edits) - fileEditsShown; more > 0 {
-		n.report.Plan = append(n.report.Plan, fmt.Sprintf("Not shown: %s of files.", report.Count(more, "more edit")))
+		n.tell(finding.Forecast, fmt.Sprintf("Not shown: %s of files.", report.Count(more, "more edit")))
 	}
 }
 

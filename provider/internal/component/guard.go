@@ -17,12 +17,14 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // guardInputs are a Guard's inputs. A component cannot read its own past, but a resource's Check gets its old
@@ -109,7 +111,7 @@ const briefingKey = "briefing"
 func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error) {
 	brief := briefing{
 		URN: n.reporter.urn, Owner: resource.URN(n.live.Journal.Owner), Settled: n.report.Settled,
-		Health: n.report.Health, Warnings: n.report.Warnings, Notes: n.notes(), Refusals: n.report.Refusals,
+		Health: report.Health(n.report.Findings), Warnings: report.Warnings(n.report.Findings), Notes: report.Notes(n.report.Findings, n.ctx.DryRun()), Refusals: report.Texts(n.report.Findings, finding.Refusal),
 		Remade: n.report.Remade, SetAside: n.live.SetAside, Reach: n.reach(),
 		Adopted: slices.Sorted(maps.Keys(n.takeover.Sets)), Doubts: n.doubts, Protected: n.request.GetProtect(), Removed: n.removedSets(n.live),
 	}
@@ -124,13 +126,6 @@ func (n *nodeNetwork) registerGuard(ctx context.Context) (pulumi.Resource, error
 		"cluster":   n.connection(),
 		"rendering": pulumi.Bool(n.target.Directory != ""),
 	}, nil)
-}
-
-func (n *nodeNetwork) notes() []string {
-	if n.ctx.DryRun() {
-		return slices.Concat(n.report.Opening, n.report.Plan, n.report.Notes)
-	}
-	return slices.Concat(n.report.Opening, n.report.Notes)
 }
 
 // hasSecretIdentity says whether what the Guard and the Rollout store holds a secret.

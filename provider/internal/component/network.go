@@ -14,6 +14,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/takeover"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
@@ -94,10 +95,15 @@ func constructNetwork(ctx context.Context, c *component) (pulumi.Map, error) {
 }
 
 func (n *nodeNetwork) refuseIfNeeded(ctx context.Context) error {
-	if len(n.report.Refusals) == 0 {
+	if !n.report.Findings.Refuses() {
 		return nil
 	}
-	return n.refuse(ctx, refusal(errors.New(strings.TrimSpace(strings.Join(n.report.Refusals, "\n")+"\n"+n.report.Health))))
+	return n.refuse(ctx, refusal(errors.New(strings.TrimSpace(strings.Join(report.Texts(n.report.Findings, finding.Refusal), "\n")+"\n"+report.Health(n.report.Findings)))))
+}
+
+// tell adds findings that the component has worded itself.
+func (n *nodeNetwork) tell(severity finding.Severity, texts ...string) {
+	n.report.Findings = append(n.report.Findings, finding.FromTexts(severity, texts...)...)
 }
 
 // inspect renders the objects and checks them against the cluster. A preview goes on without one that it cannot read.
@@ -116,8 +122,8 @@ func (n *nodeNetwork) inspect(ctx context.Context) error {
 	}
 	if err != nil {
 		n.client, n.takeover, n.doubts = nil, takeover.Takeover{}, nil
-		n.report.Warnings = []string{"The cluster cannot be read, so this preview does not forecast restarts or placement: " +
-			err.Error() + ". The update checks them before it changes anything."}
+		n.tell(finding.Warning, "The cluster cannot be read, so this preview does not forecast restarts or placement: "+
+			err.Error()+". The update checks them before it changes anything.")
 	}
 	return nil
 }
@@ -132,7 +138,7 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 		return err
 	}
 	adoption, err := n.takeover.Check(ctx, successors)
-	if n.report = (checks.Report{Refusals: adoption.Refusals}); err != nil {
+	if n.report = (checks.Report{Findings: finding.FromTexts(finding.Refusal, adoption.Refusals...)}); err != nil {
 		return err
 	} else if len(adoption.Refusals) > 0 {
 		return n.checkObjects(ctx) // A refresh and a destroy go on, and need the inventory.
@@ -144,14 +150,14 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 	if err != nil {
 		return err
 	}
-	n.doubts, n.report.Warnings = adoption.Doubts, append(adoption.Warnings, n.report.Warnings...)
-	n.report.Opening = adoption.Notes
+	n.doubts = adoption.Doubts
+	n.report.Findings = slices.Concat(finding.FromTexts(finding.Warning, adoption.Warnings...), finding.FromTexts(finding.Note, adoption.Notes...), n.report.Findings)
 	n.checkLastVolumes()
 	if n.ctx.DryRun() {
 		n.describeFileEdits(ctx)
 	}
 	if err = n.checkObjects(ctx); err != nil && n.ctx.DryRun() {
-		n.report.Warnings = append(n.report.Warnings, report.Unchecked("Whether the objects are as Pulumi has saved them, and valid,", err))
+		n.tell(finding.Warning, report.Unchecked("Whether the objects are as Pulumi has saved them, and valid,", err))
 		return nil
 	}
 	return err
@@ -180,14 +186,16 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 	}
 	for _, kind := range needed {
 		if err := denied[kind]; err != nil {
-			n.report.Warnings = append(n.report.Warnings, report.Unchecked("Whether each "+kind+" is as Pulumi has saved it", err))
+			n.tell(finding.Warning, report.Unchecked("Whether each "+kind+" is as Pulumi has saved it", err))
 		}
 	}
-	if len(n.report.Refusals) == 0 {
+	if !n.report.Findings.Refuses() {
 		err = n.checkAddresses(ctx)
 	}
-	if len(n.report.Refusals) == 0 && err == nil {
-		n.report.Refusals, err = n.inventory.rehearse(ctx, slices.DeleteFunc(n.objects.Each(), func(object *render.Object) bool { return n.replacesService(*object) }))
+	if !n.report.Findings.Refuses() && err == nil {
+		var refusals []string
+		refusals, err = n.inventory.rehearse(ctx, slices.DeleteFunc(n.objects.Each(), func(object *render.Object) bool { return n.replacesService(*object) }))
+		n.tell(finding.Refusal, refusals...)
 	}
 	for i, set := range n.objects.StatefulSets {
 		// The provider's dry run would try the new pod template against the old claim templates.

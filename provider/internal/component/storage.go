@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
@@ -43,7 +44,7 @@ func (n *nodeNetwork) reach() *guard.Reach {
 // checkLastVolumes is for a provider that would put a removed claim template back with every later edit, and fail on that.
 func (n *nodeNetwork) checkLastVolumes() {
 	if sets := n.report.LosesAllVolumes(); len(sets) > 0 && n.target.clientSide {
-		n.report.Refusals = append(n.report.Refusals, fmt.Sprintf("storage: the last volume of %s cannot be removed while the Kubernetes provider has "+
+		n.tell(finding.Refusal, fmt.Sprintf("storage: the last volume of %s cannot be removed while the Kubernetes provider has "+
 			"enableServerSideApply set to false.\nUnset that first, or keep a small volume.", report.List(sets)))
 	}
 }

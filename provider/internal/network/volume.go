@@ -62,3 +62,12 @@ func IsSizedByHand(claim *corev1.PersistentVolumeClaim) bool {
 		return entry.Manager != drift.OwnManager && entry.Manager != "kube-controller-manager"
 	})
 }
+
+// Entries are the entries of replaceClaims that name some claims, sorted and each once.
+func Entries(claims []*corev1.PersistentVolumeClaim) (entries []string) {
+	for _, claim := range claims {
+		entries = append(entries, Entry(claim))
+	}
+	slices.Sort(entries)
+	return slices.Compact(entries)
+}

@@ -59,7 +59,7 @@ func blamesHosts(fail plan.Fail) bool {
 }
 
 func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advice string) {
-	n := fail.Node
+	n, newDisks := fail.Node, when(len(fail.Pins) > 0, unpinning(network.Entries(fail.Pins)))
 	switch fail.Cause {
 	case plan.Unreadable:
 		return Unreadable(fail.Err), ""
@@ -70,11 +70,11 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 		failure, _ := errors.AsType[*lifecycle.Failure](fail.Err)
 		return lines(sentence(failure.Error()), stepOutput(failure)), adviceOnStep(p, failure)
 	case plan.Unreleased:
-		return lines(lossOf(fail), Unreleased(n), testimony), UnreleasedAdvice
+		return lines(lossOf(fail), unreleased(n.Name, n.Trouble.Text), testimony), unreleasedAdvice
 	case plan.Rejected:
 		return Rejected(n.Name, fail.Err), "Correct the template, or revert it: until then a pod that goes cannot come back."
 	case plan.Stranding:
-		return Stranding("Restarting it", *fail.Forecast), lines(StrandingAdvice, Unpinning(fail.Pins))
+		return Stranding("Restarting it", *fail.Forecast), lines(StrandingAdvice, newDisks)
 	case plan.Unpulled:
 		return fmt.Sprintf("rollout.prePull: host %s cannot pull a new image of %s, so that node was not stopped: %s", n.Host(), n.Name, sentence(fail.Err.Error())),
 			"Correct the image or its pull secret, or revert the edit, and run `pulumi up` again."
@@ -94,7 +94,7 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 	if fail.Forecast != nil && fail.Cause == plan.Hopeless {
 		cause = fmt.Sprintf(`placementCheck is "refuse", so the update does not wait for a host for %s. If an autoscaler will add one, set it to "warn".`, n.Name)
 	}
-	return lines(lossOf(fail), cause, account(n, cmp.Or(testimony, n.EventSummary))), lines(adviceOnNode(p, fail), Unpinning(fail.Pins))
+	return lines(lossOf(fail), cause, account(n, cmp.Or(testimony, n.EventSummary))), lines(adviceOnNode(p, fail), newDisks)
 }
 
 func lossOf(fail plan.Fail) string {

@@ -2,9 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 )
@@ -13,44 +10,11 @@ import (
 
 func isInPlace(n *plan.Node) bool { return n.InPlace }
 
-// Resizes says which nodes are expected to keep their pods, or nothing.
-func Resizes(p *plan.Plan) string {
-	nodes := slices.DeleteFunc(slices.Clone(p.Queue), func(n *plan.Node) bool { return !n.InPlace })
-	if len(nodes) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%s will be resized in place, one at a time and with no restart: %s.", Count(len(nodes), "node"), list(nodes))
-}
-
 // NotInPlace says why a node restarts for its resources.
-func NotInPlace(step plan.NotInPlace) string {
-	return NoResize([]string{step.Node.Name}, step.Cause.Error())
-}
+func NotInPlace(step plan.NotInPlace) string { return noResize(step.Node.Name, step.Cause) }
 
-// Anonymous takes a pod's name out of the API server's answer, so that nodes with one cause share a line.
-func Anonymous(cause error, pod string) string {
-	return strings.ReplaceAll(cause.Error(), " "+strconv.Quote(pod), "")
-}
-
-// NoResize says so of several.
-func NoResize(nodes []string, cause string) string {
-	return fmt.Sprintf("%s cannot be resized in place, so it takes a restart: %s", List(nodes), sentence(cause))
-}
-
-// Pulls says which images are pulled first, or nothing. A preview may not know an image.
-func Pulls(p *plan.Plan) string {
-	var images []string
-	for _, n := range p.Where(p.NeedsPull) {
-		for _, container := range n.NewImages() {
-			if container.Image != "" && !slices.Contains(images, container.Image) {
-				images = append(images, container.Image)
-			}
-		}
-	}
-	if len(images) == 0 {
-		return ""
-	}
-	return "Before the first Ready node restarts, the nodes' hosts pull " + List(images) + "."
+func noResize(nodes string, cause error) string {
+	return fmt.Sprintf("%s cannot be resized in place, so it takes a restart: %s", nodes, sentence(cause.Error()))
 }
 
 func waitingForPulls(nodes []*plan.Node) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 )
 
@@ -85,7 +86,7 @@ func Left(p *plan.Plan, done plan.Done) (warnings []string) {
 	if nodes := p.Where((*plan.Node).Spared); len(nodes) > 0 {
 		warnings = append(warnings, "These new nodes start only once others have left: "+list(nodes)+".")
 	}
-	if withheld := Withheld(p); withheld != "" {
+	if withheld := told(checks.Withheld(p)); withheld != "" {
 		warnings = append(warnings, withheld)
 	}
 	if len(done.Ungrown) > 0 {
@@ -120,4 +121,12 @@ func Summary(p *plan.Plan, elapsed time.Duration) string {
 		text += "; down: " + list(down)
 	}
 	return text + "."
+}
+
+// SeenOff is the last line of the run that only removes nodes. It is empty if none was.
+func SeenOff(p *plan.Plan, elapsed time.Duration) string {
+	if len(p.Removed) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The rollout removed %s (%s) in %s.", Count(len(p.Removed), "node"), List(p.Removed), elapsed.Round(time.Second))
 }

@@ -1,36 +1,51 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // This file has the words for what would stop or go with a write or a deletion that is not the rollout's.
 
-// TakeBackCount gives the two ways out of a count that someone else has set.
-const TakeBackCount = `To leave it to them, set externallyManaged to ["spec.replicas"]. ` +
+// takeBackCount gives the two ways out of a count that someone else has set.
+const takeBackCount = `To leave it to them, set externallyManaged to ["spec.replicas"]. ` +
 	`To take it back, set the annotation ` + naming.PatchForceAnnotation + ` to "true" for one update.`
 
-// WouldStop says which nodes a write would stop outside the rollout, or nothing.
-func WouldStop(write network.Write) string {
-	stops, name := write.Stops(), write.Wanted.Name
-	switch {
-	case len(stops) == 0:
-		return ""
-	case write.Rolls():
+// ofWrites words the findings about counts, update strategies and retention policies that are not the program's.
+func ofWrites(f finding.Finding) string {
+	switch f.Kind {
+	case finding.WriteRollsNodes:
 		return fmt.Sprintf("StatefulSet %s would be written with the update strategy RollingUpdate, so Kubernetes could restart %s outside the budget.\n"+
-			`Remove the transform or the hand edit that sets it, or set rollout.strategy to "kubernetes".`, name, List(stops))
-	case write.Live == nil:
+			`Remove the transform or the hand edit that sets it, or set rollout.strategy to "kubernetes".`, f.Set, List(f.Nodes))
+	case finding.WriteStopsOrphans:
 		return fmt.Sprintf("StatefulSet %s would adopt pods that it does not ask for, and Kubernetes would stop them at once: %s.\n"+
-			"Raise the instance's replicas so that it has them. A later update can lower that again, and they then leave in turn.", name, List(stops))
+			"Raise the instance's replicas so that it has them. A later update can lower that again, and they then leave in turn.", f.Set, List(f.Nodes))
+	case finding.WriteStopsNodes:
+		return fmt.Sprintf("StatefulSet %s would be written with fewer nodes than it has, and Kubernetes would stop them at once: %s.\n"+
+			"If a transform changes spec.replicas or spec.ordinals, use the instance's replicas instead. Otherwise someone else has raised spec.replicas. %s",
+			f.Set, List(f.Nodes), takeBackCount)
+	case finding.ScaledByOthers:
+		return fmt.Sprintf("StatefulSet %s: spec.replicas was set to %s by %s, and the program's %s conflicts with that. %s", f.Set, f.Have, cmp.Or(f.Other, "someone else"), f.Want, takeBackCount)
+	case finding.BudgetUsedUp:
+		return " Until then the disruption budget counts the missing nodes as down, and lets no other restart."
+	case finding.BudgetTooWide:
+		return " Until then the disruption budget lets a drain take the extra nodes on top of maxUnavailable."
+	case finding.RetentionUndone:
+		return "Someone has set the persistentVolumeClaimRetentionPolicy of " + List(f.Sets) + " to Delete. It is set back to Retain before a node leaves, so that the claims stay."
+	case finding.CannotKeepClaims:
+		return "StatefulSet " + f.Set + ": " + ClaimsNotKept(f.Cause)
 	}
-	return fmt.Sprintf("StatefulSet %s would be written with fewer nodes than it has, and Kubernetes would stop them at once: %s.\n"+
-		"If a transform changes spec.replicas or spec.ordinals, use the instance's replicas instead. Otherwise someone else has raised spec.replicas. %s",
-		name, List(stops), TakeBackCount)
+	return ""
 }
+
+// WouldStop says which nodes a write would stop outside the rollout, or nothing.
+func WouldStop(write network.Write) string { return told(checks.WouldStop(write)) }
 
 // WouldLoseClaims says whose claims a write would have Kubernetes delete, or nothing.
 func WouldLoseClaims(write network.Write) string {
@@ -40,11 +55,6 @@ func WouldLoseClaims(write network.Write) string {
 	}
 	return fmt.Sprintf("StatefulSet %s would have the persistentVolumeClaimRetentionPolicy Delete, so Kubernetes would delete the claims of %s.\n"+
 		"Remove the transform that sets it, if there is one, and update the whole NodeNetwork.", write.Wanted.Name, List(nodes))
-}
-
-// RetainsClaims says that a retention policy is about to be undone.
-func RetainsClaims(sets []string) string {
-	return fmt.Sprintf("Someone has set the persistentVolumeClaimRetentionPolicy of %s to Delete. It is set back to Retain before a node leaves, so that the claims stay.", List(sets))
 }
 
 // ClaimsNotKept says that claims would go with an object, and that this could not be undone.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -77,7 +78,7 @@ func TestAFailureAdvisesARevertOnlyForANodeThatHasTheNewTemplate(t *testing.T) {
 func TestNothingAdvisesGoingOnAfterAFailedCanary(t *testing.T) {
 	live := networktest.Live("new crashing", "old", "old")
 	live.Journal.Stops = []network.Stop{{Node: "net-a-0"}}
-	assert.Contains(t, HeldUp(planOf(live)), "If the last edit keeps net-a-0 from starting, correct or revert it")
+	assert.Contains(t, told(checks.HeldUp(planOf(live))), "If the last edit keeps net-a-0 from starting, correct or revert it")
 
 	p := planOf(live)
 	p.Queue, p.Nodes[1].Held, p.Nodes[2].Held = nil, true, true

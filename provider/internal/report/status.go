@@ -10,6 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
@@ -115,33 +116,33 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	if len(awaited) > 0 {
 		say("An update is under way, has failed or was killed. The next one waits for " + list(awaited) + ".")
 	}
-	if failed := notBack(awaited); len(failed) > 0 {
+	if failed := checks.NotBack(awaited); len(failed) > 0 {
 		say(notBackAdvice(failed))
 	}
 	if down := p.Where(func(n *plan.Node) bool { return isDown(n) && n.Pod != nil }); len(down) > 0 {
 		say(fmt.Sprintf("`kubectl describe pod --namespace %s %s` may say more.", p.Spec.Namespace, down[0].Name))
 	}
 	if len(p.Departures) > 0 {
-		say("With the next update, " + Departures(p))
+		say("With the next update, " + told(checks.Departures(p)))
 	}
 	switch {
 	case len(p.Queue) > 0:
-		say("With the next update, " + Restarts(p, false))
+		say("With the next update, " + told(checks.Restarts(p, false)))
 		if slices.ContainsFunc(p.Queue, (*plan.Node).MayResize) {
 			say("A node whose CPU or memory alone has changed may be resized in place instead.")
 		}
-		sentences = slices.AppendSeq(sentences, strings.FieldsFuncSeq(Replacements(p, func(string) bool { return false }), func(char rune) bool { return char == '\n' }))
+		sentences = slices.AppendSeq(sentences, strings.FieldsFuncSeq(told(checks.Replacements(p, func(string) bool { return false })), func(char rune) bool { return char == '\n' }))
 	case !p.Spec.Guarded():
 		say(`The StatefulSet controller restarts these nodes, since rollout.strategy is "kubernetes".`)
 	case len(moves) == 0:
 		say("An update with no edit restarts nothing.")
 	}
 	if len(awaited) == 0 {
-		say(HeldUp(p))
+		say(told(checks.HeldUp(p)))
 	}
-	say(Moves(moves))
-	sentences = append(sentences, Steps(p, p.StepsToRun(nil))...)
-	say(Withheld(p))
+	say(told(checks.Moves(moves)))
+	sentences = append(sentences, each(checks.Steps(p, p.StepsToRun(nil)), Words)...)
+	say(told(checks.Withheld(p)))
 	if len(p.Queue) > 0 {
 		say(templateIsLive)
 	}
@@ -180,4 +181,14 @@ func (s Status) String() string {
 	}
 	paragraphs := []string{lines(rows...), lines(cut...), lines(s.Summary, lines(slices.Clone(s.Next)...))}
 	return strings.Join(slices.DeleteFunc(paragraphs, func(part string) bool { return part == "" }), "\n\n") + "\n"
+}
+
+// ClaimsGoing warns of each node that has its disk only for as long as it has its pod.
+func ClaimsGoing(p *plan.Plan) (warnings []string) {
+	for _, n := range p.Nodes {
+		if fault := n.ClaimFault(p.Live.Claims); fault != nil && fault.InUse {
+			warnings = append(warnings, fmt.Sprintf("No update restarts %s: %s. `pulumi preview` prints the commands that save it.", n.Name, fault))
+		}
+	}
+	return warnings
 }

@@ -7,35 +7,42 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 var foretold = map[lifecycle.Kind]string{
-	lifecycle.IsLeader:     "lifecycle.isLeader is asked before each stop, and whichever of these leads goes last: %s.",
-	lifecycle.HandOver:     "lifecycle.handOver runs on whichever of these still leads at its turn: %s.",
-	lifecycle.CanStop:      "lifecycle.canStop has to pass just before each of these stops: %s.",
-	lifecycle.BeforeRemove: "lifecycle.beforeRemove runs on each of these before it leaves: %s.",
-	lifecycle.AfterRemove:  "lifecycle.afterRemove runs on a node that stays, once each of these has gone: %s.",
+	lifecycle.IsLeader:     "lifecycle.isLeader is asked before each stop, and whichever of these leads goes last: ",
+	lifecycle.HandOver:     "lifecycle.handOver runs on whichever of these still leads at its turn: ",
+	lifecycle.CanStop:      "lifecycle.canStop has to pass just before each of these stops: ",
+	lifecycle.BeforeRemove: "lifecycle.beforeRemove runs on each of these before it leaves: ",
+	lifecycle.AfterRemove:  "lifecycle.afterRemove runs on a node that stays, once each of these has gone: ",
 }
 
-// Steps says which lifecycle steps will run, a sentence to each.
-func Steps(p *plan.Plan, steps map[lifecycle.Kind][]*plan.Node) (sentences []string) {
-	for _, kind := range lifecycle.Kinds {
-		if nodes := steps[kind]; len(nodes) > 0 {
-			sentences = append(sentences, fmt.Sprintf(foretold[kind], list(nodes)))
-		}
+// ofSteps words the findings about the lifecycle steps.
+func ofSteps(f finding.Finding) string {
+	switch f.Kind {
+	case finding.StepRuns:
+		return foretold[lifecycle.Kind(f.Step)] + List(f.Nodes) + "."
+	case finding.PendingAfterRemove:
+		return "lifecycle.afterRemove is still owed for nodes that have gone, and runs first: " + List(f.Nodes) + "."
+	case finding.StepForbidden:
+		return fmt.Sprintf("cannot be run: %v. Grant that right in the network's namespace, or remove the step.", f.Cause)
+	case finding.BeforeRemoveCannotRun:
+		return unreleased(f.Node, f.Cause.Error()) + "\n" + unreleasedAdvice
+	case finding.BackAfterBeforeRemove:
+		return "lifecycle.beforeRemove has passed on " + f.Node + ", and the program has that node again. No step undoes it: check that the node is still a member."
 	}
-	var owed []string
-	for _, pending := range p.PendingAfterRemoves {
-		owed = append(owed, pending.Name)
-	}
-	if len(owed) > 0 {
-		sentences = append(sentences, "lifecycle.afterRemove is still owed for nodes that have gone, and runs first: "+List(owed)+".")
-	}
-	return sentences
+	return ""
 }
+
+func unreleased(node, trouble string) string {
+	return fmt.Sprintf("%s is to leave, and lifecycle.beforeRemove cannot run on it, because it %s", node, sentence(oneLine(trouble)))
+}
+
+const unreleasedAdvice = "Repair it first. To remove it without that step, set rollout.ignoreUnhealthy to true, and take it out of the application's membership yourself unless afterRemove does."
 
 // Asking is the progress line of a step that runs.
 func Asking(ask plan.Ask) string { return "running " + stepName(ask) }
@@ -48,11 +55,6 @@ func stepName(ask plan.Ask) string {
 		return fmt.Sprintf("lifecycle.%s for %s on %s", ask.Kind, ask.About, ask.On.Name)
 	}
 	return fmt.Sprintf("lifecycle.%s on %s", ask.Kind, ask.On.Name)
-}
-
-// NoStepRight says that the account may not run a step.
-func NoStepRight(kind lifecycle.Kind, cause error) string {
-	return fmt.Sprintf("lifecycle.%s: cannot be run: %v. Grant that right in the network's namespace, or remove the step.", kind, cause)
 }
 
 // stepOutput quotes the end of what a step that has failed has printed.

@@ -16,8 +16,6 @@ import (
 const (
 	StrandingAdvice = `Add a host, relax the constraint (spreadHosts instead of spreadHostsRequired), or set placementCheck to "warn" if an autoscaler will add one.`
 	QuotaAdvice     = "Raise the quota, or ask for less."
-	// NewPods is what a dry run checks, for Unchecked.
-	NewPods = "Whether the API server admits the new pods"
 )
 
 // The limit that stays after a failed update.
@@ -116,9 +114,10 @@ func sentence(text string) string { return strings.TrimSuffix(strings.TrimSpace(
 func isDown(n *plan.Node) bool { return n.Health == plan.Down }
 
 // readiness reads as a sentence with no full stop.
-func readiness(p *plan.Plan) string {
-	all := len(p.Nodes)
-	switch ready := all - len(p.Where(isDown)); {
+func readiness(p *plan.Plan) string { return readyOf(len(p.Nodes)-len(p.Where(isDown)), len(p.Nodes)) }
+
+func readyOf(ready, all int) string {
+	switch {
 	case all == 1 && ready == 1:
 		return "The node is Ready"
 	case ready == all:
@@ -129,3 +128,5 @@ func readiness(p *plan.Plan) string {
 		return fmt.Sprintf("%d of %s are Ready", ready, Count(all, "node"))
 	}
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

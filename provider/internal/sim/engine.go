@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // engine takes Pulumi's steps in Pulumi's order: the checks, each object, and then the Rollout if its Diff says so.
@@ -100,17 +102,17 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 		return Failed, err
 	}
 	// An update's checks are its preview's, so the report has what that would say.
-	report, err := checks.Check(ctx, checks.Update{Edit: program.edit, Live: live, Cluster: s, Clock: s})
-	switch e.judgeCheck(report); {
+	checked, err := checks.Check(ctx, checks.Update{Edit: program.edit, Live: live, Cluster: s, Clock: s})
+	switch e.judgeCheck(checked); {
 	case err != nil:
 		return Failed, err
-	case len(report.Refusals) > 0:
-		return Refused, errors.New(strings.Join(report.Refusals, "\n"))
+	case checked.Findings.Refuses():
+		return Refused, errors.New(strings.Join(report.Texts(checked.Findings, finding.Refusal), "\n"))
 	}
-	screen := &transcript{world: e.world, warnings: slices.DeleteFunc(report.Notes, func(note string) bool { return !strings.HasPrefix(note, "rollout.") })}
+	screen := &transcript{world: e.world, warnings: slices.DeleteFunc(report.Notes(checked.Findings, false), func(note string) bool { return !strings.HasPrefix(note, "rollout.") })}
 	e.updateBegan = e.now
-	job := update.Job{Spec: program.spec, Shrinks: report.Shrinks, Began: e.Now(), Settled: program.spec.SettledIn(live), Cluster: s, Clock: s, Reporter: screen}
-	if len(report.Remade) > 0 || live.Recreating != "" {
+	job := update.Job{Spec: program.spec, Shrinks: checked.Shrinks, Began: e.Now(), Settled: program.spec.SettledIn(live), Cluster: s, Clock: s, Reporter: screen}
+	if len(checked.Remade) > 0 || live.Recreating != "" {
 		if err := update.Recreate(ctx, job); err != nil {
 			return Failed, err
 		}
@@ -130,7 +132,7 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	if err != nil || s.killed {
 		return Failed, err
 	}
-	if err := e.deleteObjects(ctx, job, report.Removed); err != nil {
+	if err := e.deleteObjects(ctx, job, checked.Removed); err != nil {
 		return Failed, err
 	}
 	e.judgeSuccess(screen.warnings, runs)

@@ -12,6 +12,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 var (
@@ -19,14 +20,14 @@ var (
 	foretoldDepartures = regexp.MustCompile(`leave for good, .* in this order: ([^.]*)\.`)
 )
 
-func (w *world) judgeCheck(report checks.Report) {
-	if w.health, w.warnings = report.Health, strings.Join(report.Warnings, "\n"); w.writes > 0 {
+func (w *world) judgeCheck(checked checks.Report) {
+	if w.health, w.warnings = report.Health(checked.Findings), strings.Join(report.Warnings(checked.Findings), "\n"); w.writes > 0 {
 		w.breaks("promise 2: something was changed before the checks were over")
 	}
-	for _, warning := range append(slices.Clip(report.Warnings), report.Health) {
+	for _, warning := range append(report.Warnings(checked.Findings), report.Health(checked.Findings)) {
 		w.show("warning", warning)
 	}
-	for _, line := range slices.Concat(report.Plan, report.Notes) {
+	for _, line := range report.Notes(checked.Findings, true) {
 		if w.show("preview", line); foretoldOrder.MatchString(line) {
 			w.foretold = strings.Split(foretoldOrder.FindStringSubmatch(line)[1], ", ")
 		} else if foretoldDepartures.MatchString(line) {

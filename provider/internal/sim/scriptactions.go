@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 func (p *player) actions() map[string]func(argument string) error {
@@ -68,12 +70,12 @@ func (p *player) preview(program Program) Exit {
 		return Failed
 	}
 	p.writes = 0
-	report, err := checks.Check(ctx, checks.Update{Edit: edited.edit, Live: live, Cluster: s, Clock: s})
-	switch p.judgeCheck(report); {
+	checked, err := checks.Check(ctx, checks.Update{Edit: edited.edit, Live: live, Cluster: s, Clock: s})
+	switch p.judgeCheck(checked); {
 	case err != nil:
 		return Failed
-	case len(report.Refusals) > 0:
-		p.show("error", strings.Join(report.Refusals, "\n"))
+	case checked.Findings.Refuses():
+		p.show("error", strings.Join(report.Texts(checked.Findings, finding.Refusal), "\n"))
 		return Refused
 	}
 	return Succeeded

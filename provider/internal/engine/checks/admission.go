@@ -3,7 +3,6 @@ package checks
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // sameUpdate is how long an update waits for a ServiceAccount or the like, which it may be creating alongside.
@@ -29,7 +28,7 @@ func (c *check) patiently(ctx context.Context, look func() (done bool, err error
 
 // tryPods has the API server check a pod of each StatefulSet that will make one. It checks a template only loosely.
 // A node that is held back counts too, since it gets the new template if it loses its pod.
-func (c *check) tryPods(ctx context.Context) error {
+func (c *check) tryPods(ctx context.Context) (found finding.List, err error) {
 	var samples []*plan.Node
 	var uncertain []string
 	c.trials = map[string]cluster.Trial{}
@@ -43,16 +42,14 @@ func (c *check) tryPods(ctx context.Context) error {
 			uncertain = append(uncertain, n.Set.Name)
 		}
 	}
-	if len(uncertain) > 0 {
-		c.Plan = append(c.Plan, fmt.Sprintf("The new pods of %s will be checked in the update, because a value is not known yet.", report.List(uncertain)))
-	}
+	found = ifAny(finding.Forecast, finding.PodsUnknown, facts{Sets: uncertain})
 	left := samples
-	err := c.patiently(ctx, func() (done bool, err error) {
+	err = c.patiently(ctx, func() (done bool, err error) {
 		left, err = c.try(ctx, left)
 		return len(left) == 0, err
 	})
 	if err != nil {
-		return err
+		return found, err
 	}
 	for _, n := range c.plan.Nodes {
 		n.Admitted = c.trials[n.Set.Name].Admitted
@@ -62,21 +59,19 @@ func (c *check) tryPods(ctx context.Context) error {
 		if rejection := c.rejectionIn(c.trials[n.Set.Name], n); rejection != nil {
 			if cause := strings.ReplaceAll(rejection.Message, n.Name, ""); !said[cause] {
 				said[cause] = true
-				c.describeRejection(n.Name, rejection)
+				found = append(found, c.refusalUnless(rejection.Missing, finding.PodRejected, facts{Path: "template", Node: n.Name, Cause: rejection})...)
 			}
 		}
 	}
 	for _, n := range samples {
 		switch trial := c.trials[n.Set.Name]; {
 		case errors.Is(trial.Err, cluster.ErrNoRight):
-			return trial.Err
+			return found, trial.Err
 		case trial.Excess != nil && trial.Admitted == nil && n.Pod != nil:
-			c.Warnings = append(c.Warnings, fmt.Sprintf("What admission adds to the new pods was not checked, because ResourceQuota %s has no room for a dry run. "+
-				"The forecast goes by what it added to the running ones.", trial.Excess.Quota))
-			return nil
+			return append(found, warning(finding.AdmissionUnchecked, facts{Other: trial.Excess.Quota})...), nil
 		}
 	}
-	return nil
+	return found, nil
 }
 
 // try returns the nodes whose pods refer to something that may yet be created.
@@ -107,16 +102,4 @@ func (c *check) rejectionIn(trial cluster.Trial, sample *plan.Node) (rejection *
 		return nil
 	}
 	return rejection
-}
-
-func (c *check) describeRejection(node string, rejection *cluster.Rejection) {
-	text := "template: " + report.Rejected(node, rejection) + "\n"
-	switch {
-	case !rejection.Missing:
-		c.Refusals = append(c.Refusals, text+"Correct the template, or the policy that rejects it.")
-	case c.Preview:
-		c.Warnings = append(c.Warnings, text+"The update is refused, unless it creates that first.")
-	default:
-		c.Refusals = append(c.Refusals, text+"Correct the name, or create that first: name it in the NodeNetwork's dependsOn.")
-	}
 }

@@ -13,19 +13,15 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // Report is what the check found.
 type Report struct {
-	Refusals, Warnings []string
-	// Plan says what will happen, and is for previews. Opening, which goes before it, and Notes are for updates too.
-	Opening, Plan, Notes []string
-	// Health is a line on the nodes that are down already, or empty.
-	Health string
+	Findings finding.List
 	// MovesPods is true when the update starts, restarts or removes a node.
 	MovesPods bool
 	// Restarting has the StatefulSets that have a node to restart.
@@ -91,13 +87,13 @@ func Check(ctx context.Context, update Update) (Report, error) {
 	if err := c.makePlan(ctx); err != nil {
 		return Report{}, err
 	}
-	c.checkEntries()
+	c.Findings = slices.Concat(c.Findings, Withheld(c.plan), HeldUp(c.plan), c.checkEntries())
 	for _, step := range []struct {
-		what string
-		run  func(context.Context) error
+		name string
+		run  func(context.Context) (finding.List, error)
 	}{
 		{"Whether a pod is in a new StatefulSet's way", c.checkTakeover},
-		{report.NewPods, c.tryPods},
+		{NewPods, c.tryPods},
 		{"Whether the nodes can be resized in place", c.foreseeResizes},
 		{"Whether the quotas have room for all the new pods together", c.checkQuotas},
 		{"Whether the nodes keep their claims", c.checkClaimsInUse},
@@ -114,23 +110,19 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		{"Whether this account may run the lifecycle steps", c.checkSteps},
 		{"Whether a template was edited by hand", c.warnOfHandEdits},
 	} {
-		if err := c.unchecked(step.what, step.run(ctx)); err != nil {
+		if err := c.run(ctx, step.name, step.run); err != nil {
 			return Report{}, err
 		}
 	}
 
-	c.describePlan()
-	c.checkDeletions()
-	c.checkDepartures()
-	c.checkEmptyDisks()
-	c.noteWhatRemains()
-	c.judgeScalings()
-	c.describeHiddenEdits()
-	c.noteClaimsLeft()
-	c.warnOfOldClaims()
-	c.offerDisks()
 	before := plan.AsItStands(c.Live, nil, c.plan.Now)
-	c.Health, c.Settled = report.Health(before), before.Settled()
+	c.Findings = slices.Concat(
+		nodesDown(before), c.forecastPlan(), c.Findings, c.checkDeletions(), c.checkDepartures(), c.checkEmptyDisks(),
+		c.judgeScalings(), c.findHiddenEdits(), c.findClaimsLeft(), c.warnOfOldClaims(),
+	)
+	c.Findings = append(c.Findings, c.offerDisks()...)
+	c.noteWhatRemains()
+	c.Settled = before.Settled()
 	c.MovesPods = c.MovesPods || len(c.plan.Others.Surplus)+len(c.plan.Others.Abandoned)+len(c.plan.Departures) > 0 || slices.ContainsFunc(c.plan.Nodes, changes)
 	return c.Report, nil
 }
@@ -140,25 +132,19 @@ func (c *check) dependsOn(kinds ...string) bool {
 	return slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains(c.DependsOn, kind) })
 }
 
-// refuseUnless only warns in a preview, if a resource that the network depends on may yet remove the cause.
-func (c *check) refuseUnless(mayChange bool, cause, advice string) {
-	if c.Preview && mayChange {
-		c.Warnings = append(c.Warnings, cause+"\nThe update is refused, unless it changes that first.")
-	} else {
-		c.Refusals = append(c.Refusals, cause+"\n"+advice)
-	}
-}
+// NewPods names the check that a rollout repeats before each restart.
+const NewPods = "Whether the API server admits the new pods"
 
-// unchecked deals with a check's error. The rights that only checks need are optional, so an update goes on without those.
-func (c *check) unchecked(what string, err error) error {
+// run keeps a check's findings and deals with its error. The rights that only checks need are optional, so an update goes on without those.
+func (c *check) run(ctx context.Context, name string, check func(context.Context) (finding.List, error)) error {
+	found, err := check(ctx)
+	c.Findings = append(c.Findings, found...)
 	switch {
 	case err == nil:
-	case cluster.LacksRight(err):
-		c.Warnings = append(c.Warnings, report.Unchecked(what, err))
-	case c.Preview:
-		c.Warnings = append(c.Warnings, report.Unchecked(what, err)+" The update fails unless it can check that.")
+	case c.Preview || cluster.LacksRight(err):
+		c.Findings = append(c.Findings, warning(finding.Unchecked, facts{Check: name, Cause: err})...)
 	default:
-		return fmt.Errorf("%s could not be checked: %w", strings.ToLower(what[:1])+what[1:], err)
+		return fmt.Errorf("%s could not be checked: %w", strings.ToLower(name[:1])+name[1:], err)
 	}
 	return nil
 }
@@ -180,9 +166,11 @@ func (c *check) makePlan(ctx context.Context) error {
 	c.foreseeRemakes()
 	var revisions map[string]*appsv1.ControllerRevision
 	if c.Live.MayRevert(c.Sets) {
-		var err error
-		revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name)
-		if err = c.unchecked("Whether some nodes have the wanted template already", err); err != nil {
+		err := c.run(ctx, "Whether some nodes have the wanted template already", func(ctx context.Context) (_ finding.List, err error) {
+			revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name)
+			return nil, err
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -191,7 +179,7 @@ func (c *check) makePlan(ctx context.Context) error {
 		c.Shrinks = c.shrinks()
 	}
 	c.plan = plan.Make(plan.Input{Spec: c.Spec, Shrinks: c.Shrinks, Live: c.Live.Edited(c.Sets, c.Shrinks, revisions), Now: c.Clock.Now()}, nil)
-	if err := c.orderByZone(ctx); err != nil {
+	if err := c.run(ctx, "Which zone each node is in", c.orderByZone); err != nil {
 		return err
 	}
 	for _, n := range c.plan.Nodes {
@@ -202,22 +190,7 @@ func (c *check) makePlan(ctx context.Context) error {
 			c.Restarting[n.Set.Name] = true
 		}
 	}
-	if len(c.plan.Queue) > 0 {
-		add(&c.Plan, report.Withheld(c.plan)) // A rollout that runs says it itself, at its end.
-	} else {
-		add(&c.Notes, report.Withheld(c.plan))
-	}
-	add(&c.Warnings, report.HeldUp(c.plan))
 	return nil
-}
-
-// describePlan puts that before whatever the checks have added.
-func (c *check) describePlan() {
-	uncertain := slices.ContainsFunc(c.Sets, func(set *appsv1.StatefulSet) bool { return network.Digest(set) == "" && c.Live.Sets[set.Name] != nil })
-	c.Plan = append(slices.DeleteFunc([]string{
-		report.Recreations(c.Remade), report.Starts(c.plan, c.plan.Where(c.isAdded)), report.Departures(c.plan), report.Pulls(c.plan),
-		report.Resizes(c.plan), report.Restarts(c.plan, uncertain), report.Replacements(c.plan, c.claimsUnknown),
-	}, func(text string) bool { return text == "" }), c.Plan...)
 }
 
 func (c *check) readHosts(ctx context.Context) (network.Hosts, error) {
@@ -229,12 +202,6 @@ func (c *check) readHosts(ctx context.Context) (network.Hosts, error) {
 		c.hosts = &hosts
 	}
 	return *c.hosts, nil
-}
-
-func add(texts *[]string, text string) {
-	if text != "" {
-		*texts = append(*texts, text)
-	}
 }
 
 func changes(n *plan.Node) bool { return n.Action() != placement.Keep }

@@ -20,12 +20,14 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree/treetest"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // fake answers what a check asks. Any other request, and so any write, panics.
@@ -98,14 +100,17 @@ func running(t *testing.T, a, b string) *fake {
 
 func (f *fake) check(t *testing.T, preview bool, edits ...string) (result, error) {
 	found, err := checks.Check(t.Context(), checks.Update{Edit: editOf(t, edits...), Live: f.live, Cluster: f, Clock: f, Preview: preview})
-	return result{found}, err
+	return result{found.Findings, report.Texts(found.Findings, finding.Refusal)}, err
 }
 
-type result struct{ checks.Report }
+type result struct {
+	finding.List
+	Refusals []string
+}
 
 func (r result) String() string {
 	var text strings.Builder
-	for i, lines := range [][]string{r.Refusals, r.Warnings, r.Plan, r.Notes, strings.FieldsFunc(r.Health, func(rune) bool { return false })} {
+	for i, lines := range [][]string{r.Refusals, report.Warnings(r.List), report.Texts(r.List, finding.Forecast), report.Texts(r.List, finding.Note), strings.FieldsFunc(report.Health(r.List), func(rune) bool { return false })} {
 		for _, line := range lines {
 			fmt.Fprintf(&text, "%s: %s\n", [...]string{"refusal", "warning", "plan", "note", "health"}[i], strings.ReplaceAll(line, "\n", " "))
 		}

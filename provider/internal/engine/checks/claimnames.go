@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
@@ -18,14 +18,14 @@ import (
 
 // checkClaimNames refuses to give a node a claim that is someone else's. Kubernetes goes by the name alone, and volume a-b of
 // StatefulSet c has the same claim names as volume a of StatefulSet b-c.
-func (c *check) checkClaimNames(ctx context.Context) error {
+func (c *check) checkClaimNames(ctx context.Context) (found finding.List, err error) {
 	gaining := c.plan.Where(func(n *plan.Node) bool { return len(c.volumesGainedBy(n)) > 0 })
 	if len(gaining) == 0 {
-		return nil
+		return found, nil
 	}
 	sets, err := c.Cluster.StatefulSets(ctx, c.Live.Namespace)
 	if err != nil {
-		return err
+		return found, err
 	}
 	// makers has the StatefulSets whose claims start with a prefix.
 	makers := map[string][]string{}
@@ -41,16 +41,14 @@ func (c *check) checkClaimNames(ctx context.Context) error {
 				return set == "" || set == n.Set.Name
 			})
 			if len(others) > 0 {
-				c.Refusals = append(c.Refusals, fmt.Sprintf("%s: %s would mount claim %s, which is also the name of a claim of StatefulSet %s.\n"+
-					"Give the volume or the instance another name.", c.pathOf(n.Set.Name, volume), n.Name, name, slices.Min(others)))
-				return nil
+				return append(found, refusal(finding.ClaimNameTaken, facts{Path: c.pathOf(n.Set.Name, volume), Node: n.Name, Claim: name, Other: slices.Min(others)})...), nil
 			}
 			if claim := c.Live.Claims[name]; isOfANetwork(claim) && claim.Labels[naming.NetworkLabel] != c.Live.Name {
-				c.Warnings = append(c.Warnings, fmt.Sprintf("%s starts on claim %s, which was made for the network %q.", n.Name, name, claim.Labels[naming.NetworkLabel]))
+				found = append(found, warning(finding.ClaimOfOtherNetwork, facts{Node: n.Name, Claim: name, Network: claim.Labels[naming.NetworkLabel]})...)
 			}
 		}
 	}
-	return nil
+	return found, nil
 }
 
 // volumesGainedBy names the volumes whose claims the node does not have yet.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -15,13 +14,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkClaimsInUse refuses to restart a node that would lose its disk, or wait for one.
-func (c *check) checkClaimsInUse(ctx context.Context) error {
+func (c *check) checkClaimsInUse(ctx context.Context) (found finding.List, err error) {
 	claims := c.Live.Claims
 	mayCome := func(n *plan.Node) bool {
 		fault := n.ClaimFault(claims)
@@ -34,7 +33,7 @@ func (c *check) checkClaimsInUse(ctx context.Context) error {
 			return !slices.ContainsFunc(c.plan.Nodes, mayCome), err
 		})
 		if err != nil {
-			return err
+			return found, err
 		}
 	}
 	said := map[string]bool{}
@@ -44,16 +43,13 @@ func (c *check) checkClaimsInUse(ctx context.Context) error {
 			continue
 		}
 		said[fault.Claim] = true
-		switch text := "storage: " + fault.Error() + ".\n"; {
-		case !changes(n) && !slices.Contains(c.plan.Departures, n):
-			c.Warnings = append(c.Warnings, text+report.ClaimAdvice(fault))
-		case c.Preview && mayCome(n):
-			c.Warnings = append(c.Warnings, text+"The update is refused, unless it creates that first.")
-		default:
-			c.Refusals = append(c.Refusals, text+report.ClaimAdvice(fault))
+		if f := (facts{Path: "storage", Node: n.Name, Claim: fault.Claim, Cause: fault}); changes(n) || slices.Contains(c.plan.Departures, n) {
+			found = append(found, c.refusalUnless(mayCome(n), finding.ClaimMissing, f)...)
+		} else {
+			found = append(found, warning(finding.ClaimMissing, f)...)
 		}
 	}
-	return nil
+	return found, nil
 }
 
 // newClaim is one that the update makes.
@@ -101,7 +97,7 @@ func (c *check) pathOf(set, volume string) string {
 }
 
 // tryClaims refuses a claim that the API server would.
-func (c *check) tryClaims(ctx context.Context) error {
+func (c *check) tryClaims(ctx context.Context) (found finding.List, err error) {
 	for _, claim := range c.newClaims() {
 		var rejection *cluster.Rejection
 		trial, replaces := *claim.PersistentVolumeClaim, c.Live.Claims[claim.Name] != nil
@@ -109,37 +105,35 @@ func (c *check) tryClaims(ctx context.Context) error {
 			trial.Name += "-dry-run"
 		}
 		if err := c.Cluster.TryClaim(ctx, &trial); !errors.As(err, &rejection) && err != nil {
-			return err
+			return found, err
 		}
 		// The dry run counts the old claim too, so the quotas are left to their own check.
 		if rejection != nil && !rejection.Missing && (!replaces || quota.ParseExcess(rejection.Message) == nil) {
-			c.refuseUnless(c.dependsOn("ResourceQuota", "LimitRange"), fmt.Sprintf("%s: the API server would reject claim %s: %v", claim.path, claim.Name, rejection),
-				"Correct the size or the class, or the LimitRange, quota or policy that rejects it.")
+			found = append(found, c.refusalUnless(c.dependsOn("ResourceQuota", "LimitRange"), finding.ClaimRejected, facts{Path: claim.path, Claim: claim.Name, Cause: rejection})...)
 		}
 	}
-	return nil
+	return found, nil
 }
 
 // checkNewClasses refuses a class that can give no volume.
-func (c *check) checkNewClasses(ctx context.Context) error {
+func (c *check) checkNewClasses(ctx context.Context) (found finding.List, err error) {
 	claims := slices.DeleteFunc(c.newClaims(), func(claim newClaim) bool { return ptr.Deref(claim.Spec.StorageClassName, "") == "" })
 	if len(claims) == 0 {
-		return nil
+		return found, nil
 	}
 	var known []string
-	err := c.patiently(ctx, func() (done bool, err error) {
+	err = c.patiently(ctx, func() (done bool, err error) {
 		claims, known, err = c.withoutClass(ctx, claims)
 		return len(claims) == 0, err
 	})
 	if err != nil {
-		return err
+		return found, err
 	}
 	for _, claim := range claims {
-		c.refuseUnless(c.dependsOn("PersistentVolume", "StorageClass"), fmt.Sprintf("%s.storageClassName: the cluster has no storage class %q, and no volume of that class. It has: %s.",
-			claim.path, *claim.Spec.StorageClassName, cmp.Or(report.List(known), "none")),
-			"Correct the name, or create the class first: name it in the NodeNetwork's dependsOn.")
+		f := facts{Path: claim.path + ".storageClassName", Claim: claim.Name, Want: *claim.Spec.StorageClassName, Names: known}
+		found = append(found, c.refusalUnless(c.dependsOn("PersistentVolume", "StorageClass"), finding.ClassMissing, f)...)
 	}
-	return nil
+	return found, nil
 }
 
 // withoutClass keeps the claims that neither a class nor a volume made by hand answers to. It also names the classes.

@@ -2,12 +2,11 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // askEvery paces the waits for something to go or to come.
@@ -35,15 +34,9 @@ func beingDeleted(wanted network.Spec, live network.Snapshot) (names []string) {
 	return names
 }
 
-func (c *check) checkDeletions() {
-	names := beingDeleted(c.Spec, c.Live)
-	if len(names) == 0 {
-		return
+func (c *check) checkDeletions() finding.List {
+	if sets := beingDeleted(c.Spec, c.Live); len(sets) > 0 {
+		return c.refusalUnless(true, finding.SetsBeingDeleted, facts{Sets: sets}) // An update has waited for them already.
 	}
-	text := fmt.Sprintf("StatefulSet %s is still being deleted", report.List(names))
-	if c.Preview {
-		c.Warnings = append(c.Warnings, text+". The update waits until it has gone.")
-	} else {
-		c.Refusals = append(c.Refusals, text+", after rollout.timeoutSeconds. Look for a pod stuck Terminating or a finalizer, and run this again once it has gone.")
-	}
+	return nil
 }

@@ -1,12 +1,12 @@
 package checks
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 func (c *check) shrinks() []network.Shrink {
@@ -37,19 +37,19 @@ func (c *check) noteWhatRemains() {
 }
 
 // checkDepartures refuses to remove a node whose step cannot run.
-func (c *check) checkDepartures() {
+func (c *check) checkDepartures() (found finding.List) {
 	// Only an update without rollout.ignoreUnhealthy that gets as far as the journal lets the setting cover a lost node again.
 	lifts := slices.ContainsFunc(c.Live.Journal.Stops, func(stop network.Stop) bool { return stop.Lost }) && !c.Spec.IgnoreUnhealthy
 	for _, n := range c.plan.Departures {
 		if c.plan.LacksRelease(n) && !n.Outdated && !n.Awaited && !lifts {
-			c.Refusals = append(c.Refusals, report.Unreleased(n)+"\n"+report.UnreleasedAdvice)
+			found = append(found, refusal(finding.BeforeRemoveCannotRun, facts{Node: n.Name, Cause: errors.New(n.Trouble.Text)})...)
 		}
 	}
 
 	for _, stop := range c.Live.Journal.Stops {
 		if stop.Released && slices.ContainsFunc(c.plan.Nodes, func(n *plan.Node) bool { return n.Name == stop.Node && !n.Leaving }) {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("lifecycle.beforeRemove has passed on %s, and the program has that node again. "+
-				"No step undoes it: check that the node is still a member.", stop.Node))
+			found = append(found, warning(finding.BackAfterBeforeRemove, facts{Node: stop.Node})...)
 		}
 	}
+	return found
 }

@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -10,13 +9,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkEmptyDisks refuses an edit after which no node has its data and some start on an empty disk. That covers new names for the
 // instances or for a volume, and another volume or subPath under a mount path.
-func (c *check) checkEmptyDisks() {
+func (c *check) checkEmptyDisks() finding.List {
 	next := make(map[string]network.Member, len(c.plan.Nodes))
 	for _, n := range c.plan.Nodes {
 		next[n.Name] = n.Member
@@ -39,18 +38,14 @@ func (c *check) checkEmptyDisks() {
 		}
 	}
 	switch {
-	case kept && len(emptied) > 0:
-		c.Warnings = append(c.Warnings, fmt.Sprintf("storage: these nodes restart on an empty disk, and their data stays behind on their claims: %s.", report.List(emptied)))
 	case kept:
+		return ifAny(finding.Warning, finding.SomeDisksEmptied, facts{Path: "storage", Nodes: emptied})
 	case len(emptied) > 0:
-		c.Refusals = append(c.Refusals, fmt.Sprintf("storage: this edit would start every node on an empty disk, as another name for a volume or another subPath does. "+
-			"The data would stay behind on the claims of %s.\nUndo it, or make it for one instance at a time and let each sync. "+
-			"To copy the data instead, mount the new volume at another path first, and switch in a later update. "+
-			"If the nodes do not need that data, remove the old mount in one update and add the new one in the next.", report.List(slices.Concat(emptied, leaving))))
-	case len(leaving) > 0 && slices.ContainsFunc(c.plan.Nodes, c.isAdded):
-		c.Refusals = append(c.Refusals, fmt.Sprintf("instances: this edit adds nodes and keeps none that has a claim, as renaming every instance does. "+
-			"The data would stay behind on the claims of %s.\nAdd the new nodes first, let them sync, and remove the old ones in a later update.", report.List(leaving)))
+		return refusal(finding.AllDisksEmptied, facts{Path: "storage", Nodes: slices.Concat(emptied, leaving)})
+	case slices.ContainsFunc(c.plan.Nodes, c.isAdded):
+		return ifAny(finding.Refusal, finding.AllNodesReplaced, facts{Path: "instances", Nodes: leaving})
 	}
+	return nil
 }
 
 func isBound(claim *corev1.PersistentVolumeClaim) bool {

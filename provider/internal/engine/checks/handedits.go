@@ -16,15 +16,12 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 )
 
 // warnOfHandEdits names the template fields that someone else owns, since Pulumi's diff shows neither them nor the
 // restart that they cause. kubectl's are named on every run: the provider removes them at its next update, whatever that is for.
-func (c *check) warnOfHandEdits(context.Context) error {
-	var texts []string
-	where := map[string][]string{}
+func (c *check) warnOfHandEdits(context.Context) (found finding.List, _ error) {
 	for _, name := range slices.Sorted(maps.Keys(c.Live.Sets)) {
 		set := c.Live.Sets[name]
 		if !c.Spec.Has(name) && !c.Restarting[name] {
@@ -32,38 +29,28 @@ func (c *check) warnOfHandEdits(context.Context) error {
 		}
 		edits, err := drift.HandEdits(set)
 		if err != nil {
-			return err
+			return found, err
 		}
 		for _, edit := range edits {
-			if text := c.describeHandEdit(edit, c.Restarting[set.Name]); text != "" {
-				if where[text] == nil {
-					texts = append(texts, text)
-				}
-				where[text] = append(where[text], set.Name)
-			}
+			found = append(found, c.judgeHandEdit(name, edit)...)
 		}
 	}
-	for _, text := range texts {
-		c.Warnings = append(c.Warnings, "The pod template of "+report.List(where[text])+text)
-	}
-	return nil
+	return merged(found), nil
 }
 
-func (c *check) describeHandEdit(edit drift.HandEdit, restarting bool) string {
+func (c *check) judgeHandEdit(set string, edit drift.HandEdit) finding.List {
 	fields := slices.DeleteFunc(edit.Fields, func(field string) bool { return strings.HasSuffix(field, cluster.RestartStamp) })
 	external := !slices.ContainsFunc(fields, func(field string) bool {
 		return !slices.ContainsFunc(c.ExternallyManaged, func(path string) bool { return strings.HasPrefix(field, path) })
 	})
-	switch {
+	switch f := (facts{Sets: []string{set}, Other: edit.Manager, Names: fields}); {
 	case len(fields) == 0:
 	case edit.UndoneByPulumi() && !external:
-		return fmt.Sprintf(" was edited with kubectl, as field manager %q: %s. The next update of the StatefulSet undoes that, "+
-			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it. "+
-			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, edit.Manager, report.List(fields), naming.PatchForceAnnotation)
-	case restarting:
-		return fmt.Sprintf(" has fields that field manager %q has set: %s. Its nodes restart with them. To be rid of them, remove them with `kubectl edit statefulset` first.", edit.Manager, report.List(fields))
+		return warning(finding.HandEditUndone, f)
+	case c.Restarting[set]:
+		return warning(finding.HandEditKept, f)
 	}
-	return ""
+	return nil
 }
 
 // keepExternalFields gives a template the live values of its externallyManaged fields, as the update will.

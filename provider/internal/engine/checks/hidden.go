@@ -6,15 +6,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 )
 
-// describeHiddenEdits shows the plain values that change beside a secret. The Kubernetes provider hides a whole list
+// findHiddenEdits finds the plain values that change beside a secret. The Kubernetes provider hides a whole list
 // for one secret in it, so with a secret env value even a new image reads "[secret] => [secret]" in its diff.
 // Old values are not shown, since they may have been secrets.
-func (c *check) describeHiddenEdits() {
-	var edits []string
-	where := map[string][]string{}
+func (c *check) findHiddenEdits() (found finding.List) {
 	for _, set := range c.Sets {
 		live, leaves := c.Live.Sets[set.Name], c.Instances[set.Name].BesideSecrets
 		if live == nil || len(leaves) == 0 || !c.Live.TemplateChanges(set) {
@@ -24,19 +22,12 @@ func (c *check) describeHiddenEdits() {
 		flatten("", canonical(&live.Spec.Template), before)
 		flatten("", canonical(&set.Spec.Template), after)
 		for _, leaf := range leaves {
-			if before[leaf.Path] == after[leaf.Path] {
-				continue
+			if before[leaf.Path] != after[leaf.Path] {
+				found = append(found, forecast(finding.EditBesideSecret, facts{Sets: []string{set.Name}, Field: leaf.Path, Want: leaf.Value})...)
 			}
-			edit := leaf.Path + " is now " + leaf.Value
-			if where[edit] == nil {
-				edits = append(edits, edit)
-			}
-			where[edit] = append(where[edit], set.Name)
 		}
 	}
-	for _, edit := range edits {
-		c.Plan = append(c.Plan, fmt.Sprintf("template%s in %s.", edit, report.List(where[edit])))
-	}
+	return merged(found)
 }
 
 // flatten puts the leaves of some JSON data into a map, by their paths.

@@ -2,35 +2,33 @@ package checks
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkPlacement forecasts the whole update, and refuses one that would strand a running node.
-func (c *check) checkPlacement(ctx context.Context) error {
+func (c *check) checkPlacement(ctx context.Context) (found finding.List, err error) {
 	spreads := c.anyInstance(func(i Instance) bool { return i.Spreads })
 	checking := c.Spec.PlacementCheck != network.NoCheck && (spreads || c.restartsAny() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
 	rebalancing := c.plan.MayMove()
 	if !checking && !rebalancing {
-		return nil
+		return found, nil
 	}
 	hosts, err := c.readHosts(ctx)
 	if apierrors.IsForbidden(err) {
-		c.Warnings = append(c.Warnings, report.NoForecast(err))
-		return nil
+		return warning(finding.HostsUnreadable, facts{Cause: err}), nil
 	} else if err != nil {
-		return err
+		return found, err
 	}
 	var moves []placement.Move
 	if rebalancing {
@@ -39,14 +37,13 @@ func (c *check) checkPlacement(ctx context.Context) error {
 		c.moving = c.plan.Where(func(n *plan.Node) bool {
 			return slices.ContainsFunc(moves, func(move placement.Move) bool { return move.Node == n.Name })
 		})
-		add(&c.Plan, report.Moves(moves))
+		found = Moves(moves)
 	}
 	if !checking {
-		return nil
+		return found, nil
 	}
-	if path := c.unknownThatDecides(); path != "" {
-		c.Plan = append(c.Plan, fmt.Sprintf("Placement will be checked in the update, because %s is not known yet.", path))
-		return nil
+	if unknown := c.unknownThatDecides(); unknown != nil {
+		return append(found, unknown...), nil
 	}
 	// Nodes leave before any Ready one restarts, and after the new ones have started.
 	live, nodes := c.withResizes(c.plan.Afterwards()), c.plan.Wanted()
@@ -59,20 +56,22 @@ func (c *check) checkPlacement(ctx context.Context) error {
 	if len(live.Pods) < len(c.Live.Pods) {
 		meanwhile = c.plan.Forecast(hosts, c.Live, nodes)
 	}
-	if troubled := c.judge(outcomes, meanwhile); !troubled && c.anyInstance(func(i Instance) bool { return i.HostsRequired }) && !placement.HasSpareHost(hosts.Around(live), nodes) {
-		c.Warnings = append(c.Warnings, "spreadHostsRequired leaves no spare host: if one is lost, its node waits Pending until another is added.")
+	bad, troubled := c.judge(outcomes, meanwhile)
+	found = append(found, bad...)
+	if !troubled && c.anyInstance(func(i Instance) bool { return i.HostsRequired }) && !placement.HasSpareHost(hosts.Around(live), nodes) {
+		found = append(found, warning(finding.NoSpareHost, facts{})...)
 	}
 	if len(moves) == 0 && c.anyInstance(func(i Instance) bool { return i.SpreadsHosts }) {
-		c.warnOfSharedHosts(outcomes)
+		found = append(found, c.findSharedHosts(outcomes)...)
 	}
 	if spreads {
-		c.describeLandings(outcomes)
+		found = append(found, c.findLandings(outcomes)...)
 	}
-	return nil
+	return found, nil
 }
 
-// judge words each kind of bad outcome once. meanwhile is the forecast with the nodes that leave still there.
-func (c *check) judge(outcomes, meanwhile []placement.Outcome) (troubled bool) {
+// judge has one finding for each kind of bad outcome. meanwhile is the forecast with the nodes that leave still there.
+func (c *check) judge(outcomes, meanwhile []placement.Outcome) (found finding.List, troubled bool) {
 	var stranded, pending, delayed, atRisk, heldUp []placement.Outcome
 	for i, outcome := range outcomes {
 		switch {
@@ -88,106 +87,81 @@ func (c *check) judge(outcomes, meanwhile []placement.Outcome) (troubled bool) {
 			heldUp = append(heldUp, outcome)
 		}
 	}
-	if len(stranded) > 0 {
-		text := report.Stranding(c.culprit(stranded[0].Node), stranded[0]) + alsoFor(stranded)
+	if found = warnOf(finding.Stranded, stranded); found != nil {
+		found[0].Other = c.culprit(stranded[0].Node)
 		if c.Spec.PlacementCheck == network.Refuse && c.Spec.Guarded() {
-			c.Refusals = append(c.Refusals, text+"\n"+report.StrandingAdvice)
-		} else {
-			c.Warnings = append(c.Warnings, text)
+			found[0].Severity = finding.Refusal
 		}
 	}
-	c.warn(pending, "will stay Pending", c.pendingAdvice(pending))
-	c.warn(delayed, "will be Pending until a node that leaves has gone", "")
-	c.warn(atRisk, "may be left with no host", "The check is repeated before each restart.")
-	c.warn(heldUp, "gets a host only once other nodes have restarted",
-		"While it is down it counts against maxUnavailable. To let the others restart, set rollout.ignoreUnhealthy to true.")
-	return len(stranded)+len(pending)+len(atRisk) > 0
+	return slices.Concat(
+		found, warnOf(c.kindOfPending(pending), pending), warnOf(finding.PendingUntilDeparture, delayed),
+		warnOf(finding.MayBeStranded, atRisk), warnOf(finding.PendingUntilRestarts, heldUp),
+	), len(stranded)+len(pending)+len(atRisk) > 0
 }
 
-func (c *check) pendingAdvice(pending []placement.Outcome) string {
+func (c *check) kindOfPending(pending []placement.Outcome) finding.Kind {
 	isNew := func(outcome placement.Outcome) bool { return c.Live.Pods[outcome.Node] == nil }
-	if c.Spec.Guarded() && c.Spec.WaitForNewNodes && slices.ContainsFunc(pending, isNew) {
-		if c.Spec.PlacementCheck == network.Refuse {
-			return `placementCheck is "refuse", so the update fails within seconds. If an autoscaler will add a host, set it to "warn". ` +
-				"Otherwise add one, or set rollout.waitForNewNodes to false."
-		}
-		return "The update waits for new nodes, so it fails unless a host is added or rollout.waitForNewNodes is false."
+	switch {
+	case !c.Spec.Guarded() || !c.Spec.WaitForNewNodes || !slices.ContainsFunc(pending, isNew):
+		return finding.Pending
+	case c.Spec.PlacementCheck == network.Refuse:
+		return finding.PendingFailsAtOnce
 	}
-	return "It starts once a host can take it."
+	return finding.PendingTimesOut
 }
 
-func (c *check) warn(outcomes []placement.Outcome, fate, advice string) {
-	if len(outcomes) > 0 {
-		text := strings.TrimRight(fmt.Sprintf("%s %s: %s.\n%s", outcomes[0].Node, fate, outcomes[0].Cause, outcomes[0].Hosts), "\n")
-		c.Warnings = append(c.Warnings, strings.TrimSpace(text+alsoFor(outcomes)+"\n"+advice))
+// warnOf explains the first outcome, and names the nodes of the others.
+func warnOf(kind finding.Kind, outcomes []placement.Outcome) finding.List {
+	if len(outcomes) == 0 {
+		return nil
 	}
-}
-
-func alsoFor(outcomes []placement.Outcome) string {
-	var names []string
+	f := facts{Node: outcomes[0].Node, Cause: errors.New(outcomes[0].Cause), HostTable: outcomes[0].Hosts}
 	for _, outcome := range outcomes[1:] {
-		names = append(names, outcome.Node)
+		f.Nodes = append(f.Nodes, outcome.Node)
 	}
-	if len(names) == 0 {
-		return ""
-	}
-	return "\nThe same goes for " + report.List(names) + "."
+	return warning(kind, f)
 }
 
-// culprit names the input most likely to have stranded a node.
+// culprit names the input most likely to have stranded a node, if there is one.
 func (c *check) culprit(node string) string {
-	for _, n := range c.plan.Nodes {
-		if n.Name != node {
-			continue
-		}
-		switch instance := c.Instances[n.Set.Name]; {
-		case instance.HostsRequired:
-			return "With spreadHostsRequired, this update"
-		case instance.ZonesRequired:
-			return "With spreadZonesRequired, this update"
-		}
+	switch instance := c.Instances[network.SetOf(node)]; {
+	case instance.HostsRequired:
+		return "spreadHostsRequired"
+	case instance.ZonesRequired:
+		return "spreadZonesRequired"
 	}
-	return "This update"
+	return ""
 }
 
-// warnOfSharedHosts names the nodes that share a host when the update is over.
-func (c *check) warnOfSharedHosts(outcomes []placement.Outcome) {
+// findSharedHosts finds the nodes that share a host when the update is over.
+func (c *check) findSharedHosts(outcomes []placement.Outcome) finding.List {
 	tenants := map[string][]string{}
 	for i, outcome := range outcomes {
 		if outcome.Verdict == placement.Placed && outcome.Host != "" {
 			tenants[outcome.Host] = append(tenants[outcome.Host], c.plan.Nodes[i].Name)
 		}
 	}
-	var shared []string
+	f := facts{Uncertain: slices.ContainsFunc(c.plan.Nodes, changes)}
 	for _, host := range slices.Sorted(maps.Keys(tenants)) {
 		if nodes := tenants[host]; len(nodes) > 1 {
-			shared = append(shared, fmt.Sprintf("%s on %s", strings.Join(slices.Sorted(slices.Values(nodes)), " and "), host))
+			f.Items = append(f.Items, facts{Host: host, Nodes: slices.Sorted(slices.Values(nodes))})
 		}
-	}
-	if len(shared) == 0 {
-		return
-	}
-	verb, advice := "share", "Add a host if none is free, and set rebalance to move them apart."
-	if slices.ContainsFunc(c.plan.Nodes, changes) {
-		verb = "are likely to share"
 	}
 	if c.Spec.Rebalance {
-		advice = "rebalance moves them apart once a free host can take one and the budget has room."
+		return ifAny(finding.Warning, finding.HostsSharedForNow, f)
 	}
-	c.Warnings = append(c.Warnings, fmt.Sprintf("Nodes %s a host although a spread input is set: %s. %s", verb, report.List(shared), advice))
+	return ifAny(finding.Warning, finding.HostsShared, f)
 }
 
-// describeLandings says where the nodes that start or change hosts are expected to land.
-func (c *check) describeLandings(outcomes []placement.Outcome) {
-	var landings []string
+// findLandings finds where the nodes that start or change hosts are expected to land.
+func (c *check) findLandings(outcomes []placement.Outcome) finding.List {
+	var landings finding.List
 	for i, outcome := range outcomes {
 		if changes(c.plan.Nodes[i]) && outcome.Verdict == placement.Placed && outcome.Host != c.plan.Nodes[i].Host() {
-			landings = append(landings, outcome.Node+" on "+outcome.Host)
+			landings = append(landings, facts{Node: outcome.Node, Host: outcome.Host})
 		}
 	}
-	if len(landings) > 0 {
-		c.Plan = append(c.Plan, "There is room for "+report.List(landings)+". The scheduler may pick other hosts that fit.")
-	}
+	return ifAny(finding.Forecast, finding.Landings, facts{Items: landings})
 }
 
 func (c *check) restartsAny() bool {
@@ -202,14 +176,14 @@ func (c *check) anyInstance(is func(Instance) bool) bool {
 var beyondScheduling = regexp.MustCompile(`^metadata\b|^spec\.template\.metadata\.annotations|` +
 	`\b(image|imagePullSecrets|env|envFrom|command|args|serviceAccountName|configMap|secret|projected|dataSource)\b`)
 
-// unknownThatDecides returns a path that the preview does not know and the scheduler may read, or nothing.
-func (c *check) unknownThatDecides() string {
+// unknownThatDecides finds the first path that the preview does not know and the scheduler may read.
+func (c *check) unknownThatDecides() finding.List {
 	for _, set := range c.Sets {
 		for _, path := range c.Instances[set.Name].Unknown {
 			if !beyondScheduling.MatchString(path) {
-				return path + " of " + set.Name
+				return forecast(finding.PlacementUnknown, facts{Set: set.Name, Field: path})
 			}
 		}
 	}
-	return ""
+	return nil
 }

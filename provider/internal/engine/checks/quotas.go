@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -10,13 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkQuotas plays the whole update against the namespace's quotas. A dry run tells of one pod only, and of that beside its old self.
-func (c *check) checkQuotas(ctx context.Context) error {
+func (c *check) checkQuotas(ctx context.Context) (found finding.List, err error) {
 	var changes []quota.Change
 	afterwards := c.plan.Afterwards()
 	for _, name := range slices.Sorted(maps.Keys(c.Live.Pods)) {
@@ -37,12 +36,12 @@ func (c *check) checkQuotas(ctx context.Context) error {
 	// New nodes that cannot start cost no running one, so the dry run's word is enough for them.
 	atStake := grows && len(restarting) > 0
 	if !exceeds && !atStake {
-		return nil
+		return found, nil
 	}
 	var shortage *quota.Shortage
 	// A quota's status follows its update by a moment.
 	mayChange := c.dependsOn("ResourceQuota")
-	err := c.patiently(ctx, func() (bool, error) {
+	err = c.patiently(ctx, func() (bool, error) {
 		quotas, err := c.Cluster.Quotas(ctx, c.Live.Namespace)
 		if err != nil {
 			quotas = quota.Named(changes)
@@ -53,28 +52,27 @@ func (c *check) checkQuotas(ctx context.Context) error {
 	switch {
 	case shortage == nil:
 	case len(restarting) == 0:
-		c.Warnings = append(c.Warnings, shortage.Error()+". The node starts once there is room.")
+		found = warning(finding.NewNodeLacksQuota, facts{Cause: shortage})
 	case c.Spec.Guarded() && slices.ContainsFunc(restarting, (*plan.Node).Ready):
-		c.refuseUnless(mayChange, fmt.Sprintf("template: %s.", shortage), report.QuotaAdvice)
-		return nil
+		return c.refusalUnless(mayChange, finding.QuotaExceeded, facts{Path: "template", Cause: shortage}), nil
 	default:
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s. %s", shortage, report.QuotaAdvice))
+		found = warning(finding.QuotaExceeded, facts{Cause: shortage})
 	}
 	if cluster.LacksRight(err) && !atStake {
-		return nil
+		return found, nil
 	}
-	return err
+	return found, err
 }
 
 // checkClaimQuotas does the same for claims, so that none grows and no disk is given up unless all can follow.
-func (c *check) checkClaimQuotas(ctx context.Context) error {
+func (c *check) checkClaimQuotas(ctx context.Context) (found finding.List, err error) {
 	changes, atStake := c.claimChanges()
-	if !atStake || len(c.Refusals) > 0 {
-		return nil
+	if !atStake || c.Findings.Refuses() {
+		return found, nil
 	}
 	var shortage error
 	mayChange := c.dependsOn("ResourceQuota")
-	err := c.patiently(ctx, func() (bool, error) {
+	err = c.patiently(ctx, func() (bool, error) {
 		quotas, err := c.Cluster.Quotas(ctx, c.Live.Namespace)
 		if err == nil && slices.ContainsFunc(quotas, quota.GoesByClass) {
 			err = c.fillInClasses(ctx, changes)
@@ -83,10 +81,9 @@ func (c *check) checkClaimQuotas(ctx context.Context) error {
 		return shortage == nil || !mayChange, err
 	})
 	if shortage != nil {
-		c.refuseUnless(mayChange, fmt.Sprintf("storage: %v.", shortage), report.QuotaAdvice)
-		return nil
+		return c.refusalUnless(mayChange, finding.QuotaExceeded, facts{Path: "storage", Cause: shortage}), nil
 	}
-	return err
+	return found, err
 }
 
 // claimChanges are in the order of the update. Nothing is at stake if they are all new nodes', or if a dry run has told all.

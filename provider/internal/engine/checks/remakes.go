@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -11,10 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // withSpare lets the spare copy stand in for a StatefulSet that a killed update was making anew.
@@ -66,37 +65,33 @@ func (c *check) foreseeRemakes() {
 }
 
 // checkRemakes refuses to delete a StatefulSet that could not be created again.
-func (c *check) checkRemakes(ctx context.Context) error {
+func (c *check) checkRemakes(ctx context.Context) (found finding.List, err error) {
 	if c.Live.SetAside {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("An update was stopped while it was creating StatefulSet %s again. This one finishes that, and no pod stops for it.", c.Live.Recreating))
+		found = warning(finding.RecreationUnfinished, facts{Set: c.Live.Recreating})
 	}
 	if len(c.Remade) == 0 {
-		return nil
+		return found, nil
 	}
-	if early := c.plan.Where(c.startsWithOldVolume); len(early) > 0 {
-		c.Plan = append(c.Plan, report.StartsTooEarly(early))
-	}
+	found = append(found, ifAny(finding.Forecast, finding.StartWithOldVolume, facts{Nodes: names(c.plan.Where(c.startsWithOldVolume))})...)
 	// The live object has been through the program's transforms, which a policy may rely on.
 	trials := maps.Clone(c.Live.Sets)
 	for _, remade := range c.Spec.Recreations(c.Live) {
 		trials[remade.Name] = remade
 	}
 	for _, name := range c.Remade {
-		var err error
 		switch set := trials[name]; {
 		case len(set.Finalizers) > 0 && set.DeletionTimestamp == nil:
-			err = &cluster.Rejection{Message: report.HasFinalizers(set).Error()}
+			return append(found, refusal(finding.CannotRecreate, facts{Path: "storage", Set: name, Names: set.Finalizers})...), nil
 		case !c.claimsUnknown(name):
 			err = c.Cluster.TryRecreate(ctx, set)
 		}
 		if cluster.IsDenial(err) {
-			c.Refusals = append(c.Refusals, fmt.Sprintf("storage: StatefulSet %s has to be created again for this edit, since Kubernetes cannot change its volumes in place, and it cannot be: %v.\nClear the finalizer, quota, policy or missing right that stands in the way, or undo the edit.", name, err))
-			return nil
+			return append(found, refusal(finding.CannotRecreate, facts{Path: "storage", Set: name, Cause: err})...), nil
 		} else if err != nil {
-			return err
+			return found, err
 		}
 	}
-	return nil
+	return found, nil
 }
 
 // startsWithOldVolume is true of a node that gets its first pod before a removed volume's claim template can go.

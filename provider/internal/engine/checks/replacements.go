@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -12,17 +11,17 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkEntries refuses an entry of replaceClaims that names someone else's claim, which its name alone does not always tell.
-func (c *check) checkEntries() {
+func (c *check) checkEntries() (found finding.List) {
 	if len(c.Spec.Storage.Replace) == 0 {
-		return
+		return nil
 	}
 	// nodes has the count of each volume's claims, by what comes before their ordinals.
 	nodes, byUID := map[string]int{}, make(map[string]string, len(c.Live.Claims))
@@ -38,84 +37,83 @@ func (c *check) checkEntries() {
 		name, uid, _ := strings.Cut(entry, "@")
 		prefix, ordinal, _ := naming.SplitOrdinal(name)
 		count, own := nodes[prefix]
-		say := func(texts *[]string, format string, args ...any) {
-			*texts = append(*texts, c.EntryPaths[entry]+": "+fmt.Sprintf(format, args...))
-		}
+		f := facts{Path: c.EntryPaths[entry], Claim: name}
 		switch claim, acts := c.Live.Claims[name], c.Live.ClaimOf(entry) != nil; {
 		case claim != nil && !own && claim.Labels[naming.NetworkLabel] != "" && claim.Labels[naming.NetworkLabel] != c.Live.Name:
-			say(&c.Refusals, "claim %s belongs to the network %q. Remove the entry.", name, claim.Labels[naming.NetworkLabel])
+			f.Network = claim.Labels[naming.NetworkLabel]
+			found = append(found, refusal(finding.EntryOfOtherNetwork, f)...)
 		case !acts && byUID[uid] != "":
-			say(&c.Refusals, "that is the UID of claim %s, and not of %s. Correct the name or the UID.", byUID[uid], name)
+			f.Other = byUID[uid]
+			found = append(found, refusal(finding.EntryWithOtherUID, f)...)
 		case acts && !own:
-			say(&c.Refusals, "claim %s is not of a volume that one of the network's instances has in storage. Remove the entry.", name)
+			found = append(found, refusal(finding.EntryOfOtherVolume, f)...)
 		case acts && ordinal >= count:
-			say(&c.Warnings, "claim %s has no node, so it is replaced only once it has one again.", name)
+			found = append(found, warning(finding.EntryWithoutNode, f)...)
 		case claim == nil && (!own || ordinal >= count):
-			say(&c.Warnings, "there is no claim %s, so the entry does nothing.", name)
+			found = append(found, warning(finding.EntryWithoutClaim, f)...)
 		}
 	}
+	return found
 }
 
 // checkReplacements refuses to stop a node for a claim that could then not be given up safely.
-func (c *check) checkReplacements(ctx context.Context) error {
+func (c *check) checkReplacements(ctx context.Context) (found finding.List, err error) {
 	nodes := map[string]string{}
 	for _, n := range c.plan.Queue {
-		_, next := n.Submitted()
 		for _, claim := range n.ClaimsToReplace {
-			err := c.Cluster.TryDiscard(ctx, claim)
-			if cluster.IsDenial(err) {
-				c.Refusals = append(c.Refusals, fmt.Sprintf("replaceClaims: claim %s cannot be replaced: %v.\n"+
-					"A claim is deleted only once its volume is set to Retain. That takes the rights to patch persistentvolumes and to delete persistentvolumeclaims.", claim.Name, err))
-				return nil
-			} else if err != nil {
-				return err
+			f := facts{Path: "replaceClaims", Node: n.Name, Claim: claim.Name, PersistentVolume: claim.Spec.VolumeName}
+			if f.Cause = c.Cluster.TryDiscard(ctx, claim); cluster.IsDenial(f.Cause) {
+				return append(found, refusal(finding.CannotReplace, f)...), nil
+			} else if f.Cause != nil {
+				return found, f.Cause
 			}
 			if nodes[claim.Name] = n.Name; !c.claimsUnknown(n.Set.Name) {
-				c.checkSource(claim, next[slices.IndexFunc(next, func(made *corev1.PersistentVolumeClaim) bool { return made.Name == claim.Name })])
+				found = append(found, c.checkSource(f, successorOf(claim, n).Spec.DataSource)...)
 			}
-			if others := slices.DeleteFunc(slices.Clone(claim.Finalizers), func(name string) bool { return name == protectionFinalizer }); len(others) > 0 {
-				c.Warnings = append(c.Warnings, fmt.Sprintf("replaceClaims: %s stays down until claim %s has gone, which waits for its finalizers: %s.", n.Name, claim.Name, report.List(others)))
-			}
+			f.Names = slices.DeleteFunc(slices.Clone(claim.Finalizers), func(name string) bool { return name == protectionFinalizer })
+			found = append(found, ifAny(finding.Warning, finding.ClaimHasFinalizers, f)...)
 		}
 	}
-	return c.checkOtherUsers(ctx, nodes)
+	users, err := c.checkOtherUsers(ctx, nodes)
+	return append(found, users...), err
 }
 
 const protectionFinalizer = "kubernetes.io/pvc-protection"
 
 // checkOtherUsers takes the node of each claim that is to go. Any pod that has had a host keeps a claim, also one that has finished.
-func (c *check) checkOtherUsers(ctx context.Context, nodes map[string]string) error {
+func (c *check) checkOtherUsers(ctx context.Context, nodes map[string]string) (found finding.List, err error) {
 	if len(nodes) == 0 {
-		return nil
+		return found, nil
 	}
 	pods, err := c.Cluster.AllPods(ctx, c.Live.Namespace)
 	for _, name := range slices.Sorted(maps.Keys(pods)) {
 		for _, claim := range network.ClaimsOf(pods[name]) {
 			if node := nodes[claim]; node != "" && node != name && pods[name].Spec.NodeName != "" {
-				c.Refusals = append(c.Refusals, fmt.Sprintf("replaceClaims: pod %s uses claim %s too, so that could not go, and %s would stay down.\nDelete that pod first, also if it has finished.", name, claim, node))
+				found = append(found, refusal(finding.ClaimUsedByOtherPod, facts{Path: "replaceClaims", Node: node, Claim: claim, Other: name})...)
 			}
 		}
 	}
-	return err
+	return found, err
 }
 
-func (c *check) checkSource(old, next *corev1.PersistentVolumeClaim) {
-	switch source := next.Spec.DataSource; {
-	case old.Spec.VolumeName == "":
+// checkSource takes the facts of a claim that is replaced, and where its successor is to get its data from.
+func (c *check) checkSource(old facts, source *corev1.TypedLocalObjectReference) finding.List {
+	switch {
+	case old.PersistentVolume == "":
 	case source == nil && c.nodeCount() == 1:
-		c.Warnings = append(c.Warnings, fmt.Sprintf("replaceClaims: the network has only one node, and storage has no dataSource, so nothing is left to sync from. "+
-			"The data of claim %s stays only on volume %s.", old.Name, old.Spec.VolumeName))
+		return warning(finding.NothingToSyncFrom, old)
 	case source == nil || source.Kind != "PersistentVolumeClaim" || source.Name == "":
-	case source.Name == old.Name:
-		c.Refusals = append(c.Refusals, fmt.Sprintf("replaceClaims: claim %s is its own dataSource, and would be gone by the time it is copied. Take a snapshot, and name that.", old.Name))
+	case source.Name == old.Claim:
+		return refusal(finding.ClaimIsOwnSource, old)
 	case c.Live.Claims[source.Name] == nil:
-		c.refuseUnless(c.dependsOn("PersistentVolumeClaim"), fmt.Sprintf("replaceClaims: the new claim %s is to start from claim %s, which does not exist.", old.Name, source.Name),
-			"Correct dataSource, or create that claim first.")
+		old.Other = source.Name
+		return c.refusalUnless(c.dependsOn("PersistentVolumeClaim"), finding.SourceMissing, old)
 	}
+	return nil
 }
 
 // warnOfOldClaims names the claims that an edit of storage has left as they were, because their entries were dropped or their nodes were away.
-func (c *check) warnOfOldClaims() {
+func (c *check) warnOfOldClaims() finding.List {
 	var old []*corev1.PersistentVolumeClaim
 	for _, n := range c.plan.Nodes {
 		if n.Leaving || !network.IsRecreated(n.Set) || c.claimsUnknown(n.Set.Name) {
@@ -135,9 +133,7 @@ func (c *check) warnOfOldClaims() {
 			}
 		}
 	}
-	if len(old) > 0 {
-		c.Warnings = append(c.Warnings, "storage: some claims have another class, other access modes or a larger size, and keep them until they are replaced. "+report.ReplaceClaimsHint(old))
-	}
+	return ifAny(finding.Warning, finding.ClaimsOutdated, facts{Path: "storage", Entries: network.Entries(old)})
 }
 
 // pinsAsked bounds the nodes whose volumes are looked into, since each takes several forecasts.
@@ -161,19 +157,18 @@ func (c *check) mayBePinned(n *plan.Node) bool {
 	return c.Spec.Guarded() && network.IsUnschedulable(n.Pod) && !n.Leaving && len(n.ClaimsToReplace) == 0 && len(n.ClaimsAmong(c.Live.Claims)) > 0
 }
 
-// offerDisks prints the entries that would free such nodes. Without a forecast, it goes by the scheduler's words.
-func (c *check) offerDisks() {
+// offerDisks finds the entries that would free such nodes. Without a forecast, it goes by the scheduler's words.
+func (c *check) offerDisks() finding.List {
 	for _, n := range c.plan.Where(c.mayBePinned) {
 		if !c.forecast && blamesVolume.MatchString(network.Condition(n.Pod, corev1.PodScheduled).Message) {
 			c.pins = append(c.pins, n.ClaimsAmong(c.Live.Claims)...)
 		}
 	}
-	// A refusal shows no warnings.
-	if len(c.Refusals) > 0 {
-		add(&c.Refusals, report.Unpinning(c.pins))
-	} else {
-		add(&c.Warnings, report.Unpinning(c.pins))
+	severity := finding.Warning
+	if c.Findings.Refuses() {
+		severity = finding.Refusal // A refusal shows no warnings.
 	}
+	return ifAny(severity, finding.ClaimsPinNodes, facts{Entries: network.Entries(c.pins)})
 }
 
 func (c *check) nodeCount() (count int) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,29 +14,27 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // foreseeResizes marks the nodes that the rollout is expected to resize in place, and says why the others take a restart.
-func (c *check) foreseeResizes(ctx context.Context) error {
+func (c *check) foreseeResizes(ctx context.Context) (found finding.List, err error) {
 	nodes, err := c.onlyResized(ctx)
 	if len(nodes) == 0 {
-		return err
+		return found, err
 	}
 	hosts, err := c.readHosts(ctx)
 	if err != nil && !cluster.LacksRight(err) {
-		return err
+		return found, err
 	}
-	var causes []string
-	restarting := map[string][]string{}
 	for _, n := range nodes {
 		pod, cause := n.Resized()
 		if cause == nil && !network.AsksAs(n.Pod, pod) {
 			if cause = c.Cluster.TryResize(ctx, pod); cause != nil && !cluster.IsDenial(cause) {
-				return cause
+				return nil, cause
 			}
 		}
 		if cause == nil {
@@ -45,16 +44,11 @@ func (c *check) foreseeResizes(ctx context.Context) error {
 			n.InPlace, c.resized = true, append(c.resized, &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec})
 			continue
 		}
-		text := report.Anonymous(cause, n.Name)
-		if restarting[text] == nil {
-			causes = append(causes, text)
-		}
-		restarting[text] = append(restarting[text], n.Name)
+		// Without the pod's name, nodes with one cause share a finding.
+		cause = errors.New(strings.ReplaceAll(cause.Error(), " "+strconv.Quote(n.Name), ""))
+		found = append(found, forecast(finding.CannotResize, facts{Nodes: []string{n.Name}, Cause: cause})...)
 	}
-	for _, cause := range causes {
-		c.Plan = append(c.Plan, report.NoResize(restarting[cause], cause))
-	}
-	return nil
+	return merged(found), nil
 }
 
 // withResizes returns a reading in which the pods have the resources that they are expected to get in place.

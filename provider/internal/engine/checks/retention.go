@@ -5,12 +5,12 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkRetention fills in Removed and Lowered, and refuses to remove a node whose claims could not be kept.
-func (c *check) checkRetention(ctx context.Context) error {
+func (c *check) checkRetention(ctx context.Context) (finding.List, error) {
 	var deleting []string
 	for _, shrink := range c.shrinks() {
 		if ref := (drift.Ref{Kind: "StatefulSet", Name: shrink.Name}); !c.Spec.Has(shrink.Name) {
@@ -28,14 +28,10 @@ func (c *check) checkRetention(ctx context.Context) error {
 			continue
 		}
 		if err := c.Cluster.TryRetainClaims(ctx, c.Live.Sets[name]); cluster.IsDenial(err) {
-			c.Refusals = append(c.Refusals, "StatefulSet "+name+": "+report.ClaimsNotKept(err))
-			return nil
+			return refusal(finding.CannotKeepClaims, facts{Set: name, Cause: err}), nil
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if len(deleting) > 0 {
-		c.Warnings = append(c.Warnings, report.RetainsClaims(deleting))
-	}
-	return nil
+	return ifAny(finding.Warning, finding.RetentionUndone, facts{Sets: deleting}), nil
 }

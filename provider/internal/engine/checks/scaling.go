@@ -9,15 +9,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // scaling is a StatefulSet that someone else has scaled. Pulumi leaves it so until it next writes the
 // StatefulSet. Depending on the provider's mode, that write then fails on a conflict, or stops the extra nodes at once.
 type scaling struct {
-	text string
+	facts facts
 	// written means that the update is certain to write it.
 	written bool
 	// short is how many fewer nodes there are than the disruption budget reckons with.
@@ -35,42 +35,41 @@ func (c *check) keepScaling(set, live *appsv1.StatefulSet) {
 	if raised && slices.ContainsFunc(owners, func(entry metav1.ManagedFieldsEntry) bool { return drift.IsProviders(live, entry) }) {
 		return
 	}
-	scaler := "someone else"
+	f := facts{Set: set.Name, Have: fmt.Sprint(*live.Spec.Replicas), Want: fmt.Sprint(*set.Spec.Replicas)}
 	// Nodes that were added with `kubectl edit` must not be taken for a scale-down of the program's.
 	isScaler := func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "scale" || raised }
 	if at := slices.IndexFunc(owners, isScaler); at >= 0 {
-		scaler = owners[at].Manager
+		f.Other = owners[at].Manager
 	} else if len(owners) > 0 || c.Live.TemplateChanges(set) {
 		// Scaling to 0 leaves the field with no owner, so an update of the StatefulSet sets it again with no conflict.
 		return
 	}
-	text := fmt.Sprintf("StatefulSet %s: spec.replicas was set to %d by %s, and the program's %d conflicts with that. %s",
-		set.Name, *live.Spec.Replicas, scaler, *set.Spec.Replicas, report.TakeBackCount)
-	c.scalings = append(c.scalings, scaling{text: text, written: c.Live.TemplateChanges(set), short: int(*set.Spec.Replicas - *live.Spec.Replicas)})
+	c.scalings = append(c.scalings, scaling{facts: f, written: c.Live.TemplateChanges(set), short: int(*set.Spec.Replicas - *live.Spec.Replicas)})
 	if set.Spec.Replicas = live.Spec.Replicas; raised && c.Spec.Guarded() {
 		c.ScaledUp = append(c.ScaledUp, set.Name)
 	}
 }
 
 // judgeScalings refuses an update that would write a StatefulSet over a scaling, and otherwise warns.
-func (c *check) judgeScalings() {
+func (c *check) judgeScalings() (found finding.List) {
 	short := 0
 	for _, scaled := range c.scalings {
 		short += scaled.short
 	}
 	blocked := c.Spec.Guarded() && c.Spec.DisruptionBudget && short >= c.Spec.MaxUnavailable && slices.ContainsFunc(c.plan.Queue, (*plan.Node).Ready)
 	for _, scaled := range c.scalings {
+		severity, f := finding.Warning, scaled.facts
 		switch {
 		case scaled.written:
-			c.Refusals = append(c.Refusals, scaled.text)
+			severity = finding.Refusal
 		case blocked && scaled.short > 0:
-			c.Refusals = append(c.Refusals, scaled.text+" Until then the disruption budget counts the missing nodes as down, and lets no other restart.")
-		case c.Spec.DisruptionBudget && scaled.short < 0:
-			c.Warnings = append(c.Warnings, scaled.text+" Until then the disruption budget lets a drain take the extra nodes on top of maxUnavailable.")
+			severity, f.Details = finding.Refusal, one(detail, finding.BudgetUsedUp, facts{})
 		default:
-			c.Warnings = append(c.Warnings, scaled.text)
+			f.Details = detailIf(c.Spec.DisruptionBudget && scaled.short < 0, finding.BudgetTooWide)
 		}
+		found = append(found, one(severity, finding.ScaledByOthers, f)...)
 	}
+	return found
 }
 
 // owns says whether a manager owns a field of the spec, or anything in it.

@@ -3,23 +3,21 @@ package checks
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkSteps says which lifecycle steps will run, and refuses an update that lacks the right to.
-func (c *check) checkSteps(ctx context.Context) error {
+func (c *check) checkSteps(ctx context.Context) (found finding.List, err error) {
 	steps := c.plan.StepsToRun(c.moving)
-	c.Plan = append(c.Plan, report.Steps(c.plan, steps)...)
+	found = Steps(c.plan, steps)
 
 	// needs has the first kind of step that needs each subresource of pods.
 	needs := map[string]lifecycle.Kind{}
@@ -33,32 +31,30 @@ func (c *check) checkSteps(ctx context.Context) error {
 	}
 	for _, subresource := range slices.Sorted(maps.Keys(needs)) {
 		if err := c.Cluster.MayRun(ctx, c.Live.Namespace, subresource); errors.Is(err, cluster.ErrNoRight) {
-			c.Refusals = append(c.Refusals, report.NoStepRight(needs[subresource], err))
+			found = append(found, refusal(finding.StepForbidden, facts{Path: "lifecycle." + string(needs[subresource]), Cause: err})...)
 		} else if err != nil {
-			return err
+			return found, err
 		}
 	}
-	return nil
+	return found, nil
 }
 
 // orderByZone gives the plan the hosts. Without the right to read them, rollout.byZone cannot be kept.
-func (c *check) orderByZone(ctx context.Context) error {
+func (c *check) orderByZone(ctx context.Context) (found finding.List, err error) {
 	if !c.Spec.ByZone || !slices.ContainsFunc(slices.Concat(c.plan.Departures, c.plan.Queue), (*plan.Node).Ready) {
-		return nil
+		return found, nil
 	}
 	hosts, err := c.Cluster.ReadHosts(ctx)
 	if apierrors.IsForbidden(err) {
-		c.Refusals = append(c.Refusals, fmt.Sprintf("rollout.byZone: the hosts' zones cannot be read: %v. Allow the account to list and watch Nodes, PersistentVolumes, Namespaces, StorageClasses and pods in the whole cluster, or unset rollout.byZone.", err))
-		return nil
+		return refusal(finding.ZonesUnreadable, facts{Path: "rollout.byZone", Cause: err}), nil
 	} else if err != nil {
-		return c.unchecked("Which zone each node is in", err)
+		return found, err
 	}
 	c.plan = c.plan.On(hosts)
 	for _, n := range c.plan.Queue {
 		if n.Ready() && c.plan.Zone(n) == "" {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("rollout.byZone: host %s has no label %s. Nodes on such hosts stop one at a time.", n.Host(), corev1.LabelTopologyZone))
-			break
+			return warning(finding.HostWithoutZone, facts{Path: "rollout.byZone", Host: n.Host()}), nil
 		}
 	}
-	return nil
+	return found, nil
 }

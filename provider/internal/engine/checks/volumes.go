@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,16 +14,16 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 const defaultClassAnnotation = "storageclass.kubernetes.io/is-default-class"
 
 // checkGrowth refuses a size that the claims cannot grow to, and lists those that will.
-func (c *check) checkGrowth(ctx context.Context) error {
-	add(&c.Plan, report.Growths(c.plan))
+func (c *check) checkGrowth(ctx context.Context) (found finding.List, err error) {
+	found = growths(c.plan)
 	var denied error
 	// Claims of one volume may differ in their class.
 	asked, answers, refused := map[[2]string]bool{}, map[[3]string]error{}, map[[2]string][]network.Growth{}
@@ -45,31 +44,33 @@ func (c *check) checkGrowth(ctx context.Context) error {
 			denied = err
 			continue
 		case err != nil:
-			return err
+			return found, err
 		}
 		asked[volume] = true
 	}
 	var fixed []*corev1.PersistentVolumeClaim
 	for _, volume := range refusals {
 		first := refused[volume][0]
-		cause := answers[[3]string{first.Set, first.Volume, ptr.Deref(first.Claim.Spec.StorageClassName, "")}].Error()
-		c.refuseGrowth(first.Set, first.Volume, first.Lowers(), cause)
+		cause := answers[[3]string{first.Set, first.Volume, ptr.Deref(first.Claim.Spec.StorageClassName, "")}]
+		kind := finding.CannotGrow
+		if first.Lowers() {
+			kind = finding.CannotLower
+		}
+		found = append(found, refusal(kind, facts{Path: "storage." + first.Volume + ".size", Set: first.Set, Cause: cause})...)
 		for _, growth := range refused[volume] {
-			if c.Spec.Guarded() && (growth.Lowers() || cannotExpand.MatchString(cause)) {
+			if c.Spec.Guarded() && (growth.Lowers() || cannotExpand.MatchString(cause.Error())) {
 				fixed = append(fixed, growth.Claim)
 			}
 		}
 	}
-	if len(fixed) > 0 {
-		c.Refusals = append(c.Refusals, "A new claim can have any size. "+report.ReplaceClaimsHint(fixed))
-	}
-	return cmp.Or(c.checkClasses(ctx, asked), denied)
+	unexpandable, err := c.checkClasses(ctx, asked)
+	return slices.Concat(found, ifAny(finding.Refusal, finding.ReplaceToResize, facts{Entries: network.Entries(fixed)}), unexpandable), cmp.Or(err, denied)
 }
 
 var cannotExpand = regexp.MustCompile(`must support resize`)
 
 // checkClasses covers the volumes that had no bound claim to try, and whose next claim will have to grow.
-func (c *check) checkClasses(ctx context.Context, asked map[[2]string]bool) (err error) {
+func (c *check) checkClasses(ctx context.Context, asked map[[2]string]bool) (found finding.List, err error) {
 	var classes map[string]*storagev1.StorageClass
 	for i, set := range c.Sets {
 		for _, template := range set.Spec.VolumeClaimTemplates {
@@ -79,15 +80,15 @@ func (c *check) checkClasses(ctx context.Context, asked map[[2]string]bool) (err
 			}
 			if classes == nil {
 				if classes, err = c.Cluster.Classes(ctx); err != nil {
-					return err
+					return found, err
 				}
 			}
 			if class := classOf(template.Spec.StorageClassName, classes); class != nil && (class.AllowVolumeExpansion == nil || !*class.AllowVolumeExpansion) {
-				c.refuseGrowth(set.Name, template.Name, false, fmt.Sprintf("storage class %s does not allow volume expansion", class.Name))
+				found = append(found, refusal(finding.ClassCannotExpand, facts{Path: "storage." + template.Name + ".size", Set: set.Name, Have: class.Name})...)
 			}
 		}
 	}
-	return nil
+	return found, nil
 }
 
 func (c *check) allClaimsFit(index int, volume string) bool {
@@ -114,16 +115,8 @@ func classOf(name *string, classes map[string]*storagev1.StorageClass) *storagev
 	return newest
 }
 
-func (c *check) refuseGrowth(set, volume string, lowers bool, cause string) {
-	change, advice := "grow", "Undo the edit, raise the quota or the limit that is in the way, or use a class with allowVolumeExpansion"
-	if lowers {
-		change, advice = "ask for less again", "Kubernetes allows that from 1.32"
-	}
-	c.Refusals = append(c.Refusals, fmt.Sprintf("storage.%s.size: the claims of %s cannot %s: %s. %s.", volume, set, change, cause, advice))
-}
-
-// noteClaimsLeft names the claims whose nodes or volumes this update removes.
-func (c *check) noteClaimsLeft() {
+// findClaimsLeft finds the claims whose nodes or volumes this update removes.
+func (c *check) findClaimsLeft() finding.List {
 	wanted := map[string]*appsv1.StatefulSet{}
 	for _, set := range c.Sets {
 		wanted[set.Name] = set
@@ -142,7 +135,5 @@ func (c *check) noteClaimsLeft() {
 			}
 		}
 	}
-	if len(left) > 0 {
-		c.Notes = append(c.Notes, report.ClaimsLeft(left))
-	}
+	return ifAny(finding.Note, finding.ClaimsLeft, facts{Claims: left})
 }

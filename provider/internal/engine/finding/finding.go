@@ -32,6 +32,12 @@ type Finding struct {
 	Node, Set, Claim, Volume string
 	Nodes, Sets, Claims      []string
 	Host, Namespace, Network string
+	PersistentVolume         string
+	// Step is a lifecycle step, and Check names a check that could not run.
+	Step, Check string
+	// Entries are what replaceClaims would take, and HostTable says why each host is no use to Node.
+	Entries   []string
+	HostTable string
 	// Other names the other party, such as the pod, the class, the quota or the field manager that is in the way.
 	Other string
 	// Names lists whatever else the kind is about, such as fields, images or finalizers.
@@ -42,6 +48,10 @@ type Finding struct {
 	Cause             error
 	// Provisional marks a preview's warning that the update turns into a refusal, unless it removes the cause first.
 	Provisional bool
+	// Uncertain means that it depends on a value that is not known yet, or on the scheduler.
+	Uncertain bool
+	// Items have the facts of each object, where those differ. They have no severity and no kind.
+	Items List
 	// Details are further facts and ways out, which have no severity of their own.
 	Details List
 	Text    string

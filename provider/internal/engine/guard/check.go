@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -85,7 +86,7 @@ func Check(old, wanted Record, live *Live) Verdict {
 		}
 	}
 	if len(verdict.unnamed) > 0 {
-		verdict.refuse("replaceClaims", "undo the edit, or add the claims that it concerns. %s", report.ReplaceClaimsHint(verdict.unnamed))
+		verdict.refuse("replaceClaims", "undo the edit, or add the claims that it concerns. %s", report.ReplaceClaimsHint(network.Entries(verdict.unnamed)))
 	}
 	if live != nil {
 		verdict.checkOwnership(existing, live)

@@ -59,7 +59,7 @@ func (r recreator) all(ctx context.Context, live network.Snapshot) error {
 
 func (r recreator) one(ctx context.Context, live network.Snapshot, recreated *appsv1.StatefulSet) error {
 	if len(recreated.Finalizers) > 0 {
-		return report.HasFinalizers(recreated)
+		return report.HasFinalizers(recreated.Finalizers)
 	}
 	api := r.Cluster
 	err := r.insist(ctx,

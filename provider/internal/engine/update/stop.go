@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
@@ -24,7 +25,7 @@ func (d *driver) try(ctx context.Context, try plan.Try) {
 		d.plan.Reject(try, rejection)
 	case errors.Is(trial.Err, cluster.ErrNoRight):
 		if !n.Outdated { // For any other node, the check before the update has said so.
-			d.warnOnce(report.Unchecked(report.NewPods, trial.Err))
+			d.warnOnce(report.Unchecked(checks.NewPods, trial.Err))
 		}
 		d.plan.Admit(try, nil, d.Clock.Now())
 	case trial.Err == nil:

@@ -1,0 +1,69 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+)
+
+// ofPlacement words where the nodes will run, and which of them get no host.
+func ofPlacement(f finding.Finding) string {
+	const staysPending = "will stay Pending"
+	switch f.Kind {
+	case finding.HostsUnreadable:
+		return NoForecast(f.Cause)
+	case finding.PlacementUnknown:
+		return fmt.Sprintf("Placement will be checked in the update, because %s of %s is not known yet.", f.Field, f.Set)
+	case finding.Stranded:
+		what := cmp.Or(when(f.Other != "", "With "+f.Other+", this update"), "This update")
+		return lines(Stranding(what, placement.Outcome{Node: f.Node, Cause: f.Cause.Error(), Hosts: f.HostTable}), alsoFor(f.Nodes), when(f.Severity == finding.Refusal, StrandingAdvice))
+	case finding.Pending:
+		return hostless(f, staysPending, "It starts once a host can take it.")
+	case finding.PendingFailsAtOnce:
+		return hostless(f, staysPending, `placementCheck is "refuse", so the update fails within seconds. If an autoscaler will add a host, set it to "warn". `+
+			"Otherwise add one, or set rollout.waitForNewNodes to false.")
+	case finding.PendingTimesOut:
+		return hostless(f, staysPending, "The update waits for new nodes, so it fails unless a host is added or rollout.waitForNewNodes is false.")
+	case finding.PendingUntilDeparture:
+		return hostless(f, "will be Pending until a node that leaves has gone", "")
+	case finding.MayBeStranded:
+		return hostless(f, "may be left with no host", "The check is repeated before each restart.")
+	case finding.PendingUntilRestarts:
+		return hostless(f, "gets a host only once other nodes have restarted",
+			"While it is down it counts against maxUnavailable. To let the others restart, set rollout.ignoreUnhealthy to true.")
+	case finding.NoSpareHost:
+		return "spreadHostsRequired leaves no spare host: if one is lost, its node waits Pending until another is added."
+	case finding.HostsShared:
+		return sharedHosts(f) + " Add a host if none is free, and set rebalance to move them apart."
+	case finding.HostsSharedForNow:
+		return sharedHosts(f) + " rebalance moves them apart once a free host can take one and the budget has room."
+	case finding.Landings:
+		return "There is room for " + List(each(f.Items, func(i finding.Finding) string { return i.Node + " on " + i.Host })) + ". The scheduler may pick other hosts that fit."
+	case finding.Moves:
+		moves := each(f.Items, func(i finding.Finding) string { return i.Node + " from " + i.Have + " to " + i.Want })
+		return fmt.Sprintf("rebalance will move %s: %s.", Count(len(moves), "node"), List(moves))
+	case finding.ZonesUnreadable:
+		return fmt.Sprintf("the hosts' zones cannot be read: %v. Allow the account to list and watch Nodes, PersistentVolumes, Namespaces, StorageClasses and pods in the whole cluster, or unset rollout.byZone.", f.Cause)
+	case finding.HostWithoutZone:
+		return fmt.Sprintf("host %s has no label %s. Nodes on such hosts stop one at a time.", f.Host, corev1.LabelTopologyZone)
+	}
+	return ""
+}
+
+func hostless(f finding.Finding, fate, advice string) string {
+	return lines(fmt.Sprintf("%s %s: %v.", f.Node, fate, f.Cause), strings.TrimRight(f.HostTable, "\n"), alsoFor(f.Nodes), advice)
+}
+
+func alsoFor(nodes []string) string {
+	return when(len(nodes) > 0, "The same goes for "+List(nodes)+".")
+}
+
+func sharedHosts(f finding.Finding) string {
+	hosts := each(f.Items, func(i finding.Finding) string { return strings.Join(i.Nodes, " and ") + " on " + i.Host })
+	return fmt.Sprintf("Nodes %sshare a host although a spread input is set: %s.", when(f.Uncertain, "are likely to "), List(hosts))
+}
