@@ -116,7 +116,7 @@ func (q *statusQuery) describe(ctx context.Context, p *plan.Plan) report.Status 
 			notes = append(notes, fmt.Sprintf("Events may say more, and could not be read: %v.", err))
 			break
 		}
-		n.Hear(heard, p.Now)
+		p.Learn(plan.Listen{Node: n, Summary: heard}, nil, p.Now)
 	}
 	if !p.MayMove() {
 		return report.StatusOf(p, nil, notes...)

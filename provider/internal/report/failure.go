@@ -46,7 +46,7 @@ func Failure(p *plan.Plan, fail plan.Fail, testimony string) string {
 	if blamesHosts(fail) {
 		limit = templateStays + "."
 	}
-	if !slices.ContainsFunc(waiting, func(n *plan.Node) bool { return n.Outdated }) {
+	if !slices.ContainsFunc(waiting, func(n *plan.Node) bool { return n.Outdated() || n.Held() }) {
 		limit = "" // They were only to move.
 	}
 	return lines(cause, removed, staying, restarted, untouched, advice, limit)
@@ -64,7 +64,7 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 	case plan.Unreadable:
 		return Unreadable(fail.Err), ""
 	case plan.Refused:
-		cause = sentence(fmt.Sprintf("The rollout could not %s: %s", fail.Setback.Goal, describe(fail.Setback.Err)))
+		cause = sentence(fmt.Sprintf("The rollout could not %s: %s", Goal(fail.Setback.Goal), describe(fail.Setback.Err)))
 		return lines(cause, stepOutput(fail.Setback.Err)), adviceOnSetback(p, fail.Setback)
 	case plan.StepFailed:
 		failure, _ := errors.AsType[*lifecycle.Failure](fail.Err)
@@ -84,7 +84,7 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 		}
 		return cause, "Run `pulumi up` again to go on from here."
 	case plan.TimedOut:
-		if cause = fmt.Sprintf("%s was not Ready within %s.", n.Name, p.Spec.Timeout()); n.Dismissed {
+		if cause = fmt.Sprintf("%s was not Ready within %s.", n.Name, p.Spec.Timeout()); n.Dismissed() {
 			cause = fmt.Sprintf("%s had not gone within %s.", n.Name, p.Spec.Timeout())
 		}
 	}
@@ -115,14 +115,14 @@ func account(n *plan.Node, testimony string) string {
 
 func adviceOnNode(p *plan.Plan, fail plan.Fail) (advice string) {
 	n := fail.Node
-	justMade := n.Awaited && n.New && !n.Restarted && !n.Taken()
+	justMade := n.Awaited && n.New() && !n.Restarted && !n.Taken()
 	switch {
 	case n.Trouble.Kind == plan.Terminating:
 		advice = fmt.Sprintf("It is never force-deleted, because it may still be running. Once you are sure that the host is off, "+
 			"run `kubectl delete node %s`, and then `pulumi up` again.", n.Host())
 	case fail.Loss != nil:
 		advice = fmt.Sprintf("Bring the host back, or replace it and run `kubectl delete node %s` once it is off. Then run `pulumi up` again.", fail.Loss.Host)
-	case n.Dismissed:
+	case n.Dismissed():
 		advice = "Run `pulumi up` again once it has."
 	case n.Trouble.Kind == plan.Unschedulable && n.Awaited && !justMade:
 		advice = "Add a host that can take it, or relax what rules the others out, and run `pulumi up` again: a node that is down is repaired first."
@@ -136,9 +136,9 @@ func adviceOnNode(p *plan.Plan, fail plan.Fail) (advice string) {
 	if fail.Cause == plan.TimedOut && fail.Loss == nil && n.Trouble.MayClear() {
 		advice += " If it only needs longer, raise rollout.timeoutSeconds."
 	}
-	if n.Lost {
+	if n.Lost() {
 		advice += " " + lostAdvice
-	} else if n.FoundDown && !justMade {
+	} else if n.FoundDown() && !justMade {
 		advice += " " + overrideAdvice
 	}
 	return advice

@@ -35,7 +35,7 @@ func Waiting(p *plan.Plan, wait plan.Wait) string {
 	case wait.Outdated != nil:
 		return "waiting for the cluster: " + wait.Outdated.Error()
 	case wait.Setback != nil:
-		return fmt.Sprintf("waiting to %s: %s%s", wait.Setback.Goal, describe(wait.Setback.Err), lastWords(wait.Setback.Err))
+		return fmt.Sprintf("waiting to %s: %s%s", Goal(wait.Setback.Goal), describe(wait.Setback.Err), lastWords(wait.Setback.Err))
 	case wait.Leader != nil:
 		return "waiting for another node to lead in place of " + wait.Leader.Name
 	case wait.Resizing != nil:
@@ -77,10 +77,10 @@ func Moved(moved plan.Moved) string {
 
 // Left lists what a finished rollout went on without, and why.
 func Left(p *plan.Plan, done plan.Done) (warnings []string) {
-	if nodes := p.Where(func(n *plan.Node) bool { return n.Excused && (n.Awaited || n.Outdated) && !n.Dismissed }); len(nodes) > 0 {
+	if nodes := p.Where(func(n *plan.Node) bool { return n.Excused() && (n.Awaited || n.Outdated()) && !n.Dismissed() }); len(nodes) > 0 {
 		warnings = append(warnings, "Still down, and passed over because of rollout.ignoreUnhealthy: "+list(nodes)+".")
 	}
-	if nodes := p.Where(func(n *plan.Node) bool { return n.Dismissed && n.Awaited }); len(nodes) > 0 {
+	if nodes := p.Where(func(n *plan.Node) bool { return n.Dismissed() && n.Awaited }); len(nodes) > 0 {
 		warnings = append(warnings, "These nodes are removed, and their pods have yet to go: "+list(nodes)+". The first update after that finishes their removal.")
 	}
 	if nodes := p.Where((*plan.Node).Spared); len(nodes) > 0 {
@@ -129,4 +129,9 @@ func SeenOff(p *plan.Plan, elapsed time.Duration) string {
 		return ""
 	}
 	return fmt.Sprintf("The rollout removed %s (%s) in %s.", Count(len(p.Removed), "node"), List(p.Removed), elapsed.Round(time.Second))
+}
+
+// Growing is the progress line of a claim that grows.
+func Growing(grow plan.Grow) string {
+	return fmt.Sprintf("growing claim %s to %s", grow.Claim.Name, &grow.Size)
 }

@@ -43,7 +43,7 @@ func TestANetworkIsSettledOnlyWithEveryNodeReadyAndUpToDateAndNoneToMove(t *test
 
 func TestALongReasonIsCutInTheTableAndGivenWholeBelowItAndCannotSteerATerminal(t *testing.T) {
 	p := planOf(networktest.Live("new unready"))
-	p.Nodes[0].Hear("Readiness probe failed:\t\x1b[2J"+strings.Repeat("behind\n", 20)+"end", networktest.Noon)
+	p.Nodes[0].EventSummary = "Readiness probe failed:\t\x1b[2J" + strings.Repeat("behind\n", 20) + "end"
 
 	rows := strings.Split(StatusOf(p, nil).String(), "\n")
 
@@ -81,7 +81,7 @@ func TestNothingAdvisesGoingOnAfterAFailedCanary(t *testing.T) {
 	assert.Contains(t, told(checks.HeldUp(planOf(live))), "If the last edit keeps net-a-0 from starting, correct or revert it")
 
 	p := planOf(live)
-	p.Queue, p.Nodes[1].Held, p.Nodes[2].Held = nil, true, true
+	p.Queue, p.Nodes[1].Phase, p.Nodes[2].Phase = nil, plan.Held, plan.Held
 	status := StatusOf(p, nil).String()
 	assert.Contains(t, status, "correct or revert it")
 	assert.Contains(t, status, "Keep it until these are Ready: net-a-0.")

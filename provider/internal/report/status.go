@@ -57,7 +57,7 @@ func StatusOf(p *plan.Plan, moves []placement.Move, notes ...string) Status {
 	for _, n := range slices.SortedFunc(slices.Values(p.Nodes), byName) {
 		row := NodeStatus{
 			Name: n.Name, Instance: n.Set.Labels[naming.InstanceLabel], Host: n.Host(),
-			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.NeedsNewPod(), StoppedByUpdate: n.Taken(), Leaving: n.Leaving,
+			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.NeedsNewPod(), StoppedByUpdate: n.Taken(), Leaving: n.Leaving(),
 		}
 		if isDown(n) {
 			row.Reason = reason(state(p, n))

@@ -33,7 +33,7 @@ func (c *check) tryPods(ctx context.Context) (found finding.List, err error) {
 	var uncertain []string
 	c.trials = map[string]cluster.Trial{}
 	for _, n := range c.plan.Nodes {
-		if _, seen := c.trials[n.Set.Name]; seen || !changes(n) && (!n.Stale() || n.Leaving || !c.Live.TemplateChanges(n.Set)) {
+		if _, seen := c.trials[n.Set.Name]; seen || !changes(n) && (!n.Stale() || n.Leaving() || !c.Live.TemplateChanges(n.Set)) {
 			continue
 		}
 		if c.trials[n.Set.Name] = (cluster.Trial{}); len(c.Instances[n.Set.Name].Unknown) == 0 {

@@ -186,7 +186,7 @@ func (c *check) makePlan(ctx context.Context) error {
 		if live := c.Live.Sets[n.Set.Name]; live != nil && n.Revision() == live.Status.UpdateRevision {
 			n.Former = &live.Spec.Template.Spec
 		}
-		if n.Present() && (changes(n) || n.Outdated) {
+		if n.Present() && (changes(n) || n.Outdated()) {
 			c.Restarting[n.Set.Name] = true
 		}
 	}

@@ -55,7 +55,7 @@ func (c *check) checkClaimNames(ctx context.Context) (found finding.List, err er
 func (c *check) volumesGainedBy(n *plan.Node) (volumes []string) {
 	live := c.Live.Sets[n.Set.Name]
 	for _, template := range n.Set.Spec.VolumeClaimTemplates {
-		if n.Leaving || live != nil && n.Ordinal < int(*live.Spec.Replicas) && hasTemplate(live, template.Name) {
+		if n.Leaving() || live != nil && n.Ordinal < int(*live.Spec.Replicas) && hasTemplate(live, template.Name) {
 			continue
 		}
 		if n.Pod == nil || !slices.Contains(network.ClaimsOf(n.Pod), naming.ClaimName(template.Name, n.Set.Name, n.Ordinal)) {

@@ -39,7 +39,7 @@ func (c *check) checkClaimsInUse(ctx context.Context) (found finding.List, err e
 	said := map[string]bool{}
 	for _, n := range c.plan.Nodes {
 		fault := n.ClaimFault(claims)
-		if fault == nil || said[fault.Claim] || n.Leaving && !fault.InUse {
+		if fault == nil || said[fault.Claim] || n.Leaving() && !fault.InUse {
 			continue
 		}
 		said[fault.Claim] = true
@@ -64,7 +64,7 @@ func (c *check) claimsToMake() (made []newClaim) {
 	for _, n := range c.plan.Nodes {
 		live := c.Live.Sets[n.Set.Name]
 		added := live == nil || n.Ordinal >= int(*live.Spec.Replicas)
-		if len(n.Set.Spec.VolumeClaimTemplates) == 0 || n.Leaving || !added && len(n.ClaimsToReplace) == 0 && !n.LacksVolume() || c.claimsUnknown(n.Set.Name) {
+		if len(n.Set.Spec.VolumeClaimTemplates) == 0 || n.Leaving() || !added && len(n.ClaimsToReplace) == 0 && !n.LacksVolume() || c.claimsUnknown(n.Set.Name) {
 			continue
 		}
 		_, claims := n.Submitted()

@@ -16,7 +16,7 @@ func (c *check) shrinks() []network.Shrink {
 // isAdded says whether the edit brings a node that the cluster does not ask for yet.
 func (c *check) isAdded(n *plan.Node) bool {
 	live := c.Live.Sets[n.Set.Name]
-	return !n.Leaving && n.Pod == nil && (live == nil || n.Ordinal >= int(*live.Spec.Replicas))
+	return !n.Leaving() && n.Pod == nil && (live == nil || n.Ordinal >= int(*live.Spec.Replicas))
 }
 
 // noteWhatRemains fills in Withheld and Remaining.
@@ -41,13 +41,13 @@ func (c *check) checkDepartures() (found finding.List) {
 	// Only an update without rollout.ignoreUnhealthy that gets as far as the journal lets the setting cover a lost node again.
 	lifts := slices.ContainsFunc(c.Live.Journal.Stops, func(stop network.Stop) bool { return stop.Lost }) && !c.Spec.IgnoreUnhealthy
 	for _, n := range c.plan.Departures {
-		if c.plan.LacksRelease(n) && !n.Outdated && !n.Awaited && !lifts {
+		if c.plan.LacksRelease(n) && !n.Outdated() && !n.Awaited && !lifts {
 			found = append(found, refusal(finding.BeforeRemoveCannotRun, facts{Node: n.Name, Cause: errors.New(n.Trouble.Text)})...)
 		}
 	}
 
 	for _, stop := range c.Live.Journal.Stops {
-		if stop.Released && slices.ContainsFunc(c.plan.Nodes, func(n *plan.Node) bool { return n.Name == stop.Node && !n.Leaving }) {
+		if stop.Released && slices.ContainsFunc(c.plan.Nodes, func(n *plan.Node) bool { return n.Name == stop.Node && !n.Leaving() }) {
 			found = append(found, warning(finding.BackAfterBeforeRemove, facts{Node: stop.Node})...)
 		}
 	}

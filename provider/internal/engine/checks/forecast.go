@@ -58,7 +58,7 @@ func starts(p *plan.Plan, starting []*plan.Node) finding.List {
 
 // Departures finds the nodes that will leave, in order.
 func Departures(p *plan.Plan) finding.List {
-	waits := p.Spec.WaitForNewNodes && slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return n.New && isDown(n) })
+	waits := p.Spec.WaitForNewNodes && slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return n.New() && isDown(n) })
 	return ifAny(finding.Forecast, finding.Departures, facts{Nodes: names(p.Departures), Count: p.Spec.MaxUnavailable, Details: detailIf(waits, finding.NewNodesFirst)})
 }
 
@@ -153,7 +153,7 @@ func HeldUp(p *plan.Plan) finding.List {
 		why = finding.DownSinceLastEdit
 	case !p.Spec.IgnoreUnhealthy:
 		why = finding.UnhealthyNotIgnored
-	case slices.ContainsFunc(holders, func(n *plan.Node) bool { return n.Lost }):
+	case slices.ContainsFunc(holders, func(n *plan.Node) bool { return n.Lost() }):
 		why = finding.LostNodesNotIgnored
 	}
 	return ifAny(finding.Warning, kind, facts{Nodes: names(holders), Details: one(detail, why, facts{Nodes: failed})})
@@ -161,7 +161,7 @@ func HeldUp(p *plan.Plan) finding.List {
 
 // NotBack names the nodes that an update has restarted, and that have a host but are down.
 func NotBack(nodes []*plan.Node) []string {
-	return names(where(nodes, func(n *plan.Node) bool { return n.Taken() && isDown(n) && !n.Outdated && !n.Leaving && n.Host() != "" }))
+	return names(where(nodes, func(n *plan.Node) bool { return n.Taken() && isDown(n) && !n.Outdated() && !n.Leaving() && n.Host() != "" }))
 }
 
 // Withheld finds what an update leaves undone, and why.
@@ -173,7 +173,7 @@ func Withheld(p *plan.Plan) finding.List {
 	f := facts{Details: slices.Concat(
 		ifAny(detail, finding.StillToLeave, facts{Nodes: names(departures)}),
 		ifAny(detail, finding.StillToRestart, facts{Nodes: names(restarts)}),
-		ifAny(detail, finding.BehindMissingVolume, facts{Nodes: names(where(p.BehindMissingVolume(), func(n *plan.Node) bool { return n.Held && !n.Leaving }))}),
+		ifAny(detail, finding.BehindMissingVolume, facts{Nodes: names(where(p.BehindMissingVolume(), func(n *plan.Node) bool { return n.Held() && !n.Leaving() }))}),
 	)}
 	severity := finding.Note
 	if len(p.Queue) > 0 {

@@ -23,8 +23,8 @@ func (c *check) checkQuotas(ctx context.Context) (found finding.List, err error)
 			changes = append(changes, quota.Change{Node: name, Old: c.Live.Pods[name]})
 		}
 	}
-	starting := c.plan.Where(func(n *plan.Node) bool { return !n.Present() && !n.Leaving })
-	restarting := slices.DeleteFunc(slices.Clone(c.plan.Queue), func(n *plan.Node) bool { return n.Leaving || !n.Present() })
+	starting := c.plan.Where(func(n *plan.Node) bool { return !n.Present() && !n.Leaving() })
+	restarting := slices.DeleteFunc(slices.Clone(c.plan.Queue), func(n *plan.Node) bool { return n.Leaving() || !n.Present() })
 	if !c.Spec.Guarded() {
 		restarting = c.plan.Where(func(n *plan.Node) bool { return n.Present() && n.Stale() })
 	}

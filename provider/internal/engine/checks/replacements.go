@@ -116,7 +116,7 @@ func (c *check) checkSource(old facts, source *corev1.TypedLocalObjectReference)
 func (c *check) warnOfOldClaims() finding.List {
 	var old []*corev1.PersistentVolumeClaim
 	for _, n := range c.plan.Nodes {
-		if n.Leaving || !network.IsRecreated(n.Set) || c.claimsUnknown(n.Set.Name) {
+		if n.Leaving() || !network.IsRecreated(n.Set) || c.claimsUnknown(n.Set.Name) {
 			continue
 		}
 		_, next := n.Submitted()
@@ -154,7 +154,7 @@ var blamesVolume = regexp.MustCompile(`volume node affinity|PersistentVolume's n
 
 // mayBePinned is true of a node that has claims, and that the scheduler has found no host for.
 func (c *check) mayBePinned(n *plan.Node) bool {
-	return c.Spec.Guarded() && network.IsUnschedulable(n.Pod) && !n.Leaving && len(n.ClaimsToReplace) == 0 && len(n.ClaimsAmong(c.Live.Claims)) > 0
+	return c.Spec.Guarded() && network.IsUnschedulable(n.Pod) && !n.Leaving() && len(n.ClaimsToReplace) == 0 && len(n.ClaimsAmong(c.Live.Claims)) > 0
 }
 
 // offerDisks finds the entries that would free such nodes. Without a forecast, it goes by the scheduler's words.

@@ -65,7 +65,7 @@ func (c *check) withResizes(live network.Snapshot) network.Snapshot {
 // onlyResized returns the nodes whose templates change in nothing but CPU and memory.
 func (c *check) onlyResized(ctx context.Context) (nodes []*plan.Node, err error) {
 	candidates := slices.DeleteFunc(slices.Clone(c.plan.Queue), func(n *plan.Node) bool {
-		return !n.MayResize() || n.Leaving || c.Live.Sets[n.Set.Name] == nil || len(c.Instances[n.Set.Name].Unknown) > 0
+		return !n.MayResize() || n.Leaving() || c.Live.Sets[n.Set.Name] == nil || len(c.Instances[n.Set.Name].Unknown) > 0
 	})
 	if len(candidates) == 0 {
 		return nil, nil

@@ -15,10 +15,12 @@ type PendingAfterRemove struct {
 	Step lifecycle.Step
 }
 
+const ranAfterRemove deedKind = "ran afterRemove"
+
 // findPendingAfterRemoves goes by the journal, which had each node before it was dismissed.
 func (p *Plan) findPendingAfterRemoves() {
 	for _, stop := range p.journal.Stops {
-		if !stop.Leaves || p.paid[stop.Node] || len(p.stayers) == 0 || p.named(stop.Node) != nil {
+		if !stop.Leaves || p.did(ranAfterRemove, stop.Node) || len(p.stayers) == 0 || p.named(stop.Node) != nil {
 			continue
 		}
 		name, ordinal, _ := naming.SplitOrdinal(stop.Node)
@@ -50,7 +52,7 @@ func (p *Plan) afterRemove() Step {
 		// The nodes that stay may need the hosts of those that leave, and none of those stops before this step has passed.
 		on = bestPeer(p.Where(func(n *Node) bool { return !n.released }), pending.Member, merits)
 	}
-	ask := Ask{Kind: lifecycle.AfterRemove, On: on, About: pending.Name, goal: "have " + pending.Name + " forgotten"}
+	ask := Ask{Kind: lifecycle.AfterRemove, On: on, About: pending.Name, goal: Goal{Action: ForgetNode, Name: pending.Name}}
 	switch {
 	case ask.On != nil:
 		ask.Step = pending.Step.For(pending.Party(), ask.On.Party())
@@ -63,7 +65,7 @@ func (p *Plan) afterRemove() Step {
 
 // recordAfterRemoves comes before anything that may end the run, so that only a kill has an afterRemove run twice.
 func (p *Plan) recordAfterRemoves() Step {
-	if !slices.ContainsFunc(p.journal.Stops, func(stop network.Stop) bool { return p.paid[stop.Node] }) {
+	if !slices.ContainsFunc(p.journal.Stops, func(stop network.Stop) bool { return p.did(ranAfterRemove, stop.Node) }) {
 		return nil
 	}
 	return p.record(p.intent(), false)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,27 +14,27 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
-// Ask runs a lifecycle step. The driver reports how that went to Answer.
+// Ask runs a lifecycle step. Its error is a *lifecycle.Failure.
 type Ask struct {
-	step
 	Kind lifecycle.Kind
 	// Step has its variables replaced.
 	Step lifecycle.Step
 	// On is the node to run it on, and About names the one that stops.
 	On    *Node
 	About string
-	goal  string
+	goal  Goal
 }
 
 // Goal implements Request.
-func (a Ask) Goal() string { return a.goal }
+func (a Ask) Goal() Goal { return a.goal }
 
-// stepResults is what the application has said in this run.
-type stepResults struct {
-	answers  answers
-	handOver handOver
-	// paid has the nodes whose afterRemove has passed.
-	paid map[string]bool
+// lifecycleSteps is what a node has of them.
+type lifecycleSteps struct {
+	// Steps are those of its instance, and stepsText the annotation that they were read from.
+	Steps     lifecycle.Steps
+	stepsText string
+	// released means that its beforeRemove has passed.
+	released bool
 }
 
 // answers hold only until the run waits or stops a node, so that each choice is made on new ones.
@@ -45,6 +46,7 @@ type answers struct {
 
 // readSteps goes by the program where the StatefulSet has yet to be updated.
 func (p *Plan) readSteps(n *Node) {
+	n.released = n.Leaving() && n.Pod != nil && (n.released || n.stop != nil && n.stop.Released)
 	if text := p.stepsOf(n.Set); text != n.stepsText {
 		steps, err := lifecycle.Parse(text)
 		if err != nil {
@@ -70,21 +72,32 @@ func (p *Plan) mayLead(n *Node) bool {
 	return n.has(lifecycle.IsLeader) && !asked
 }
 
-// waitsToAsk is true while the application may not know of a node that is stopping, or a leader's successor is on its way up.
-func (p *Plan) waitsToAsk(n *Node) bool {
+// awaitApplication waits while the application may not know of a node that is stopping, or a leader's successor is on its way up.
+func (p *Plan) awaitApplication(n *Node) Step {
 	stopping := func(other *Node) bool { return other.inFlight() && other.Pod != nil && !other.Present() }
-	return n.has(lifecycle.CanStop) && slices.ContainsFunc(p.Nodes, stopping) ||
-		n.has(lifecycle.HandOver) && p.answers.leads[n.Name] && !p.quiet()
+	if n.has(lifecycle.CanStop) && slices.ContainsFunc(p.Nodes, stopping) || n.has(lifecycle.HandOver) && p.answers.leads[n.Name] && !p.quiet() {
+		return notYet{}
+	}
+	return nil
 }
+
+func (p *Plan) askIfLeader(n *Node) Step {
+	if !p.mayLead(n) {
+		return nil
+	}
+	return p.ask(lifecycle.IsLeader, n, n)
+}
+
+func (p *Plan) canStopHasPassed(n *Node) bool { return n.hasPod(p.answers.mayStop) }
 
 // nextStep returns the step that has yet to pass before a node stops, or nothing.
 func (p *Plan) nextStep(n *Node) lifecycle.Kind {
 	switch {
 	case n.has(lifecycle.HandOver) && p.answers.leads[n.Name] && p.peerOf(n.Member) != nil:
 		return lifecycle.HandOver
-	case n.has(lifecycle.CanStop) && !n.hasPod(p.answers.mayStop):
+	case n.has(lifecycle.CanStop) && !p.canStopHasPassed(n):
 		return lifecycle.CanStop
-	case n.has(lifecycle.BeforeRemove) && n.Leaving:
+	case n.has(lifecycle.BeforeRemove) && n.Leaving():
 		return lifecycle.BeforeRemove
 	}
 	return ""
@@ -114,7 +127,7 @@ func bestPeer(among []*Node, node network.Member, merits func(*Node) []bool) (pe
 
 // ask runs a step on the way to stopping a node. A possible successor whose instance lacks the step is asked with that node's.
 func (p *Plan) ask(kind lifecycle.Kind, on, stopping *Node) Step {
-	ask := Ask{Kind: kind, Step: *cmp.Or(on.Steps[kind], stopping.Steps[kind]), On: on, About: stopping.Name, goal: Stop{Node: stopping}.Goal()}
+	ask := Ask{Kind: kind, Step: *cmp.Or(on.Steps[kind], stopping.Steps[kind]), On: on, About: stopping.Name, goal: stopping.stopGoal()}
 	var peer lifecycle.Party
 	if found := p.peerOf(on.Member); found != nil {
 		peer = found.Party()
@@ -125,24 +138,26 @@ func (p *Plan) ask(kind lifecycle.Kind, on, stopping *Node) Step {
 	return p.request(ask)
 }
 
-// Answer takes in how a step went. A pass does not end a setback, whose timeout covers the whole way to the stop.
-func (p *Plan) Answer(ask Ask, failure *lifecycle.Failure, now time.Time) {
-	n := ask.On
+// learn does not end a setback when a question passes, since its timeout covers the whole way to the stop.
+func (a Ask) learn(p *Plan, err error, now time.Time) {
+	n := a.On
+	failure, _ := errors.AsType[*lifecycle.Failure](err)
 	switch {
-	case ask.Kind == lifecycle.IsLeader && p.handOver.pod != "":
-		p.heardOfLead(n, failure)
-	case ask.Kind == lifecycle.IsLeader && (failure == nil || failure.No):
+	case a.Kind == lifecycle.IsLeader && p.handOver.pod != "":
+		p.learnWhoLeads(n, failure)
+	case a.Kind == lifecycle.IsLeader && (failure == nil || failure.No):
 		p.answers.leads = with(p.answers.leads, n.Name, failure == nil)
-	case failure != nil:
-		p.setBack(ask, failure, now)
-	case ask.Kind == lifecycle.HandOver:
-		p.handOver, p.answers = handOver{node: n.Name, pod: n.Pod.UID, since: now}, answers{}
-	case ask.Kind == lifecycle.CanStop:
+	case err != nil:
+		p.setBack(a, err, now)
+	case a.Kind == lifecycle.HandOver:
+		p.beginHandOver(n, now)
+	case a.Kind == lifecycle.CanStop:
 		p.answers.mayStop = n.Pod.UID
-	case ask.Kind == lifecycle.BeforeRemove:
+	case a.Kind == lifecycle.BeforeRemove:
 		n.released, p.setback = true, nil
 	default:
-		p.paid, p.setback = with(p.paid, ask.About, true), nil
+		p.remember(ranAfterRemove, a.About)
+		p.setback = nil
 	}
 }
 
@@ -164,7 +179,7 @@ func (p *Plan) StepsToRun(moving []*Node) map[lifecycle.Kind][]*Node {
 		for kind := range n.Steps {
 			removal := kind == lifecycle.BeforeRemove || kind == lifecycle.AfterRemove
 			switch {
-			case n.InPlace, removal && !n.Leaving, kind == lifecycle.HandOver && len(p.Nodes) == 1, slices.Contains(steps[kind], n):
+			case n.InPlace, removal && !n.Leaving(), kind == lifecycle.HandOver && len(p.Nodes) == 1, slices.Contains(steps[kind], n):
 			case n.has(kind), kind == lifecycle.AfterRemove && len(p.stayers) > 0:
 				steps[kind] = append(steps[kind], n)
 			}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,17 +14,30 @@ import (
 const alwaysConfirmed = 100
 
 // Confirm lists the network's pods, as the last request before a Ready node is stopped: a watch can fall behind and
-// not know it. Unless the list Contradicts the plan, the next one is made with Input.Confirmed and the hosts that this one had.
+// not know it.
 type Confirm struct {
-	step
 	Node *Node
+	// NeedsHosts asks for the hosts as well, since the stop goes by a forecast.
+	NeedsHosts bool
+	// The answer is Agrees, unless the list Contradicts the plan, and Hosts.
+	Agrees bool
+	Hosts  *HostsReading
 }
 
 // Goal implements Request.
-func (c Confirm) Goal() string { return Stop{Node: c.Node}.Goal() }
+func (c Confirm) Goal() Goal { return c.Node.stopGoal() }
+
+func (c Confirm) learn(p *Plan, err error, now time.Time) {
+	if err != nil {
+		p.setBack(c, err, now)
+	}
+	p.found = freshAnswers{hosts: c.Hosts, confirmed: c.Agrees}
+}
+
+func (p *Plan) confirm(n *Node) Confirm { return Confirm{Node: n, NeedsHosts: p.fresh.hosts != nil} }
 
 func (p *Plan) needsConfirming(stop Stop) bool {
-	return !p.Confirmed && stop.Node.Health != Down && (len(p.Nodes) <= alwaysConfirmed || !p.Spec.DisruptionBudget || stop.Delete)
+	return !p.fresh.confirmed && stop.Node.Health != Down && (len(p.Nodes) <= alwaysConfirmed || !p.Spec.DisruptionBudget || stop.Delete)
 }
 
 // Contradicts says whether a pod that the plan takes for Ready is not, or has not been all along, or whether any has gone.

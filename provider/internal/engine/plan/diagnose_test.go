@@ -139,7 +139,7 @@ func TestAPodThatTheKubeletIsRemovingIsNotCalledStuck(t *testing.T) {
 func TestAMissingKeyIsHopelessInAVolumesEventAndNotInAProbesWords(t *testing.T) {
 	for want, s := range map[string]*scene{"fail: net-a-0 hopeless": newScene("new").waitingAs("ContainerCreating", ""), "wait for net-a-0": newScene("new unready")} {
 		s.play()
-		s.plan.Nodes[0].Hear("couldn't find key peers", s.after(aRetry).Now)
+		s.plan.Learn(Listen{Node: s.plan.Nodes[0], Summary: "couldn't find key peers"}, nil, s.after(aRetry).Now)
 		assert.Equal(t, want, s.play())
 	}
 }

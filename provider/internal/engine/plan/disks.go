@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -21,45 +20,76 @@ const (
 	entriesNoted = 200
 )
 
+const (
+	retainedVolume deedKind = "retained volume"
+	deletedClaim   deedKind = "deleted claim"
+	rereadForPod   deedKind = "read the claims again"
+)
+
+// disk is a node's part in a replacement.
+type disk struct {
+	// Emptied means that this run has gone about replacing its disk.
+	Emptied bool
+	// givesUpClaims means that its ClaimsToReplace go with the pod that this plan is about to stop.
+	givesUpClaims bool
+}
+
+func (n *Node) advanceDisk() {
+	n.disk = disk{Emptied: n.Emptied || n.Outdated() && n.replacingDisk() && len(n.ClaimsToReplace) > 0}
+}
+
 // Retain sets the volume of a claim to Retain, so that it outlives the claim.
 type Retain struct {
-	step
 	Claim *corev1.PersistentVolumeClaim
 }
 
 // Goal implements Request.
-func (r Retain) Goal() string {
-	return fmt.Sprintf("set volume %s to Retain, and so has not deleted claim %s", r.Claim.Spec.VolumeName, r.Claim.Name)
+func (r Retain) Goal() Goal {
+	return Goal{Action: RetainVolume, Name: r.Claim.Name, Detail: r.Claim.Spec.VolumeName}
+}
+
+func (r Retain) learn(p *Plan, err error, now time.Time) {
+	if p.settle(r, err, now); err == nil {
+		p.remember(retainedVolume, r.Claim.Spec.VolumeName)
+	}
 }
 
 // Discard deletes a claim that no pod will use again.
 type Discard struct {
-	step
 	Node  *Node
 	Claim *corev1.PersistentVolumeClaim
 }
 
 // Goal implements Request.
-func (d Discard) Goal() string { return "delete claim " + d.Claim.Name }
+func (d Discard) Goal() Goal { return Goal{Action: DeleteClaim, Name: d.Claim.Name} }
+
+func (d Discard) learn(p *Plan, err error, now time.Time) {
+	err = unless(err, apierrors.IsNotFound)
+	if p.settle(d, err, now); err == nil {
+		p.remember(deletedClaim, string(d.Claim.UID))
+	}
+}
 
 // Reread reads the network afresh, before a node stops a second time for its disk. A watch of the claims that has fallen behind
 // would otherwise have it restart without end.
 type Reread struct {
-	step
 	Node *Node
 }
 
 // Goal implements Request.
-func (r Reread) Goal() string { return Stop{Node: r.Node}.Goal() }
+func (r Reread) Goal() Goal { return r.Node.stopGoal() }
 
-func (p *Plan) needsRereading(n *Node) bool {
-	return n.Present() && n.reread != n.Pod.UID && slices.ContainsFunc(n.ClaimsToReplace, p.hasDiscarded)
+func (r Reread) learn(p *Plan, err error, now time.Time) {
+	if p.settle(r, err, now); err == nil {
+		p.remember(rereadForPod, string(r.Node.Pod.UID))
+	}
 }
 
-// disks is what this run has done to claims.
-type disks struct {
-	// retained has the volumes that it has set to Retain, and deleted the UIDs of the claims that it has deleted.
-	retained, deleted map[string]bool
+func (p *Plan) rereadClaims(n *Node) Step {
+	if !n.Present() || p.did(rereadForPod, string(n.Pod.UID)) || !slices.ContainsFunc(n.ClaimsToReplace, p.hasDiscarded) {
+		return nil
+	}
+	return p.request(Reread{Node: n})
 }
 
 // hasData says whether a claim that the node is to give up has a volume.
@@ -67,23 +97,23 @@ func (n *Node) hasData() bool {
 	return slices.ContainsFunc(n.ClaimsToReplace, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Spec.VolumeName != "" })
 }
 
-// Wiping says whether the node has been stopped for a new disk, or asked to, and has not been up since. An entry in the journal
+// replacingDisk says whether the node has been stopped for a new disk, or asked to, and has not been up since. An entry in the journal
 // is not enough while the node has the pod that it names, since the stop may never have come.
-func (n *Node) Wiping() bool {
+func (n *Node) replacingDisk() bool {
 	return n.stop != nil && n.stop.Wipes && (n.Taken() || n.hasPod(n.asked) || n.Host() == "" || n.stop.Wiped && n.Health != Up)
 }
 
-// mayWipe keeps to one disk at a time, whatever maxUnavailable allows. due are the nodes that are to stop along with this one.
-func (p *Plan) mayWipe(n *Node, due []*Node) bool {
+// mayReplaceDisk keeps to one disk at a time, whatever maxUnavailable allows. due are the nodes that are to stop along with this one.
+func (p *Plan) mayReplaceDisk(n *Node, due []*Node) bool {
 	comesFirst := func(other *Node) bool {
-		return !other.Excused && (other.Wiping() || other.Outdated && other.isLosingDisk() && !n.isLosingDisk())
+		return !other.Excused() && (other.replacingDisk() || other.Outdated() && other.isLosingDisk() && !n.isLosingDisk())
 	}
-	return !n.hasData() || n.Wiping() ||
-		!slices.ContainsFunc(p.Nodes, comesFirst) && !slices.ContainsFunc(due, (*Node).takesTheTurn)
+	return !n.hasData() || n.replacingDisk() ||
+		!slices.ContainsFunc(p.Nodes, comesFirst) && !slices.ContainsFunc(due, (*Node).takesDiskTurn)
 }
 
-// takesTheTurn is true of a due node that is about to give up a disk.
-func (n *Node) takesTheTurn() bool { return n.wipes && n.hasData() }
+// takesDiskTurn is true of a due node that is about to give up a disk.
+func (n *Node) takesDiskTurn() bool { return n.givesUpClaims && n.hasData() }
 
 // isLosingDisk says whether a claim that the node is to give up has been deleted already, and so goes with its pod.
 func (n *Node) isLosingDisk() bool {
@@ -115,16 +145,23 @@ func (p *Plan) undeleted(n *Node) *corev1.PersistentVolumeClaim {
 }
 
 func (p *Plan) hasDiscarded(claim *corev1.PersistentVolumeClaim) bool {
-	return p.deleted[string(claim.UID)]
+	return p.did(deletedClaim, string(claim.UID))
 }
 
 // HasDiscardedAll says whether none of a node's claims is left to delete.
 func (p *Plan) HasDiscardedAll(n *Node) bool { return p.undeleted(n) == nil }
 
-// retain returns the step that keeps one more of the node's volumes, or nil once all are kept.
-func (p *Plan) retain(n *Node) Step {
+func (p *Plan) retainBeforeStop(n *Node) Step {
+	if !n.givesUpClaims {
+		return nil
+	}
+	return p.retainVolumes(n)
+}
+
+// retainVolumes returns the step that keeps one more of the node's volumes, or nil once all are kept.
+func (p *Plan) retainVolumes(n *Node) Step {
 	for _, claim := range n.ClaimsToReplace {
-		if volume := claim.Spec.VolumeName; n.wipes && volume != "" && !p.retained[volume] {
+		if volume := claim.Spec.VolumeName; volume != "" && !p.did(retainedVolume, volume) {
 			return p.request(Retain{Claim: claim})
 		}
 	}
@@ -134,12 +171,11 @@ func (p *Plan) retain(n *Node) Step {
 // discardClaims follows an eviction at once. If the next pod is placed first, it has the old disk and must stop again.
 func (p *Plan) discardClaims() Step {
 	for _, n := range p.Nodes {
-		if len(n.ClaimsToReplace) == 0 || !n.Outdated || n.stop == nil || n.hasData() && !n.Wiping() || n.Present() && n.Host() != "" {
+		if len(n.ClaimsToReplace) == 0 || !n.Outdated() || n.stop == nil || n.hasData() && !n.replacingDisk() || n.Present() && n.Host() != "" {
 			continue
 		}
 		if claim := p.undeleted(n); claim != nil {
-			n.wipes = true
-			if retain := p.retain(n); retain != nil {
+			if retain := p.retainVolumes(n); retain != nil {
 				return retain
 			}
 			return p.request(Discard{Node: n, Claim: claim})
@@ -148,17 +184,9 @@ func (p *Plan) discardClaims() Step {
 	return nil
 }
 
-func (p *Plan) discarded(discard Discard, err error) error {
-	if err != nil && !apierrors.IsNotFound(err) {
-		return err
-	}
-	p.deleted = with(p.deleted, string(discard.Claim.UID), true)
-	return nil
-}
-
 // lostItsClaim is true of a pod that was made while its old claim was still going. The controller does not notice that it has gone.
 func (p *Plan) lostItsClaim(n *Node) bool {
-	return p.Spec.Guarded() && network.IsUnschedulable(n.Pod) && n.nudged != n.Pod.UID && !n.Leaving && !n.Outdated && !n.Held &&
+	return p.Spec.Guarded() && network.IsUnschedulable(n.Pod) && !p.did(rescheduledPod, string(n.Pod.UID)) && !n.Leaving() && !n.Outdated() && !n.Held() &&
 		len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates) && (p.Now.Sub(n.Pod.CreationTimestamp.Time) > briefly || p.lasted(n.troubleSince, catchUp))
 }
 

@@ -47,7 +47,7 @@ func (p *Plan) recordBefore(fail Fail) Step {
 func (p *Plan) checkOn(n *Node) Step {
 	fail := Fail{Cause: Hopeless, Node: n}
 	switch {
-	case p.LacksRelease(n) && !n.inFlight() && !n.Outdated && (n.FoundDown || p.lasted(n.awaitedSince, p.Spec.Timeout())):
+	case p.LacksRelease(n) && !n.inFlight() && !n.Outdated() && (n.FoundDown() || p.lasted(n.awaitedSince, p.Spec.Timeout())):
 		return Fail{Cause: Unreleased, Node: n}
 	case p.lasted(n.awaitedSince, p.Spec.Timeout()):
 		fail.Cause = TimedOut
@@ -70,10 +70,10 @@ func (p *Plan) checkOn(n *Node) Step {
 		}
 		hopeless = refusedForGood.MatchString(n.EventSummary) && p.lasted(n.downSince, aRetry)
 	case Terminating, Unschedulable:
-		if p.Hosts == nil {
+		if p.fresh.hosts == nil {
 			return ReadHosts{}
 		}
-		if hopeless = p.Hosts.Err == nil && p.lacksHost(n, &fail); !hopeless {
+		if hopeless = p.fresh.hosts.Err == nil && p.lacksHost(n, &fail); !hopeless {
 			n.troubleSince = p.Now // The hosts are looked at again when its patience has run out again.
 			p.lasted(n.troubleSince, n.Trouble.patience)
 		}
@@ -91,7 +91,7 @@ func (p *Plan) aboutToBeRepaired(n *Node) bool {
 func (p *Plan) lacksHost(n *Node, fail *Fail) bool {
 	if n.Trouble.Kind == Terminating {
 		// A live host that is slow to stop a container, or to unmount a volume, gets there in the end.
-		return p.Hosts.IsUnreachable(n.Host())
+		return p.fresh.hosts.IsUnreachable(n.Host())
 	}
 	outcome := p.forecastOf(n, placement.Keep)
 	if outcome.Verdict != placement.Stranded {
@@ -100,7 +100,7 @@ func (p *Plan) lacksHost(n *Node, fail *Fail) bool {
 	if p.fitsOnceOthersLeave(n) && p.spare(n) {
 		return false
 	}
-	fail.Forecast, fail.Pins = &outcome, p.Pins(p.Hosts.Hosts, n)
+	fail.Forecast, fail.Pins = &outcome, p.Pins(p.fresh.hosts.Hosts, n)
 	// The other settings are for clusters where an autoscaler may yet add a host.
 	return p.Spec.PlacementCheck == network.Refuse
 }
@@ -115,7 +115,7 @@ type HostLoss struct {
 func (p *Plan) HostLoss(n *Node, hosts network.Hosts) *HostLoss {
 	suspects := []*Node{n}
 	if n.Trouble.Kind == Starting {
-		suspects = append(suspects, p.Where(func(peer *Node) bool { return peer.Health == Down && !peer.FoundDown })...)
+		suspects = append(suspects, p.Where(func(peer *Node) bool { return peer.Health == Down && !peer.FoundDown() })...)
 	}
 	for _, suspect := range suspects {
 		if suspect.lastHost != "" && hosts.IsDown(suspect.lastHost) {

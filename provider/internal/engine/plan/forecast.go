@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -9,12 +10,29 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
+// ReadHosts gives the next plan the cluster's hosts.
+type ReadHosts struct {
+	// Hosts is the answer.
+	Hosts *HostsReading
+}
+
+// HostsReading is the hosts, or why they cannot be read.
+type HostsReading struct {
+	network.Hosts
+	Err error
+}
+
+// Goal implements Request. Only the zones are worth trying again for on their own.
+func (ReadHosts) Goal() Goal { return Goal{Action: ListZones} }
+
+func (r ReadHosts) learn(p *Plan, _ error, _ time.Time) { p.found.hosts = r.Hosts }
+
 // Action is what the update does to the node, as the forecast puts it. It holds whoever does the restarting.
 func (n *Node) Action() placement.Action {
-	if n.Leaving {
+	if n.Leaving() {
 		return placement.Keep
 	}
-	if n.Present() && n.NeedsNewPod() && !n.Held && !n.InPlace {
+	if n.Present() && n.NeedsNewPod() && !n.Held() && !n.InPlace {
 		return n.Replacement()
 	}
 	return n.standing()
@@ -64,13 +82,13 @@ func (p *Plan) Pins(hosts network.Hosts, n *Node) []*corev1.PersistentVolumeClai
 	})
 	fitsWithout := func(claims []*corev1.PersistentVolumeClaim) bool {
 		trial := *p
-		trial.Hosts = &HostsReading{Hosts: hosts}
+		trial.fresh.hosts = &HostsReading{Hosts: hosts}
 		for _, claim := range claims {
 			trial.Live = trial.Live.WithoutClaims(claim.Name)
 		}
 		return trial.forecastOf(n, n.Replacement()).Verdict != placement.Stranded
 	}
-	if len(bound) == 0 || n.Leaving || !p.Spec.Guarded() || !fitsWithout(bound) || fitsWithout(nil) {
+	if len(bound) == 0 || n.Leaving() || !p.Spec.Guarded() || !fitsWithout(bound) || fitsWithout(nil) {
 		return nil
 	}
 	for _, claim := range slices.Clone(bound) {
@@ -83,18 +101,18 @@ func (p *Plan) Pins(hosts network.Hosts, n *Node) []*corev1.PersistentVolumeClai
 
 // forecastOf tells what becomes of one node under the given action, while the others stay as they are.
 func (p *Plan) forecastOf(n *Node, action placement.Action) placement.Outcome {
-	asked := slices.DeleteFunc(slices.Clone(p.members), func(other *Node) bool { return other.Dismissed })
+	asked := slices.DeleteFunc(slices.Clone(p.members), func(other *Node) bool { return other.Dismissed() })
 	nodes, at := wanted(asked, (*Node).standing), slices.Index(asked, n)
 	nodes[at].Action = action
-	return p.Forecast(p.Hosts.Hosts, p.Live, nodes)[at]
+	return p.Forecast(p.fresh.hosts.Hosts, p.Live, nodes)[at]
 }
 
 func (p *Plan) fitsOnceOthersLeave(n *Node) bool {
-	if n.Leaving || len(p.Nodes) == len(p.stayers) {
+	if n.Leaving() || len(p.Nodes) == len(p.stayers) {
 		return false
 	}
-	live := p.without(func(other *Node) bool { return other.Leaving })
-	return p.Forecast(p.Hosts.Hosts, live, wanted(p.stayers, (*Node).standing))[slices.Index(p.stayers, n)].Verdict != placement.Stranded
+	live := p.without(func(other *Node) bool { return other.Leaving() })
+	return p.Forecast(p.fresh.hosts.Hosts, live, wanted(p.stayers, (*Node).standing))[slices.Index(p.stayers, n)].Verdict != placement.Stranded
 }
 
 // Strands says whether an outcome is the one that promise 4 forbids: a node that has a host is left with none.

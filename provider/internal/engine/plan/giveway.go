@@ -14,7 +14,7 @@ type GiveWay struct {
 func (p *Plan) givingWay(early bool) GiveWay {
 	end := GiveWay{Early: early, SeenUp: map[string]bool{}}
 	for _, n := range p.Nodes {
-		end.SeenUp[n.Name] = !n.FoundDown
+		end.SeenUp[n.Name] = !n.FoundDown()
 	}
 	return end
 }
@@ -27,12 +27,12 @@ func (p *Plan) giveWay() Step {
 		return p.givingWay(false)
 	case !p.isApplied():
 		return p.givingWay(true)
-	case len(p.due) > 0 && p.due[0].Health == Down && !p.due[0].Outdated:
+	case len(p.due) > 0 && p.due[0].Health == Down && !p.due[0].Outdated():
 		return nil
 	}
 	// The template that is yet to come may be the very thing that repairs a node, and no Ready one can leave before that.
 	for _, n := range p.members {
-		if n.Health == Down && !n.Dismissed && p.awaitsTemplate(n) && (n.FoundDown || p.lasted(n.downSince, min(longDown, p.Spec.Timeout()/2))) {
+		if n.Health == Down && !n.Dismissed() && p.awaitsTemplate(n) && (n.FoundDown() || p.lasted(n.downSince, min(longDown, p.Spec.Timeout()/2))) {
 			return p.givingWay(true)
 		}
 	}

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -11,27 +11,31 @@ import (
 // Grow changes a claim's request. A larger size leaves the claim templates as they are, so the claims that scaling up makes
 // start at the old one, and are grown as well.
 type Grow struct {
-	step
 	network.Growth
 }
 
+const grewClaim deedKind = "grew claim"
+
 // Goal implements Request.
-func (g Grow) Goal() string { return fmt.Sprintf("grow claim %s to %s", g.Claim.Name, &g.Size) }
+func (g Grow) Goal() Goal {
+	return Goal{Action: GrowClaim, Name: g.Claim.Name, Detail: g.Size.String()}
+}
+
+// version is what gets one try. After a conflict, the watch brings a newer one.
+func (g Grow) version() string { return g.Claim.Name + "@" + g.Claim.ResourceVersion }
+
+func (g Grow) learn(p *Plan, err error, now time.Time) {
+	err = unless(err, apierrors.IsConflict)
+	if p.settle(g, err, now); err == nil {
+		p.remember(grewClaim, g.version())
+	}
+}
 
 func (p *Plan) grow() Step {
 	for _, growth := range p.Growths {
-		if version, asked := p.grown[growth.Claim.Name]; !asked || version != growth.Claim.ResourceVersion {
-			return p.request(Grow{Growth: growth})
+		if grow := (Grow{Growth: growth}); !p.did(grewClaim, grow.version()) {
+			return p.request(grow)
 		}
 	}
-	return nil
-}
-
-func (p *Plan) grew(grow Grow, err error) error {
-	// After a conflict the watch brings the newer version, which gets its own try.
-	if err != nil && !apierrors.IsConflict(err) {
-		return err
-	}
-	p.grown = with(p.grown, grow.Claim.Name, grow.Claim.ResourceVersion)
 	return nil
 }

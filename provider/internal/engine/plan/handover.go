@@ -23,6 +23,10 @@ type handOver struct {
 	failure *lifecycle.Failure
 }
 
+func (p *Plan) beginHandOver(n *Node, now time.Time) {
+	p.handOver, p.answers = handOver{node: n.Name, pod: n.Pod.UID, since: now}, answers{}
+}
+
 // awaitHandOver asks the old leader, and then each other Ready node, until it does not lead and another does.
 func (p *Plan) awaitHandOver() Step {
 	h := &p.handOver
@@ -70,8 +74,8 @@ func (p *Plan) awaitHandOver() Step {
 	return Wait{Leader: n}
 }
 
-// heardOfLead takes a node that cannot be asked for whatever keeps the rollout waiting.
-func (p *Plan) heardOfLead(n *Node, failure *lifecycle.Failure) {
+// learnWhoLeads takes a node that cannot be asked for whatever keeps the rollout waiting.
+func (p *Plan) learnWhoLeads(n *Node, failure *lifecycle.Failure) {
 	leads := failure == nil
 	if failure != nil && !failure.No {
 		leads, p.handOver.failure = n.Name == p.handOver.node, failure

@@ -2,22 +2,26 @@ package plan
 
 import "github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 
-// hold applies rollout.paused, only and stopAfterSeconds to a node.
-func (p *Plan) hold(n *Node) {
+// applyHolds applies rollout.paused, only and stopAfterSeconds to a node.
+func (p *Plan) applyHolds(n *Node) {
 	turn := network.Turn{Held: p.Spec.Canary, Place: len(p.Spec.Sets) + 1}
 	if at, wanted := p.setAt[n.Set.Name]; wanted {
 		turn = p.Spec.Sets[at].Turn
 	}
-	// Time that ran out during its beforeRemove must not leave it half removed, and the same goes for a new disk and a resize.
-	n.place, n.Held = turn.Place, p.Spec.Paused || turn.Held || p.overtime && !n.released && (!n.Wiping() || n.Health != Down) && !n.isResizing()
+	n.place = turn.Place
+	// Time that has run out must not leave a node half removed, or halfway to a new disk or a new size.
+	halfway := n.released || n.replacingDisk() && n.Health == Down || n.isResizing()
+	if p.Spec.Paused || turn.Held || p.overtime && !halfway {
+		n.hold()
+	}
 }
 
 // Withheld returns the nodes that would restart and those that would leave, if they were not Held.
 func (p *Plan) Withheld() (restarts, departures []*Node) {
 	// A StatefulSet whose controller lags may have a template that its status does not show.
 	stale := func(n *Node) bool { return n.NeedsNewPod() || n.Set.Status.ObservedGeneration < n.Set.Generation }
-	return p.Where(func(n *Node) bool { return n.Held && !n.Leaving && n.Present() && stale(n) }),
-		p.Where(func(n *Node) bool { return n.Held && n.Leaving && !n.Dismissed })
+	return p.Where(func(n *Node) bool { return n.Held() && !n.Leaving() && n.Present() && stale(n) }),
+		p.Where(func(n *Node) bool { return n.Held() && n.Leaving() && !n.Dismissed() })
 }
 
 // Overtime says whether rollout.stopAfterSeconds is over.

@@ -2,26 +2,30 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // Record writes the journal.
 type Record struct {
-	step
 	Journal network.Journal
 	// Vital means that a Ready node is about to stop, or a disk to be replaced. The rollout goes on without any other write that is denied.
 	Vital bool
 }
 
 // Goal implements Request.
-func (Record) Goal() string { return "write the journal" }
+func (Record) Goal() Goal { return Goal{Action: WriteJournal} }
 
 // journalCopy is the journal as this run knows it. A run is its only writer, so it goes by no later reading.
 type journalCopy struct {
 	network.Journal
 	// written means that the cluster is known to have it, and denied that it would not take it.
 	written, denied bool
+}
+
+func copyJournal(journal network.Journal) journalCopy {
+	return journalCopy{Journal: journal, written: journal.InCluster()}
 }
 
 func (j journalCopy) marks() map[string]network.Mark {
@@ -56,9 +60,9 @@ func (p *Plan) intent() network.Journal {
 			stops = append(stops, p.entryOf(n))
 		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released):
 			stop := *n.stop
-			stop.Lost, stop.Leaves, stop.Released = stop.Lost && p.Spec.IgnoreUnhealthy, stop.Leaves && n.Leaving, n.released
+			stop.Lost, stop.Leaves, stop.Released = stop.Lost && p.Spec.IgnoreUnhealthy, stop.Leaves && n.Leaving(), n.released
 			// A turn that was never used passes to the node that takes it now.
-			stop.Wipes = stop.Wipes && (n.Wiping() || !slices.ContainsFunc(p.due, (*Node).takesTheTurn))
+			stop.Wipes = stop.Wipes && (n.replacingDisk() || !slices.ContainsFunc(p.due, (*Node).takesDiskTurn))
 			stops = append(stops, stop)
 		}
 	}
@@ -76,13 +80,13 @@ func (p *Plan) intent() network.Journal {
 
 // entryOf is that of a node that is due.
 func (p *Plan) entryOf(n *Node) network.Stop {
-	stop := network.Stop{Node: n.Name, Lost: n.Lost || p.Spec.IgnoreUnhealthy && !n.FoundDown, Leaves: n.leavesNext(), Released: n.released, Zone: p.Zone(n)}
+	stop := network.Stop{Node: n.Name, Lost: n.Lost() || p.Spec.IgnoreUnhealthy && !n.FoundDown(), Leaves: n.leavesNext(), Released: n.released, Zone: p.Zone(n)}
 	if n.Pod != nil {
 		stop.Pod = n.Pod.UID
 	}
 	if !stop.Leaves {
 		stop.Edit, stop.Repair = p.edit, n.Health == Down
-		stop.Wipes, stop.Wiped = n.takesTheTurn() || n.Wiping(), n.Wiping() && n.Health != Up
+		stop.Wipes, stop.Wiped = n.takesDiskTurn() || n.replacingDisk(), n.replacingDisk() && n.Health != Up
 	}
 	return stop
 }
@@ -96,17 +100,21 @@ func (p *Plan) record(journal network.Journal, vital bool) Step {
 	return p.request(Record{Journal: journal, Vital: vital})
 }
 
-func (p *Plan) recorded(record Record, err error) error {
+// recordStop tells a later run whose doing it is that the node is down.
+func (p *Plan) recordStop(n *Node) Step {
+	return p.record(p.intent(), n.Health != Down || n.leavesNext() || n.takesDiskTurn())
+}
+
+func (r Record) learn(p *Plan, err error, now time.Time) {
 	switch {
 	case err == nil:
-		p.journal = journalCopy{Journal: record.Journal, written: true}
-	case record.Waives(err):
-		p.journal = journalCopy{Journal: record.Journal, denied: true}
-		return nil
+		p.journal = journalCopy{Journal: r.Journal, written: true}
+	case r.Waives(err):
+		p.journal, err = journalCopy{Journal: r.Journal, denied: true}, nil
 	default:
 		p.journal.written = false // Only the answer may have been lost.
 	}
-	return err
+	p.settle(r, err, now)
 }
 
 // Waives says whether the rollout goes on without this write, given its error.
@@ -130,7 +138,7 @@ func (p *Plan) finish() Step {
 	// A pod that does not go, as on a dead host, has its afterRemove once it has. A lost node that was held back is still lost,
 	// and one on a new disk still keeps the next disk waiting.
 	stops := slices.DeleteFunc(p.intent().Stops, func(stop network.Stop) bool {
-		return !stop.Leaves && !stop.Lost && (!stop.Wipes || p.named(stop.Node).Excused)
+		return !stop.Leaves && !stop.Lost && (!stop.Wipes || p.named(stop.Node).Excused())
 	})
 	if record := p.record(network.NewJournal(p.Spec.Policy, marks, stops), false); record != nil {
 		return record

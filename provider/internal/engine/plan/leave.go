@@ -13,12 +13,32 @@ import (
 
 // Dismiss lowers a StatefulSet's count by one, which takes its highest node away for good.
 type Dismiss struct {
-	step
 	Node *Node
 }
 
 // Goal implements Request.
-func (d Dismiss) Goal() string { return Stop{Node: d.Node}.Goal() }
+func (d Dismiss) Goal() Goal { return d.Node.stopGoal() }
+
+func (d Dismiss) learn(p *Plan, err error, now time.Time) {
+	n := d.Node
+	if n.askedToLeave = true; n.Pod != nil {
+		n.asked = n.Pod.UID
+	}
+	if p.settle(d, err, now); err == nil {
+		n.dismiss()
+		p.noteStopped(n, now)
+	}
+}
+
+// removal is a node's part in making the network smaller.
+type removal struct {
+	// above is the node of its StatefulSet that has to leave before it can.
+	above *Node
+	// askedToLeave means that this run has sent its Dismiss, whatever the answer.
+	askedToLeave bool
+	// spared means that the node can start only once another has left, and so is not waited for.
+	spared bool
+}
 
 // removedSets returns the StatefulSets that shrink and that the program no longer has.
 func (p *Plan) removedSets() (sets []*appsv1.StatefulSet) {
@@ -46,17 +66,18 @@ func (p *Plan) lineUp(members []network.Member) (all []network.Member, staying, 
 			all = append(all, member)
 		}
 	}
-	staying, all = len(all), append(all, leaving...)
-	for _, pod := range p.Others.Surplus {
-		if set, ordinal, _ := naming.SplitOrdinal(pod.Name); p.Live.Sets[set] != nil {
-			all = append(all, network.Member{Name: pod.Name, Set: p.Live.Sets[set], Ordinal: ordinal, Pod: pod})
-		}
-	}
-	return all, staying, len(members)
+	return slices.Concat(all, leaving, p.surplusMembers()), len(all), len(members)
 }
 
-// departs says whether this run has yet to dismiss the node.
-func (n *Node) departs() bool { return n.Leaving && !n.Dismissed && !n.Held }
+// surplusMembers are the pods that their StatefulSets no longer ask for. Each is a node that is down, until it has gone.
+func (p *Plan) surplusMembers() (surplus []network.Member) {
+	for _, pod := range p.Others.Surplus {
+		if set, ordinal, _ := naming.SplitOrdinal(pod.Name); p.Live.Sets[set] != nil {
+			surplus = append(surplus, network.Member{Name: pod.Name, Set: p.Live.Sets[set], Ordinal: ordinal, Pod: pod})
+		}
+	}
+	return surplus
+}
 
 // behindARunningNode is true where Kubernetes, which removes the highest ordinal first, cannot take this node yet.
 func (n *Node) behindARunningNode() bool {
@@ -65,7 +86,7 @@ func (n *Node) behindARunningNode() bool {
 
 // LacksRelease says whether a node that is to leave cannot, because it is down and its beforeRemove has to run on it.
 func (p *Plan) LacksRelease(n *Node) bool {
-	return n.departs() && n.Health == Down && n.Steps[lifecycle.BeforeRemove] != nil && !n.released && (!p.Spec.IgnoreUnhealthy || !n.FoundDown)
+	return n.departs() && n.Health == Down && n.Steps[lifecycle.BeforeRemove] != nil && !n.released && (!p.Spec.IgnoreUnhealthy || !n.FoundDown())
 }
 
 // needsRepairToLeave is the one case in which a node that is to leave gets a new pod first.
@@ -88,7 +109,7 @@ func (p *Plan) lineUpDepartures(quiet bool) (free *Node) {
 	p.Departures = append(down, p.leavingByZone(running)...)
 	for _, n := range down {
 		// One that is only unready for want of a peer may yet come back, and then has its steps.
-		if n.above == nil && !p.LacksRelease(n) && (n.FoundDown || n.released || quiet && p.lasted(n.downSince, longDown)) {
+		if n.above == nil && !p.LacksRelease(n) && (n.FoundDown() || n.released || quiet && p.lasted(n.downSince, longDown)) {
 			return n
 		}
 	}
@@ -98,7 +119,7 @@ func (p *Plan) lineUpDepartures(quiet bool) (free *Node) {
 // mayDepart returns the Ready nodes of which one may leave, once the update's new nodes are up.
 func (p *Plan) mayDepart() []*Node {
 	swapping := slices.ContainsFunc(p.stayers, (*Node).Spared)
-	if slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.inFlight() && (n.New || swapping) }) {
+	if slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.inFlight() && (n.New() || swapping) }) {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(p.Departures), func(n *Node) bool { return n.above != nil || n.Health == Down })
@@ -108,18 +129,20 @@ func (p *Plan) mayDepart() []*Node {
 func (p *Plan) noteDeparted(last *Plan) (left bool) {
 	for _, n := range last.Nodes[len(last.stayers):] {
 		left = left || n.Pod != nil && p.Live.Pods[n.Name] == nil
-		if !n.sentOff || slices.Contains(p.Removed, n.Name) {
+		if !n.askedToLeave || slices.Contains(p.Removed, n.Name) {
 			continue
 		}
 		// The answer to the request may have been lost.
-		if now := p.named(n.Name); now == nil || now.Dismissed {
+		if now := p.named(n.Name); now == nil || now.Dismissed() {
 			p.Removed = append(slices.Clip(p.Removed), n.Name)
 		}
 	}
 	for _, n := range p.stayers {
 		if n.spared && (left || !p.maySpare()) {
 			n.spared, n.Awaited, n.EventSummary, n.downSince, n.troubleSince = false, p.Spec.WaitForNewNodes, "", p.Now, p.Now
-			n.Excused = n.Excused && !n.Awaited
+			if n.Awaited && n.Excused() {
+				n.excuse = notExcused
+			}
 		}
 	}
 	return left
@@ -128,7 +151,7 @@ func (p *Plan) noteDeparted(last *Plan) (left bool) {
 // spare lets a new node wait for a leaving one's room, where it would otherwise hold that one up. One that an update has stopped while
 // it was Ready keeps its share of the budget.
 func (p *Plan) spare(n *Node) bool {
-	if n.New && (n.stop == nil && !n.Restarted || n.stop != nil && n.stop.Repair) && p.maySpare() {
+	if n.New() && (n.stop == nil && !n.Restarted || n.stop != nil && n.stop.Repair) && p.maySpare() {
 		n.spared, p.Until = true, p.Now
 	}
 	return n.spared
@@ -143,7 +166,7 @@ func (p *Plan) maySpare() bool {
 
 // Afterwards is the reading without the pods that this update removes.
 func (p *Plan) Afterwards() network.Snapshot {
-	return p.without(func(n *Node) bool { return n.Dismissed || n.departs() })
+	return p.without(func(n *Node) bool { return n.Dismissed() || n.departs() })
 }
 
 func (p *Plan) without(matches func(*Node) bool) network.Snapshot {
@@ -161,16 +184,6 @@ func (p *Plan) unfinishedShrinks() []network.Shrink {
 	return slices.DeleteFunc(slices.Clone(p.Shrinks), func(shrink network.Shrink) bool {
 		return !slices.ContainsFunc(p.Nodes[len(p.stayers):], func(n *Node) bool { return n.Set.Name == shrink.Name })
 	})
-}
-
-func (p *Plan) dismissed(dismiss Dismiss, err error, now time.Time) {
-	n := dismiss.Node
-	if n.sentOff = true; n.Pod != nil {
-		n.asked = n.Pod.UID
-	}
-	if err == nil {
-		n.Dismissed, n.awaitedSince, p.lingerSince, p.answers = true, now, time.Time{}, answers{}
-	}
 }
 
 // Spared says whether the node can start only once another has left.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +14,6 @@ import (
 
 // MakePod does the controller's job for a node that has no pod.
 type MakePod struct {
-	step
 	Node *Node
 	Pod  *corev1.Pod
 	// Claims are those of its claims that do not exist.
@@ -21,23 +21,32 @@ type MakePod struct {
 }
 
 // Goal implements Request.
-func (m MakePod) Goal() string { return "create the pod of " + m.Node.Name }
+func (m MakePod) Goal() Goal { return Goal{Action: CreatePodOfNode, Name: m.Node.Name} }
 
-// DeleteSurplusPod does it for the pod of a node that has been dismissed.
+// learn takes a failure for no setback, as the controller's would be none: the node's timeout covers it.
+func (m MakePod) learn(_ *Plan, _ error, now time.Time) { m.Node.madeAt = now }
+
+// DeleteSurplusPod does the controller's job for the pod of a node that has been dismissed.
 type DeleteSurplusPod struct {
-	step
 	Node *Node
 	Pod  *corev1.Pod
 }
 
 // Goal implements Request.
-func (s DeleteSurplusPod) Goal() string { return "delete the pod of " + s.Node.Name }
+func (s DeleteSurplusPod) Goal() Goal { return Goal{Action: DeletePodOfNode, Name: s.Node.Name} }
+
+func (s DeleteSurplusPod) learn(p *Plan, err error, now time.Time) {
+	err = unless(err, apierrors.IsNotFound)
+	if p.settle(s, err, now); err == nil {
+		s.Node.gone = s.Pod.UID
+	}
+}
 
 // BehindMissingVolume returns the nodes that the controller does not get to.
 func (p *Plan) BehindMissingVolume() []*Node {
 	var lowest map[*appsv1.StatefulSet]int
 	for _, n := range p.members {
-		if n.LacksVolume() && !n.Dismissed {
+		if n.LacksVolume() && !n.Dismissed() {
 			if lowest == nil {
 				lowest = map[*appsv1.StatefulSet]int{}
 			}
@@ -58,15 +67,15 @@ func (p *Plan) BehindMissingVolume() []*Node {
 // waitedForClaim is true of a node that has no pod after giving up a claim. The controller fails for as long as that claim is being
 // deleted, and does not notice it going. It tries again after a back-off, which all the StatefulSet's failures raise, to up to 16 minutes.
 func (p *Plan) waitedForClaim(n *Node) bool {
-	return n.Pod == nil && n.Taken() && (n.Wiping() || len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates)) && p.lasted(n.troubleSince, catchUp)
+	return n.Pod == nil && n.Taken() && (n.replacingDisk() || len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates)) && p.lasted(n.troubleSince, catchUp)
 }
 
 func (p *Plan) standInForController() Step {
 	for _, n := range append(p.BehindMissingVolume(), p.Where(p.waitedForClaim)...) {
 		switch pod := p.Live.Pods[n.Name]; {
-		case n.Dismissed && pod != nil && pod.DeletionTimestamp == nil && n.gone != pod.UID:
+		case n.Dismissed() && pod != nil && pod.DeletionTimestamp == nil && n.gone != pod.UID:
 			return p.request(DeleteSurplusPod{Node: n, Pod: pod})
-		case !n.Dismissed && pod == nil && !slices.ContainsFunc(n.ClaimsAmong(p.Live.Claims), p.isGoing) && p.lasted(n.madeAt, briefly):
+		case !n.Dismissed() && pod == nil && !slices.ContainsFunc(n.ClaimsAmong(p.Live.Claims), p.isGoing) && p.lasted(n.madeAt, briefly):
 			step := MakePod{Node: n}
 			step.Pod, step.Claims = n.Submitted()
 			step.Claims = slices.DeleteFunc(step.Claims, func(claim *corev1.PersistentVolumeClaim) bool { return p.Live.Claims[claim.Name] != nil })
@@ -78,14 +87,6 @@ func (p *Plan) standInForController() Step {
 
 func (p *Plan) isGoing(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.DeletionTimestamp != nil || p.hasDiscarded(claim)
-}
-
-func (p *Plan) shed(shed DeleteSurplusPod, err error) error {
-	if err == nil || apierrors.IsNotFound(err) {
-		shed.Node.gone = shed.Pod.UID
-		return nil
-	}
-	return err
 }
 
 // lowestFirst turns round the nodes of each StatefulSet that has a new volume, so that the controller can replace every pod itself.

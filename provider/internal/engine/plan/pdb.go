@@ -1,32 +1,37 @@
 package plan
 
 import (
+	"time"
+
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // DropBudget deletes the disruption budget that the program no longer has. That is Pulumi's job, but Pulumi deletes
 // last, so a budget that refuses an eviction would keep the update from ever getting there.
-type DropBudget struct{ step }
+type DropBudget struct{}
+
+const droppedBudget deedKind = "dropped budget"
 
 // Goal implements Request.
-func (DropBudget) Goal() string { return "delete the network's old disruption budget" }
+func (DropBudget) Goal() Goal { return Goal{Action: DeleteOldBudget} }
 
 func (p *Plan) dropBudget() Step {
 	switch s := p.setback; {
-	case !p.OldBudget || p.budgetDropped || s == nil:
+	case !p.OldBudget || p.did(droppedBudget, p.Spec.Network) || s == nil:
 	case s.Goal == (DropBudget{}).Goal() || s.TwoBudgets() || s.byBudget() && !s.brief():
 		return p.request(DropBudget{})
 	}
 	return nil
 }
 
-func (p *Plan) droppedBudget(err error) error {
-	if err != nil && !apierrors.IsNotFound(err) {
-		return err
+func (d DropBudget) learn(p *Plan, err error, now time.Time) {
+	if unless(err, apierrors.IsNotFound) != nil {
+		p.setBack(d, err, now)
+		return
 	}
-	p.budgetDropped, p.setback = true, nil
-	return nil
+	p.remember(droppedBudget, p.Spec.Network)
+	p.setback = nil
 }
 
 func (s *Setback) byBudget() bool {
@@ -41,15 +46,24 @@ func (p *Plan) refusedByOwnBudget(stop Stop) bool {
 // DoubtsBudget says whether the network's own budget has refused a stop for long enough to be worth a look.
 func (p *Plan) DoubtsBudget(stop Stop) bool { return p.refusedByOwnBudget(stop) && !p.setback.brief() }
 
-// SeeBudget finds out whether the budget refuses only for evictions that are long over. Kubernetes notes them by
+// ReadBudget follows a Stop of which the plan DoubtsBudget.
+type ReadBudget struct {
+	// Budget is the answer.
+	Budget *policyv1.PodDisruptionBudget
+}
+
+// learn finds out whether the budget refuses only for evictions that are long over. Kubernetes notes them by
 // the pod's name, so if a successor appears before it has seen the old pod go, that counts as down for two minutes.
 // So does a pod that has turned Ready under our eviction, which then did not go through.
-func (p *Plan) SeeBudget(budget *policyv1.PodDisruptionBudget) {
+func (r ReadBudget) learn(p *Plan, err error, _ time.Time) {
+	if err != nil {
+		return // The budget goes on refusing, which the operator is told.
+	}
 	var back int32
-	for name, evicted := range budget.Status.DisruptedPods {
+	for name, evicted := range r.Budget.Status.DisruptedPods {
 		if n := p.named(name); n != nil && n.Ready() && (!n.Pod.CreationTimestamp.Before(&evicted) || n.hasPod(n.asked)) {
 			back++
 		}
 	}
-	p.setback.budgetIsBehind = back > 0 && budget.Status.CurrentHealthy+back > budget.Status.DesiredHealthy
+	p.setback.budgetIsBehind = back > 0 && r.Budget.Status.CurrentHealthy+back > r.Budget.Status.DesiredHealthy
 }

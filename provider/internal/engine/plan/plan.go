@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -34,17 +35,7 @@ type Input struct {
 	Live   network.Snapshot
 	// Outdated is why Live may be out of date, or nil.
 	Outdated error
-	// Hosts is set only in answer to ReadHosts. Most plans need none, and a large cluster is slow to read.
-	Hosts *HostsReading
-	// Confirmed is true only in answer to Confirm.
-	Confirmed bool
-	Now       time.Time
-}
-
-// HostsReading is the answer to ReadHosts.
-type HostsReading struct {
-	network.Hosts
-	Err error
+	Now      time.Time
 }
 
 // Plan is what is left to do, and the one step to take now.
@@ -65,22 +56,32 @@ type Plan struct {
 	Until time.Time
 
 	memory
+	// fresh is what the last plan's step has found out for this one, and found what this one's has for the next.
+	fresh, found freshAnswers
 	// doubt is why the reading cannot be acted on, or nil.
 	doubt error
-	// edit is Stop.Edit for the present templates.
+	// edit is a digest of the StatefulSets' present revisions and generations.
 	edit string
-	// foreignDownPods are the foreign pods that are down.
+	// foreignDownPods have the network's labels without being its nodes, and count against the budget.
 	foreignDownPods []*Node
 	// due are the nodes to stop now, and blockers those that the rollout waits for.
 	due, blockers []*Node
 	// stayers and members are the starts of Nodes: without those that leave, and without those that no StatefulSet asks for.
 	stayers, members []*Node
-	// toReplace is network.Spec.ClaimsToReplace.
+	// toReplace has, by name, the claims that are to be replaced.
 	toReplace map[string]*corev1.PersistentVolumeClaim
 	// setAt has the index of each of Spec.Sets, which no run changes.
 	setAt map[string]int
 	// overtime means that rollout.stopAfterSeconds is over.
 	overtime bool
+}
+
+// freshAnswers hold for one plan only, so that nothing is decided on them after another request.
+type freshAnswers struct {
+	// hosts answers ReadHosts. Most plans need none, and a large cluster is slow to read.
+	hosts *HostsReading
+	// confirmed answers Confirm.
+	confirmed bool
 }
 
 // memory is what one plan hands to the next, beside its nodes. A killed run loses it, so nothing in it may be
@@ -90,22 +91,42 @@ type memory struct {
 	Removed []string
 
 	journal journalCopy
-	// admitted holds the answer to each revision's dry run, and grown the version at which each claim was patched.
+	// done has the requests that are not to be made again.
+	done map[deed]bool
+	// admitted holds the answer to each revision's dry run.
 	admitted map[string]*corev1.Pod
-	grown    map[string]string
 	setback  *Setback
 	moves    moves
-	// budgetDropped means that this run has deleted the OldBudget.
-	budgetDropped bool
 	// zones has the zone of each host that a node has been on, under rollout.byZone.
 	zones map[string]string
-	// revisions are those that a resize has asked for, and swept has the UIDs of the pull pods that this run has deleted.
+	// revisions are those that a resize has asked for.
 	revisions map[string]*appsv1.ControllerRevision
-	swept     map[string]bool
-	stepResults
-	disks
+	answers   answers
+	handOver  handOver
 
 	outdatedSince, lingerSince time.Time
+}
+
+// deed is something that this run has done to one object. Each feature declares its own kinds.
+type deed struct {
+	kind   deedKind
+	object string
+}
+
+type deedKind string
+
+func (m *memory) did(kind deedKind, object string) bool { return m.done[deed{kind, object}] }
+
+func (m *memory) remember(kind deedKind, object string) {
+	m.done = with(m.done, deed{kind, object}, true)
+}
+
+// with leaves the map of an earlier plan as it was.
+func with[K comparable, V any](old map[K]V, key K, value V) map[K]V {
+	updated := make(map[K]V, len(old)+1)
+	maps.Copy(updated, old)
+	updated[key] = value
+	return updated
 }
 
 // rules are asked in turn, and the first step that one gives is taken.
@@ -137,9 +158,9 @@ var rules = []func(*Plan) Step{
 // Make returns the plan that follows last, which is nil for a first look. It changes neither argument.
 func Make(in Input, last *Plan) *Plan {
 	if last == nil {
-		last = &Plan{memory: memory{journal: journalCopy{Journal: in.Live.Journal, written: in.Live.Journal.InCluster()}}}
+		last = beforeFirst(in)
 	}
-	p := &Plan{Input: in, memory: last.memory, toReplace: in.Spec.ClaimsToReplace(in.Live)}
+	p := &Plan{Input: in, memory: last.memory, fresh: last.found, toReplace: in.Spec.ClaimsToReplace(in.Live)}
 	p.Growths = in.Spec.Growths(in.Live, p.toReplace)
 	if _, waited := last.Step.(Wait); waited {
 		p.answers = answers{}
@@ -161,18 +182,20 @@ func Make(in Input, last *Plan) *Plan {
 	return p
 }
 
+func beforeFirst(in Input) *Plan { return &Plan{memory: memory{journal: copyJournal(in.Live.Journal)}} }
+
 // HasWork says whether an update with no edit would do anything. Moves has the rest of the answer.
 func (p *Plan) HasWork() bool {
 	journal := p.journal.Journal
 	return p.doubt != nil || len(p.Queue)+len(p.Departures)+len(p.Growths)+len(journal.Stops)+len(p.Live.Pulls)+len(p.Spec.Recreations(p.Live)) > 0 ||
-		slices.ContainsFunc(p.BehindMissingVolume(), func(n *Node) bool { return n.Pod == nil || n.Dismissed }) || slices.ContainsFunc(p.Nodes, p.lostItsClaim) ||
+		slices.ContainsFunc(p.BehindMissingVolume(), func(n *Node) bool { return n.Pod == nil || n.Dismissed() }) || slices.ContainsFunc(p.Nodes, p.lostItsClaim) ||
 		journal.InCluster() && (journal.Policy != p.Spec.Policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()) || !slices.Equal(journal.Replace, p.pendingEntries()))
 }
 
 // Settled says whether every node is up, and on its StatefulSet's template.
 func (p *Plan) Settled() bool {
 	return p.doubt == nil && len(p.PendingAfterRemoves) == 0 &&
-		!slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Health == Down || n.NeedsNewPod() || n.inFlight() || n.Leaving })
+		!slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Health == Down || n.NeedsNewPod() || n.inFlight() || n.Leaving() })
 }
 
 // AsItStands is the plan of an update with no edit, for whoever has only the cluster to go by.
@@ -183,9 +206,9 @@ func AsItStands(live network.Snapshot, outdated error, now time.Time) *Plan {
 
 // On is a first look with the hosts, whose zones decide the order under rollout.byZone.
 func (p *Plan) On(hosts network.Hosts) *Plan {
-	in := p.Input
-	in.Hosts = &HostsReading{Hosts: hosts}
-	return Make(in, nil)
+	last := beforeFirst(p.Input)
+	last.found.hosts = &HostsReading{Hosts: hosts}
+	return Make(p.Input, last)
 }
 
 // Where returns the nodes that match.
@@ -223,4 +246,11 @@ func (p *Plan) lasted(since time.Time, span time.Duration) bool {
 		p.Until = end
 	}
 	return false
+}
+
+func (p *Plan) named(name string) *Node {
+	if at := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Name == name }); at >= 0 {
+		return p.Nodes[at]
+	}
+	return nil
 }

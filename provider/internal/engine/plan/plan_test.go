@@ -18,7 +18,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
 )
 
-func budget(size int) func(*scene) { return func(s *scene) { s.Spec.MaxUnavailable = size } }
+func maxUnavailable(size int) func(*scene) { return func(s *scene) { s.Spec.MaxUnavailable = size } }
 
 func ignoring(s *scene) { s.Spec.IgnoreUnhealthy = true }
 
@@ -44,15 +44,15 @@ func TestTheFirstSteps(t *testing.T) {
 	}{
 		{"a network that is up to date needs nothing", "new, new", nil, "done"},
 		{"the first node that is out of date goes", "new, old, old", nil, "restart net-b-0, wait for net-b-0"},
-		{"the budget is used in full", "old, old, old", given{budget(2)}, "restart net-a-0, restart net-b-0, wait for net-a-0"},
+		{"the budget is used in full", "old, old, old", given{maxUnavailable(2)}, "restart net-a-0, restart net-b-0, wait for net-a-0"},
 		{"a node that is down uses up the budget", "old, new unready", nil, "wait for net-b-0"},
 		{"a node with no pod uses up the budget", "old, missing", nil, "wait for net-b-0"},
 		{"a node that is shutting down uses up the budget", "old, old terminating", nil, "wait for net-b-0"},
 		{"ignoreUnhealthy takes a node that is down out of the budget", "old, new unready", given{ignoring}, "restart net-a-0, wait for net-a-0"},
 		{"nodes that are down and out of date go first, and together", "old, old unready, old crashing", nil, "restart net-b-0, restart net-c-0, wait for net-b-0"},
-		{"a node found down on the new template stops the others, though the budget has room", "old, new unready", given{budget(2)}, "wait for net-b-0"},
+		{"a node found down on the new template stops the others, though the budget has room", "old, new unready", given{maxUnavailable(2)}, "wait for net-b-0"},
 		{"a node that is down for its own reasons blocks nothing if none is to restart", "new, new crashing", given{settled}, "done"},
-		{"a node that cannot come up ends the rollout", "new misnamed, old", given{budget(2)}, "fail: net-a-0 hopeless"},
+		{"a node that cannot come up ends the rollout", "new misnamed, old", given{maxUnavailable(2)}, "fail: net-a-0 hopeless"},
 		{"repairs come before a failure", "new misnamed, old crashing", nil, "restart net-b-0, fail: net-a-0 hopeless"},
 		{"new nodes are waited for", "new, new unready", given{noneSettled}, "wait for net-b-0"},
 		{"ignoreUnhealthy does not excuse a new node", "new, new unready", given{noneSettled, ignoring}, "wait for net-b-0"},
@@ -150,7 +150,7 @@ func TestAPendingPodIsOfferedTheHostThatARestartHasVacated(t *testing.T) {
 	ignoring(s)
 	s.Live.Pods["net-b-0"].CreationTimestamp.Time = noon
 	assert.Equal(t, "restart net-a-0, wait for net-a-0", s.play())
-	assert.Equal(t, "have net-b-0 scheduled again, wait for net-a-0", s.set("a", "missing").play())
+	assert.Equal(t, "reschedule net-b-0, wait for net-a-0", s.set("a", "missing").play())
 }
 
 func TestRebalanceStopsOnceTheSchedulerHasPutANodeBack(t *testing.T) {
@@ -168,9 +168,9 @@ func TestAClaimGrowsBeforeAnyRestartAndOutlastsAPassingError(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: "data-net-a-0"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
 	}}
 	s.answer = refusing[Grow](errLost)
-	assert.Equal(t, "wait to grow claim data-net-a-0 to 2Gi", s.play())
+	assert.Equal(t, "wait to grow data-net-a-0 2Gi", s.play())
 	s.answer = nil
-	assert.Equal(t, "grow claim data-net-a-0 to 2Gi, restart net-a-0, wait for net-a-0", s.after(time.Second).play())
+	assert.Equal(t, "grow data-net-a-0 2Gi, restart net-a-0, wait for net-a-0", s.after(time.Second).play())
 }
 
 func TestAnOldBudgetIsDeletedOnlyOnceItIsInTheWay(t *testing.T) {
@@ -180,12 +180,12 @@ func TestAnOldBudgetIsDeletedOnlyOnceItIsInTheWay(t *testing.T) {
 	assert.Equal(t, "restart net-a-0, wait for net-a-0", s.play())
 
 	s.kill().answer = func(request Request) error {
-		if _, stops := request.(Stop); stops && !s.plan.budgetDropped {
+		if _, stops := request.(Stop); stops && !s.plan.did(droppedBudget, s.Spec.Network) {
 			return twoBudgets
 		}
 		return nil
 	}
-	assert.Equal(t, "delete the network's old disruption budget, restart net-a-0, wait for net-a-0", s.play())
+	assert.Equal(t, "delete the old budget, restart net-a-0, wait for net-a-0", s.play())
 
 	s.kill().OldBudget = false
 	assert.Equal(t, "fail: refused", s.play())

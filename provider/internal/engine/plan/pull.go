@@ -20,22 +20,22 @@ const pullsAtOnce = 5
 
 // Pull creates the pod that has a node's host pull its new images.
 type Pull struct {
-	step
 	Node *Node
 	Pod  *corev1.Pod
 }
 
 // Goal implements Request.
-func (p Pull) Goal() string { return "pull the new images of " + p.Node.Name }
+func (pull Pull) Goal() Goal { return Goal{Action: PullImages, Name: pull.Node.Name} }
 
 // DropPull deletes such a pod.
 type DropPull struct {
-	step
 	Pod *corev1.Pod
 }
 
 // Goal implements Request.
-func (d DropPull) Goal() string { return "delete pod " + d.Pod.Name }
+func (d DropPull) Goal() Goal { return Goal{Action: DeletePullPod, Name: d.Pod.Name} }
+
+const droppedPull deedKind = "deleted pull pod"
 
 // PullRefusal is the API server's no to a Pull. It is tried again for a little, since a quota lags behind the pull before it.
 type PullRefusal struct{ Cause string }
@@ -67,7 +67,7 @@ func (p *Plan) sweepPulls() Step {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Live.Pulls)) {
 		pod := p.Live.Pulls[name]
-		if p.swept[string(pod.UID)] {
+		if p.did(droppedPull, string(pod.UID)) {
 			continue
 		}
 		at := slices.IndexFunc(p.Queue, func(n *Node) bool { return n.PullName() == name && p.isPulling(n) })
@@ -94,7 +94,7 @@ func (p *Plan) prePull() Step {
 	for _, n := range p.Queue {
 		pod := p.Live.Pulls[n.PullName()]
 		switch {
-		case p.isPulling(n) && pod != nil && !p.swept[string(pod.UID)]:
+		case p.isPulling(n) && pod != nil && !p.did(droppedPull, string(pod.UID)):
 			if cause := p.checkOnPull(n, pod); cause != nil {
 				return Fail{Cause: Unpulled, Node: n, Err: cause}
 			}
@@ -107,9 +107,8 @@ func (p *Plan) prePull() Step {
 			waiting = append(waiting, n)
 		}
 	}
-	crowded := p.setback != nil && errors.As(p.setback.Err, new(*PullRefusal))
 	switch {
-	case len(waiting) > 0 && (len(running) == 0 || len(running) < pullsAtOnce && !crowded):
+	case len(waiting) > 0 && (len(running) == 0 || len(running) < pullsAtOnce && !p.quotaRefusesPulls()):
 		return p.request(Pull{Node: waiting[0], Pod: waiting[0].PullPod(p.Spec.Network, p.Spec.Timeout())})
 	case len(running) > 0:
 		return Wait{Pulling: running}
@@ -140,27 +139,31 @@ func (p *Plan) checkOnPull(n *Node, pod *corev1.Pod) error {
 // PullTrouble is what keeps the node's images from its host, if the kubelet has said.
 func (n *Node) PullTrouble() string { return n.pulling.trouble }
 
-func (p *Plan) pulled(pull Pull, err error, now time.Time) error {
-	n := pull.Node
+func (pull Pull) learn(p *Plan, err error, now time.Time) {
 	if err != nil && quota.ParseExcess(err.Error()) != nil {
-		return &PullRefusal{Cause: err.Error()}
+		p.setBack(pull, &PullRefusal{Cause: err.Error()}, now)
+		return
 	}
+	n := pull.Node
 	if !p.isPulling(n) && !IsFinal(err) {
 		n.pulling = pulling{revision: n.Set.Status.UpdateRevision, host: n.Host(), began: now}
 	}
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return err
+	err = unless(err, apierrors.IsAlreadyExists)
+	if p.settle(pull, err, now); err == nil {
+		n.pulling.askedAt = now
 	}
-	n.pulling.askedAt = now
-	return nil
 }
 
-func (p *Plan) droppedPull(drop DropPull, err error) error {
-	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-		return err
+func (d DropPull) learn(p *Plan, err error, now time.Time) {
+	err = unless(err, apierrors.IsNotFound, apierrors.IsConflict)
+	if p.settle(d, err, now); err != nil {
+		return
 	}
-	if p.swept = with(p.swept, string(drop.Pod.UID), true); p.setback != nil && errors.As(p.setback.Err, new(*PullRefusal)) {
+	if p.remember(droppedPull, string(d.Pod.UID)); p.quotaRefusesPulls() {
 		p.setback = nil
 	}
-	return nil
+}
+
+func (p *Plan) quotaRefusesPulls() bool {
+	return p.setback != nil && errors.As(p.setback.Err, new(*PullRefusal))
 }

@@ -26,24 +26,26 @@ type moves struct {
 	// current is the move under way, and pod the one that has to go for it.
 	current placement.Move
 	pod     types.UID
-	made    map[string]bool
 	over    bool
 }
+
+const movedNode deedKind = "moved node"
 
 // MayMove says whether rebalance is set, some nodes share a host, and the budget has room to move one.
 func (p *Plan) MayMove() bool {
 	if !p.Spec.Rebalance || p.Spec.Paused || p.overtime {
 		return false
 	}
-	down, shared, taken := len(p.foreignDownPods), false, map[string]bool{}
+	var down []*Node
+	shared, taken := false, map[string]bool{}
 	for _, n := range p.stayers {
-		if n.Health == Down && n.Counts() {
-			down++
+		if n.Health == Down {
+			down = append(down, n)
 		}
 		shared = shared || n.Host() != "" && taken[n.Host()]
 		taken[n.Host()] = true
 	}
-	return shared && down < p.Spec.MaxUnavailable
+	return shared && p.budget().HasRoom(p.shares(down))
 }
 
 // Moves lists what rebalance would do as the nodes stand, if it MayMove.
@@ -51,7 +53,7 @@ func (p *Plan) Moves(hosts network.Hosts) []placement.Move {
 	moves := placement.Rebalance(hosts.Around(p.Afterwards()), wanted(p.stayers, (*Node).standing))
 	return slices.DeleteFunc(moves, func(move placement.Move) bool {
 		n := p.named(move.Node)
-		return n.Health == Down || n.Held || p.moves.made[move.Node] || n.ClaimFault(p.Live.Claims) != nil
+		return n.Health == Down || n.Held() || p.did(movedNode, move.Node) || n.ClaimFault(p.Live.Claims) != nil
 	})
 }
 
@@ -66,17 +68,18 @@ func (p *Plan) rebalance() Step {
 	switch {
 	case p.moves.over || !p.MayMove():
 		return nil
-	case p.Hosts == nil:
+	case p.fresh.hosts == nil:
 		return ReadHosts{}
-	case apierrors.IsForbidden(p.Hosts.Err):
-	case p.Hosts.Err != nil:
+	case apierrors.IsForbidden(p.fresh.hosts.Err):
+	case p.fresh.hosts.Err != nil:
 		p.moves.over = true
-		return Moved{Err: p.Hosts.Err}
+		return Moved{Err: p.fresh.hosts.Err}
 	default:
-		if moves := p.Moves(p.Hosts.Hosts); len(moves) > 0 {
+		if moves := p.Moves(p.fresh.hosts.Hosts); len(moves) > 0 {
 			n := p.named(moves[0].Node)
-			p.moves.current, p.moves.pod, p.moves.made = moves[0], n.Pod.UID, with(p.moves.made, n.Name, true)
-			n.moving, p.Until = true, p.Now
+			p.moves.current, p.moves.pod, p.Until = moves[0], n.Pod.UID, p.Now
+			p.remember(movedNode, n.Name)
+			n.move()
 			return Wait{Node: n, Brief: true}
 		}
 	}
@@ -92,11 +95,4 @@ func (p *Plan) landing(mover *Node, from string) Step {
 		}
 	}
 	return moved
-}
-
-func (p *Plan) named(name string) *Node {
-	if at := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Name == name }); at >= 0 {
-		return p.Nodes[at]
-	}
-	return nil
 }

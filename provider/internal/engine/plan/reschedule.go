@@ -11,38 +11,46 @@ import (
 // Reschedule evicts an unschedulable pod that a restart may have made room for. Some schedulers miss that
 // a repelling pod has gone and wait five minutes, but they try a new pod at once.
 type Reschedule struct {
-	step
 	Node *Node
 }
 
 // Goal implements Request.
-func (r Reschedule) Goal() string { return "have " + r.Node.Name + " scheduled again" }
+func (r Reschedule) Goal() Goal { return Goal{Action: RescheduleNode, Name: r.Node.Name} }
+
+const rescheduledPod deedKind = "rescheduled pod"
+
+// scheduling is what the rollout does for a node in place of the scheduler and the StatefulSet controller.
+type scheduling struct {
+	// deservesRetry means that a host has been vacated since the scheduler may last have tried the node.
+	deservesRetry bool
+	// madeAt is when this run last asked for its pod to be created.
+	madeAt time.Time
+}
+
+// learn goes on after a denial, since the scheduler still tries in its own time.
+func (r Reschedule) learn(p *Plan, err error, now time.Time) {
+	err = unless(err, IsFinal)
+	if p.settle(r, err, now); err == nil {
+		r.Node.deservesRetry, r.Node.troubleSince = false, now
+		p.remember(rescheduledPod, string(r.Node.Pod.UID))
+	}
+}
 
 func (p *Plan) reschedule() Step {
 	for _, n := range p.Nodes {
 		if p.lostItsClaim(n) {
 			return p.request(Reschedule{Node: n})
 		}
-		if !n.deservesRetry || n.Outdated || n.Held || n.Leaving || p.awaitsTemplate(n) || !network.IsUnschedulable(n.Pod) || !n.Awaited && !slices.ContainsFunc(p.Nodes, (*Node).Unfinished) {
+		if !n.deservesRetry || n.Outdated() || n.Held() || n.Leaving() || p.awaitsTemplate(n) || !network.IsUnschedulable(n.Pod) || !n.Awaited && !slices.ContainsFunc(p.Nodes, (*Node).Unfinished) {
 			continue
 		}
-		if p.Hosts == nil {
+		if p.fresh.hosts == nil {
 			return ReadHosts{}
 		}
-		if p.Hosts.Err != nil || p.forecastOf(n, placement.Keep).Verdict != placement.Stranded {
+		if p.fresh.hosts.Err != nil || p.forecastOf(n, placement.Keep).Verdict != placement.Stranded {
 			return p.request(Reschedule{Node: n})
 		}
 		n.deservesRetry = false
 	}
-	return nil
-}
-
-func (p *Plan) rescheduled(reschedule Reschedule, err error, now time.Time) error {
-	if err != nil && !IsFinal(err) {
-		return err
-	}
-	// If it is denied, the scheduler still tries in its own time.
-	n := reschedule.Node
-	n.deservesRetry, n.nudged, n.troubleSince = false, n.Pod.UID, now
 	return nil
 }

@@ -30,33 +30,67 @@ const (
 	resizeOver
 )
 
-// Resize is one request on the way to changing a running pod's CPU and memory. The driver reports a refusal to GiveUp.
+// Resize is one request on the way to changing a running pod's CPU and memory.
 type Resize struct {
-	step
 	Stage ResizeStage
 	Node  *Node
 	// Pod has the new resources.
 	Pod *corev1.Pod
+	// Refused is the answer where the error rules a resize out, so that the node restarts.
+	Refused bool
 }
 
 // Goal implements Request.
-func (r Resize) Goal() string { return "resize " + r.Node.Name }
+func (r Resize) Goal() Goal { return Goal{Action: ResizeNode, Name: r.Node.Name} }
 
-// ReadRevisions asks for the templates of the network's revisions. The driver reports them to SeeRevisions.
-type ReadRevisions struct{ step }
+func (r Resize) learn(p *Plan, err error, now time.Time) {
+	n := r.Node
+	if r.Refused {
+		n.resize.restarts = true
+		return
+	}
+	if p.settle(r, err, now); err != nil {
+		return
+	}
+	if n.resize.stage++; r.Stage == AskResize {
+		n.resize.askedAt = now
+	}
+	n.InPlace = r.Stage == FinishResize
+}
+
+// ReadRevisions asks for the templates of the network's revisions.
+type ReadRevisions struct {
+	Node *Node
+	// Revisions is the answer, which is nil where the account may not list them.
+	Revisions map[string]*appsv1.ControllerRevision
+}
 
 // Goal implements Request.
-func (ReadRevisions) Goal() string { return "read the revisions" }
+func (ReadRevisions) Goal() Goal { return Goal{Action: ListRevisions} }
+
+func (r ReadRevisions) learn(p *Plan, err error, now time.Time) {
+	if p.settle(r, err, now); err == nil {
+		p.revisions, r.Node.resize.read = r.Revisions, true
+	}
+}
 
 // NotInPlace tells why a node restarts although only its resources have changed.
 type NotInPlace struct {
-	step
 	Node  *Node
 	Cause error
 }
 
-// resizing is how far this run has got with one pod and one revision.
+func (s NotInPlace) learn(*Plan, error, time.Time) { s.Node.resize.restarts = true }
+
+// resizing is a node's part in a resize.
 type resizing struct {
+	// InPlace means that this run has resized its pod, or for a preview that the update is expected to.
+	InPlace bool
+	resize  resizeProgress
+}
+
+// resizeProgress is how far this run has got with one pod and one revision.
+type resizeProgress struct {
 	pod      types.UID
 	revision string
 	stage    ResizeStage
@@ -67,18 +101,18 @@ type resizing struct {
 }
 
 func (n *Node) isResizing() bool {
-	r := &n.resizing
+	r := &n.resize
 	return n.hasPod(r.pod) && !r.restarts && r.stage > MarkResize && r.stage < resizeOver
 }
 
 // resize returns the next step for a Ready node whose turn it is, or nil if it is to restart.
 func (p *Plan) resize(n *Node) Step {
-	if !n.MayResize() || n.Leaving || n.rejection != nil {
+	if !n.MayResize() || n.Leaving() || n.rejection != nil {
 		return nil
 	}
-	r, revision := &n.resizing, n.Set.Status.UpdateRevision
+	r, revision := &n.resize, n.Set.Status.UpdateRevision
 	if r.pod != n.Pod.UID || r.revision != revision {
-		*r = resizing{pod: n.Pod.UID, revision: revision}
+		*r = resizeProgress{pod: n.Pod.UID, revision: revision}
 	}
 	switch {
 	case r.restarts:
@@ -96,11 +130,11 @@ func (p *Plan) resize(n *Node) Step {
 }
 
 func (p *Plan) considerResize(n *Node) Step {
-	r := &n.resizing
+	r := &n.resize
 	old, next := p.revisions[n.Revision()], p.revisions[r.revision]
 	switch {
 	case (old == nil || next == nil) && !r.read:
-		return p.request(ReadRevisions{})
+		return p.request(ReadRevisions{Node: n})
 	case !network.OnlyResourcesDiffer(network.TemplateOf(old), network.TemplateOf(next)):
 		r.restarts = true
 		return nil
@@ -108,10 +142,10 @@ func (p *Plan) considerResize(n *Node) Step {
 		return p.request(Try{Node: n})
 	}
 	wanted, err := n.Resized()
-	if err == nil && p.Hosts == nil {
+	if err == nil && p.fresh.hosts == nil {
 		return ReadHosts{}
-	} else if err == nil && p.Hosts.Err == nil {
-		err = placement.RoomInPlace(p.Hosts.Around(p.Live), wanted)
+	} else if err == nil && p.fresh.hosts.Err == nil {
+		err = placement.RoomInPlace(p.fresh.hosts.Around(p.Live), wanted)
 	}
 	if r.wanted, r.restarts = wanted, err != nil; err != nil {
 		return NotInPlace{Node: n, Cause: err}
@@ -120,7 +154,7 @@ func (p *Plan) considerResize(n *Node) Step {
 }
 
 func (p *Plan) awaitResize(n *Node) Step {
-	r := &n.resizing
+	r := &n.resize
 	pending := network.Condition(n.Pod, corev1.PodResizePending)
 	switch {
 	case network.AsksAs(n.Pod, r.wanted) && network.HasWhatItAsks(n.Pod):
@@ -128,35 +162,16 @@ func (p *Plan) awaitResize(n *Node) Step {
 			return p.request(Resize{Stage: FinishResize, Node: n})
 		}
 	case pending.Type != "" && p.lasted(r.askedAt, briefly):
-		return n.GiveUp(fmt.Errorf("its kubelet says %s: %s", pending.Reason, pending.Message))
+		return NotInPlace{Node: n, Cause: fmt.Errorf("its kubelet says %s: %s", pending.Reason, pending.Message)}
 	case p.lasted(r.askedAt, min(resizePatience, p.Spec.Timeout())):
-		return n.GiveUp(errors.New(cmp.Or(network.Condition(n.Pod, corev1.PodResizeInProgress).Message, "its kubelet has not finished the resize in time")))
+		return NotInPlace{Node: n, Cause: errors.New(cmp.Or(network.Condition(n.Pod, corev1.PodResizeInProgress).Message, "its kubelet has not finished the resize in time"))}
 	}
 	return Wait{Resizing: n}
 }
 
-// GiveUp has the node restart in place of its resize.
-func (n *Node) GiveUp(cause error) NotInPlace {
-	n.resizing.restarts = true
-	return NotInPlace{Node: n, Cause: cause}
-}
-
-// SeeRevisions takes in the answer to ReadRevisions, which is nil where the account may not list them.
-func (p *Plan) SeeRevisions(revisions map[string]*appsv1.ControllerRevision) {
-	p.revisions, p.due[0].resizing.read = revisions, true
-}
-
-func (p *Plan) resized(resize Resize, now time.Time) {
-	n := resize.Node
-	if n.resizing.stage++; resize.Stage == AskResize {
-		n.resizing.askedAt = now
-	}
-	n.InPlace = resize.Stage == FinishResize
-}
-
 // asResized is the node's pod once the watch has brought our own last request.
 func (n *Node) asResized(pod *corev1.Pod) *corev1.Pod {
-	r := &n.resizing
+	r := &n.resize
 	if r.stage != resizeOver || pod == nil || pod.UID != r.pod {
 		return pod
 	}

@@ -39,17 +39,16 @@ func (s *scene) play() string {
 	s.requests = nil
 	for range 100 {
 		s.plan = Make(s.Input, s.plan)
-		s.Hosts, s.Confirmed = nil, false
 		switch step := s.plan.Step.(type) {
 		case ReadHosts:
-			s.Hosts, s.Now = &s.hosts, s.Now.Add(s.hostsTake)
+			s.plan.Learn(ReadHosts{Hosts: &s.hosts}, nil, s.after(s.hostsTake).Now)
 		case Confirm:
-			s.Hosts, s.Confirmed = s.plan.Hosts, true
+			s.plan.Learn(Confirm{Agrees: true, Hosts: s.plan.fresh.hosts}, nil, s.Now)
 		case Listen:
-			step.Node.Hear("", s.Now)
+			s.plan.Learn(step, nil, s.Now)
 		case Request:
 			if s.ask(step) == nil && !slices.Contains([]string{"plan.Record", "plan.Try"}, fmt.Sprintf("%T", step)) {
-				story = append(story, step.Goal())
+				story = append(story, describeGoal(step.Goal()))
 			}
 		case Moved:
 			story = append(story, "moved "+step.Node.Name)
@@ -73,12 +72,13 @@ func (s *scene) ask(request Request) (err error) {
 	if record, ok := request.(Record); ok && err == nil {
 		s.Live.Journal = record.Journal
 	}
-	if try, ok := request.(Try); ok && err == nil {
-		s.plan.Admit(try, nil, s.Now)
-	} else {
-		s.plan.Learn(request, err, s.Now)
-	}
+	s.plan.Learn(request, err, s.Now)
 	return err
+}
+
+func describeGoal(goal Goal) string {
+	verb := map[Action]string{RestartNode: "restart", RescheduleNode: "reschedule", GrowClaim: "grow", DeleteOldBudget: "delete the old budget"}[goal.Action]
+	return strings.TrimSpace(verb + " " + goal.Name + " " + goal.Detail)
 }
 
 func describeWait(wait Wait) string {
@@ -86,7 +86,7 @@ func describeWait(wait Wait) string {
 	case wait.Node != nil:
 		return "wait for " + wait.Node.Name
 	case wait.Setback != nil:
-		return "wait to " + wait.Setback.Goal
+		return "wait to " + describeGoal(wait.Setback.Goal)
 	case wait.Outdated != nil:
 		return "wait for the cluster"
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,7 +22,7 @@ const (
 
 // Setback is a request that has failed.
 type Setback struct {
-	Goal string
+	Goal Goal
 	Err  error
 
 	// stepSince is when the lifecycle step that has failed last began to.
@@ -67,6 +68,23 @@ func hasTwoBudgets(err error) bool {
 	return apierrors.IsInternalError(err) && strings.Contains(err.Error(), "more than one PodDisruptionBudget")
 }
 
+// settle starts or prolongs a setback if a request has failed, and ends that of its goal if it has not.
+func (p *Plan) settle(request Request, err error, now time.Time) {
+	if err != nil {
+		p.setBack(request, err, now)
+	} else if p.setback != nil && p.setback.Goal == request.Goal() {
+		p.setback = nil
+	}
+}
+
+// unless drops an error that is as good as success.
+func unless(err error, harmless ...func(error) bool) error {
+	if slices.ContainsFunc(harmless, func(is func(error) bool) bool { return is(err) }) {
+		return nil
+	}
+	return err
+}
+
 func (p *Plan) setBack(request Request, err error, now time.Time) {
 	setback := &Setback{Goal: request.Goal(), Err: err, since: now, stepSince: now, last: now, pause: firstPause}
 	// One choice asks several nodes, and their failures share its timeout.
@@ -95,4 +113,13 @@ func (p *Plan) request(request Request) Step {
 		return instead
 	}
 	return request
+}
+
+// hindered treats what stands in the way of a request like the cluster's refusal of it.
+func (p *Plan) hindered(request Request, cause error) Step {
+	if wait := p.holdBack(request); wait != nil {
+		return wait
+	}
+	p.setBack(request, cause, p.Now)
+	return p.holdBack(request)
 }

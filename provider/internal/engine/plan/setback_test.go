@@ -48,9 +48,9 @@ func TestOurOwnBudgetIsPassedOnlyWhereItCountsANodeThatIsExcusedOrBack(t *testin
 	s.answer = refusing[Stop](errBudget)
 	s.play()
 	assert.False(t, deletes(s))
-	s.plan.SeeBudget(&policyv1.PodDisruptionBudget{Status: policyv1.PodDisruptionBudgetStatus{
+	s.plan.Learn(ReadBudget{Budget: &policyv1.PodDisruptionBudget{Status: policyv1.PodDisruptionBudgetStatus{
 		CurrentHealthy: 1, DesiredHealthy: 1, DisruptedPods: map[string]metav1.Time{"net-a-0": s.Live.Pods["net-a-0"].CreationTimestamp},
-	}})
+	}}}, nil, s.Now)
 	assert.True(t, deletes(s))
 
 	ignoring(s.set("a", "new unready").kill())
@@ -63,6 +63,6 @@ func TestOurOwnBudgetIsPassedOnlyWhereItCountsANodeThatIsExcusedOrBack(t *testin
 func TestAPodThatWouldBeRejectedStopsNoNode(t *testing.T) {
 	s := newScene("old")
 	s.plan = Make(s.Input, nil)
-	s.plan.Reject(s.plan.Step.(Try), errForbidden)
+	s.plan.Learn(Try{Node: s.plan.Step.(Try).Node, Rejection: errForbidden}, nil, s.Now)
 	assert.Equal(t, "fail: net-a-0 rejected", s.play())
 }

@@ -8,78 +8,24 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 )
 
-// Step is what the driver does next.
-type Step interface{ isStep() }
+// Step is what the driver does next. Where it has an answer, the driver fills that in and hands the step to Learn.
+type Step interface {
+	learn(p *Plan, err error, now time.Time)
+}
 
+// step is embedded in a Step that has no answer.
 type step struct{}
 
-func (step) isStep() {}
+func (step) learn(*Plan, error, time.Time) {}
 
-// Request is a step that asks the cluster for something, and may be refused. The driver reports the answer to Learn.
+// Request is a step that asks the cluster for something, and may be refused.
 type Request interface {
 	Step
-	// Goal reads after "waiting to". Requests with one goal share one timeout.
-	Goal() string
+	Goal() Goal
 }
 
-// Learn takes in the answer to the plan's own step, for the next plan to go by.
-func (p *Plan) Learn(request Request, err error, now time.Time) {
-	switch request := request.(type) {
-	case Record:
-		err = p.recorded(request, err)
-	case Grow:
-		err = p.grew(request, err)
-	case Stop:
-		p.stopped(request, err, now)
-	case Dismiss:
-		p.dismissed(request, err, now)
-	case DropBudget:
-		err = p.droppedBudget(err)
-	case Reschedule:
-		err = p.rescheduled(request, err, now)
-	case Retain:
-		p.retained = with(p.retained, request.Claim.Spec.VolumeName, err == nil)
-	case Reread:
-		if err == nil {
-			request.Node.reread = request.Node.Pod.UID
-		}
-	case Discard:
-		err = p.discarded(request, err)
-	case MakePod:
-		// A failure is no setback, as the controller's would be none: the node's timeout covers it.
-		request.Node.madeAt = now
-		return
-	case DeleteSurplusPod:
-		err = p.shed(request, err)
-	case Resize:
-		if err == nil {
-			p.resized(request, now)
-		}
-	case Pull:
-		err = p.pulled(request, err, now)
-	case DropPull:
-		err = p.droppedPull(request, err)
-	}
-	if err != nil {
-		p.setBack(request, err, now)
-	} else if p.setback != nil && (p.setback.Goal == request.Goal() || p.setback.step() != "" && endsAChoice(request)) {
-		p.setback = nil
-	}
-}
-
-func endsAChoice(request Request) bool {
-	switch request.(type) {
-	case Stop, Dismiss:
-		return true
-	}
-	return false
-}
-
-// ReadHosts asks for the next plan to be made with Input.Hosts.
-type ReadHosts struct{ step }
-
-// Goal implements Request.
-func (ReadHosts) Goal() string { return "read the hosts' zones, for rollout.byZone" }
+// Learn takes in the answer to a step, for the next plan to go by. No answer comes any other way.
+func (p *Plan) Learn(answered Step, err error, now time.Time) { answered.learn(p, err, now) }
 
 // Wait is for the cluster to change, or for Plan.Until. One of its fields says why.
 type Wait struct {

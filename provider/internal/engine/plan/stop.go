@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
@@ -14,7 +14,6 @@ import (
 
 // Stop takes a node's pod away.
 type Stop struct {
-	step
 	Node *Node
 	// Delete goes round the network's own disruption budget, which counts nodes that are excused or back.
 	Delete bool
@@ -22,16 +21,55 @@ type Stop struct {
 	Despite *placement.Outcome
 }
 
-// Goal implements Request.
-func (s Stop) Goal() string {
-	if s.Node.leavesNext() {
-		return "remove " + s.Node.Name
-	}
-	return "restart " + s.Node.Name
+// eviction is what this run has asked of a node's pods.
+type eviction struct {
+	// asked is the last pod that it has asked to go, at askedAt, and gone the last for which the answer was yes.
+	asked, gone types.UID
+	askedAt     time.Time
 }
 
-// leavesNext is false for a leaving node that is repaired first.
-func (n *Node) leavesNext() bool { return n.Leaving && !n.Outdated }
+// Goal implements Request.
+func (s Stop) Goal() Goal { return s.Node.stopGoal() }
+
+func (s Stop) learn(p *Plan, err error, now time.Time) {
+	n := s.Node
+	n.asked, n.askedAt = n.Pod.UID, now
+	if p.settle(s, err, now); err != nil {
+		return
+	}
+	if n.gone, n.Restarted = n.Pod.UID, true; n.Health == Down {
+		n.history = max(n.history, unproven)
+	} else {
+		n.history = proven
+	}
+	n.endMove()
+	p.noteStopped(n, now)
+}
+
+// noteStopped starts a node's timeout, and has the next node chosen on new answers.
+func (p *Plan) noteStopped(n *Node, now time.Time) {
+	n.awaitedSince, p.lingerSince, p.answers = now, time.Time{}, answers{}
+	if p.setback != nil && p.setback.step() != "" {
+		p.setback = nil
+	}
+}
+
+// beforeStop is what precedes a node's new pod or its leaving, in order. Each returns nil once it is satisfied.
+// Every request is a step of its own, so that the stop is decided on a reading that is newer than all of them.
+var beforeStop = []func(*Plan, *Node) Step{
+	(*Plan).failIfRejected,
+	(*Plan).rereadClaims,
+	(*Plan).protectClaims,
+	(*Plan).awaitQuotaShare,
+	(*Plan).awaitApplication,
+	(*Plan).askIfLeader,
+	(*Plan).tryNextPod,
+	(*Plan).retainBeforeStop,
+	(*Plan).recordStop,
+}
+
+// notYet puts a stop off, and leaves it to the later rules to say what the rollout waits for.
+type notYet struct{ step }
 
 func (p *Plan) repair() Step {
 	if len(p.due) == 0 || p.due[0].Health != Down {
@@ -50,42 +88,34 @@ func (p *Plan) restart() Step {
 	return p.stop(p.due[0])
 }
 
-// stop gives the next step on the way to a node's new pod, or to its leaving. Each request on that way is a step of its own,
-// so that the eviction is decided on a reading that is newer than all of them.
+// stop gives the next step on the way to a node's new pod, or to its leaving.
 func (p *Plan) stop(n *Node) Step {
-	stop, leaves := Stop{Node: n}, n.leavesNext()
-	if n.rejection != nil {
-		return Fail{Cause: Rejected, Node: n, Err: n.rejection}
+	for _, prepare := range beforeStop {
+		switch step := prepare(p, n).(type) {
+		case nil:
+		case notYet:
+			return nil
+		default:
+			return step
+		}
 	}
-	if p.needsRereading(n) {
-		return p.request(Reread{Node: n})
-	}
-	if fault := n.ClaimFault(p.Live.Claims); fault != nil && (!leaves || fault.InUse) {
-		return p.hindered(stop, fault)
-	}
-	if !leaves && p.wouldCompete(n) || p.waitsToAsk(n) {
-		return nil
-	}
-	if p.mayLead(n) {
-		return p.ask(lifecycle.IsLeader, n, n)
-	}
-	if !leaves && p.needsTrial(n) {
-		return p.request(Try{Node: n})
-	}
-	if retain := p.retain(n); retain != nil {
-		return retain
-	}
-	if record := p.record(p.intent(), n.Health != Down || leaves || n.takesTheTurn()); record != nil {
-		return record
-	}
+	stop := Stop{Node: n}
 	if wait := p.holdBack(stop); wait != nil {
 		return wait
 	}
-	if leaves {
+	if n.leavesNext() {
 		return p.dismiss(n)
 	}
-	stop.Delete = p.refusedByOwnBudget(stop) && (p.setback.budgetIsBehind || slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Excused }))
+	stop.Delete = p.refusedByOwnBudget(stop) && (p.setback.budgetIsBehind || slices.ContainsFunc(p.Nodes, (*Node).Excused))
 	return p.ifPlaced(stop)
+}
+
+// protectClaims keeps a node running whose claim would go with its pod, or whose next pod would lack one.
+func (p *Plan) protectClaims(n *Node) Step {
+	if fault := n.ClaimFault(p.Live.Claims); fault != nil && (!n.leavesNext() || fault.InUse) {
+		return p.hindered(Stop{Node: n}, fault)
+	}
+	return nil
 }
 
 // dismiss always lists the pods first: no disruption budget has a say, and no precondition covers the pod.
@@ -93,27 +123,18 @@ func (p *Plan) dismiss(n *Node) Step {
 	switch kind := p.nextStep(n); {
 	case kind != "" && kind != lifecycle.BeforeRemove:
 		return p.ask(kind, n, n)
-	case !p.Confirmed:
-		return Confirm{Node: n}
+	case !p.fresh.confirmed:
+		return p.confirm(n)
 	case kind != "":
 		return p.ask(kind, n, n)
 	}
 	return Dismiss{Node: n}
 }
 
-// hindered treats what stands in the way of a request like the cluster's refusal of it.
-func (p *Plan) hindered(request Request, cause error) Step {
-	if wait := p.holdBack(request); wait != nil {
-		return wait
-	}
-	p.setBack(request, cause, p.Now)
-	return p.holdBack(request)
-}
-
 // ifPlaced repeats the forecast for one restart, since hosts come and go during a rollout.
 func (p *Plan) ifPlaced(stop Stop) Step {
 	n := stop.Node
-	checked := p.Spec.PlacementCheck != network.NoCheck && n.Host() != ""
+	checked := p.needsForecast(n)
 	// The application is asked only about a restart that can go ahead.
 	kind := p.nextStep(n)
 	proceed := func() Step {
@@ -123,14 +144,14 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 		return stop
 	}
 	switch {
-	case checked && p.Hosts == nil:
+	case checked && p.fresh.hosts == nil:
 		return ReadHosts{}
 	case kind == "" && p.needsConfirming(stop):
-		return Confirm{Node: n}
-	case !checked || apierrors.IsForbidden(p.Hosts.Err):
+		return p.confirm(n)
+	case !checked || apierrors.IsForbidden(p.fresh.hosts.Err):
 		return proceed()
-	case p.Hosts.Err != nil:
-		return p.hindered(stop, p.Hosts.Err)
+	case p.fresh.hosts.Err != nil:
+		return p.hindered(stop, p.fresh.hosts.Err)
 	}
 	outcome := p.forecastOf(n, n.Replacement())
 	switch {
@@ -138,25 +159,13 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 	case p.Spec.PlacementCheck == network.Warn:
 		stop.Despite = &outcome
 	case p.quiet():
-		return Fail{Cause: Stranding, Node: n, Forecast: &outcome, Pins: p.Pins(p.Hosts.Hosts, n)}
+		return Fail{Cause: Stranding, Node: n, Forecast: &outcome, Pins: p.Pins(p.fresh.hosts.Hosts, n)}
 	default:
 		return nil // The nodes on their way up may yet leave it a host.
 	}
 	return proceed()
 }
 
-func (p *Plan) stopped(stop Stop, err error, now time.Time) {
-	n := stop.Node
-	if n.asked, n.askedAt = n.Pod.UID, now; err == nil {
-		n.gone, n.Restarted, n.moving, n.unproven = n.Pod.UID, true, false, n.Health == Down
-		n.awaitedSince, p.lingerSince, p.answers = now, time.Time{}, answers{}
-	}
-}
-
-// with leaves the map of an earlier plan as it was.
-func with[V any](old map[string]V, key string, value V) map[string]V {
-	updated := make(map[string]V, len(old)+1)
-	maps.Copy(updated, old)
-	updated[key] = value
-	return updated
+func (p *Plan) needsForecast(n *Node) bool {
+	return p.Spec.PlacementCheck != network.NoCheck && n.Host() != ""
 }

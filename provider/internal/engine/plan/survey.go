@@ -32,18 +32,20 @@ func (p *Plan) survey(last *Plan) {
 		} else if n.Host() != "" && (member.Pod == nil || member.Pod.UID != n.Pod.UID) {
 			vacated = append(vacated, n)
 		}
-		member.Admitted, n.stop = p.admitted[member.Set.Status.UpdateRevision], stops[member.Name]
-		n.Leaving, n.Dismissed, n.above = i >= staying, i >= asked || n.Dismissed && i >= staying, nil
-		if i > staying && !n.Dismissed && nodes[i-1].Set == member.Set && !nodes[i-1].Dismissed {
+		member.Admitted, n.mark, n.stop, n.above = p.admitted[member.Set.Status.UpdateRevision], marks[member.Set.Name], stops[member.Name], nil
+		switch {
+		case i < staying:
+			member.ClaimsToReplace = member.ClaimsAmong(p.toReplace)
+			n.stay()
+		case i < asked:
+			n.depart()
+		default:
+			n.dismiss()
+		}
+		if i > staying && !n.Dismissed() && nodes[i-1].Set == member.Set && !nodes[i-1].Dismissed() {
 			n.above = &nodes[i-1]
 		}
-		if !n.Leaving {
-			member.ClaimsToReplace = member.ClaimsAmong(p.toReplace)
-		}
-		n.wipes = false
-		p.observe(n, member)
-		p.readSteps(n)
-		p.judge(n, marks[member.Set.Name])
+		p.advance(n, member)
 		p.Nodes[i] = n
 	}
 	p.stayers, p.members = p.Nodes[:staying], p.Nodes[:asked]
@@ -116,7 +118,7 @@ func (p *Plan) findForeignDownPods(last []*Node) {
 	for _, pod := range p.Others.Foreign {
 		if !network.IsReady(pod) && !p.Spec.IgnoreUnhealthy {
 			n := known(len(p.foreignDownPods), pod.Name)
-			n.Member, n.FoundDown, n.troubleSince = network.Member{Name: pod.Name, Pod: pod}, true, p.Now
+			n.Member, n.history, n.troubleSince = network.Member{Name: pod.Name, Pod: pod}, foundDown, p.Now
 			n.Trouble = passing("has this network's labels and " + Diagnose(pod, p.Now).Text)
 			p.foreignDownPods = append(p.foreignDownPods, &n)
 		}

@@ -3,23 +3,25 @@ package plan
 import (
 	"slices"
 	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/budget"
 )
 
 // longDown is how long an outdated node that went down during the rollout is left alone. A restart often makes
 // the peers unready for a moment, and replacing them then would take the whole network down.
 const longDown = 30 * time.Second
 
-// takeTurns puts the nodes in order, and picks those whose turn it is. The budget is kept here.
+// takeTurns puts the nodes in order, and picks those whose turn it is.
 func (p *Plan) takeTurns() {
 	quiet, suspect := p.quiet(), p.Suspect() != nil
 	var repairs, later, healthy []*Node
 	for _, n := range p.Nodes {
 		switch {
-		case !n.replaceable() && !n.moving && (!n.Outdated || p.undeleted(n) == nil):
+		case !n.replaceable() && n.Phase != Moving && (!n.Outdated() || p.undeleted(n) == nil):
 		case n.Health != Down:
 			healthy = append(healthy, n)
-		case p.mayRepair(n, quiet, suspect) && (p.mayWipe(n, repairs) || n.mayRepairWithItsDisk()):
-			n.wipes = p.mayWipe(n, repairs)
+		case p.mayRepair(n, quiet, suspect) && (p.mayReplaceDisk(n, repairs) || n.mayRepairWithItsDisk()):
+			n.givesUpClaims = p.mayReplaceDisk(n, repairs)
 			repairs = append(repairs, n)
 		default:
 			later = append(later, n)
@@ -55,10 +57,10 @@ func (p *Plan) choose(ready []*Node) []*Node {
 	if at < 0 {
 		at = max(0, slices.IndexFunc(ready, func(n *Node) bool { return n.place == ready[0].place && !p.answers.leads[n.Name] }))
 	}
-	if ready[at].wipes = p.mayWipe(ready[at], nil); !ready[at].wipes {
+	if ready[at].givesUpClaims = p.mayReplaceDisk(ready[at], nil); !ready[at].givesUpClaims {
 		return nil
 	}
-	if ready[at].Health != Up || !p.fitsZone(ready[at], append(p.Where((*Node).Counts), p.foreignDownPods...)) {
+	if ready[at].Health != Up || !p.budget().AllowsZone(p.Zone(ready[at]), p.shares(p.Where((*Node).Counts))) {
 		return nil
 	}
 	return []*Node{ready[at]}
@@ -71,12 +73,12 @@ func (p *Plan) mayRepair(n *Node, quiet, suspect bool) bool {
 	switch {
 	case n.stop != nil && n.stop.Repair && n.stop.Edit == p.edit && n.hasPod(n.stop.Pod):
 		return true // It was to go together with others, which may have gone.
-	case n.Wiping() && len(n.ClaimsToReplace) > 0 && n.Taken():
+	case n.replacingDisk() && len(n.ClaimsToReplace) > 0 && n.Taken():
 		return p.lasted(n.troubleSince, catchUp) // Its pod was placed on the old disk before that could go.
 	case suspect && n.Trouble.Kind == Starting:
 		return false // Nothing is known to be wrong with it, and it may only be missing the suspect.
 	}
-	return n.FoundDown || quiet && p.lasted(n.downSince, longDown)
+	return n.FoundDown() || quiet && p.lasted(n.downSince, longDown)
 }
 
 // Suspect returns a node that was restarted for the present templates and has not come up, or nil.
@@ -94,10 +96,24 @@ func (p *Plan) Suspect() *Node {
 func (p *Plan) obstacles() []*Node { return p.obstaclesAmong(p.Where((*Node).Counts)) }
 
 func (p *Plan) obstaclesAmong(down []*Node) []*Node {
-	if down = append(down, p.foreignDownPods...); len(down) >= p.Spec.MaxUnavailable {
-		return down
+	if !p.budget().HasRoom(p.shares(down)) {
+		return append(down, p.foreignDownPods...)
 	}
-	return slices.DeleteFunc(down, func(n *Node) bool { return !n.unproven || !n.inFlight() || n.New && n.stop == nil })
+	return slices.DeleteFunc(down, func(n *Node) bool { return n.history == proven || !n.inFlight() || n.New() && n.stop == nil })
+}
+
+func (p *Plan) budget() budget.Budget {
+	return budget.Budget{MaxUnavailable: p.Spec.MaxUnavailable, ByZone: p.Spec.ByZone}
+}
+
+// shares is some nodes as the budget sees them, along with the foreign pods that are down.
+func (p *Plan) shares(nodes []*Node) (shares []budget.Node) {
+	for _, n := range slices.Concat(nodes, p.foreignDownPods) {
+		share := n.share()
+		share.Zone = p.Zone(n)
+		shares = append(shares, share)
+	}
+	return shares
 }
 
 // findBlockers starts the timeouts of the nodes that the rollout waits for. A node that is down for reasons of its
@@ -136,7 +152,7 @@ func (p *Plan) Holders() []*Node {
 		return nil
 	}
 	stays := func(n *Node) bool {
-		return n.Health == Down && n.Counts() && !n.replaceable() && (n.Pod != nil || !n.New) && !n.Dismissed && (!n.departs() || n.behindARunningNode())
+		return n.Health == Down && n.Counts() && !n.replaceable() && (n.Pod != nil || !n.New()) && !n.Dismissed() && (!n.departs() || n.behindARunningNode())
 	}
 	return p.obstaclesAmong(p.Where(stays))
 }

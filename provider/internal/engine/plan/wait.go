@@ -16,14 +16,16 @@ const (
 	exitsToWarn = 3
 )
 
-// Listen reads a node's events, and the log of one that has crashed. The driver reports what they say to Hear.
+// Listen reads a node's events, and the log of one that has crashed.
 type Listen struct {
-	step
 	Node *Node
+	// Summary is the answer: a probe's words, a pull under way, a volume that will not mount.
+	Summary string
 }
 
-// Hear takes in what a node's events add to its status: a probe's words, a pull under way, a volume that will not mount.
-func (n *Node) Hear(text string, now time.Time) { n.EventSummary, n.eventsReadAt = text, now }
+func (l Listen) learn(_ *Plan, _ error, now time.Time) {
+	l.Node.EventSummary, l.Node.eventsReadAt = l.Summary, now
+}
 
 // TroubleBegan is how far back events may be about the node's present trouble. Their times are cut to the second,
 // and a controller may have failed just before the run began.
@@ -71,7 +73,7 @@ func (p *Plan) linger() Step {
 		if n.Health == Down && p.lasted(n.troubleSince, n.Trouble.patience) {
 			continue
 		}
-		if n.Health == Down && (n.Restarted || n.Dismissed && n.stop != nil) {
+		if n.Health == Down && (n.Restarted || n.Dismissed() && n.stop != nil) {
 			return p.waitFor(n)
 		}
 		for _, template := range n.Set.Spec.VolumeClaimTemplates {

@@ -11,14 +11,14 @@ import (
 
 // noteZones takes in the hosts, if this plan has them. A host that has gone, or lacks the label, has no zone.
 func (p *Plan) noteZones() {
-	if !p.Spec.ByZone || p.Hosts == nil || p.Hosts.Err != nil || !p.lacksZones() {
+	if !p.Spec.ByZone || p.fresh.hosts == nil || p.fresh.hosts.Err != nil || !p.lacksZones() {
 		return
 	}
-	p.zones = make(map[string]string, len(p.Hosts.Hosts.Hosts))
+	p.zones = make(map[string]string, len(p.fresh.hosts.Hosts.Hosts))
 	for _, n := range p.Nodes {
 		p.zones[n.lastHost] = ""
 	}
-	for _, host := range p.Hosts.Hosts.Hosts {
+	for _, host := range p.fresh.hosts.Hosts.Hosts {
 		p.zones[host.Name] = host.Labels[corev1.LabelTopologyZone]
 	}
 }
@@ -34,10 +34,10 @@ func (p *Plan) locate() Step {
 	switch {
 	case !p.lacksZones() || !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Unfinished() && n.Health != Down }):
 		return nil
-	case p.Hosts == nil:
+	case p.fresh.hosts == nil:
 		return ReadHosts{}
 	}
-	return p.hindered(ReadHosts{}, p.Hosts.Err)
+	return p.hindered(ReadHosts{}, p.fresh.hosts.Err)
 }
 
 // Zone is where the node is or last was, under rollout.byZone. It is empty where that is not known.
@@ -46,12 +46,6 @@ func (p *Plan) Zone(n *Node) string {
 		return n.stop.Zone
 	}
 	return p.zones[n.lastHost]
-}
-
-// fitsZone says whether a node is in the zone of all those that are down. Nodes with no zone go one at a time.
-func (p *Plan) fitsZone(n *Node, down []*Node) bool {
-	zone := p.Zone(n)
-	return !p.Spec.ByZone || !slices.ContainsFunc(down, func(other *Node) bool { return zone == "" || p.Zone(other) != zone })
 }
 
 // byZone puts the nodes of a zone together, within their place in rollout.order. The zones go by name.

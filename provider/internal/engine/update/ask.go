@@ -26,14 +26,15 @@ func (d *driver) ask(ctx context.Context, ask plan.Ask) {
 	default:
 		failure = &lifecycle.Failure{Cause: "could not be run: " + err.Error(), Err: err}
 	}
-	if failure != nil {
-		failure.Kind, failure.Node, failure.About = ask.Kind, ask.On.Name, ask.About
-		if ask.Kind != lifecycle.IsLeader || !failure.No {
-			failure.Output = d.witness().Quote(ctx, ask.On.Pod, answer)
+	if failure == nil {
+		if d.learn(ask, nil); !ask.Kind.IsQuestion() {
+			d.tell(report.Passed(ask))
 		}
+		return
 	}
-	d.plan.Answer(ask, failure, d.Clock.Now())
-	if failure == nil && !ask.Kind.IsQuestion() {
-		d.tell(report.Passed(ask))
+	failure.Kind, failure.Node, failure.About = ask.Kind, ask.On.Name, ask.About
+	if ask.Kind != lifecycle.IsLeader || !failure.No {
+		failure.Output = d.witness().Quote(ctx, ask.On.Pod, answer)
 	}
+	d.learn(ask, failure)
 }

@@ -3,7 +3,6 @@ package update
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -100,56 +99,10 @@ func (d *driver) drive(ctx context.Context) error {
 	defer d.dropPulls(ctx)
 	for ctx.Err() == nil {
 		live, outdated := d.network.view()
-		in := d.input(live, outdated, d.hosts.take())
-		in.Rendered, in.Confirmed, d.network.confirmed = d.rendered, d.network.confirmed, false
+		in := d.input(live, outdated)
+		in.Rendered = d.rendered
 		d.plan = plan.Make(in, d.plan)
 		switch step := d.plan.Step.(type) {
-		case plan.ReadHosts:
-			d.readHosts(ctx)
-		case plan.Record:
-			d.record(ctx, step)
-		case plan.Grow:
-			d.grow(ctx, step)
-		case plan.Try:
-			d.try(ctx, step)
-		case plan.Ask:
-			d.ask(ctx, step)
-		case plan.Confirm:
-			d.confirm(ctx, step)
-		case plan.DropBudget:
-			d.learn(step, d.Cluster.DeleteBudget(ctx, d.Spec.Namespace, d.Spec.Network))
-		case plan.Stop:
-			d.stop(ctx, step)
-		case plan.Dismiss:
-			d.dismiss(ctx, step)
-		case plan.Reschedule:
-			d.learn(step, d.Cluster.Evict(ctx, step.Node.Pod, false))
-		case plan.Retain:
-			d.retain(ctx, step)
-		case plan.Discard:
-			d.discard(ctx, step)
-		case plan.Reread:
-			d.learn(step, d.follow(ctx))
-		case plan.MakePod:
-			d.makePod(ctx, step)
-		case plan.DeleteSurplusPod:
-			d.learn(step, d.Cluster.Delete(ctx, step.Pod))
-		case plan.ReadRevisions:
-			d.readRevisions(ctx, step)
-		case plan.Resize:
-			d.resize(ctx, step)
-		case plan.NotInPlace:
-			d.tell(report.NotInPlace(step))
-		case plan.Pull:
-			d.pull(ctx, step)
-		case plan.DropPull:
-			d.dropPull(ctx, step)
-		case plan.Listen:
-			d.listen(ctx, step)
-		case plan.Moved:
-			d.tellOfMove(step)
-		case plan.Wait:
-			d.wait(ctx, step)
 		case plan.Fail:
 			return d.fail(ctx, step)
 		case plan.GiveWay:
@@ -159,23 +112,21 @@ func (d *driver) drive(ctx context.Context) error {
 			d.conclude(step)
 			return nil
 		default:
-			panic(fmt.Sprintf("the driver has no action for %T", step))
+			d.act(ctx, step)
 		}
 	}
 	return d.interrupted(ctx)
 }
 
-func (j Job) input(live network.Snapshot, outdated error, hosts *plan.HostsReading) plan.Input {
+func (j Job) input(live network.Snapshot, outdated error) plan.Input {
 	if !live.Journal.InCluster() {
 		live.Journal = j.Settled.Journal()
 	}
 	return plan.Input{
 		Spec: j.Spec, UIDs: j.UIDs, Owner: j.Owner, OldBudget: j.OldBudget, Shrinks: j.Shrinks, Began: j.Began, SeenUp: j.SeenUp,
-		Live: live, Outdated: outdated, Hosts: hosts, Now: j.Clock.Now(),
+		Live: live, Outdated: outdated, Now: j.Clock.Now(),
 	}
 }
-
-func (d *driver) learn(request plan.Request, err error) { d.plan.Learn(request, err, d.Clock.Now()) }
 
 // HasWork says whether Run would change something in the cluster as it is now. If that cannot be read, Run is to say so.
 func HasWork(ctx context.Context, job Job) bool {
@@ -184,7 +135,7 @@ func HasWork(ctx context.Context, job Job) bool {
 		return true
 	}
 	job.Began = time.Time{} // What the time has cut short is work too, if only to list it.
-	p := plan.Make(job.input(live, nil, nil), nil)
+	p := plan.Make(job.input(live, nil), nil)
 	if p.HasWork() || !p.MayMove() {
 		return p.HasWork()
 	}

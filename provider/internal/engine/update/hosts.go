@@ -16,30 +16,25 @@ import (
 type hosts struct {
 	view cluster.View[network.Hosts]
 	// err is why there is no view.
-	err    error
-	wanted bool
+	err error
 }
 
-func (d *driver) readHosts(ctx context.Context) {
-	h := &d.hosts
-	if h.wanted = true; h.view != nil || apierrors.IsForbidden(h.err) {
-		return
+func (d *driver) readHosts(ctx context.Context) *plan.HostsReading {
+	if h := &d.hosts; h.view == nil && !apierrors.IsForbidden(h.err) {
+		view, err := d.Cluster.FollowHosts(ctx)
+		if h.err = err; err == nil {
+			h.view = view
+		} else if apierrors.IsForbidden(err) && errors.Is(err, cluster.ErrNoWatch) {
+			d.warnOnce(report.NoForecast(err)) // The check before the update has already told of a refused list.
+		}
 	}
-	view, err := d.Cluster.FollowHosts(ctx)
-	if h.err = err; err == nil {
-		h.view = view
-	} else if apierrors.IsForbidden(err) && errors.Is(err, cluster.ErrNoWatch) {
-		d.warnOnce(report.NoForecast(err)) // The check before the update has already told of a refused list.
-	}
+	return d.hosts.reading()
 }
 
-// take returns the hosts as they are now, if the last plan has asked for them.
-func (h *hosts) take() *plan.HostsReading {
-	if !h.wanted {
-		return nil
-	}
+// reading is the hosts as they are now. It makes no request.
+func (h *hosts) reading() *plan.HostsReading {
 	reading := &plan.HostsReading{Err: h.err}
-	if h.wanted = false; h.view != nil {
+	if h.view != nil {
 		reading.Hosts, reading.Err = h.view()
 	}
 	return reading

@@ -12,8 +12,7 @@ import (
 func (d *driver) readRevisions(ctx context.Context, read plan.ReadRevisions) {
 	revisions, err := d.Cluster.Revisions(ctx, d.Spec.Namespace, d.Spec.Network)
 	if err == nil || cluster.LacksRight(err) {
-		d.plan.SeeRevisions(revisions)
-		err = nil // The check before the update has told of the right.
+		read.Revisions, err = revisions, nil // The check before the update has told of the right.
 	}
 	d.learn(read, err)
 }
@@ -32,9 +31,8 @@ func (d *driver) resize(ctx context.Context, resize plan.Resize) {
 	case !network.AsksAs(n.Pod, resize.Pod):
 		err = d.Cluster.TryResize(ctx, resize.Pod)
 	}
-	if plan.IsFinal(err) || cluster.LacksRight(err) || cluster.IsDenial(err) {
-		d.tell(report.NotInPlace(n.GiveUp(err)))
-	} else {
-		d.learn(resize, err)
+	if resize.Refused = plan.IsFinal(err) || cluster.LacksRight(err) || cluster.IsDenial(err); resize.Refused {
+		d.tell(report.NotInPlace(plan.NotInPlace{Node: n, Cause: err}))
 	}
+	d.learn(resize, err)
 }

@@ -16,23 +16,23 @@ func (d *driver) try(ctx context.Context, try plan.Try) {
 	pod, _ := n.Submitted()
 	trial := d.Cluster.TryPods(ctx, pod)[0]
 	if trial.Excess != nil {
-		n.Admitted = trial.Admitted
-		trial.Err = d.checkQuotas(ctx, d.plan.QuotaChanges(n, trial.Excess))
+		admitted := *n
+		admitted.Admitted = trial.Admitted
+		trial.Err = d.checkQuotas(ctx, d.plan.QuotaChanges(&admitted, trial.Excess))
 	}
 	var rejection *cluster.Rejection
 	switch {
 	case errors.As(trial.Err, &rejection):
-		d.plan.Reject(try, rejection)
+		try.Rejection = rejection
 	case errors.Is(trial.Err, cluster.ErrNoRight):
-		if !n.Outdated { // For any other node, the check before the update has said so.
+		if !n.Outdated() { // For any other node, the check before the update has said so.
 			d.warnOnce(report.Unchecked(checks.NewPods, trial.Err))
 		}
-		d.plan.Admit(try, nil, d.Clock.Now())
+		trial.Err = nil
 	case trial.Err == nil:
-		d.plan.Admit(try, trial.Admitted, d.Clock.Now())
-	default:
-		d.learn(try, trial.Err)
+		try.Admitted = trial.Admitted
 	}
+	d.learn(try, trial.Err)
 }
 
 // checkQuotas finds out whether a pod that does not fit beside the old one will fit in its place.
@@ -65,10 +65,8 @@ func (d *driver) stop(ctx context.Context, stop plan.Stop) {
 	if err == nil && d.plan.HasDiscardedAll(stop.Node) {
 		d.progress("restarting " + stop.Node.Name)
 	} else if err != nil && d.plan.DoubtsBudget(stop) {
-		// A budget that cannot be read goes on refusing, which the operator is told.
-		if budget, err := d.Cluster.Budget(ctx, d.Spec.Namespace, d.Spec.Network); err == nil {
-			d.plan.SeeBudget(budget)
-		}
+		budget, err := d.Cluster.Budget(ctx, d.Spec.Namespace, d.Spec.Network)
+		d.learn(plan.ReadBudget{Budget: budget}, err)
 	}
 }
 
@@ -78,4 +76,18 @@ func (d *driver) dismiss(ctx context.Context, dismiss plan.Dismiss) {
 	if d.learn(dismiss, err); err == nil {
 		d.progress("removing " + n.Name)
 	}
+}
+
+func (d *driver) confirm(ctx context.Context, confirm plan.Confirm) {
+	pods, err := d.Cluster.Pods(ctx, d.Spec.Namespace, d.Spec.Network)
+	switch {
+	case err != nil:
+	case d.plan.Contradicts(pods):
+		err = d.follow(ctx)
+	default:
+		if confirm.Agrees = true; confirm.NeedsHosts {
+			confirm.Hosts = d.hosts.reading()
+		}
+	}
+	d.learn(confirm, err)
 }

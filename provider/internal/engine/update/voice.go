@@ -65,8 +65,7 @@ func (d *driver) fail(ctx context.Context, fail plan.Fail) error {
 	var testimony string
 	if fail.Node != nil && fail.Node.Health == plan.Down {
 		testimony = d.witness().Testimony(ctx, fail.Node)
-		d.readHosts(ctx)
-		if hosts := d.hosts.take(); hosts.Err == nil {
+		if hosts := d.readHosts(ctx); hosts.Err == nil {
 			fail.Loss = d.plan.HostLoss(fail.Node, hosts.Hosts)
 		} else if !cluster.LacksRight(hosts.Err) {
 			d.warnOnce(report.Unchecked("Whether a host is down", hosts.Err))

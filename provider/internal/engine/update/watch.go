@@ -6,7 +6,6 @@ import (
 	"maps"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -15,8 +14,6 @@ import (
 type watch struct {
 	view cluster.View[network.Snapshot]
 	end  func()
-	// confirmed is the next plan.Input.Confirmed.
-	confirmed bool
 }
 
 // begin follows the network. A removed volume's claim template can go only now that the pod template has changed.
@@ -60,18 +57,4 @@ func (d *driver) follow(run context.Context) error {
 	}
 	d.network = watch{view: view, end: end}
 	return nil
-}
-
-func (d *driver) confirm(ctx context.Context, confirm plan.Confirm) {
-	pods, err := d.Cluster.Pods(ctx, d.Spec.Namespace, d.Spec.Network)
-	switch {
-	case err != nil:
-	case d.plan.Contradicts(pods):
-		err = d.follow(ctx)
-	default:
-		d.network.confirmed, d.hosts.wanted = true, d.plan.Hosts != nil
-	}
-	if err != nil {
-		d.learn(confirm, err)
-	}
 }
