@@ -70,8 +70,6 @@ type Takeover interface {
 	Label(ctx context.Context, pod *corev1.Pod, labels map[string]string) error
 	TryAdopted(ctx context.Context, wanted *unstructured.Unstructured, live metav1.Object) error
 	Adopt(ctx context.Context, namespace string, ref drift.Ref, labels map[string]string) error
-	TrySuccessor(ctx context.Context, successor *unstructured.Unstructured) error
-	Disown(ctx context.Context, namespace string, ref drift.Ref, uid types.UID) error
 }
 
 // Retention is the part of API that keeps Kubernetes from deleting a claim along with its node or its owner.
@@ -81,14 +79,16 @@ type Retention interface {
 	SetOwners(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 }
 
-// Recreating is the part of API that makes a StatefulSet anew around its pods.
+// Recreating is the part of API that creates a StatefulSet again around its pods.
 type Recreating interface {
-	StatefulSet(ctx context.Context, namespace, name string) (*appsv1.StatefulSet, error)
+	Metadata(ctx context.Context, namespace string, ref drift.Ref) (metav1.Object, error)
+	TrySuccessor(ctx context.Context, successor *unstructured.Unstructured) error
+	Orphan(ctx context.Context, kind string, object metav1.Object) error
+
 	Spare(ctx context.Context, namespace, network string) (*appsv1.StatefulSet, error)
-	TryRecreate(ctx context.Context, recreated *appsv1.StatefulSet) error
+	TrySpare(ctx context.Context, set *appsv1.StatefulSet) error
 	NoteRecreating(ctx context.Context, namespace, network, set string) error
 	SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error)
-	Orphan(ctx context.Context, set *appsv1.StatefulSet) error
 	CreateFromSpare(ctx context.Context, recreated *appsv1.StatefulSet) error
 	InheritFields(ctx context.Context, old *appsv1.StatefulSet) error
 	DropSpare(ctx context.Context, namespace, network string) error

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
 
@@ -150,26 +148,6 @@ func (c *Client) DropAccount(ctx context.Context, namespace string, ref drift.Re
 	patch := json.RawMessage(`{"spec": {` + strategy + `"template": {"spec": {"serviceAccountName": null, "serviceAccount": null}}}}`)
 	return c.patch(ctx, namespace, ref, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 }
-
-// Disown deletes an object and leaves its pods running. It returns once the object has gone.
-func (c *Client) Disown(ctx context.Context, namespace string, ref drift.Ref, uid types.UID) error {
-	ctx, cancel := context.WithTimeout(ctx, disownTimeout)
-	defer cancel()
-	options := metav1.NewPreconditionDeleteOptions(string(uid))
-	if ref.Kind == "StatefulSet" {
-		options.PropagationPolicy = new(metav1.DeletePropagationOrphan)
-	}
-	if err := c.of(ref.Kind, namespace).Delete(ctx, ref.Name, *options); err != nil && !apierrors.IsNotFound(err) {
-		return err
-	}
-	return wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		live, err := c.Object(ctx, namespace, ref)
-		return live == nil, err
-	})
-}
-
-// disownTimeout leaves time for a cloud to take a load balancer down.
-const disownTimeout = 5 * time.Minute
 
 // TryObject has the API server check an object in a dry run, as it will be once it has replaced live, which may be nil.
 func (c *Client) TryObject(ctx context.Context, wanted *unstructured.Unstructured, live metav1.Object) error {

@@ -2,172 +2,120 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
 )
 
-// This file has the requests by which a StatefulSet is made anew around its pods. While it is gone, a Secret holds its spare copy,
-// since a pod template may hold secrets. The copy stays the server's own JSON, so that no field is lost which this plugin does not know.
+// DeletionTimeout is for a caller of MakeWay that has none of its own. It leaves time for a cloud to take a load balancer down.
+const DeletionTimeout = 5 * time.Minute
 
-const spareKey = "statefulset.json"
+// ErrChanged means that an object is no longer the one that was checked.
+var ErrChanged = errors.New("someone has changed it since this update checked it")
 
-func spareName(network string) string { return naming.HeadlessService(network) + "-spare" }
+var errStillThere = errors.New("the old one is still being deleted")
 
-func refTo(set *appsv1.StatefulSet) drift.Ref { return drift.Ref{Kind: "StatefulSet", Name: set.Name} }
-
-// NoteRecreating sets network.Snapshot.Recreating, or clears it.
-func (c *Client) NoteRecreating(ctx context.Context, namespace, network, set string) error {
-	if set == "" {
-		return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, nil)
-	}
-	return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, &set)
+// Predecessor is an object whose name another is to have.
+type Predecessor struct {
+	Kind string
+	// Object is as the update has checked it.
+	Object metav1.Object
+	// Successor, if known, is created in a dry run first.
+	Successor *unstructured.Unstructured
+	// Prepare, if set, is given the object before each attempt to delete it. It returns the version that may be deleted.
+	Prepare func(ctx context.Context, current metav1.Object) (metav1.Object, error)
 }
 
-// StatefulSet returns nil for one that does not exist.
-func (c *Client) StatefulSet(ctx context.Context, namespace, name string) (*appsv1.StatefulSet, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
-	set, err := c.api.AppsV1().StatefulSets(namespace).Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
+// MakeWay deletes an object, and returns once it has gone. A StatefulSet leaves its pods running, for the successor to adopt.
+// Creating that successor is left to the caller. A deletion that is under way or over is not an error.
+func (r Retrier) MakeWay(ctx context.Context, old Predecessor) error {
+	read := func(ctx context.Context) (metav1.Object, error) {
+		current, err := r.Metadata(ctx, old.Object.GetNamespace(), drift.Ref{Kind: old.Kind, Name: old.Object.GetName()})
+		if current != nil && current.GetUID() != old.Object.GetUID() {
+			return nil, ErrChanged
+		}
+		return current, err
 	}
-	return set, err
-}
-
-// SaveSpare copies a StatefulSet as it is now, and returns what it has copied.
-func (c *Client) SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	live, err := c.of("StatefulSet", set.Namespace).Get(ctx, set.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
+	check := func(ctx context.Context) error {
+		if old.Successor == nil {
+			return nil
+		}
+		return r.TrySuccessor(ctx, old.Successor)
 	}
-	text, err := live.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	network := set.Labels[naming.NetworkLabel]
-	if err := c.DropSpare(ctx, set.Namespace, network); err != nil {
-		return nil, err
-	}
-	spare := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spareName(network)}, Type: naming.RecreatingAnnotation, Data: map[string][]byte{spareKey: text}}
-	if _, err := c.api.CoreV1().Secrets(set.Namespace).Create(ctx, spare, metav1.CreateOptions{FieldManager: FieldManager}); err != nil {
-		return nil, err
-	}
-	saved := &appsv1.StatefulSet{}
-	return saved, json.Unmarshal(text, saved)
-}
-
-// Spare returns a network's spare copy, or nil.
-func (c *Client) Spare(ctx context.Context, namespace, network string) (*appsv1.StatefulSet, error) {
-	spare, err := c.spare(ctx, namespace, network)
-	if spare == nil {
-		return nil, err
-	}
-	set := &appsv1.StatefulSet{}
-	return set, json.Unmarshal(spare.Data[spareKey], set)
-}
-
-// spare passes over someone else's Secret of the same name.
-func (c *Client) spare(ctx context.Context, namespace, network string) (*corev1.Secret, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
-	switch spare, err := c.api.CoreV1().Secrets(namespace).Get(ctx, spareName(network), metav1.GetOptions{}); {
-	case err != nil && !apierrors.IsNotFound(err):
-		return nil, err
-	case err == nil && spare.Type == naming.RecreatingAnnotation:
-		return spare, nil
-	}
-	return nil, nil
-}
-
-// DropSpare deletes that copy, if there is one.
-func (c *Client) DropSpare(ctx context.Context, namespace, network string) error {
-	spare, err := c.spare(ctx, namespace, network)
-	if spare == nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	return c.api.CoreV1().Secrets(namespace).Delete(ctx, spare.Name, *metav1.NewPreconditionDeleteOptions(string(spare.UID)))
-}
-
-// Orphan deletes a StatefulSet that has not changed since it was read, and leaves its pods running.
-func (c *Client) Orphan(ctx context.Context, set *appsv1.StatefulSet) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	return c.api.AppsV1().StatefulSets(set.Namespace).Delete(ctx, set.Name, metav1.DeleteOptions{
-		PropagationPolicy: new(metav1.DeletePropagationOrphan), Preconditions: &metav1.Preconditions{UID: &set.UID, ResourceVersion: &set.ResourceVersion},
-	})
-}
-
-// TryRecreate finds out whether the account may make a StatefulSet anew, and whether the API server would admit the new one.
-// Its errors are those of a Trial.
-func (c *Client) TryRecreate(ctx context.Context, recreated *appsv1.StatefulSet) error {
-	request := authorizationv1.ResourceAttributes{Namespace: recreated.Namespace}
-	for _, request.Verb = range []string{"get", "delete", "create"} {
-		for _, kind := range []string{"Secret", "StatefulSet"} {
-			request.Group, request.Resource = resourceOf[kind].Group, resourceOf[kind].Resource
-			if err := c.mayDo(ctx, request); err != nil {
+	orphan := func(ctx context.Context) error {
+		current, err := read(ctx)
+		if err != nil || current == nil || current.GetDeletionTimestamp() != nil {
+			return err
+		}
+		if old.Prepare != nil {
+			if current, err = old.Prepare(ctx, current); err != nil {
 				return err
 			}
 		}
+		return r.Orphan(ctx, old.Kind, current)
 	}
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	trial := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: recreated.Name, Labels: recreated.Labels, Annotations: recreated.Annotations}, Spec: recreated.Spec}
-	_, err := c.api.AppsV1().StatefulSets(recreated.Namespace).Create(ctx, trial, metav1.CreateOptions{DryRun: dryRun})
-	if passesButForItsLike(err) {
-		return nil
+	await := func(ctx context.Context) error {
+		if current, err := read(ctx); err != nil || current == nil {
+			return err
+		}
+		return errStillThere
 	}
-	return c.classify(ctx, err, request)
+	return r.Retry(ctx, check, orphan, await)
 }
 
-// CreateFromSpare creates the spare copy, with the claim templates and the annotations of recreated.
-func (c *Client) CreateFromSpare(ctx context.Context, recreated *appsv1.StatefulSet) error {
-	spare, err := c.spare(ctx, recreated.Namespace, recreated.Labels[naming.NetworkLabel])
-	if spare == nil {
-		return errors.Join(err, fmt.Errorf("the copy in Secret %s cannot be read", spareName(recreated.Labels[naming.NetworkLabel])))
+// Metadata returns nil for an object that does not exist.
+func (c *Client) Metadata(ctx context.Context, namespace string, ref drift.Ref) (metav1.Object, error) {
+	object, err := c.Object(ctx, namespace, ref)
+	if object == nil {
+		return nil, err
 	}
-	old := &unstructured.Unstructured{}
-	if err := old.UnmarshalJSON(spare.Data[spareKey]); err != nil {
-		return err
-	}
-	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&recreated.Spec)
-	if err != nil {
-		return err
-	}
-	body := drift.Content(old)
-	body.SetAnnotations(recreated.Annotations)
-	body.SetOwnerReferences(old.GetOwnerReferences())
-	if err := unstructured.SetNestedField(body.Object, spec["volumeClaimTemplates"], "spec", "volumeClaimTemplates"); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	_, err = c.of("StatefulSet", recreated.Namespace).Create(ctx, body, metav1.CreateOptions{FieldManager: drift.StorageManager})
-	return err
+	return object, err
 }
 
-// InheritFields gives the StatefulSet that has taken another's place the managedFields of drift.Inherited.
-func (c *Client) InheritFields(ctx context.Context, old *appsv1.StatefulSet) error {
-	entries, err := drift.Inherited(old)
-	if err != nil {
-		return err
+// Orphan deletes an object that has not changed since it was read. A StatefulSet leaves its pods running.
+func (c *Client) Orphan(ctx context.Context, kind string, object metav1.Object) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}}
+	if kind == "StatefulSet" {
+		options.PropagationPolicy = new(metav1.DeletePropagationOrphan)
 	}
-	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ManagedFields: entries}}
-	return c.patch(ctx, old.Namespace, refTo(old), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: drift.StorageManager})
+	return c.of(kind, object.GetNamespace()).Delete(ctx, object.GetName(), options)
+}
+
+// AsSuccessor returns the object that would be created for a StatefulSet, without what the server has noted on it.
+func AsSuccessor(set *appsv1.StatefulSet) (*unstructured.Unstructured, error) {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&appsv1.StatefulSet{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name, Labels: set.Labels, Annotations: set.Annotations},
+		Spec:       set.Spec,
+	})
+	return &unstructured.Unstructured{Object: fields}, err
+}
+
+// TrySuccessor finds out whether an object could be deleted, and another created under its name. Its errors are those of a Trial.
+func (c *Client) TrySuccessor(ctx context.Context, successor *unstructured.Unstructured) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	resource := resourceOf[successor.GetKind()]
+	request := authorizationv1.ResourceAttributes{Namespace: successor.GetNamespace(), Verb: "create", Group: resource.Group, Resource: resource.Resource}
+	if _, err := c.of(successor.GetKind(), request.Namespace).Create(ctx, successor, metav1.CreateOptions{DryRun: dryRun}); !passesButForItsLike(err) {
+		return c.classify(ctx, err, request)
+	}
+	request.Verb, request.Name = "delete", successor.GetName()
+	return c.mayDo(ctx, request)
+}
+
+// passesButForItsLike takes the answer to a create. These two faults come after every other check, and the old object may be the cause of both.
+func passesButForItsLike(err error) bool {
+	return err == nil || apierrors.IsAlreadyExists(err) || quota.ParseExcess(err.Error()).FitsInPlaceOfItsLike()
 }

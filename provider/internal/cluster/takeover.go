@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
@@ -70,24 +69,6 @@ func (c *Client) label(ctx context.Context, pod *corev1.Pod, labels map[string]s
 		return err
 	}
 	return c.patchPod(ctx, pod, patch, dryRun)
-}
-
-// TrySuccessor finds out whether an object could be deleted, and another created under its name. Its errors are those of a Trial.
-func (c *Client) TrySuccessor(ctx context.Context, successor *unstructured.Unstructured) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	resource := resourceOf[successor.GetKind()]
-	request := authorizationv1.ResourceAttributes{Namespace: successor.GetNamespace(), Verb: "create", Group: resource.Group, Resource: resource.Resource}
-	if _, err := c.of(successor.GetKind(), request.Namespace).Create(ctx, successor, metav1.CreateOptions{DryRun: dryRun}); !passesButForItsLike(err) {
-		return c.classify(ctx, err, request)
-	}
-	request.Verb, request.Name = "delete", successor.GetName()
-	return c.mayDo(ctx, request)
-}
-
-// passesButForItsLike takes the answer to a create. These two faults come after every other check, and the old object may be the cause of both.
-func passesButForItsLike(err error) bool {
-	return err == nil || apierrors.IsAlreadyExists(err) || quota.ParseExcess(err.Error()).FitsInPlaceOfItsLike()
 }
 
 // TryAdopted is TryObject for an object that exists. Its errors are those of a Trial.

@@ -61,7 +61,7 @@ func (s *server) deleteRollout(ctx context.Context, req *pulumirpc.DeleteRequest
 			objects = append(objects, drift.Ref{Kind: kind, Name: name})
 		}
 	}
-	if err := update.KeepClaims(ctx, update.Job{Spec: inputs.Spec, Cluster: client, Clock: cluster.WallClock{}}, live, objects); err != nil {
+	if err := update.KeepClaims(ctx, client.Retrying(inputs.Spec.Timeout()), live, objects); err != nil {
 		return errors.New(displayed(err.Error(), voice.secrets))
 	}
 	if len(claims) > 0 {

@@ -12,9 +12,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -61,7 +63,7 @@ const (
 // clearingTheWay is for an object that a killed update has made and not saved. The provider would fail on it from 4.29,
 // and before that would leave its fields to a manager that nobody uses again. Pods run on, and are adopted.
 func (v *inventory) clearingTheWay(ctx context.Context, standingOf func(drift.Ref) standing) ([]*pulumi.ResourceHook, error) {
-	return v.hook(" clear", true, func(ref drift.Ref, _ *pulumi.ResourceHookArgs) error {
+	return v.hook(" clear", true, func(ref drift.Ref, args *pulumi.ResourceHookArgs) error {
 		live, err := v.client.Object(ctx, v.namespace, ref)
 		if live == nil || live.GetDeletionTimestamp() != nil || v.live[ref] == nil || live.GetUID() != v.live[ref].GetUID() {
 			return err
@@ -71,13 +73,35 @@ func (v *inventory) clearingTheWay(ctx context.Context, standingOf func(drift.Re
 		case standing == notInState:
 			v.reporter.Warn(fmt.Sprintf("%s was made by an update that Pulumi did not save. It is created again, and no pod stops for that.", ref))
 			if !v.ctx.DryRun() {
-				return v.client.Disown(ctx, v.namespace, ref, live.GetUID())
+				return v.makeWay(ctx, ref, args)
 			}
 		case standing == inState && !v.ctx.DryRun():
 			return errOverItself(ref)
 		}
 		return nil
 	})
+}
+
+// makeWay deletes the object that has the name of one which the provider is about to create.
+func (v *inventory) makeWay(ctx context.Context, ref drift.Ref, args *pulumi.ResourceHookArgs) (err error) {
+	old := cluster.Predecessor{Kind: ref.Kind, Object: v.live[ref]}
+	if old.Object == nil {
+		return nil // A transform has renamed it.
+	}
+	// Only a StatefulSet has pods to leave behind. The dry run of a Service would meet the node ports of the old one.
+	if ref.Kind == statefulSet {
+		if old.Successor, err = successorOf(args); err != nil {
+			return err
+		}
+	}
+	return v.client.Retrying(cluster.DeletionTimeout).MakeWay(ctx, old)
+}
+
+// successorOf returns the object that the provider is about to create, as the program's transforms have left it.
+func successorOf(args *pulumi.ResourceHookArgs) (*unstructured.Unstructured, error) {
+	successor := &unstructured.Unstructured{}
+	_, err := settings.Decode(property.New(resource.FromResourcePropertyMap(args.NewInputs)), successor)
+	return successor, err
 }
 
 func errOverItself(ref drift.Ref) error {

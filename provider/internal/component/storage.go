@@ -63,7 +63,7 @@ func (n *nodeNetwork) remakeSets(ctx context.Context) error {
 		return nil
 	}
 	voice := n.voice(past)
-	if err := update.Recreate(ctx, update.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}, Reporter: voice}); err != nil {
+	if err := update.Recreate(ctx, n.client.Retrying(n.spec().Timeout()), voice, n.spec(), nil); err != nil {
 		return errors.New(voice.secrets.Hide(err.Error()))
 	}
 	live, err := n.client.ReadNetwork(ctx, n.live.Namespace, n.live.Name)
@@ -88,7 +88,7 @@ func (n *nodeNetwork) keepClaims(ctx context.Context, objects []drift.Ref) error
 	if err != nil {
 		return unreachable(err)
 	}
-	if err := update.KeepClaims(ctx, update.Job{Spec: n.spec(), Cluster: n.client, Clock: cluster.WallClock{}}, live, objects); err != nil {
+	if err := update.KeepClaims(ctx, n.client.Retrying(n.spec().Timeout()), live, objects); err != nil {
 		return errors.New(n.voice(past).secrets.Hide(err.Error()))
 	}
 	return nil

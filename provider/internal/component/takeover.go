@@ -7,16 +7,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/takeover"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // doubtNamesakes is for a program without takeOver. The provider before 4.29 would write over a Service of someone else's.
@@ -89,19 +87,17 @@ func (n *nodeNetwork) beginTakeover(ctx context.Context) error {
 func (n *nodeNetwork) adopting(ctx context.Context) ([]*pulumi.ResourceHook, error) {
 	return n.inventory.hook(" take over", false, func(ref drift.Ref, args *pulumi.ResourceHookArgs) error {
 		n.adopted.Store(ref, true)
-		switch live := n.inventory.live[ref]; {
-		case n.takeover.Exists(ref):
-			return n.takeover.HandOver(ctx, ref)
-		case ref.Kind == service:
-			return n.client.Adopt(ctx, n.live.Namespace, ref, naming.Selector(n.settings.Name))
-		case ref.Kind != statefulSet && live != nil:
-			return n.client.Disown(ctx, n.live.Namespace, ref, live.GetUID())
+		switch ref.Kind {
+		case service, disruptionBudget:
+			return takeover.HandOver(ctx, n.client, n.live, ref)
+		case statefulSet:
+			successor, err := successorOf(args)
+			if err != nil {
+				return err
+			}
+			return n.takeover.MakeWay(ctx, cluster.WallClock{}, successor)
 		}
-		successor := &unstructured.Unstructured{}
-		if _, err := settings.Decode(property.New(resource.FromResourcePropertyMap(args.NewInputs)), successor); err != nil {
-			return err
-		}
-		return n.takeover.MakeWay(ctx, successor)
+		return n.inventory.makeWay(ctx, ref, args)
 	})
 }
 
@@ -128,7 +124,7 @@ func (n *nodeNetwork) checkAdopted(ctx context.Context) error {
 		case !n.takeover.IsLabelled(registered.Ref):
 			return fmt.Errorf("takeOver: %s is not as Pulumi's state has it, and was left as it is. Run `pulumi up --refresh`", registered.Ref)
 		default:
-			if err := n.takeover.HandOver(ctx, registered.Ref); err != nil {
+			if err := takeover.HandOver(ctx, n.client, n.live, registered.Ref); err != nil {
 				return err
 			}
 		}

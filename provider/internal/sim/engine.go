@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
@@ -113,7 +114,7 @@ func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
 	e.updateBegan = e.now
 	job := update.Job{Spec: program.spec, Shrinks: checked.Shrinks, Began: e.Now(), Settled: program.spec.SettledIn(live), Cluster: s, Clock: s, Reporter: screen}
 	if len(checked.Remade) > 0 || live.Recreating != "" {
-		if err := update.Recreate(ctx, job); err != nil {
+		if err := update.Recreate(ctx, cluster.Retrier{API: job.Cluster, Clock: job.Clock, Timeout: job.Spec.Timeout()}, job.Reporter, job.Spec, job.UIDs); err != nil {
 			return Failed, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
@@ -36,15 +37,24 @@ func (w *world) visibleSets() map[string]*appsv1.StatefulSet {
 	return with(w.sets, w.deleted, &going)
 }
 
-func (s *session) StatefulSet(ctx context.Context, _, name string) (*appsv1.StatefulSet, error) {
-	return read(ctx, s, func() *appsv1.StatefulSet { return s.visibleSets()[name] })
+func (s *session) Metadata(ctx context.Context, _ string, ref drift.Ref) (metav1.Object, error) {
+	return read(ctx, s, func() metav1.Object {
+		if set := s.visibleSets()[ref.Name]; set != nil {
+			return set
+		}
+		return nil
+	})
+}
+
+func (s *session) TrySuccessor(ctx context.Context, _ *unstructured.Unstructured) error {
+	return s.request(ctx, func() error { return nil })
 }
 
 func (s *session) Spare(ctx context.Context, _, _ string) (*appsv1.StatefulSet, error) {
 	return read(ctx, s, func() *appsv1.StatefulSet { return s.spare })
 }
 
-func (s *session) TryRecreate(ctx context.Context, _ *appsv1.StatefulSet) error {
+func (s *session) TrySpare(ctx context.Context, _ *appsv1.StatefulSet) error {
 	return s.request(ctx, func() error { return nil })
 }
 
@@ -67,7 +77,8 @@ func (s *session) DropSpare(ctx context.Context, _, _ string) error {
 	return s.write(ctx, func() error { s.spare = nil; return nil })
 }
 
-func (s *session) Orphan(ctx context.Context, read *appsv1.StatefulSet) error {
+func (s *session) Orphan(ctx context.Context, _ string, object metav1.Object) error {
+	read := object.(*appsv1.StatefulSet)
 	return s.write(ctx, func() error {
 		if s.visibleSets()[read.Name] != read {
 			return apierrors.NewConflict(appsv1.Resource("statefulsets"), read.Name, errChanged)

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -132,7 +133,7 @@ func (s *session) Restore(context.Context, string, drift.Restoration) error {
 // deleteObjects comes after the Rollout.
 func (e *engine) deleteObjects(ctx context.Context, job update.Job, dropped []drift.Ref) error {
 	live, _ := e.snapshot() // The rollout has just read the journal.
-	if err := update.KeepClaims(ctx, job, live, dropped); err != nil {
+	if err := update.KeepClaims(ctx, cluster.Retrier{API: job.Cluster, Clock: job.Clock, Timeout: job.Spec.Timeout()}, live, dropped); err != nil {
 		return err
 	}
 	for _, shrink := range job.Shrinks {

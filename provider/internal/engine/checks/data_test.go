@@ -11,12 +11,15 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-func (f *fake) TryRecreate(context.Context, *appsv1.StatefulSet) error { return nil }
+func (f *fake) TrySpare(context.Context, *appsv1.StatefulSet) error { return nil }
+
+func (f *fake) TrySuccessor(context.Context, *unstructured.Unstructured) error { return nil }
 
 // mounting has a volume of 1Gi for each name.
 func mounting(mounts string, volumes ...string) []string {

@@ -83,7 +83,7 @@ func (c *check) checkRemakes(ctx context.Context) (found finding.List, err error
 		case len(set.Finalizers) > 0 && set.DeletionTimestamp == nil:
 			return append(found, refusal(finding.CannotRecreate, facts{Path: "storage", Set: name, Names: set.Finalizers})...), nil
 		case !c.claimsUnknown(name):
-			err = c.Cluster.TryRecreate(ctx, set)
+			err = cluster.TryRecreate(ctx, c.Cluster, set)
 		}
 		if cluster.IsDenial(err) {
 			return append(found, refusal(finding.CannotRecreate, facts{Path: "storage", Set: name, Cause: err})...), nil

@@ -2,13 +2,15 @@ package takeover
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
@@ -22,9 +24,9 @@ func (t Takeover) Begin(ctx context.Context) error {
 	return nil
 }
 
-// HandOver gives Pulumi the old tool's fields of a Service or the budget, between its import and its update.
-func (t Takeover) HandOver(ctx context.Context, ref drift.Ref) error {
-	return unfinished(ref.String(), t.api.Adopt(ctx, t.namespace, ref, naming.Selector(t.network)))
+// HandOver gives the Kubernetes provider the earlier owner's fields of a Service or the budget, between its import and its update.
+func HandOver(ctx context.Context, api cluster.API, live network.Snapshot, ref drift.Ref) error {
+	return unfinished(ref.String(), api.Adopt(ctx, live.Namespace, ref, naming.Selector(live.Name)))
 }
 
 func (t Takeover) label(ctx context.Context, instance Instance, pods []*corev1.Pod) error {
@@ -39,28 +41,26 @@ func (t Takeover) label(ctx context.Context, instance Instance, pods []*corev1.P
 }
 
 // MakeWay deletes one of Sets without its pods, just before the provider creates the successor.
-func (t Takeover) MakeWay(ctx context.Context, successor *unstructured.Unstructured) error {
+func (t Takeover) MakeWay(ctx context.Context, clock cluster.Clock, successor *unstructured.Unstructured) error {
 	for _, instance := range t.instances {
 		// A transform may have renamed or moved it.
 		if drift.RefOf(successor) == (drift.Ref{Kind: statefulSet, Name: instance.StatefulSet}) && t.Sets[instance.StatefulSet] != nil && successor.GetNamespace() == t.namespace {
-			return unfinished(drift.RefOf(successor).String(), t.makeWay(ctx, instance, successor))
+			return unfinished(drift.RefOf(successor).String(), t.makeWay(ctx, clock, instance, successor))
 		}
 	}
 	return nil
 }
 
-func (t Takeover) makeWay(ctx context.Context, instance Instance, successor *unstructured.Unstructured) error {
+func (t Takeover) makeWay(ctx context.Context, clock cluster.Clock, instance Instance, successor *unstructured.Unstructured) error {
 	old := t.Sets[instance.StatefulSet]
-	switch now, err := t.api.StatefulSet(ctx, t.namespace, old.Name); {
-	case err != nil:
-		return err
-	case now != nil && (now.UID != old.UID || now.Generation != old.Generation && now.DeletionTimestamp == nil):
-		return errors.New("someone has changed it since this update checked it")
+	asChecked := func(_ context.Context, current metav1.Object) (metav1.Object, error) {
+		if current.GetGeneration() != old.Generation {
+			return nil, cluster.ErrChanged
+		}
+		return current, nil
 	}
-	if err := t.api.TrySuccessor(ctx, successor); err != nil {
-		return err
-	}
-	if err := t.api.Disown(ctx, t.namespace, drift.RefOf(successor), old.UID); err != nil {
+	api := cluster.Retrier{API: t.api, Clock: clock, Timeout: cluster.DeletionTimeout}
+	if err := api.MakeWay(ctx, cluster.Predecessor{Kind: statefulSet, Object: old, Successor: successor, Prepare: asChecked}); err != nil {
 		return err
 	}
 	// The old StatefulSet may have made a pod since Begin.

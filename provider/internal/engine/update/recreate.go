@@ -8,7 +8,10 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
@@ -17,130 +20,138 @@ import (
 // lastEffort is how long an interrupted run goes on, so as not to leave the pods without their StatefulSet.
 const lastEffort = 30 * time.Second
 
-var errStillThere = errors.New("the old one is still being deleted")
-
 // Recreate gives the StatefulSets the claim templates that the program wants. Those cannot change, so each is deleted without its
 // pods and created again. Meanwhile the headless Service names it and a spare copy stands by, from which the next run goes on.
-func Recreate(ctx context.Context, job Job) error {
-	live, err := job.Cluster.ReadNetwork(ctx, job.Spec.Namespace, job.Spec.Network)
+// If uids has those of spec.Sets, a StatefulSet with another is left alone.
+func Recreate(ctx context.Context, api cluster.Retrier, reporter Reporter, spec network.Spec, uids []types.UID) error {
+	live, err := api.ReadNetwork(ctx, spec.Namespace, spec.Network)
 	if err != nil {
 		return errors.New(report.Unreadable(err))
 	}
-	return recreator{job}.all(ctx, live)
-}
-
-type recreator struct{ Job }
-
-func (r recreator) all(ctx context.Context, live network.Snapshot) error {
+	r := recreator{api: api, reporter: reporter, spec: spec, live: live}
 	if name := live.Recreating; name != "" {
-		if err := r.resume(ctx, live); err != nil {
+		if err := r.resume(ctx); err != nil {
 			return errors.New(report.NotRecreated(name, err))
 		}
-		return Recreate(ctx, r.Job)
+		return Recreate(ctx, api, reporter, spec, uids)
 	}
 	var made []string
-	for _, recreated := range r.Spec.Recreations(live) {
+	for _, set := range spec.Recreations(live) {
 		// The plan says what is wrong with any other.
-		at := slices.IndexFunc(r.Spec.Sets, func(set network.Set) bool { return set.Name == recreated.Name })
-		if recreated.DeletionTimestamp != nil || at < len(r.UIDs) && !drift.SameObject(recreated, r.UIDs[at]) {
+		at := slices.IndexFunc(spec.Sets, func(wanted network.Set) bool { return wanted.Name == set.Name })
+		if set.DeletionTimestamp != nil || at < len(uids) && !drift.SameObject(set, uids[at]) {
 			continue
 		}
-		r.Reporter.Status("creating StatefulSet " + recreated.Name + " again, while its pods run on")
-		if err := r.one(ctx, live, recreated); err != nil {
-			return errors.New(report.NotRecreated(recreated.Name, err))
+		reporter.Status("creating StatefulSet " + set.Name + " again, while its pods run on")
+		if err := r.recreate(ctx, set); err != nil {
+			return errors.New(report.NotRecreated(set.Name, err))
 		}
-		made = append(made, recreated.Name)
+		made = append(made, set.Name)
 	}
 	if len(made) > 0 {
-		r.Reporter.Info(report.Recreated(made))
+		reporter.Info(report.Recreated(made))
 	}
 	return nil
 }
 
-func (r recreator) one(ctx context.Context, live network.Snapshot, recreated *appsv1.StatefulSet) error {
-	if len(recreated.Finalizers) > 0 {
-		return report.HasFinalizers(recreated.Finalizers)
+type recreator struct {
+	api      cluster.Retrier
+	reporter Reporter
+	spec     network.Spec
+	live     network.Snapshot
+}
+
+// recreate takes a StatefulSet as it is to be.
+func (r recreator) recreate(interruptible context.Context, set *appsv1.StatefulSet) error {
+	if len(set.Finalizers) > 0 {
+		return report.HasFinalizers(set.Finalizers)
 	}
-	api := r.Cluster
-	err := r.insist(ctx,
-		func(ctx context.Context) error { return api.TryRecreate(ctx, recreated) },
-		func(ctx context.Context) error {
-			return api.NoteRecreating(ctx, live.Namespace, live.Name, recreated.Name)
-		})
+	successor, err := cluster.AsSuccessor(set)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := outlasting(ctx, lastEffort)
+	if err := r.api.Retry(interruptible, func(ctx context.Context) error { return r.api.TrySpare(ctx, set) }); err != nil {
+		return err
+	}
+	ctx, cancel := outlasting(interruptible, lastEffort)
 	defer cancel()
 	var spare *appsv1.StatefulSet
-	err = r.insist(ctx, func(ctx context.Context) error {
-		// The answer to an earlier try may have been lost.
-		now, err := api.StatefulSet(ctx, live.Namespace, recreated.Name)
-		if err != nil || spare != nil && (now == nil || now.DeletionTimestamp != nil) {
-			return err
+	noted := false
+	saveSpare := func(ctx context.Context, _ metav1.Object) (metav1.Object, error) {
+		// Until the note is written, an interrupt leaves nothing to finish.
+		if !noted {
+			if err := r.api.NoteRecreating(interruptible, r.live.Namespace, r.live.Name, set.Name); err != nil {
+				return nil, err
+			}
+			noted = true
 		}
-		saved, err := api.SaveSpare(ctx, recreated)
-		if err != nil {
-			return err
+		saved, err := r.api.SaveSpare(ctx, set)
+		if err == nil {
+			spare = saved
 		}
-		spare = saved
-		return api.Orphan(ctx, spare)
-	})
-	if err != nil {
-		return err
+		return saved, err
 	}
-	return r.finish(ctx, live, spare)
+	old := cluster.Predecessor{Kind: "StatefulSet", Object: r.live.Sets[set.Name], Successor: successor, Prepare: saveSpare}
+	if err := r.api.MakeWay(ctx, old); err != nil {
+		return err
+	} else if spare == nil {
+		return cluster.ErrChanged // Someone else has deleted it.
+	}
+	return r.createFrom(ctx, spare)
 }
 
 // resume finishes what an earlier run has begun, or only tidies up if that had yet to delete anything or was all but done.
-func (r recreator) resume(ctx context.Context, live network.Snapshot) error {
+func (r recreator) resume(ctx context.Context) error {
 	var spare *appsv1.StatefulSet
-	err := r.insist(ctx, func(ctx context.Context) (err error) {
-		spare, err = r.Cluster.Spare(ctx, live.Namespace, live.Name)
+	err := r.api.Retry(ctx, func(ctx context.Context) (err error) {
+		spare, err = r.api.Spare(ctx, r.live.Namespace, r.live.Name)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if !live.IsSetAside(spare) {
-		return r.tidy(ctx, live)
+	if !r.live.IsSetAside(spare) {
+		return r.tidy(ctx)
 	}
-	if err := r.finish(ctx, live, spare); err != nil {
+	if old := r.live.Sets[spare.Name]; old != nil && old.UID == spare.UID {
+		if err := r.api.MakeWay(ctx, cluster.Predecessor{Kind: "StatefulSet", Object: old}); err != nil {
+			return err
+		}
+	}
+	if err := r.createFrom(ctx, spare); err != nil {
 		return err
 	}
-	r.Reporter.Info(report.Recreated([]string{spare.Name}))
+	r.reporter.Info(report.Recreated([]string{spare.Name}))
 	return nil
 }
 
-// finish takes over once the StatefulSet that spare is a copy of has been deleted.
-func (r recreator) finish(ctx context.Context, live network.Snapshot, spare *appsv1.StatefulSet) error {
-	live.Sets = map[string]*appsv1.StatefulSet{spare.Name: spare}
-	recreated := new(*spare)
-	if wanted := r.Spec.Recreations(live); len(wanted) > 0 {
-		recreated = wanted[0]
+// createFrom creates the successor of a StatefulSet that has gone, and of which spare is a copy.
+func (r recreator) createFrom(ctx context.Context, spare *appsv1.StatefulSet) error {
+	r.live.Sets = map[string]*appsv1.StatefulSet{spare.Name: spare}
+	successor := new(*spare)
+	if wanted := r.spec.Recreations(r.live); len(wanted) > 0 {
+		successor = wanted[0]
 	} else {
-		recreated.Annotations = maps.Clone(recreated.Annotations)
-		drift.StandIn(recreated)
+		successor.Annotations = maps.Clone(successor.Annotations)
+		drift.StandIn(successor)
 	}
 	create := func(ctx context.Context) error {
-		switch now, err := r.Cluster.StatefulSet(ctx, live.Namespace, spare.Name); {
-		case err != nil || now != nil && now.UID != spare.UID:
+		// An earlier run, or an attempt whose answer was lost, may have created it.
+		if current, err := r.api.Metadata(ctx, r.live.Namespace, drift.Ref{Kind: "StatefulSet", Name: spare.Name}); err != nil || current != nil {
 			return err
-		case now != nil:
-			return errStillThere
 		}
-		return r.Cluster.CreateFromSpare(ctx, recreated)
+		return r.api.CreateFromSpare(ctx, successor)
 	}
-	if err := r.insist(ctx, create, func(ctx context.Context) error { return r.Cluster.InheritFields(ctx, spare) }); err != nil {
+	if err := r.api.Retry(ctx, create, func(ctx context.Context) error { return r.api.InheritFields(ctx, spare) }); err != nil {
 		return err
 	}
-	return r.tidy(ctx, live)
+	return r.tidy(ctx)
 }
 
-func (r recreator) tidy(ctx context.Context, live network.Snapshot) error {
-	return r.insist(ctx,
-		func(ctx context.Context) error { return r.Cluster.DropSpare(ctx, live.Namespace, live.Name) },
-		func(ctx context.Context) error { return r.Cluster.NoteRecreating(ctx, live.Namespace, live.Name, "") })
+func (r recreator) tidy(ctx context.Context) error {
+	return r.api.Retry(ctx,
+		func(ctx context.Context) error { return r.api.DropSpare(ctx, r.live.Namespace, r.live.Name) },
+		func(ctx context.Context) error { return r.api.NoteRecreating(ctx, r.live.Namespace, r.live.Name, "") })
 }
 
 // outlasting returns a context that ends some time after its parent does.

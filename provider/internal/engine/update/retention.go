@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
@@ -12,21 +13,21 @@ import (
 
 var errNotObserved = errors.New("the StatefulSet controller has not caught up")
 
-// KeepClaims comes before Pulumi deletes some objects, or lowers their counts. It undoes whatever would have Kubernetes delete a
+// KeepClaims comes before some objects are deleted, or their counts lowered. It undoes whatever would have Kubernetes delete a
 // claim along with them: a retention policy, and owner references. It makes no request where live shows neither.
-func KeepClaims(ctx context.Context, job Job, live network.Snapshot, objects []drift.Ref) error {
+func KeepClaims(ctx context.Context, api cluster.Retrier, live network.Snapshot, objects []drift.Ref) error {
 	if len(live.DeletingClaims(objects))+len(live.Disowned(objects)) == 0 {
 		return nil
 	}
 	retained := map[string]bool{}
-	err := job.insist(ctx, func(ctx context.Context) error {
-		live, err := job.Cluster.ReadNetwork(ctx, live.Namespace, live.Name)
+	err := api.Retry(ctx, func(ctx context.Context) error {
+		live, err := api.ReadNetwork(ctx, live.Namespace, live.Name)
 		if err != nil {
 			return err
 		}
 		sets := live.DeletingClaims(objects)
 		for _, set := range sets {
-			if err := job.Cluster.RetainClaims(ctx, set); err != nil {
+			if err := api.RetainClaims(ctx, set); err != nil {
 				return err
 			}
 			retained[set.Name] = true
@@ -39,7 +40,7 @@ func KeepClaims(ctx context.Context, job Job, live network.Snapshot, objects []d
 			return errNotObserved
 		}
 		for _, claim := range live.Disowned(objects) {
-			if err := job.Cluster.SetOwners(ctx, claim); err != nil {
+			if err := api.SetOwners(ctx, claim); err != nil {
 				return err
 			}
 		}

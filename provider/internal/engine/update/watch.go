@@ -22,7 +22,7 @@ func (d *driver) begin(ctx context.Context) error {
 	if err == nil && d.rendered == nil {
 		if live, _ := d.network.view(); live.Recreating != "" || len(d.Spec.Recreations(live)) > 0 {
 			d.noteUp(live)
-			if err := Recreate(ctx, d.Job); err != nil {
+			if err := Recreate(ctx, cluster.Retrier{API: d.Cluster, Clock: d.Clock, Timeout: d.Spec.Timeout()}, d.Reporter, d.Spec, d.UIDs); err != nil {
 				return err
 			}
 			err = d.follow(ctx)
