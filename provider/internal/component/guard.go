@@ -174,7 +174,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		brief.Refusals = append(brief.Refusals, otherCluster)
 	}
 	if len(verdict.Refusals)+len(brief.Refusals) > 0 {
-		cause := errors.New(strings.TrimSpace(verdict.Refusals.Error() + "\n" + strings.Join(brief.Refusals, "\n")))
+		cause := errors.New(strings.Join(append(report.Texts(verdict.Refusals, finding.Refusal), brief.Refusals...), "\n"))
 		return &pulumirpc.CheckResponse{Failures: []*pulumirpc.CheckFailure{{Reason: displayed(refusal(cause).Error(), network.secrets)}}}, nil
 	}
 	s.pasts.Store(brief.URN, past{secrets: former, begun: old.Objects, strays: strays, edited: edited, surprises: surprises, began: time.Now()})
@@ -182,7 +182,7 @@ func (s *server) checkGuard(ctx context.Context, req *pulumirpc.CheckRequest) (*
 		verdict.Warnings = append(verdict.Warnings, verdict.Grown...)
 	}
 	for _, warning := range verdict.Warnings {
-		network.Warn(warning.String())
+		network.Warn(report.Words(warning))
 	}
 	for _, warning := range brief.Warnings {
 		network.Warn(warning)

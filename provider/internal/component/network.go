@@ -138,9 +138,9 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 		return err
 	}
 	adoption, err := n.takeover.Check(ctx, successors)
-	if n.report = (checks.Report{Findings: finding.FromTexts(finding.Refusal, adoption.Refusals...)}); err != nil {
+	if n.report = (checks.Report{Findings: adoption.Findings}); err != nil {
 		return err
-	} else if len(adoption.Refusals) > 0 {
+	} else if adoption.Findings.Refuses() {
 		return n.checkObjects(ctx) // A refresh and a destroy go on, and need the inventory.
 	}
 	dependsOn := specs.KindsOf(n.request.GetDependencies())
@@ -150,8 +150,11 @@ func (n *nodeNetwork) check(ctx context.Context, past past) error {
 	if err != nil {
 		return err
 	}
-	n.doubts = adoption.Doubts
-	n.report.Findings = slices.Concat(finding.FromTexts(finding.Warning, adoption.Warnings...), finding.FromTexts(finding.Note, adoption.Notes...), n.report.Findings)
+	n.doubts = map[string]string{}
+	for object, doubt := range adoption.Doubts {
+		n.doubts[object] = report.Words(doubt)
+	}
+	n.report.Findings = slices.Concat(adoption.Findings, n.report.Findings)
 	n.checkLastVolumes()
 	if n.ctx.DryRun() {
 		n.describeFileEdits(ctx)

@@ -20,6 +20,12 @@ func Words(f finding.Finding) string {
 		ofReplacements(f),
 		ofSteps(f),
 		ofWrites(f),
+		ofNames(f),
+		ofOwnership(f),
+		ofStorageEdits(f),
+		ofTakeover(f),
+		ofAdoptedSets(f),
+		ofAdoptedServices(f),
 	)
 	text += strings.Join(each(f.Details, Words), "") // The words of a detail begin with what joins it on.
 	if f.Path != "" {

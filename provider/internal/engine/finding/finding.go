@@ -1,7 +1,12 @@
 // Package finding holds what a check has found, as facts. Package report puts findings into words.
 package finding
 
-import "slices"
+import (
+	"reflect"
+	"slices"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+)
 
 // Severity says what becomes of a finding.
 type Severity string
@@ -29,10 +34,13 @@ type Finding struct {
 	// Path is the input to correct, such as instances.a.storage.data. The message begins with it.
 	Path string
 	// These name the objects that the finding is about. Set is a StatefulSet, and Volume an entry of storage.
-	Node, Set, Claim, Volume string
-	Nodes, Sets, Claims      []string
-	Host, Namespace, Network string
-	PersistentVolume         string
+	Node, Set, Claim, Volume   string
+	Nodes, Sets, Claims        []string
+	Host, Namespace, Network   string
+	PersistentVolume, Instance string
+	// Object and Objects name those of any kind.
+	Object  drift.Ref
+	Objects []drift.Ref
 	// Step is a lifecycle step, and Check names a check that could not run.
 	Step, Check string
 	// Entries are what replaceClaims would take, and HostTable says why each host is no use to Node.
@@ -63,6 +71,14 @@ type List []Finding
 // Refuses says whether any finding stops the update.
 func (l List) Refuses() bool {
 	return slices.ContainsFunc(l, func(f Finding) bool { return f.Severity == Refusal })
+}
+
+// With adds a finding, unless the list has the same one already.
+func (l List) With(f Finding) List {
+	if slices.ContainsFunc(l, func(other Finding) bool { return reflect.DeepEqual(f, other) }) {
+		return l
+	}
+	return append(l, f)
 }
 
 // FromTexts makes a finding of each text that is not empty.

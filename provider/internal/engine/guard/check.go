@@ -2,20 +2,16 @@ package guard
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
-
-const safeWay = "add an instance with the new settings, let it sync, and remove the old one"
 
 // Live is what the cluster holds. It has the last word: an edit is harmless where the old object never came to exist.
 type Live struct {
@@ -37,27 +33,11 @@ type Sibling struct {
 	SameParent bool
 }
 
-// Problem is a refusal or a warning, with the path of the input that it is about.
-type Problem struct{ Path, Message string }
-
-func (p Problem) String() string { return p.Path + ": " + p.Message }
-
-// Problems are those of one edit.
-type Problems []Problem
-
-func (ps Problems) Error() string {
-	lines := make([]string, len(ps))
-	for i, p := range ps {
-		lines[i] = p.String()
-	}
-	return strings.Join(lines, "\n")
-}
-
 // Verdict is what comes of an edit.
 type Verdict struct {
-	Refusals, Warnings Problems
+	Refusals, Warnings finding.List
 	// Grown warns of each volume that grew, for when there is no Rollout to grow its claims.
-	Grown Problems
+	Grown finding.List
 	// Record is the one to store if nothing is refused.
 	Record Record
 	// Edited has the StatefulSets whose volumes the edit changes, other than by growth.
@@ -77,7 +57,10 @@ func Check(old, wanted Record, live *Live) Verdict {
 		})
 	}
 	verdict := Verdict{Record: wanted, Edited: map[string]bool{}}
-	if verdict.Refusals = checkIdentity(old, wanted, len(existing) > 0); len(verdict.Refusals) > 0 {
+	if len(existing) > 0 {
+		verdict.checkIdentity(old, wanted)
+	}
+	if len(verdict.Refusals) > 0 {
 		return verdict
 	}
 	for _, name := range slices.Sorted(maps.Keys(wanted.Instances)) {
@@ -86,7 +69,7 @@ func Check(old, wanted Record, live *Live) Verdict {
 		}
 	}
 	if len(verdict.unnamed) > 0 {
-		verdict.refuse("replaceClaims", "undo the edit, or add the claims that it concerns. %s", report.ReplaceClaimsHint(network.Entries(verdict.unnamed)))
+		verdict.refuse("replaceClaims", finding.Finding{Kind: finding.ClaimsNotNamed, Entries: network.Entries(verdict.unnamed)})
 	}
 	if live != nil {
 		verdict.checkOwnership(existing, live)
@@ -116,38 +99,28 @@ func (v Verdict) EditedSince(earlier []string) []string {
 	return slices.DeleteFunc(slices.Compact(edited), func(set string) bool { return !kept[set] })
 }
 
-func checkIdentity(old, wanted Record, exists bool) (refusals Problems) {
-	if !exists {
-		return nil
-	}
-	const wayOut = "which would replace every StatefulSet and leave the data behind. Set it to %q again. " +
-		"To move, add a second NodeNetwork, let it sync, and remove the old one"
+func (v *Verdict) checkIdentity(old, wanted Record) {
 	if wanted.Network != old.Network {
-		refusals = append(refusals, Problem{Path: "network", Message: fmt.Sprintf(
-			"(the resource's name, where unset) cannot change from %q to %q, "+wayOut, old.Network, wanted.Network, old.Network)})
+		v.refuse("network", finding.Finding{Kind: finding.NetworkChanged, Have: old.Network, Want: wanted.Network})
 	}
 	if wanted.Namespace != "" && wanted.Namespace != old.Namespace {
-		refusals = append(refusals, Problem{Path: "namespace", Message: fmt.Sprintf(
-			"(the provider's, where unset) cannot change from %q to %q, "+wayOut, old.Namespace, wanted.Namespace, old.Namespace)})
+		v.refuse("namespace", finding.Finding{Kind: finding.NamespaceChanged, Have: old.Namespace, Want: wanted.Namespace})
 	}
 	if wanted.Headless != old.Headless {
 		before, after := cmp.Or(old.Headless, naming.HeadlessService(old.Network)), cmp.Or(wanted.Headless, naming.HeadlessService(wanted.Network))
-		refusals = append(refusals, Problem{Path: "headlessService.name", Message: fmt.Sprintf(
-			"cannot change from %q to %q: every node's DNS name has it, and every StatefulSet would be replaced. Set it to %[1]q again. "+
-				"For a second name, add an entry to services with clusterIP: None", before, after)})
+		v.refuse("headlessService.name", finding.Finding{Kind: finding.HeadlessServiceChanged, Have: before, Want: after})
 	}
-	return refusals
 }
 
 func (v *Verdict) checkInstance(name string, old, wanted Instance, live *Live) {
 	if wanted.StatefulSet != old.StatefulSet {
-		v.refuse("instances."+name+".statefulSetName", "cannot change from %q to %q: the claims are named after it. Set it to %q, or %s",
-			old.StatefulSet, wanted.StatefulSet, old.StatefulSet, safeWay)
+		v.refuse("instances."+name+".statefulSetName", finding.Finding{Kind: finding.StatefulSetNameChanged, Have: old.StatefulSet, Want: wanted.StatefulSet})
 		return
 	}
 	v.checkVolumes(name, old, wanted, live)
 }
 
-func (v *Verdict) refuse(path, format string, args ...any) {
-	v.Refusals = append(v.Refusals, Problem{Path: path, Message: fmt.Sprintf(format, args...)})
+func (v *Verdict) refuse(path string, f finding.Finding) {
+	f.Severity, f.Path = finding.Refusal, path
+	v.Refusals = append(v.Refusals, f)
 }

@@ -3,6 +3,7 @@ package guard_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -12,11 +13,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree/treetest"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // version is a network's record, and its StatefulSets by instance.
@@ -46,6 +49,10 @@ func (v version) deployed() *guard.Live {
 	return &guard.Live{Old: sets, New: sets}
 }
 
+func refusalsOf(verdict guard.Verdict) string {
+	return strings.Join(report.Texts(verdict.Refusals, finding.Refusal), "\n")
+}
+
 func TestAGrowthThatNeverTookEffectCanBeUndone(t *testing.T) {
 	small, large := versionOf(t, "storage.data.size = 1Gi"), versionOf(t, "storage.data.size = 2000Gi")
 	live := small.deployed()
@@ -54,7 +61,7 @@ func TestAGrowthThatNeverTookEffectCanBeUndone(t *testing.T) {
 	claim := small.sets["b"].Spec.VolumeClaimTemplates[0].DeepCopy()
 	claim.Spec.Resources.Requests[corev1.ResourceStorage] = resource.MustParse("2000Gi")
 	live.Claims = map[string]*corev1.PersistentVolumeClaim{"data-net-b-7": claim}
-	assert.ErrorContains(t, guard.Check(large.record, small.record, live).Refusals, "smaller, from 2000Gi to 1Gi, on instance b")
+	assert.Contains(t, refusalsOf(guard.Check(large.record, small.record, live)), "smaller, from 2000Gi to 1Gi, on instance b")
 }
 
 func TestAnInstanceWhoseRemovalFailedIsStillOursAndStillGuarded(t *testing.T) {
@@ -63,7 +70,7 @@ func TestAnInstanceWhoseRemovalFailedIsStillOursAndStillGuarded(t *testing.T) {
 	assert.Empty(t, guard.Check(removed, both.record, both.deployed()).Refusals)
 
 	otherClass := versionOf(t, "storage.data.size = 1Gi", "instances.b.storage.data.storageClassName = fast")
-	assert.ErrorContains(t, guard.Check(removed, otherClass.record, both.deployed()).Refusals, "storageClassName")
+	assert.Contains(t, refusalsOf(guard.Check(removed, otherClass.record, both.deployed())), "storageClassName")
 	gone := guard.Check(removed, otherClass.record, one.deployed())
 	assert.Empty(t, gone.Refusals)
 	assert.Empty(t, gone.Record.Removed)
@@ -71,7 +78,7 @@ func TestAnInstanceWhoseRemovalFailedIsStillOursAndStillGuarded(t *testing.T) {
 
 func TestAnInstanceCannotTakeTheStatefulSetOfAnotherInOneUpdate(t *testing.T) {
 	old, renamed := versionOf(t), versionOf(t, "instances = {a: {}, c: {statefulSetName: net-b}}")
-	assert.ErrorContains(t, guard.Check(old.record, renamed.record, old.deployed()).Refusals, "still belongs to instance b")
+	assert.Contains(t, refusalsOf(guard.Check(old.record, renamed.record, old.deployed())), "still belongs to instance b")
 }
 
 func TestWhatAPreviewDoesNotKnowIsNotRefused(t *testing.T) {

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
@@ -24,18 +24,14 @@ func (v *Verdict) checkDeletions(old Record, live *Live) {
 		}
 		_, kept := v.Record.Instances[name]
 		removed, guarded := !kept && !v.Record.Has(set.Name), v.Record.Reach != nil
-		ifNotOurs := fmt.Sprintf("If it is someone else's by now, take it out of the stack with `pulumi state delete`, and run `kubectl annotate --namespace %s statefulset/%s %s=true`",
-			old.Namespace, set.Name, naming.ReleasedAnnotation)
 		switch {
 		case removed && live.Protected:
-			v.refuse("instances."+name, "cannot be removed while the NodeNetwork is protected. Put it back, or lift protect in an update of its own first")
+			v.refuse("instances."+name, finding.Finding{Kind: finding.RemovalProtected, Set: set.Name})
 		// Every reading of the network goes by these labels.
 		case (removed && guarded || kept && isInstance(set, old.Network, name)) && !marks.AsSelectorPreValidated().Matches(labels.Set(set.Labels)):
-			v.refuse("instances."+name, "StatefulSet %s has lost this network's labels, so no update sees its nodes, and Pulumi could delete it with all of them. "+
-				"Run `kubectl label --overwrite --namespace %s statefulset/%[1]s %[3]s`. %s", set.Name, old.Namespace, strings.ReplaceAll(marks.String(), ",", " "), ifNotOurs)
+			v.refuse("instances."+name, finding.Finding{Kind: finding.SetLostLabels, Set: set.Name, Namespace: old.Namespace, Want: strings.ReplaceAll(marks.String(), ",", " ")})
 		case removed && guarded && !network.Manages(set):
-			v.refuse("instances."+name, "StatefulSet %s has lost the annotation %s, so its nodes cannot leave in turn, and Pulumi would delete it with all of them. "+
-				"Put the instance back and run `pulumi up --refresh` first. %s", set.Name, naming.DigestAnnotation, ifNotOurs)
+			v.refuse("instances."+name, finding.Finding{Kind: finding.SetLostDigest, Set: set.Name, Namespace: old.Namespace})
 		}
 	}
 }

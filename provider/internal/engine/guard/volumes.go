@@ -10,20 +10,22 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // change is an edit of a volume that no claim can follow in place.
 type change struct {
-	field, text string
+	field string
+	finding.Finding
 	// concerns says whether a claim still has what the edit does away with.
 	concerns func(*corev1.PersistentVolumeClaim) bool
 }
 
 func changesOf(before, after network.Volume) (changes []change) {
 	if !equality.Semantic.DeepEqual(before.Class, after.Class) {
-		changes = append(changes, change{".storageClassName", fmt.Sprintf("changes the class from %s to %s", ClassName(before.Class), ClassName(after.Class)),
+		changes = append(changes, change{".storageClassName", finding.Finding{Kind: finding.ClassChanged, Have: QuotedClass(before.Class), Want: QuotedClass(after.Class)},
 			func(claim *corev1.PersistentVolumeClaim) bool {
 				// The server has filled in the default class, so a claim tells only whether it has the old one.
 				if after.Class == nil {
@@ -33,17 +35,17 @@ func changesOf(before, after network.Volume) (changes []change) {
 			}})
 	}
 	if !slices.Equal(before.AccessModes, after.AccessModes) {
-		changes = append(changes, change{".accessModes", fmt.Sprintf("changes the access modes from %v to %v", before.AccessModes, after.AccessModes),
+		changes = append(changes, change{".accessModes", finding.Finding{Kind: finding.AccessModesChanged, Have: fmt.Sprint(before.AccessModes), Want: fmt.Sprint(after.AccessModes)},
 			func(claim *corev1.PersistentVolumeClaim) bool { return !after.HasModes(claim.Spec.AccessModes) }})
 	}
 	if !after.HasMode(before.Mode) {
-		changes = append(changes, change{".volumeMode", "changes between a file system and a raw device",
+		changes = append(changes, change{".volumeMode", finding.Finding{Kind: finding.VolumeModeChanged},
 			func(claim *corev1.PersistentVolumeClaim) bool { return !after.HasMode(claim.Spec.VolumeMode) }})
 	} else if !equality.Semantic.DeepEqual(before.Details, after.Details) {
-		changes = append(changes, change{text: "changes a claim template"})
+		changes = append(changes, change{Finding: finding.Finding{Kind: finding.ClaimTemplateChanged}})
 	}
 	if after.Size.Cmp(*before.Size) < 0 {
-		changes = append(changes, change{".size", fmt.Sprintf("makes the volume smaller, from %s to %s,", before.Size, after.Size),
+		changes = append(changes, change{".size", finding.Finding{Kind: finding.VolumeShrunk, Have: before.Size.String(), Want: after.Size.String()},
 			func(claim *corev1.PersistentVolumeClaim) bool { return network.IsLarger(claim, *after.Size) }})
 	}
 	return changes
@@ -60,9 +62,9 @@ func (v *Verdict) checkVolumes(instance string, old, wanted Instance, live *Live
 		var changes []change
 		switch {
 		case !had:
-			changes = []change{{text: "adds a volume"}}
+			changes = []change{{Finding: finding.Finding{Kind: finding.VolumeAdded}}}
 		case !has:
-			changes = []change{{text: "removes a volume"}}
+			changes = []change{{Finding: finding.Finding{Kind: finding.VolumeRemoved}}}
 		case after.Size == nil:
 			continue // The update will know it.
 		default:
@@ -75,8 +77,8 @@ func (v *Verdict) checkVolumes(instance string, old, wanted Instance, live *Live
 				v.Edited[wanted.StatefulSet] = true
 				v.checkClaims(path, instance, name, change, live)
 			case change.field != ".size" || live == nil || live.holdsMoreThan(*after.Size, name, old.StatefulSet):
-				v.refuse(path+change.field, `%s on instance %s, and Kubernetes cannot do that in place. Undo the edit, set rollout.strategy to "guarded", or %s`,
-					change.text, instance, safeWay)
+				change.Details = finding.List{{Kind: finding.EditNeedsGuardedRollout, Instance: instance}}
+				v.refuse(path+change.field, change.Finding)
 			}
 		}
 	}
@@ -85,22 +87,17 @@ func (v *Verdict) checkVolumes(instance string, old, wanted Instance, live *Live
 // noteInPlace is for the edits that leave every claim where it is.
 func (v *Verdict) noteInPlace(path, instance, statefulSet string, before, after network.Volume) {
 	if after.Size.Cmp(*before.Size) > 0 {
-		v.Grown = append(v.Grown, Problem{Path: path + ".size", Message: fmt.Sprintf(
-			"a claim template cannot change, so the rendered YAML of instance %s keeps its first size. Patch the claims to %s by hand", instance, after.Size)})
+		v.Grown = append(v.Grown, finding.Finding{Severity: finding.Warning, Kind: finding.GrowByHand, Path: path + ".size", Instance: instance, Want: after.Size.String()})
 	}
 	if v.Record.Reach != nil && (!maps.Equal(before.Labels, after.Labels) || !maps.Equal(before.Annotations, after.Annotations)) {
-		kept := Problem{Path: path, Message: "only new claims get the edited labels and annotations. For those that exist, use `kubectl label pvc` or `kubectl annotate pvc`"}
-		if !slices.Contains(v.Warnings, kept) {
-			v.Warnings = append(v.Warnings, kept)
-		}
+		v.Warnings = v.Warnings.With(finding.Finding{Severity: finding.Warning, Kind: finding.ClaimsKeepMetadata, Path: path})
 	}
 	switch {
 	case equality.Semantic.DeepEqual(before.DataSource, after.DataSource):
 	case v.Record.Reach != nil:
 		v.Edited[statefulSet] = true
 	case after.DataSource != nil:
-		v.Warnings = append(v.Warnings, Problem{Path: path + ".dataSource", Message: fmt.Sprintf(
-			"instance %s keeps the source that it was created with, also for replicas added later. Add an instance to start from this one", instance)})
+		v.Warnings = append(v.Warnings, finding.Finding{Severity: finding.Warning, Kind: finding.InstanceKeepsSource, Path: path + ".dataSource", Instance: instance})
 	}
 }
 
@@ -121,25 +118,25 @@ func (v *Verdict) checkClaims(path, instance, volume string, change change, live
 		}
 	}
 	if len(inTheWay) > 0 {
-		v.refuse(path+change.field, "%s on instance %s, and Kubernetes cannot do that to a claim.%s", change.text, instance, howFarDown(change, inTheWay))
+		change.Details = append(finding.List{{Kind: finding.EditNeedsNewClaims, Instance: instance}}, howFarDown(change, inTheWay)...)
+		v.refuse(path+change.field, change.Finding)
 		v.unnamed = append(v.unnamed, inTheWay...)
 	}
 }
 
 // howFarDown is for the claims that have not got the size that they ask for.
-func howFarDown(change change, claims []*corev1.PersistentVolumeClaim) string {
+func howFarDown(change change, claims []*corev1.PersistentVolumeClaim) finding.List {
 	var largest resource.Quantity
 	for _, claim := range claims {
 		capacity := *claim.Status.Capacity.Storage()
 		if change.field != ".size" || !network.CanLower(claim, justOver(capacity)) {
-			return ""
+			return nil
 		}
 		if capacity.Cmp(largest) > 0 {
 			largest = capacity
 		}
 	}
-	return fmt.Sprintf(" The larger size was never given, so the request can be lowered again, but only to more than the %s that the volume has, such as %s.",
-		&largest, new(justOver(largest)))
+	return finding.List{{Kind: finding.RequestCanBeLowered, Have: largest.String(), Want: new(justOver(largest)).String()}}
 }
 
 func justOver(size resource.Quantity) resource.Quantity {
@@ -162,10 +159,10 @@ func (l *Live) holdsMoreThan(size resource.Quantity, volume, statefulSet string)
 	return false
 }
 
-// ClassName is a storage class as a message shows it.
-func ClassName(class *string) string {
+// QuotedClass is a storage class as the value of a finding. It is empty for one that is not set, which differs from "".
+func QuotedClass(class *string) string {
 	if class == nil {
-		return "the cluster's default"
+		return ""
 	}
 	return strconv.Quote(*class)
 }

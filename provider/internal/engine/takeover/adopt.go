@@ -12,13 +12,14 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // Begin comes before any of the provider's steps. It labels the pods, since a Service is about to select them by those labels.
 func (t Takeover) Begin(ctx context.Context) error {
 	for _, instance := range t.instances {
 		if err := t.label(ctx, instance, t.pods[instance.StatefulSet]); err != nil {
-			return unfinished("StatefulSet "+instance.StatefulSet, err)
+			return report.NotTakenOver("StatefulSet "+instance.StatefulSet, err)
 		}
 	}
 	return nil
@@ -26,7 +27,7 @@ func (t Takeover) Begin(ctx context.Context) error {
 
 // HandOver gives the Kubernetes provider the earlier owner's fields of a Service or the budget, between its import and its update.
 func HandOver(ctx context.Context, api cluster.API, live network.Snapshot, ref drift.Ref) error {
-	return unfinished(ref.String(), api.Adopt(ctx, live.Namespace, ref, naming.Selector(live.Name)))
+	return report.NotTakenOver(ref.String(), api.Adopt(ctx, live.Namespace, ref, naming.Selector(live.Name)))
 }
 
 func (t Takeover) label(ctx context.Context, instance Instance, pods []*corev1.Pod) error {
@@ -45,7 +46,7 @@ func (t Takeover) MakeWay(ctx context.Context, clock cluster.Clock, successor *u
 	for _, instance := range t.instances {
 		// A transform may have renamed or moved it.
 		if drift.RefOf(successor) == (drift.Ref{Kind: statefulSet, Name: instance.StatefulSet}) && t.Sets[instance.StatefulSet] != nil && successor.GetNamespace() == t.namespace {
-			return unfinished(drift.RefOf(successor).String(), t.makeWay(ctx, clock, instance, successor))
+			return report.NotTakenOver(drift.RefOf(successor).String(), t.makeWay(ctx, clock, instance, successor))
 		}
 	}
 	return nil
@@ -69,11 +70,4 @@ func (t Takeover) makeWay(ctx context.Context, clock cluster.Clock, instance Ins
 		return err
 	}
 	return t.label(ctx, instance, pods[old.Name])
-}
-
-func unfinished(object string, cause error) error {
-	if cause == nil {
-		return nil
-	}
-	return fmt.Errorf("%s could not be taken over: %w. No node was stopped. Correct what that error names, and run `pulumi up` again to finish", object, cause)
 }

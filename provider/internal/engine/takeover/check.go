@@ -3,7 +3,6 @@ package takeover
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,9 +12,9 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // Successors is what the program puts in the place of someone else's objects.
@@ -44,9 +43,9 @@ type wantedSet struct {
 
 // Report is what Check found.
 type Report struct {
-	Refusals, Warnings, Notes []string
+	Findings finding.List
 	// Doubts has a refusal for each object that looks like the network's. It holds unless an earlier update of this resource had the object.
-	Doubts map[string]string
+	Doubts map[string]finding.Finding
 }
 
 type check struct {
@@ -69,12 +68,12 @@ func (t Takeover) Check(ctx context.Context, successors Successors) (Report, err
 	if t.api == nil {
 		return Report{}, nil
 	}
-	c := &check{Takeover: t, spec: successors.Spec, objects: map[drift.Ref]Object{}, Report: Report{Doubts: map[string]string{}}}
+	c := &check{Takeover: t, spec: successors.Spec, objects: map[drift.Ref]Object{}, Report: Report{Doubts: map[string]finding.Finding{}}}
 	for _, object := range successors.Objects {
 		c.objects[drift.RefOf(object.Unstructured)] = object
 	}
 	var adoptees []adoptee
-	var differences []difference
+	var differences finding.List
 	for i, names := range t.instances {
 		ref := drift.Ref{Kind: statefulSet, Name: names.StatefulSet}
 		instance := wantedSet{names, c.objects[ref], c.spec.Sets[i].Replicas, c.spec.Storage.Sets[i].Volumes}
@@ -86,14 +85,14 @@ func (t Takeover) Check(ctx context.Context, successors Successors) (Report, err
 			if err != nil {
 				return Report{}, err
 			}
-			adoptees, differences = append(adoptees, adoptee{ref, live}), append(differences, found)
+			adoptees, differences = append(adoptees, adoptee{ref, live}), withDifference(differences, found, live.Name)
 		}
 	}
 	for _, object := range successors.Objects {
 		switch ref := drift.RefOf(object.Unstructured); {
 		case !t.Exists(ref):
 		case !t.Adopts(ref):
-			c.Doubts[ref.String()] = c.stillPulumis([]drift.Ref{ref})
+			c.Doubts[ref.String()] = refusal(c.stillInAStack([]drift.Ref{ref}))
 		default:
 			adoptees = append(adoptees, adoptee{ref, t.existing(ref)})
 			if err := c.checkImport(ctx, object, t.existing(ref)); err != nil {
@@ -108,7 +107,7 @@ func (t Takeover) Check(ctx context.Context, successors Successors) (Report, err
 	return c.Report, err
 }
 
-func (c *check) describe(adoptees []adoptee, differences []difference) {
+func (c *check) describe(adoptees []adoptee, differences finding.List) {
 	pods := 0
 	for _, ofSet := range c.pods {
 		pods += len(ofSet)
@@ -116,33 +115,35 @@ func (c *check) describe(adoptees []adoptee, differences []difference) {
 	if len(adoptees) == 0 {
 		return
 	}
-	text := "Takes over " + listOf(refsOf(adoptees)) + "."
+	summary := finding.Finding{Severity: finding.Note, Kind: finding.TakesOver, Objects: refsOf(adoptees)}
 	if pods > 0 {
-		text += fmt.Sprintf(" The claims stay, and the labels role, network and instance are added to %s.", report.Count(pods, "running pod"))
+		summary.Details = append(summary.Details, finding.Finding{Kind: finding.PodsGetLabels, Count: pods})
 	}
 	if slices.ContainsFunc(adoptees, func(object adoptee) bool { return object.Kind == service }) {
-		text += " Each Service keeps its cluster IP and node ports, also where Pulumi's diff shows them leaving its inputs."
+		summary.Details = append(summary.Details, finding.Finding{Kind: finding.ServicesKeepAddresses})
 	}
-	c.Notes = append(append(c.Notes, text), describeAll(differences)...)
+	c.Findings = append(append(c.Findings, summary), differences...)
 }
 
-func (c *check) refuse(format string, args ...any) { c.Refusals = addOnce(c.Refusals, format, args...) }
+func refusal(f finding.Finding) finding.Finding {
+	f.Severity, f.Path = finding.Refusal, "takeOver"
+	return f
+}
 
-func (c *check) warn(format string, args ...any) { c.Warnings = addOnce(c.Warnings, format, args...) }
+func (c *check) refuse(f finding.Finding) { c.Findings = c.Findings.With(refusal(f)) }
 
-func addOnce(texts []string, format string, args ...any) []string {
-	if text := "takeOver: " + fmt.Sprintf(format, args...); !slices.Contains(texts, text) {
-		return append(texts, text)
-	}
-	return texts
+func (c *check) warn(f finding.Finding) {
+	f.Severity, f.Path = finding.Warning, "takeOver"
+	c.Findings = c.Findings.With(f)
 }
 
 // refuseIfDenied takes the answer to a dry run, and returns it if it is no verdict.
-func (c *check) refuseIfDenied(what string, err error) error {
+func (c *check) refuseIfDenied(f finding.Finding, err error) error {
 	if !cluster.IsDenial(err) {
 		return err
 	}
-	c.refuse("%s: %v.\nNothing has changed. Grant the right or change the policy that this error names, and run this again.", what, err)
+	f.Cause = err
+	c.refuse(f)
 	return nil
 }
 
@@ -156,14 +157,6 @@ func refsOf(adoptees []adoptee) (refs []drift.Ref) {
 		refs = append(refs, object.Ref)
 	}
 	return refs
-}
-
-func listOf(refs []drift.Ref) string {
-	names := make([]string, len(refs))
-	for i, ref := range refs {
-		names[i] = ref.String()
-	}
-	return report.List(names)
 }
 
 func (c *check) headlessService() string {

@@ -12,40 +12,24 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 )
 
-// difference is how a StatefulSet's new pod template differs from the live one, apart from the network's labels.
-// It has no set where the two could not be compared.
-type difference struct {
-	set     string
-	changes []string
-	unknown bool
-}
-
-// describeAll has one text for all the StatefulSets that differ alike.
-func describeAll(differences []difference) (texts []string) {
-	var order []string
-	sets := map[string][]string{}
-	for _, d := range differences {
-		text := "differs from the live one in:\n  " + strings.Join(d.changes, "\n  ")
-		switch {
-		case d.set == "":
-			continue
-		case d.unknown:
-			text = "has values that are not known yet. The update says how it differs from the live one."
-		case len(d.changes) == 0:
-			text = "is the same as the live one, apart from those labels."
-		}
-		if sets[text] == nil {
-			order = append(order, text)
-		}
-		sets[text] = append(sets[text], d.set)
+// withDifference adds how a StatefulSet's new pod template differs from the live one. Those that differ alike share a note.
+// A difference has no kind where the two could not be compared.
+func withDifference(notes finding.List, difference finding.Finding, set string) finding.List {
+	if difference.Kind == "" {
+		return notes
 	}
-	for _, text := range order {
-		texts = append(texts, "The pod template of "+report.List(sets[text])+" "+text)
+	at := slices.IndexFunc(notes, func(note finding.Finding) bool {
+		return note.Kind == difference.Kind && slices.Equal(note.Names, difference.Names)
+	})
+	if at < 0 {
+		difference.Severity = finding.Note
+		at, notes = len(notes), append(notes, difference)
 	}
-	return texts
+	notes[at].Sets = append(notes[at].Sets, set)
+	return notes
 }
 
 // harmless are the paths whose values are shown. Nothing tells which of a live template's other values are passwords.

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // This file compares which pods are selected before a takeover and after it.
@@ -48,15 +48,14 @@ func (c *check) checkSelected(ctx context.Context, live *corev1.Service, wanted 
 	}
 	dropped, gained, err := c.reselected(ctx, old, wanted)
 	if len(dropped) > 0 {
-		c.refuse("Service %s selects %s, and would no longer.\nTake their StatefulSet over in the same update, correct the selector, or give the program's Service another name.",
-			live.Name, report.List(dropped))
+		c.refuse(finding.Finding{Kind: finding.ServiceDropsPods, Object: serviceRef(live.Name), Nodes: dropped})
 	}
 	switch {
 	case len(gained) == 0:
 	case live.Name == c.headlessService():
-		c.warn("Service %s will also resolve to %s.", live.Name, report.List(gained))
+		c.warn(finding.Finding{Kind: finding.HeadlessServiceGainsPods, Object: serviceRef(live.Name), Nodes: gained})
 	default:
-		c.refuse("Service %s would also send its clients to %s.\nGive it the spec.selector %s. %s", live.Name, report.List(gained), labels.FormatLabels(live.Spec.Selector), editLater)
+		c.refuse(finding.Finding{Kind: finding.ServiceGainsPods, Object: serviceRef(live.Name), Nodes: gained, Have: labels.FormatLabels(live.Spec.Selector)})
 	}
 	return err
 }
@@ -68,7 +67,7 @@ func (c *check) checkCovered(ctx context.Context, live *policyv1.PodDisruptionBu
 	}
 	dropped, _, err := c.reselected(ctx, old, naming.Selector(c.network))
 	if len(dropped) > 0 {
-		c.warn("PodDisruptionBudget %s will no longer protect %s. Give them a budget of their own.", live.Name, report.List(dropped))
+		c.warn(finding.Finding{Kind: finding.BudgetDropsPods, Object: drift.Ref{Kind: budget, Name: live.Name}, Nodes: dropped})
 	}
 	return err
 }
@@ -86,8 +85,7 @@ func (c *check) checkOtherBudgets() {
 		}
 		for _, instance := range c.instances {
 			if selects(selector, c.pods[instance.StatefulSet], c.labelsOf(instance)) {
-				c.refuse("PodDisruptionBudget %s covers the pods, and Kubernetes evicts no pod that two budgets cover.\n"+
-					"Set disruptionBudget to false to keep it, or run `kubectl delete poddisruptionbudget --namespace %s %[1]s`.", name, c.namespace)
+				c.refuse(finding.Finding{Kind: finding.SecondBudget, Object: drift.Ref{Kind: budget, Name: name}, Namespace: c.namespace})
 			}
 		}
 	}
@@ -97,7 +95,7 @@ func (c *check) checkOtherBudgets() {
 func (c *check) warnOfLostSelectors() {
 	others := maps.Clone(c.found.Services)
 	maps.DeleteFunc(others, func(name string, _ *corev1.Service) bool {
-		return c.objects[drift.Ref{Kind: service, Name: name}].Unstructured != nil
+		return c.objects[serviceRef(name)].Unstructured != nil
 	})
 	for _, instance := range c.instances {
 		live, wanted := c.Sets[instance.StatefulSet], c.objects[drift.Ref{Kind: statefulSet, Name: instance.StatefulSet}]
@@ -110,7 +108,7 @@ func (c *check) warnOfLostSelectors() {
 			for _, key := range slices.Sorted(maps.Keys(selector)) {
 				value, inTemplate := live.Spec.Template.Labels[key]
 				if now, stays := kept[key]; inTemplate && (!stays || now != value) && selects(labels.SelectorFromValidatedSet(selector), c.pods[live.Name], nil) {
-					c.warn("Service %s selects pods by the label %s=%s, and loses each node as it restarts without that. Add it to template.metadata.labels.", name, key, value)
+					c.warn(finding.Finding{Kind: finding.ServiceLosesLabel, Object: serviceRef(name), Field: key, Have: value})
 				}
 			}
 		}

@@ -3,6 +3,7 @@ package takeover
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -14,8 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 )
+
+func serviceRef(name string) drift.Ref { return drift.Ref{Kind: service, Name: name} }
 
 // checkImport is for a Service or the budget. A preview cannot leave that to the provider, whose dry run would conflict with the old owner.
 func (c *check) checkImport(ctx context.Context, object Object, live metav1.Object) error {
@@ -37,19 +40,17 @@ func (c *check) checkImport(ctx context.Context, object Object, live metav1.Obje
 			return err
 		}
 	}
-	return c.refuseIfDenied(drift.RefOf(object.Unstructured).String()+" cannot be changed to what the program says", c.api.TryAdopted(ctx, object.Unstructured, live))
+	return c.refuseIfDenied(finding.Finding{Kind: finding.CannotChangeObject, Object: drift.RefOf(object.Unstructured)}, c.api.TryAdopted(ctx, object.Unstructured, live))
 }
 
 // keepsAddresses refuses whatever would move a Service from under its clients.
 func (c *check) keepsAddresses(live *corev1.Service, wanted corev1.ServiceSpec) bool {
-	old, refusals := live.Spec, len(c.Refusals)
+	old, ref, earlier := live.Spec, serviceRef(live.Name), len(c.Findings)
 	switch {
 	case wanted.ClusterIP != old.ClusterIP && (wanted.ClusterIP != "" || old.ClusterIP == corev1.ClusterIPNone):
-		c.refuse("Service %s has the clusterIP %q, and the program gives it %q. That cannot change.\n"+
-			"Use the name for an entry of services with the same clusterIP, or delete the Service first.", live.Name, old.ClusterIP, wanted.ClusterIP)
+		c.refuse(finding.Finding{Kind: finding.ClusterIPDiffers, Object: ref, Have: old.ClusterIP, Want: wanted.ClusterIP})
 	case old.Type != corev1.ServiceTypeClusterIP && wanted.Type != old.Type:
-		c.refuse("Service %s has the type %s, and would lose its outside address as a %s.\nSet its spec.type to %[2]s. %[4]s",
-			live.Name, old.Type, cmp.Or(wanted.Type, corev1.ServiceTypeClusterIP), editLater)
+		c.refuse(finding.Finding{Kind: finding.ServiceTypeDiffers, Object: ref, Have: string(old.Type), Want: string(cmp.Or(wanted.Type, corev1.ServiceTypeClusterIP))})
 	}
 	for _, field := range []struct {
 		name        string
@@ -60,19 +61,19 @@ func (c *check) keepsAddresses(live *corev1.Service, wanted corev1.ServiceSpec) 
 		{"loadBalancerSourceRanges", old.LoadBalancerSourceRanges, wanted.LoadBalancerSourceRanges},
 	} {
 		if !sets.New(field.wanted...).HasAll(field.old...) {
-			c.refuse("Service %s has %s in spec.%s, which the program lacks.\nAdd that. %s", live.Name, report.List(field.old), field.name, editLater)
+			c.refuse(finding.Finding{Kind: finding.AddressesLacking, Object: ref, Field: field.name, Names: field.old})
 		}
 	}
 	for _, port := range old.Ports {
 		switch {
 		case slices.ContainsFunc(wanted.Ports, func(kept corev1.ServicePort) bool { return succeeds(kept, port) }):
 		case port.NodePort != 0 && wanted.Type == old.Type:
-			c.refuse("Service %s would lose the node port %d of its port %d.\nGive it a port with nodePort: %[2]d. %[4]s", live.Name, port.NodePort, port.Port, editLater)
+			c.refuse(finding.Finding{Kind: finding.NodePortLacking, Object: ref, Have: fmt.Sprint(port.Port), Want: fmt.Sprint(port.NodePort)})
 		default:
-			c.warn("Service %s loses its port %d, which the program lacks.", live.Name, port.Port)
+			c.warn(finding.Finding{Kind: finding.PortLacking, Object: ref, Have: fmt.Sprint(port.Port)})
 		}
 	}
-	return len(c.Refusals) == refusals
+	return !c.Findings[earlier:].Refuses()
 }
 
 // warnOfLostSettings is for a load balancer, which a cloud sets up by the Service's annotations.
@@ -81,7 +82,7 @@ func (c *check) warnOfLostSettings(live, wanted *corev1.Service) {
 		return metav1.HasAnnotation(wanted.ObjectMeta, key) || toolsMark.MatchString(key)
 	})
 	if len(lost) > 0 && live.Spec.Type == corev1.ServiceTypeLoadBalancer {
-		c.warn("the program lacks these annotations of Service %s, which may set up its load balancer: %s. Add those that a controller has not written.", live.Name, report.List(lost))
+		c.warn(finding.Finding{Kind: finding.AnnotationsLacking, Object: serviceRef(live.Name), Names: lost})
 	}
 }
 
