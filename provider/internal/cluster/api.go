@@ -47,6 +47,8 @@ type API interface {
 	Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step, timeout time.Duration) (lifecycle.Answer, error)
 	Lower(ctx context.Context, set *appsv1.StatefulSet, from int) error
 	Restore(ctx context.Context, namespace string, restoration drift.Restoration) error
+	Holder(ctx context.Context, namespace, name string) (holder network.Holder, version string, err error)
+	SetHolder(ctx context.Context, namespace, name string, holder network.Holder, version string) error
 	Record(ctx context.Context, namespace, name string, journal network.Journal) error
 	Evict(ctx context.Context, pod *corev1.Pod, ready bool) error
 	Delete(ctx context.Context, pod *corev1.Pod) error

@@ -10,6 +10,8 @@ type Clock interface {
 	Now() time.Time
 	// Sleep returns at the given moment, or sooner if the alarm has rung or ctx ends. The alarm may be nil.
 	Sleep(ctx context.Context, until time.Time, alarm Alarm)
+	// Every returns at once, and calls a function after each period until ctx ends.
+	Every(ctx context.Context, period time.Duration, call func())
 }
 
 // Alarm wakes a sleeper. Rings that come while nobody sleeps count as one.
@@ -39,4 +41,13 @@ func (WallClock) Sleep(ctx context.Context, until time.Time, alarm Alarm) {
 	case <-alarm:
 	case <-time.After(time.Until(until)):
 	}
+}
+
+// Every implements Clock.
+func (c WallClock) Every(ctx context.Context, period time.Duration, call func()) {
+	go func() {
+		for c.Sleep(ctx, c.Now().Add(period), nil); ctx.Err() == nil; c.Sleep(ctx, c.Now().Add(period), nil) {
+			call()
+		}
+	}()
 }

@@ -55,14 +55,41 @@ func (c *Client) headlessOf(network string) string {
 
 // Record writes a network's journal.
 func (c *Client) Record(ctx context.Context, namespace, name string, journal network.Journal) error {
-	return c.annotateHeadless(ctx, namespace, name, naming.JournalAnnotation, new(journal.String()))
+	return c.annotateHeadless(ctx, namespace, name, naming.JournalAnnotation, new(journal.String()), "")
 }
 
-// annotateHeadless removes the annotation for nil.
-func (c *Client) annotateHeadless(ctx context.Context, namespace, name, key string, value *string) error {
+// Holder returns a network's holder, and the version of the Service that it was read from.
+func (c *Client) Holder(ctx context.Context, namespace, name string) (network.Holder, string, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	service, err := c.api.CoreV1().Services(namespace).Get(ctx, c.headlessOf(name), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		err = network.ErrNoService
+	}
+	if err != nil {
+		return network.Holder{}, "", err
+	}
+	return network.HolderOf(service), service.ResourceVersion, nil
+}
+
+// SetHolder writes the holder, or removes it for the zero value, if the Service still has that version.
+func (c *Client) SetHolder(ctx context.Context, namespace, name string, holder network.Holder, version string) error {
+	if holder.ID == "" {
+		return c.annotateHeadless(ctx, namespace, name, naming.HolderAnnotation, nil, version)
+	}
+	text, _ := json.Marshal(holder) // It has only strings and times.
+	return c.annotateHeadless(ctx, namespace, name, naming.HolderAnnotation, new(string(text)), version)
+}
+
+// annotateHeadless removes the annotation for nil. With a version, it writes only if the Service still has that.
+func (c *Client) annotateHeadless(ctx context.Context, namespace, name, key string, value *string, version string) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	patch, err := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": {key: value}}})
+	type metadata struct {
+		Annotations     map[string]*string `json:"annotations"`
+		ResourceVersion string             `json:"resourceVersion,omitempty"`
+	}
+	patch, err := json.Marshal(map[string]metadata{"metadata": {map[string]*string{key: value}, version}})
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 // oneObject is a cluster with one object, which takes a while to go, and a clock of its own.
 type oneObject struct {
+	Clock
 	API
 	object *metav1.ObjectMeta
 	// denial is the answer to the successor's dry run. dropped deletions never arrive, and unanswered ones do.

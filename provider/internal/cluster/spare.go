@@ -31,9 +31,9 @@ func refTo(set *appsv1.StatefulSet) drift.Ref { return drift.Ref{Kind: "Stateful
 // NoteRecreating names, on the headless Service, the StatefulSet that is about to be deleted. An empty name clears the note.
 func (c *Client) NoteRecreating(ctx context.Context, namespace, network, set string) error {
 	if set == "" {
-		return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, nil)
+		return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, nil, "")
 	}
-	return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, &set)
+	return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, &set, "")
 }
 
 // SaveSpare copies a StatefulSet as it is now, and returns what it has copied.

@@ -108,7 +108,7 @@ func (c *Client) networkView(namespace, name string) (view, View[network.Snapsho
 			journal, damage = network.JournalOf(service)
 		}
 		live := network.Snapshot{Name: name, Namespace: namespace, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal, Pulls: pulls.byName()}
-		if parsed != nil {
+		if live.Holder = network.HolderOf(parsed); parsed != nil {
 			live.Recreating = parsed.Annotations[naming.RecreatingAnnotation]
 		}
 		return live, cmp.Or(broken, mirrors.err(), damage)

@@ -17,6 +17,7 @@ import (
 
 // outage is a settled network whose watch is broken for a while, and which is watched for two minutes.
 type outage struct {
+	cluster.Clock
 	cluster.API
 	elapsed, from, until time.Duration
 	stop                 context.CancelFunc

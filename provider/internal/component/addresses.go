@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +17,6 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
@@ -75,7 +76,7 @@ func (n *nodeNetwork) keepingAddress(object render.Object) pulumi.ResourceOption
 func (n *nodeNetwork) checkAddresses(ctx context.Context) error {
 	for i, object := range n.objects.Services {
 		live, wanted := n.liveService(refOf(object)), &corev1.Service{}
-		if live == nil || !isPulumis(live) || n.takeover.Adopts(refOf(object)) {
+		if live == nil || !isPulumis(live) || n.found.Takeover.Adopts(refOf(object)) {
 			continue
 		}
 		unknown, err := settings.Decode(property.New(object.Body), wanted)
@@ -84,13 +85,13 @@ func (n *nodeNetwork) checkAddresses(ctx context.Context) error {
 		}
 		if !n.replacesService(object) {
 			if outside := outsideAddresses(live); len(outside) > 0 && !mayBeLoadBalancer(object) {
-				n.tell(finding.Warning, fmt.Sprintf("%s stops being a LoadBalancer, and loses its address %s.", refOf(object), report.List(outside)))
+				n.add(finding.Warning, fmt.Sprintf("%s stops being a LoadBalancer, and loses its address %s.", refOf(object), report.List(outside)))
 			}
 			continue
 		}
 		if len(unknown) == 0 {
 			if err := n.tryService(ctx, object, live); cluster.IsDenial(err) {
-				n.tell(finding.Refusal, fmt.Sprintf("services: %s would be deleted for its new clusterIP, and could not be created again: %v\n"+
+				n.add(finding.Refusal, fmt.Sprintf("services: %s would be deleted for its new clusterIP, and could not be created again: %v\n"+
 					"Correct its spec, or the policy that rejects it.", refOf(object), err))
 				return nil
 			} else if err != nil {
@@ -98,7 +99,7 @@ func (n *nodeNetwork) checkAddresses(ctx context.Context) error {
 			}
 		}
 		if live.Spec.ClusterIP != corev1.ClusterIPNone {
-			n.tell(finding.Warning, fmt.Sprintf("%s is deleted and created again for its new clusterIP, and loses its address %s.",
+			n.add(finding.Warning, fmt.Sprintf("%s is deleted and created again for its new clusterIP, and loses its address %s.",
 				refOf(object), report.List(append([]string{live.Spec.ClusterIP}, outsideAddresses(live)...))))
 		}
 		// The provider's dry run would meet the old Service. A headless one with nothing else changed may be a transform's doing.
@@ -158,8 +159,7 @@ func (n *nodeNetwork) isOwnService(ref drift.Ref) bool {
 	if at < 0 || !isPulumis(live) || !n.mayHaveRendered(ref, live) || n.mayReplace(ref) {
 		return false
 	}
-	past, _ := n.server.pastOf(n.reporter.urn)
-	secrets, hasSecret := n.voice(past).secrets, property.New(n.objects.Services[at].Body).HasSecrets()
+	secrets, hasSecret := n.reporter.secrets, property.New(n.objects.Services[at].Body).HasSecrets()
 	walk(encode(live), false, func(value property.Value, _ bool) {
 		hasSecret = hasSecret || secrets.Hide(textOf(value)) != textOf(value)
 	})
@@ -169,15 +169,15 @@ func (n *nodeNetwork) isOwnService(ref drift.Ref) bool {
 // sparingService stands where the provider is about to create a client Service. One that exists is never deleted to make way.
 func (n *nodeNetwork) sparingService(ctx context.Context) ([]*pulumi.ResourceHook, error) {
 	return n.inventory.hook(" spare", true, func(ref drift.Ref, _ *pulumi.ResourceHookArgs) error {
-		live, err := n.client.Object(ctx, n.live.Namespace, ref)
+		live, err := n.client.Object(ctx, n.found.Live.Namespace, ref)
 		switch {
 		case live == nil || live.GetDeletionTimestamp() != nil || n.ctx.DryRun() && n.mayReplace(ref):
 			return err
-		case wasSaved(n.formerOutputs, ref):
+		case n.wasSaved(ref):
 			return errOverItself(ref)
 		}
 		return refusal(fmt.Errorf("services: %s exists and is not in Pulumi's state, as after retainOnDelete or a killed update. Creating it again would lose its address.\n"+
-			"To adopt it, set takeOver to true: Pulumi then reads any secret in it as plain text. To give the address up, run `kubectl delete service --namespace %s %s`", ref, n.live.Namespace, ref.Name))
+			"To adopt it, set takeOver to true: Pulumi then reads any secret in it as plain text. To give the address up, run `kubectl delete service --namespace %s %s`", ref, n.found.Live.Namespace, ref.Name))
 	})
 }
 

@@ -3,7 +3,10 @@ package component
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -14,39 +17,51 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
-// audit is how the cluster differs from Pulumi's state, once the engine has dealt with every object.
+// audit is how the cluster differs from Pulumi's state, once the engine has dealt with some objects.
 type audit struct {
 	restorations []drift.Restoration
-	// sameCluster means that some object is the very one that Pulumi knows. Without that, nothing may be restored:
-	// the kubeconfig may lead somewhere else by now.
-	sameCluster bool
-	warnings    []string
+	warnings     []string
+	// uids are those that the state has for the StatefulSets.
+	uids map[string]types.UID
 }
 
-// audit goes by the metadata, and fetches only the objects that it makes suspect. restarting names the StatefulSets
-// for which a hand edit is worth a look.
+// unsavedUID is that of a StatefulSet whose step the engine has left out. No object has it.
+const unsavedUID = "unsaved"
+
+// audit takes the children that have been registered since the last one. It goes by the metadata, and fetches only the objects that
+// this makes suspect. restarting names the StatefulSets for which a hand edit is worth a look.
 func (v *inventory) audit(ctx context.Context, restarting map[string]bool) (found audit, err error) {
-	saved := make([]metav1.Object, len(v.children))
+	children := v.children[v.audited:]
+	v.audited, found.uids = len(v.children), map[string]types.UID{}
+	saved := make([]metav1.Object, len(children))
 	var created []string
-	for i, registered := range v.children {
+	for i, registered := range children {
 		if saved[i], err = savedMetadata(ctx, registered.child); err != nil {
 			return audit{}, err
+		}
+		if registered.Kind == statefulSet && saved[i] != nil {
+			found.uids[registered.Name] = saved[i].GetUID()
+		} else if registered.Kind == statefulSet && !v.ctx.DryRun() {
+			found.uids[registered.Name] = unsavedUID
 		}
 		if saved[i] == nil {
 			continue
 		}
 		// An object that this update has just created proves nothing, so this goes by the reading from before.
 		live := v.live[registered.Ref]
-		found.sameCluster, v.saved = found.sameCluster || live != nil && drift.SameObject(live, saved[i].GetUID()), append(v.saved, registered.String())
+		v.provesCluster, v.saved = v.provesCluster || live != nil && drift.SameObject(live, saved[i].GetUID()), append(v.saved, registered.String())
 		if v.lacks(registered.Ref) && !v.ctx.DryRun() && !slices.Contains(created, registered.Kind) {
 			created = append(created, registered.Kind)
 		}
 	}
-	if _, err := v.list(ctx, created...); err != nil {
+	// The hooks of later steps go by the reading from before, too.
+	now := v.newInventory(v.client, v.namespace, v.selector)
+	maps.Copy(now.live, v.live)
+	if _, err := now.list(ctx, created...); err != nil {
 		return audit{}, err
 	}
-	for i, registered := range v.children {
-		live := v.live[registered.Ref]
+	for i, registered := range children {
+		live := now.live[registered.Ref]
 		if saved[i] == nil || !v.listed[registered.Kind] {
 			continue
 		}

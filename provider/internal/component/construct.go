@@ -8,6 +8,10 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
+
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/rpcutil"
@@ -42,6 +46,8 @@ type component struct {
 	resource     struct{ pulumi.ResourceState }
 	dependencies []pulumi.Resource
 	reporter     reporter
+	// children are the Kubernetes objects that the program has and that are registered so far.
+	children []registered
 	// hookFailed is set once a hook has stopped a step. Under --continue-on-error nothing else tells.
 	hookFailed atomic.Bool
 }
@@ -87,11 +93,15 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 				ctx: pulumiCtx, name: name, inputs: inputs, option: option, server: s, request: req, monitor: pulumirpc.NewResourceMonitorClient(conn),
 				owner: owner{req.GetParent(), req.GetType(), name}, reporter: reporter{host: s.host, secrets: secretsIn(inputs)},
 			}
+			s.constructing.RLock()
+			defer s.constructing.RUnlock()
 			var outputs pulumi.Map
 			if err = c.findTarget(ctx); err == nil {
 				outputs, err = construct(ctx, c)
 			}
-			if err != nil && c.reporter.urn == "" {
+			if errors.As(err, new(update.Interruption)) {
+				c.reporter.log(diag.Error, err.Error()) // After Ctrl-C the engine shows nothing that Construct returns.
+			} else if err != nil && c.reporter.urn == "" || errors.As(err, new(unguardedRefusal)) {
 				outputs, err = c.standAside(ctx, err)
 			}
 			if err == nil {

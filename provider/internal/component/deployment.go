@@ -88,14 +88,15 @@ func (c *component) registerDeployment(ctx context.Context, live *inventory, obj
 			return nil, err
 		}
 	}
+	// The engine does not pass a component's timeouts on to its children, and it is those that the provider waits for.
+	timeouts := c.request.GetCustomTimeouts()
+	patience := pulumi.Timeouts(&pulumi.CustomTimeouts{Create: timeouts.GetCreate(), Update: timeouts.GetUpdate(), Delete: timeouts.GetDelete()})
 	for _, object := range objects {
-		added, err := c.registerObject(object, c.name, nil, pulumi.ResourceHooks(binding))
+		added, err := c.registerObject(object, c.name, nil, pulumi.ResourceHooks(binding), patience)
 		if err != nil {
 			return nil, err
 		}
-		if children = append(children, added); live != nil {
-			live.children = append(live.children, registered{refOf(object), added})
-		}
+		children, c.children = append(children, added), append(c.children, registered{refOf(object), added})
 	}
 	return children, nil
 }

@@ -42,8 +42,9 @@ func (s *server) deleteRollout(ctx context.Context, req *pulumirpc.DeleteRequest
 		}
 	}
 	var live network.Snapshot
-	client, err := inputs.connect()
+	client, err := inputs.Cluster.Connect()
 	if err == nil {
+		client = client.WithHeadless(inputs.Spec.Headless)
 		live, err = client.ReadNetwork(ctx, inputs.Spec.Namespace, inputs.Spec.Network)
 	}
 	if err != nil {

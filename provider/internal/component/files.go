@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -28,7 +29,7 @@ func (n *nodeNetwork) describeFileEdits(ctx context.Context) {
 	sets, content := map[fileEdit][]string{}, map[fileEdit]settings.Files{}
 	for i, instance := range n.settings.Instances {
 		for _, files := range instance.Files {
-			old, wanted := sourceOf(n.live.Sets[instance.StatefulSet], files.Name), sourceOf(n.report.Applied[i], files.Name)
+			old, wanted := sourceOf(n.found.Live.Sets[instance.StatefulSet], files.Name), sourceOf(n.found.Applied[i], files.Name)
 			if old.Name == "" || old == wanted || files.Data.HasComputed() {
 				continue
 			}
@@ -47,10 +48,10 @@ func (n *nodeNetwork) describeFileEdits(ctx context.Context) {
 		if err != nil {
 			text = fmt.Sprintf(". The old content cannot be read: %v.", err)
 		}
-		n.tell(finding.Forecast, fmt.Sprintf("files.%s changes in %s%s", edit.volume, report.List(sets[edit]), text))
+		n.add(finding.Forecast, fmt.Sprintf("files.%s changes in %s%s", edit.volume, report.List(sets[edit]), text))
 	}
 	if more := len(edits) - fileEditsShown; more > 0 {
-		n.tell(finding.Forecast, fmt.Sprintf("Not shown: %s of files.", report.Count(more, "more edit")))
+		n.add(finding.Forecast, fmt.Sprintf("Not shown: %s of files.", report.Count(more, "more edit")))
 	}
 }
 
@@ -58,7 +59,7 @@ func (n *nodeNetwork) linesOf(ctx context.Context, edit fileEdit, data property.
 	if edit.old == "" {
 		return ". Its content is or was secret, and is not shown.", nil
 	}
-	live, err := n.client.Object(ctx, n.live.Namespace, drift.Ref{Kind: "ConfigMap", Name: edit.old})
+	live, err := n.client.Object(ctx, n.found.Live.Namespace, drift.Ref{Kind: "ConfigMap", Name: edit.old})
 	if live == nil {
 		return ".", err
 	}

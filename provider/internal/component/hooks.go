@@ -42,7 +42,7 @@ func (v *inventory) refusingCreation(ctx context.Context, cause error) ([]*pulum
 	return v.hook("", true, func(ref drift.Ref, _ *pulumi.ResourceHookArgs) error {
 		switch live, err := v.client.Object(ctx, v.namespace, ref); {
 		case err != nil:
-			return unreachable(err)
+			return report.Unreachable(err)
 		case live != nil && live.GetDeletionTimestamp() == nil:
 			return refusal(cause)
 		}

@@ -20,29 +20,35 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
+// Drop implements update.Applier.
+func (n *nodeNetwork) Drop(ctx context.Context, live network.Snapshot) ([]drift.Ref, error) {
+	if n.pods = live.Pods; !n.found.Guarded {
+		return nil, nil
+	}
+	err := n.keepWhatIsInUse(ctx, live)
+	return n.dropped(), err
+}
+
 // keepWhatIsInUse registers the objects that the program no longer has and that a node still needs. Pulumi deletes whatever
 // is not registered, also after an update that was cut short, or that has gone on past an error.
-func (n *nodeNetwork) keepWhatIsInUse(ctx context.Context) (err error) {
-	if n.client == nil || len(n.needed(n.live, n.live.Pods)) == 0 {
+func (n *nodeNetwork) keepWhatIsInUse(ctx context.Context, live network.Snapshot) error {
+	if n.client == nil {
 		return nil
 	}
-	live, pods := n.live, n.report.Remaining
+	pods := n.found.Remaining
 	if !n.ctx.DryRun() {
-		if live, err = n.client.ReadNetwork(ctx, n.live.Namespace, n.live.Name); err != nil {
-			return unreachable(err)
-		}
 		// With no guarded rollout, a removed instance's pods go when Pulumi deletes it.
 		pods = maps.Clone(live.Pods)
 		maps.DeleteFunc(pods, func(name string, _ *corev1.Pod) bool {
 			set := network.SetOf(name)
-			return !n.isKept() && n.settings.Rollout.Strategy != settings.Guarded && !slices.ContainsFunc(n.report.Applied, func(wanted *appsv1.StatefulSet) bool { return wanted.Name == set })
+			return !n.isKept() && n.settings.Rollout.Strategy != settings.Guarded && !slices.ContainsFunc(n.found.Applied, func(wanted *appsv1.StatefulSet) bool { return wanted.Name == set })
 		})
 	}
 	var runOn []string
 	for _, ref := range n.needed(live, pods) {
-		if ref.Kind == statefulSet && n.isUpdating() && n.isKept() {
+		if ref.Kind == statefulSet && n.found.Guarded && n.isKept() {
 			runOn = append(runOn, ref.String())
-		} else if ref.Kind == statefulSet && n.isUpdating() && n.ctx.DryRun() && n.report.Withheld[ref.Name] == 0 {
+		} else if ref.Kind == statefulSet && n.found.Guarded && n.ctx.DryRun() && n.found.Withheld[ref.Name] == 0 {
 			continue
 		}
 		if err := n.keep(ctx, ref); err != nil {
@@ -107,21 +113,20 @@ func (n *nodeNetwork) removedSets(live network.Snapshot) (names []string) {
 // mustStay says whether Pulumi would take nodes or claims along with a removed StatefulSet. It deletes by the options that it has
 // saved, which nothing here can read. So protect and retainOnDelete are never relied on to spare one.
 func (n *nodeNetwork) mustStay(live network.Snapshot, set drift.Ref) bool {
-	past, updating := n.server.pastOf(n.reporter.urn)
-	inState := slices.Contains(past.begun, set.String()) || wasSaved(n.formerOutputs, set)
-	return !updating || live.StillNeeds(set.Name) && (network.IsShrinking(n.report.Shrinks, set.Name) || n.isKept() && inState)
+	inState := n.wasBegun(set) || n.wasSaved(set)
+	return !n.found.Guarded || live.StillNeeds(set.Name) && (network.IsShrinking(n.found.Shrinks, set.Name) || n.isKept() && inState)
 }
 
 func (n *nodeNetwork) isSurplus(node string) bool {
 	set, ordinal, _ := naming.SplitOrdinal(node)
-	return slices.ContainsFunc(n.report.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == set && ordinal >= shrink.To })
+	return slices.ContainsFunc(n.found.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == set && ordinal >= shrink.To })
 }
 
 // keep leaves an object as Pulumi has it. The body counts only for one that a killed update has made and not saved.
 func (n *nodeNetwork) keep(ctx context.Context, ref drift.Ref) error {
-	live, err := n.client.Object(ctx, n.live.Namespace, ref)
+	live, err := n.client.Object(ctx, n.found.Live.Namespace, ref)
 	if err != nil {
-		return unreachable(err)
+		return report.Unreachable(err)
 	}
 	if live == nil || live.GetDeletionTimestamp() != nil || ref.Kind != statefulSet && !isPulumis(live) || live.GetLabels()[naming.NetworkLabel] != n.settings.Name {
 		return nil
@@ -132,7 +137,7 @@ func (n *nodeNetwork) keep(ctx context.Context, ref drift.Ref) error {
 	switch ref.Kind {
 	case statefulSet:
 		object.Instance = live.GetLabels()[naming.InstanceLabel]
-	case "ConfigMap", "Secret":
+	case configMap, secret:
 		options = append(options, pulumi.Protect(false))
 	}
 	// Nothing tells any more which of its values were secrets.

@@ -24,7 +24,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 )
 
-const statefulSet, service, disruptionBudget = "StatefulSet", "Service", "PodDisruptionBudget"
+const statefulSet, service, disruptionBudget, configMap, secret = "StatefulSet", "Service", "PodDisruptionBudget", "ConfigMap", "Secret"
 
 // inventory is what the cluster has of a component's objects. Pulumi's state may say otherwise.
 type inventory struct {
@@ -33,11 +33,14 @@ type inventory struct {
 	namespace string
 	selector  map[string]string
 	// live has the objects with the component's labels, of the kinds that are listed.
-	live     map[drift.Ref]metav1.Object
-	listed   map[string]bool
-	children []registered
-	// saved names the children that the audit has found in the state.
-	saved []string
+	live   map[drift.Ref]metav1.Object
+	listed map[string]bool
+	// audited counts the children that an audit has looked at, and saved names those of them that are in the state.
+	audited int
+	saved   []string
+	// provesCluster means that one of them is the very object that Pulumi knows. Without that, nothing may be restored:
+	// the kubeconfig may lead somewhere else by now.
+	provesCluster bool
 }
 
 type registered struct {

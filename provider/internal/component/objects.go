@@ -3,111 +3,135 @@ package component
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-// registerObjects registers every Kubernetes object. The StatefulSets go at once, since nodes that need a quorum
-// are not Ready until their peers exist. Only those that shrink, and the budget, wait until their nodes have left.
-func (n *nodeNetwork) registerObjects(ctx context.Context, guard pulumi.Resource) (all []pulumi.Resource, sets []*child, err error) {
+// ApplyHeadless implements update.Applier. What a hook may refuse goes even before that, so that the refusal comes before any change.
+func (n *nodeNetwork) ApplyHeadless(ctx context.Context) (_ bool, err error) {
 	if n.hooks, err = n.registerHooks(ctx); err != nil {
-		return nil, nil, err
+		return false, err
 	}
-	if err := n.beginTakeover(ctx); err != nil {
-		return nil, nil, err
-	}
-	add := func(object render.Object, name string, after []pulumi.Resource, options ...pulumi.ResourceOption) *child {
-		added, registerErr := n.registerObject(object, name, after, append(options, n.safeguards(object))...)
-		all, err = append(all, added), errors.Join(err, registerErr)
-		if n.client != nil {
-			n.inventory.children = append(n.inventory.children, registered{refOf(object), added})
-		}
-		return added
-	}
-	sets = make([]*child, len(n.objects.StatefulSets))
-	addSet := func(i int, object render.Object, after []pulumi.Resource) *child {
-		sets[i] = add(n.hidingNewSecrets(object), n.nameOf(object), after, pulumi.IgnoreChanges(n.frozenPaths(object)))
-		return sets[i]
-	}
-	// What a hook may refuse goes first, so that the refusal comes before any change.
-	var doubtful []*child
-	for i, object := range n.objects.StatefulSets {
+	for _, object := range slices.Concat(n.objects.StatefulSets, n.objects.Services) {
 		if n.mustNotBeWritten(object) {
-			doubtful = append(doubtful, addSet(i, object, []pulumi.Resource{guard}))
-		}
-	}
-	for _, object := range n.objects.Services {
-		if n.mustNotBeWritten(object) {
-			doubtful = append(doubtful, add(object, n.nameOf(object), []pulumi.Resource{guard}, n.keepingAddress(object)))
+			err = errors.Join(err, n.registerChild(object, n.guard))
 		}
 	}
 	if err == nil {
-		err = n.awaitSteps(ctx, doubtful)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	headless := add(n.objects.Headless, n.nameOf(n.objects.Headless), []pulumi.Resource{guard})
-	if err == nil {
-		n.sameCluster, err = n.isKnown(ctx, headless)
+		err = n.awaitSteps(ctx)
 	}
 	if err == nil {
-		err = n.remakeSets(ctx)
+		err = n.registerChild(n.objects.Headless, n.guard)
 	}
-	if err == nil {
-		err = n.keepClaims(ctx, slices.Concat(n.report.Lowered, n.replacedServices()))
+	if err != nil || n.client == nil {
+		return false, err
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	guarded, files := []pulumi.Resource{headless}, map[string]pulumi.Resource{}
-	for _, object := range n.objects.Files {
-		// An edit of a file deletes the old object, which a protected network must allow.
-		files[object.Name] = add(object, n.nameOf(object), guarded, pulumi.Protect(false))
-	}
-	addSets := func(objects render.Objects, shrinking bool) {
-		for i, object := range objects.StatefulSets {
-			if sets[i] == nil && network.IsShrinking(n.report.Shrinks, object.Name) == shrinking {
-				addSet(i, object, append(mountedBy(object, files), guarded...))
-			}
+	headless := n.children[len(n.children)-1]
+	saved, err := savedMetadata(ctx, headless.child)
+	live := n.inventory.live[headless.Ref]
+	n.sameCluster = saved != nil && live != nil && drift.SameObject(live, saved.GetUID())
+	if err == nil && n.found.Guarded && !n.ctx.DryRun() && n.inventory.lacks(headless.Ref) {
+		// A spare copy can outlive the Service that tells of it, and is of no use without that.
+		if err := n.client.DropSpare(ctx, n.found.Live.Namespace, n.settings.Name); err != nil && !cluster.LacksRight(err) {
+			return false, report.Unreachable(err)
 		}
 	}
-	addSets(n.objects, false)
-	for _, object := range n.objects.Services {
-		if !n.mustNotBeWritten(object) {
-			add(n.skippingImportsDryRun(object), n.nameOf(object), guarded, n.keepingAddress(object))
-		}
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	objects, err := n.seeOff(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	addSets(objects, true)
-	if budget := objects.Budget; budget != nil {
-		add(*budget, n.nameOf(*budget), guarded)
-	}
-	return all, sets, err
+	return n.sameCluster, err
 }
 
-// awaitSteps waits until the engine has dealt with some objects, and fails if a hook has refused a step.
-func (n *nodeNetwork) awaitSteps(ctx context.Context, objects []*child) error {
-	for _, object := range objects {
-		if _, err := savedMetadata(ctx, object); n.hookFailed.Load() {
+// Apply implements update.Applier. The StatefulSets go at once, since nodes that need a quorum are not Ready until their peers exist.
+func (n *nodeNetwork) Apply(ctx context.Context, write update.Write) (update.Written, error) {
+	n.noteRecreated(write.Live)
+	due, registered := sets.New(write.Objects...), map[drift.Ref]pulumi.Resource{}
+	for _, object := range n.children {
+		registered[object.Ref] = object.child
+	}
+	for _, object := range n.objectsWith(write).All() {
+		ref := refOf(object)
+		if !due.Has(ref) || registered[ref] != nil {
+			continue
+		}
+		after := []pulumi.Resource{registered[refOf(n.objects.Headless)]}
+		if ref.Kind == statefulSet {
+			after = append(mountedBy(object, registered), after...)
+		}
+		if err := n.registerChild(object, after...); err != nil {
+			return update.Written{}, err
+		}
+		registered[ref] = n.children[len(n.children)-1].child
+	}
+	if n.client == nil {
+		return update.Written{}, nil
+	}
+	return n.auditWrites(ctx)
+}
+
+// objectsWith returns the objects with more nodes in some StatefulSets than the program says.
+func (n *nodeNetwork) objectsWith(write update.Write) render.Objects {
+	objects := n.objects
+	objects.StatefulSets = slices.Clone(objects.StatefulSets)
+	for i, instance := range n.settings.Instances {
+		if more := write.Surplus[instance.StatefulSet]; more > 0 {
+			objects.StatefulSets[i] = render.WithReplicas(objects.StatefulSets[i], instance.Replicas+more)
+		}
+	}
+	if objects.Budget != nil && write.BudgetSurplus > 0 {
+		objects.Budget = new(render.Budget(n.settings, n.settings.NodeCount()+write.BudgetSurplus))
+	}
+	return objects
+}
+
+// auditWrites waits for the steps so far, and says how the cluster differs from what they have left in Pulumi's state.
+func (n *nodeNetwork) auditWrites(ctx context.Context) (update.Written, error) {
+	found, err := n.inventory.audit(ctx, n.found.Restarting)
+	switch {
+	case err != nil && n.ctx.DryRun():
+		n.warn(err.Error() + ".")
+		return update.Written{}, nil
+	case err != nil:
+		return update.Written{}, err
+	}
+	if n.warn(found.warnings...); !n.inventory.provesCluster {
+		n.warn(report.Each(found.restorations, report.NeedsRefresh)...)
+		return update.Written{UIDs: found.uids}, nil
+	}
+	n.warn(report.Each(found.restorations, report.Restoring)...)
+	return update.Written{UIDs: found.uids, Restorations: found.restorations}, nil
+}
+
+// registerChild registers one of the program's objects, with the options that its kind needs.
+func (n *nodeNetwork) registerChild(object render.Object, after ...pulumi.Resource) error {
+	var options []pulumi.ResourceOption
+	switch {
+	case object.Kind == statefulSet:
+		object, options = n.hidingNewSecrets(object), append(options, pulumi.IgnoreChanges(n.frozenPaths(object)))
+	case object.Kind == service && object.Name != n.objects.Headless.Name:
+		options = append(options, n.keepingAddress(object))
+	case object.Kind == configMap || object.Kind == secret:
+		// An edit of a file deletes the old object, which a protected network must allow.
+		options = append(options, pulumi.Protect(false))
+	}
+	added, err := n.registerObject(object, n.nameOf(object), after, append(options, n.safeguards(object))...)
+	n.children = append(n.children, registered{refOf(object), added})
+	return err
+}
+
+// awaitSteps waits until the engine has dealt with the objects so far, and fails if a hook has refused a step.
+func (n *nodeNetwork) awaitSteps(ctx context.Context) error {
+	for _, object := range n.children {
+		if _, err := savedMetadata(ctx, object.child); n.hookFailed.Load() {
 			return errRefused
 		} else if err != nil {
 			return err
@@ -127,73 +151,16 @@ func (n *nodeNetwork) nameOf(object render.Object) string {
 	return n.name + "." + object.Name // No Service's name has a dot, so this is no other's.
 }
 
-// isKnown says whether the cluster had the very headless Service that Pulumi knows before this update.
-func (n *nodeNetwork) isKnown(ctx context.Context, headless *child) (bool, error) {
-	if n.client == nil {
-		return false, nil
-	}
-	saved, err := savedMetadata(ctx, headless)
-	live := n.inventory.live[refOf(n.objects.Headless)]
-	return saved != nil && live != nil && drift.SameObject(live, saved.GetUID()), err
-}
-
-// filesName ends in a digest.
-var filesName = regexp.MustCompile(`-[0-9a-f]{16}$`)
-
-// unwanted lists the objects that some update of this network has made, and that the program lacks.
-func (n *nodeNetwork) unwanted() (refs []drift.Ref) {
-	wanted := map[drift.Ref]bool{}
-	for _, object := range n.objects.All() {
-		wanted[refOf(object)] = true
-	}
-	for ref, live := range n.inventory.live {
-		if !wanted[ref] && n.mayHaveRendered(ref, live) && isPulumis(live) {
-			refs = append(refs, ref)
-		}
-	}
-	slices.SortFunc(refs, drift.Ref.Compare)
-	return refs
-}
-
-// dropped lists the objects that Pulumi has saved, that the cluster has, and that the program lacks.
-func (n *nodeNetwork) dropped() (refs []drift.Ref) {
-	if n.client == nil {
-		return nil
-	}
-	past, _ := n.server.pastOf(n.reporter.urn)
-	had := sets.New(past.begun...)
-	for _, name := range tree.Items(n.formerOutputs.Get(savedObjects)) {
-		had.Insert(textOf(name))
-	}
-	had.Delete(n.objectNames()...)
-	for ref := range n.inventory.live {
-		if had.Has(ref.String()) || ref.Kind == statefulSet && slices.Contains(n.report.Removed, ref) {
-			refs = append(refs, ref)
-		}
-	}
-	slices.SortFunc(refs, drift.Ref.Compare)
-	return refs
-}
-
-// mayHaveRendered tells the network's objects from those on which a program has only put its labels.
-func (n *nodeNetwork) mayHaveRendered(ref drift.Ref, live metav1.Object) bool {
-	switch ref.Kind {
-	case statefulSet:
-		return live.GetAnnotations()[naming.DigestAnnotation] != ""
-	case service:
-		past, _ := n.server.pastOf(n.reporter.urn)
-		return live.GetAnnotations()[naming.SkipAwaitAnnotation] != "" && (strings.HasPrefix(ref.Name, n.settings.Name+"-") || slices.Contains(past.begun, ref.String()))
-	case disruptionBudget:
-		return ref.Name == n.settings.Name
-	}
-	return filesName.MatchString(ref.Name)
-}
-
 // mountedBy returns the files that a StatefulSet names.
-func mountedBy(set render.Object, files map[string]pulumi.Resource) (mounted []pulumi.Resource) {
-	walk(property.New(set.Body), false, func(value property.Value, _ bool) {
-		if value.IsString() && files[value.AsString()] != nil {
-			mounted = append(mounted, files[value.AsString()])
+func mountedBy(set render.Object, registered map[drift.Ref]pulumi.Resource) (mounted []pulumi.Resource) {
+	walk(tree.Get(set.Body.Get("spec"), "template"), false, func(value property.Value, _ bool) {
+		if !value.IsString() {
+			return
+		}
+		for _, kind := range []string{configMap, secret} {
+			if files := registered[drift.Ref{Kind: kind, Name: value.AsString()}]; files != nil {
+				mounted = append(mounted, files)
+			}
 		}
 	})
 	return mounted
@@ -202,17 +169,17 @@ func mountedBy(set render.Object, files map[string]pulumi.Resource) (mounted []p
 // frozenPaths are the paths of a StatefulSet that Pulumi is to leave as they are.
 func (n *nodeNetwork) frozenPaths(set render.Object) []string {
 	// This has no effect on the create. Should the state have the name already, Pulumi must not replace the object, pods and all.
-	if n.takeover.Adopts(refOf(set)) {
+	if n.found.Takeover.Adopts(refOf(set)) {
 		return []string{"*"}
 	}
 	// Pulumi saves the live value of an ignored path as an input. The program never sets this one, so it must be ignored for good.
 	paths := append(slices.Clone(n.settings.ExternallyManaged), "spec.revisionHistoryLimit")
 	// A change to the claim templates would replace the StatefulSet. The rollout makes it anew around its pods instead.
-	if n.client == nil || n.live.Sets[set.Name] != nil {
+	if n.client == nil || n.found.Live.Sets[set.Name] != nil {
 		paths = append(paths, "spec.volumeClaimTemplates")
 	}
 	// Only a transform can change these, and Pulumi would then delete the StatefulSet with all its pods.
-	if n.live.Sets[set.Name] != nil {
+	if n.found.Live.Sets[set.Name] != nil {
 		paths = append(paths, "metadata.name", "metadata.namespace", "spec.selector", "spec.serviceName", "spec.podManagementPolicy")
 	}
 	// The update will refuse another namespace, so the preview must not show a replacement for an unknown one.

@@ -17,10 +17,6 @@ import (
 // outputs is called once the rollout is over. What comes from the cluster is read on every run and not kept in
 // a child's state, where it would go out of date.
 func (n *nodeNetwork) outputs(ctx context.Context) (pulumi.Map, error) {
-	placement, err := n.placement(ctx)
-	if err != nil {
-		return nil, err
-	}
 	endpoints, err := n.endpoints(ctx)
 	if err != nil {
 		return nil, err
@@ -36,37 +32,30 @@ func (n *nodeNetwork) outputs(ctx context.Context) (pulumi.Map, error) {
 		"statefulSets": sets,
 		"nodes":        toInput(render.Nodes(n.settings)),
 		"endpoints":    endpoints,
-		"placement":    placement,
+		"placement":    n.placement(),
 		savedObjects:   n.savedNames(),
 	}, nil
 }
 
-func (n *nodeNetwork) placement(ctx context.Context) (_ pulumi.Input, err error) {
-	pods := n.live.Pods
-	switch {
-	case n.target.Directory != "":
-	case n.client == nil || n.ctx.DryRun() && n.report.MovesPods:
-		return pulumi.UnsafeUnknownOutput(nil), nil
-	case !n.ctx.DryRun():
-		if pods, err = n.client.Pods(ctx, n.live.Namespace, n.live.Name); err != nil {
-			return nil, err
-		}
+func (n *nodeNetwork) placement() pulumi.Input {
+	if n.target.Directory == "" && (n.client == nil || n.ctx.DryRun() && n.found.MovesPods) {
+		return pulumi.UnsafeUnknownOutput(nil)
 	}
 	hosts := pulumi.StringMap{}
 	for _, instance := range n.settings.Instances {
 		for ordinal := range instance.Replicas {
-			if pod := pods[naming.NodeName(instance.StatefulSet, ordinal)]; pod != nil && pod.Spec.NodeName != "" {
+			if pod := n.pods[naming.NodeName(instance.StatefulSet, ordinal)]; pod != nil && pod.Spec.NodeName != "" {
 				hosts[pod.Name] = pulumi.String(pod.Spec.NodeName)
 			}
 		}
 	}
-	return hosts, nil
+	return hosts
 }
 
 func (n *nodeNetwork) endpoints(ctx context.Context) (_ pulumi.Input, err error) {
 	var live map[string]*corev1.Service
 	if n.client != nil && slices.ContainsFunc(n.objects.Services, mayBeLoadBalancer) {
-		if live, err = n.client.Services(ctx, n.live.Namespace); err != nil {
+		if live, err = n.client.Services(ctx, n.found.Live.Namespace); err != nil {
 			return nil, err
 		}
 	}

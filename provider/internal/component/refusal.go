@@ -3,7 +3,8 @@ package component
 import (
 	"context"
 	"errors"
-	"fmt"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -47,6 +48,9 @@ func (c *component) refuse(ctx context.Context, cause error) error {
 // errRefused follows a refusal that the engine has shown.
 var errRefused = errors.New("refused, and nothing was changed")
 
+// unguardedRefusal is one that no Check of the Guard has shown.
+type unguardedRefusal struct{ error }
+
 // standAside refuses a component that cannot be built. A refresh or a destroy goes by the state, so it gets the outputs that are there.
 func (c *component) standAside(ctx context.Context, cause error) (pulumi.Map, error) {
 	if errors.Is(cause, errRefused) {
@@ -55,8 +59,10 @@ func (c *component) standAside(ctx context.Context, cause error) (pulumi.Map, er
 	if err := c.refuse(ctx, cause); err != nil {
 		return nil, err
 	}
-	if err := c.register(ctx, nil); err != nil {
-		return nil, err
+	if c.reporter.urn == "" {
+		if err := c.register(ctx, nil); err != nil {
+			return nil, err
+		}
 	}
 	outputs, err := c.stateOf(ctx, string(c.reporter.urn))
 	return toInputs(outputs), err
@@ -76,6 +82,4 @@ func (s *server) CheckConfig(_ context.Context, req *pulumirpc.CheckRequest) (*p
 }
 
 // refusal words an error that was found before anything changed.
-func refusal(cause error) error {
-	return fmt.Errorf("refused, and nothing was changed:\n%w", cause)
-}
+func refusal(cause error) error { return report.Refusal(cause.Error()) }

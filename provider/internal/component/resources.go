@@ -2,6 +2,15 @@ package component
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
@@ -19,18 +28,35 @@ const ownID = "network"
 
 func isType(urn, token string) bool { return string(resource.URN(urn).Type()) == token }
 
+// networkKey tells a stack's components apart, and is the same for one and for its Guard and its Rollout.
+func networkKey(urn resource.URN) string {
+	types := strings.TrimSuffix(strings.TrimSuffix(string(urn.QualifiedType()), "$"+guardType), "$"+rolloutType)
+	return types + "::" + urn.Name()
+}
+
+// networkOf returns the NodeNetwork that is registering a Guard or a Rollout.
+func (s *server) networkOf(urn string) (*nodeNetwork, error) {
+	if n, found := s.networks.Load(networkKey(resource.URN(urn))); found {
+		return n.(*nodeNetwork), nil
+	}
+	return nil, fmt.Errorf("%s is not part of a NodeNetwork that this plugin is constructing. Only a NodeNetwork makes one, and no transform may rename it or give it another provider", urn)
+}
+
 func (s *server) Check(request context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
 	ctx, done := s.untilCancelled(request)
 	defer done()
-	switch {
-	case isType(req.GetUrn(), guardType):
-		return s.checkGuard(ctx, req)
-	case isType(req.GetUrn(), rolloutType):
-		return s.checkRollout(req)
+	switch n, err := s.networkOf(req.GetUrn()); {
 	case isType(req.GetUrn(), refusalType):
 		return checkRefusal(req)
+	case !isType(req.GetUrn(), guardType) && !isType(req.GetUrn(), rolloutType):
+		return nil, s.lacks("resource", string(resource.URN(req.GetUrn()).Type()))
+	case err != nil:
+		return nil, err
+	case isType(req.GetUrn(), guardType):
+		return n.checkGuard(ctx, req)
+	default:
+		return n.checkRollout(req)
 	}
-	return nil, s.lacks("resource", string(resource.URN(req.GetUrn()).Type()))
 }
 
 func (s *server) Diff(request context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
@@ -52,14 +78,12 @@ func (s *server) Diff(request context.Context, req *pulumirpc.DiffRequest) (*pul
 			response.DetailedDiff[key] = &pulumirpc.PropertyDiff{Kind: pulumirpc.PropertyDiff_UPDATE, InputDiff: true}
 		}
 	}
-	changes := len(response.Diffs) > 0
-	if !changes && isType(req.GetUrn(), rolloutType) {
-		changes, err = hasWork(ctx, req)
-	}
-	if changes {
+	// A refresh asks too, with no NodeNetwork at work.
+	n, _ := s.networkOf(req.GetUrn())
+	if len(response.Diffs) > 0 || isType(req.GetUrn(), rolloutType) && n != nil && n.rollout.HasWork != nil && n.rollout.HasWork(ctx) {
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 	}
-	return response, err
+	return response, nil
 }
 
 func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
@@ -80,7 +104,11 @@ func (s *server) converge(request context.Context, req *pulumirpc.UpdateRequest)
 	}
 	ctx, done := s.untilCancelled(request)
 	defer done()
-	return s.runRollout(ctx, req)
+	n, err := s.networkOf(req.GetUrn())
+	if err != nil {
+		return nil, err
+	}
+	return n.runRollout(ctx, req)
 }
 
 func (s *server) Read(_ context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
@@ -96,10 +124,43 @@ func (s *server) Delete(request context.Context, req *pulumirpc.DeleteRequest) (
 	return &emptypb.Empty{}, s.deleteGuard(ctx, req)
 }
 
-// connection is the `cluster` input of both: a secret, and absent where the cluster is not to be contacted.
+// intent has the counts and the settings, and each pod template's digest so that an edit of one shows. The digests run parallel to
+// the StatefulSets of the spec: both are lists because the engine's time to display a map grows with the square of its size.
+func (n *nodeNetwork) intent() pulumi.Map {
+	templates := make(pulumi.Array, len(n.objects.StatefulSets))
+	for i, object := range n.objects.StatefulSets {
+		templates[i] = toInput(tree.Get(property.New(object.Body), "metadata", "annotations", naming.DigestAnnotation))
+	}
+	return pulumi.Map{"spec": n.stored(encode(specs.SpecOf(n.settings))), "templates": templates}
+}
+
+// stored is an input that holds the namespace and the volumes. It is secret if one of those is, and unknown if one of those is.
+func (n *nodeNetwork) stored(value property.Value) pulumi.Input {
+	values := []property.Value{n.settings.Namespace}
+	for _, instance := range n.settings.Instances {
+		for _, volume := range instance.Storage {
+			values = append(values, volume.Size, volume.StorageClassName, volume.AccessModes, volume.DataSource,
+				volume.Labels, volume.Annotations, volume.VolumeMode, volume.Selector)
+		}
+	}
+	if slices.ContainsFunc(values, property.Value.HasComputed) {
+		value = tree.Unknown
+	}
+	return toInput(value.WithSecret(slices.ContainsFunc(values, property.Value.HasSecrets)))
+}
+
+// unplanned is an input that only says how to do the work. A preview leaves it unknown, so that a renewed token violates no update plan.
+func (n *nodeNetwork) unplanned(input pulumi.Input) pulumi.Input {
+	if n.ctx.DryRun() {
+		return toInput(tree.Unknown)
+	}
+	return input
+}
+
+// connection is a secret, and absent where the cluster is not to be contacted.
 func (n *nodeNetwork) connection() pulumi.Input {
 	if n.client == nil {
-		return nil
+		return n.unplanned(nil)
 	}
-	return toInput(encode(n.target.Connection).WithSecret(true))
+	return n.unplanned(toInput(encode(n.target.Connection).WithSecret(true)))
 }

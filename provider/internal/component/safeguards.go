@@ -7,13 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -33,30 +30,26 @@ func (n *nodeNetwork) registerHooks(ctx context.Context) (hooks objectHooks, err
 	if n.client == nil {
 		return hooks, nil
 	}
-	if n.formerOutputs, err = n.stateOf(ctx, string(n.reporter.urn)); err != nil {
-		return hooks, err
-	}
 	var clearErr, prepareErr, adoptErr, writeErr, serviceErr error
 	hooks.checkWrite, writeErr = n.checkingWrites(ctx)
 	hooks.spareService, serviceErr = n.sparingService(ctx)
 	hooks.adopt, adoptErr = n.adopting(ctx)
-	hooks.clear, clearErr = n.inventory.clearingTheWay(ctx, func(ref drift.Ref) standing { return n.standingOf(ref, n.formerOutputs) })
+	hooks.clear, clearErr = n.inventory.clearingTheWay(ctx, n.standingOf)
 	hooks.prepare, prepareErr = n.inventory.preparing(ctx)
-	if slices.ContainsFunc(slices.Collect(maps.Values(n.live.Sets)), network.Manages) {
+	if slices.ContainsFunc(slices.Collect(maps.Values(n.found.Live.Sets)), network.Manages) {
 		hooks.refuse, err = n.inventory.refusingCreation(ctx, errReplacement)
 	}
 	return hooks, cmp.Or(err, clearErr, prepareErr, adoptErr, writeErr, serviceErr)
 }
 
 // standingOf works out what the engine does not tell: whether it creates an object for want of knowing it, or to replace it.
-func (n *nodeNetwork) standingOf(ref drift.Ref, outputs property.Map) standing {
-	past, _ := n.server.pastOf(n.reporter.urn)
-	begun := slices.Contains(past.begun, ref.String())
-	rolledOut := ref.Kind == statefulSet && slices.ContainsFunc(n.live.Journal.Marks, func(mark network.Mark) bool { return mark.Name == ref.Name })
+func (n *nodeNetwork) standingOf(ref drift.Ref) standing {
+	begun := n.wasBegun(ref)
+	rolledOut := ref.Kind == statefulSet && slices.ContainsFunc(n.found.Live.Journal.Marks, func(mark network.Mark) bool { return mark.Name == ref.Name })
 	switch {
 	case n.wasSetAside(ref):
 		return notInState
-	case wasSaved(outputs, ref) || begun && rolledOut:
+	case n.wasSaved(ref) || begun && rolledOut:
 		return inState
 	// A budget may be the program's own, and a Service that of a retained network.
 	case !begun && (ref.Kind == service || ref.Kind == disruptionBudget):
@@ -64,42 +57,6 @@ func (n *nodeNetwork) standingOf(ref drift.Ref, outputs property.Map) standing {
 		return notInState
 	}
 	return unclear
-}
-
-// savedObjects is an output that only the state gets. Outputs are stored once every object has been.
-const savedObjects = "__objects"
-
-// wasSaved says from a network's outputs whether its last whole update had an object. Format version 1 lists no files or budget.
-func wasSaved(outputs property.Map, ref drift.Ref) bool {
-	if sets := outputs.Get("statefulSets"); sets.IsMap() && outputs.Get(savedObjects).IsNull() {
-		return ref.Kind != statefulSet || slices.ContainsFunc(slices.Collect(maps.Values(sets.AsMap().AsMap())), hasText(ref.Name))
-	}
-	return isListed(outputs, ref)
-}
-
-func isListed(outputs property.Map, ref drift.Ref) bool {
-	return slices.ContainsFunc(tree.Items(outputs.Get(savedObjects)), hasText(ref.String()))
-}
-
-func hasText(text string) func(property.Value) bool {
-	return func(value property.Value) bool { return textOf(value) == text }
-}
-
-// savedNames leaves out what a refresh or a targeted update has not created.
-func (n *nodeNetwork) savedNames() pulumi.StringArray {
-	names := n.objectNames()
-	if n.client != nil && !n.ctx.DryRun() {
-		saved := sets.New(n.inventory.saved...)
-		names = slices.DeleteFunc(names, func(name string) bool { return !saved.Has(name) })
-	}
-	return pulumi.ToStringArray(append(names, n.inUse...))
-}
-
-func (n *nodeNetwork) objectNames() (names []string) {
-	for _, object := range n.objects.Each() {
-		names = append(names, refOf(*object).String())
-	}
-	return names
 }
 
 // safeguards returns the options that an object needs, given what the cluster has of it.
@@ -114,8 +71,8 @@ func (n *nodeNetwork) safeguards(object render.Object) pulumi.ResourceOption {
 	}
 	switch {
 	case n.imports(ref):
-		return pulumi.Composite(pulumi.Import(pulumi.ID(n.live.Namespace+"/"+ref.Name)), pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: hooks.adopt}))
-	case ref.Kind == statefulSet && n.takeover.Adopts(ref), n.isFilesInTheWay(object):
+		return pulumi.Composite(pulumi.Import(pulumi.ID(n.found.Live.Namespace+"/"+ref.Name)), pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: hooks.adopt}))
+	case ref.Kind == statefulSet && n.found.Takeover.Adopts(ref), n.isFilesInTheWay(object):
 		return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: slices.Concat(checkWrite, hooks.adopt)})
 	case ref == refOf(n.objects.Headless) && hooks.refuse != nil:
 		// Every other object waits for this one, so this stops the replacement of them all.
@@ -126,7 +83,7 @@ func (n *nodeNetwork) safeguards(object render.Object) pulumi.ResourceOption {
 		binding.BeforeCreate = hooks.clear
 	}
 	missing := n.sameCluster && n.inventory.lacks(ref)
-	if missing && n.ctx.DryRun() && object.Kind != service {
+	if missing && n.ctx.DryRun() && object.Kind != service && (n.wasSaved(ref) || n.wasBegun(ref)) {
 		// The provider cannot preview the update of an object that is yet to be made again. A Service may only have been renamed by a transform.
 		return pulumi.IgnoreChanges([]string{"spec", "metadata.labels", "metadata.annotations"})
 	}

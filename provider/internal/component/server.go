@@ -2,6 +2,7 @@
 package component
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -45,8 +46,11 @@ type server struct {
 	// reference is this provider as the engine names it.
 	reference string
 	names     names
-	// pasts holds a past for the URN of each NodeNetwork whose Guard has been checked.
-	pasts sync.Map
+	// networks holds each NodeNetwork by its networkKey, for the steps of its Guard and its Rollout.
+	networks sync.Map
+	// constructing is read-locked by each Construct.
+	constructing sync.RWMutex
+
 	// running ends when the operator presses Ctrl-C.
 	running context.Context
 	cancel  context.CancelFunc
@@ -82,8 +86,11 @@ func (s *server) Configure(_ context.Context, req *pulumirpc.ConfigureRequest) (
 	return &pulumirpc.ConfigureResponse{AcceptSecrets: true, AcceptResources: true, AcceptOutputs: true, SupportsPreview: true}, nil
 }
 
+// Cancel returns once every Construct has. The engine does not wait for those, and may end this process after Cancel.
 func (s *server) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
 	s.cancel()
+	s.constructing.Lock()
+	defer s.constructing.Unlock()
 	return &emptypb.Empty{}, nil
 }
 
@@ -115,19 +122,22 @@ func (s *server) Invoke(_ context.Context, req *pulumirpc.InvokeRequest) (*pulum
 
 // reporter shows messages beside one resource. A message that cannot be shown is not worth failing an update for.
 type reporter struct {
-	host    *pulumiprovider.HostClient
-	urn     resource.URN
-	secrets mask.Secrets
+	host *pulumiprovider.HostClient
+	// urn is the resource's. beside, if set, is that of a child to show the messages beside for now.
+	urn, beside resource.URN
+	secrets     mask.Secrets
 }
 
 func (r reporter) Status(text string) {
-	_ = r.host.LogStatus(context.Background(), diag.Info, r.urn, displayed(text, r.secrets))
+	_ = r.host.LogStatus(context.Background(), diag.Info, cmp.Or(r.beside, r.urn), displayed(text, r.secrets))
 }
 
-func (r reporter) Info(text string) {
-	_ = r.host.Log(context.Background(), diag.Info, r.urn, displayed(text, r.secrets))
-}
+func (r reporter) Info(text string) { r.log(diag.Info, text) }
 
-func (r reporter) Warn(text string) {
-	_ = r.host.Log(context.Background(), diag.Warning, r.urn, displayed(text, r.secrets))
+func (r reporter) Warn(text string) { r.log(diag.Warning, text) }
+
+func (r reporter) Secrets() mask.Secrets { return r.secrets }
+
+func (r reporter) log(severity diag.Severity, text string) {
+	_ = r.host.Log(context.Background(), severity, cmp.Or(r.beside, r.urn), displayed(text, r.secrets))
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
@@ -134,9 +136,5 @@ func (t target) namespaceOr(input property.Value, preview bool) (property.Value,
 	case preview:
 		return property.New(property.Computed), nil // The update may yet write the kubeconfig.
 	}
-	return property.Value{}, unreachable(err)
-}
-
-func unreachable(cause error) error {
-	return fmt.Errorf("the cluster cannot be read, so nothing was changed: %w. Check the Kubernetes provider's kubeconfig and context, and that its account has the right that was denied, if one was", cause)
+	return property.Value{}, report.Unreachable(err)
 }

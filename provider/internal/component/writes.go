@@ -27,7 +27,7 @@ import (
 func (n *nodeNetwork) checkingWrites(ctx context.Context) ([]*pulumi.ResourceHook, error) {
 	return n.inventory.hook(" check", true, func(ref drift.Ref, args *pulumi.ResourceHookArgs) error {
 		// A StatefulSet that the Guard has not recorded would be deleted with its pods, should the program drop it.
-		if !n.isUpdating() && len(args.OldInputs) == 0 && !wasSaved(n.formerOutputs, ref) {
+		if !n.found.Guarded && len(args.OldInputs) == 0 && !n.wasSaved(ref) {
 			return fmt.Errorf("%s is new, and an update that leaves the rest of the NodeNetwork out cannot add it. Target the NodeNetwork, with --target-dependents", ref)
 		}
 		write, err := n.writeOf(ctx, args)
@@ -53,7 +53,7 @@ func (n *nodeNetwork) writeOf(ctx context.Context, args *pulumi.ResourceHookArgs
 		return write, err
 	}
 	if write.Live, write.Pods, err = n.readSet(ctx, wanted.Name); err != nil {
-		return network.Write{}, unreachable(err)
+		return network.Write{}, report.Unreachable(err)
 	}
 	// The provider leaves alone what it is told to ignore, and what it has never set.
 	if write.Wanted = wanted; write.Live != nil && len(args.OldInputs) > 0 {
@@ -61,7 +61,7 @@ func (n *nodeNetwork) writeOf(ctx context.Context, args *pulumi.ResourceHookArgs
 			wanted.Spec.Replicas = write.Live.Spec.Replicas
 		}
 		// An update of the whole network has set the live policy to Retain before it lowers a count.
-		if wanted.Spec.PersistentVolumeClaimRetentionPolicy == nil && !n.isUpdating() {
+		if wanted.Spec.PersistentVolumeClaimRetentionPolicy == nil && !n.found.Guarded {
 			wanted.Spec.PersistentVolumeClaimRetentionPolicy = write.Live.Spec.PersistentVolumeClaimRetentionPolicy
 		}
 	}
@@ -71,9 +71,9 @@ func (n *nodeNetwork) writeOf(ctx context.Context, args *pulumi.ResourceHookArgs
 // readSet goes by the first reading in a preview, which changes nothing.
 func (n *nodeNetwork) readSet(ctx context.Context, name string) (*appsv1.StatefulSet, map[string]*corev1.Pod, error) {
 	if n.ctx.DryRun() {
-		return n.live.Sets[name], n.live.Pods, nil
+		return n.found.Live.Sets[name], n.found.Live.Pods, nil
 	}
-	return n.client.SetAndPods(ctx, n.live.Namespace, name, naming.InstanceSelector(n.settings.Name, n.instanceOf(name)))
+	return n.client.SetAndPods(ctx, n.found.Live.Namespace, name, naming.InstanceSelector(n.settings.Name, n.instanceOf(name)))
 }
 
 func (n *nodeNetwork) instanceOf(set string) string {
@@ -87,10 +87,10 @@ func (n *nodeNetwork) instanceOf(set string) string {
 
 // afterDepartures gives a preview's write the count that the rollout will have left by then.
 func (n *nodeNetwork) afterDepartures(write network.Write) network.Write {
-	at := slices.IndexFunc(n.report.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == write.Wanted.Name })
+	at := slices.IndexFunc(n.found.Shrinks, func(shrink network.Shrink) bool { return shrink.Name == write.Wanted.Name })
 	if n.ctx.DryRun() && at >= 0 && write.Live != nil {
 		write.Live = new(*write.Live)
-		write.Live.Spec.Replicas = new(int32(n.report.Shrinks[at].To))
+		write.Live.Spec.Replicas = new(int32(n.found.Shrinks[at].To))
 	}
 	return write
 }
@@ -99,12 +99,7 @@ func (n *nodeNetwork) afterDepartures(write network.Write) network.Write {
 // the program knows of, and a client Service that exists and may not be in the state. Only the engine knows whether it does.
 func (n *nodeNetwork) mustNotBeWritten(object render.Object) bool {
 	if ref := refOf(object); n.client != nil && ref.Kind == service {
-		return isPulumis(n.inventory.live[ref]) && !wasSaved(n.formerOutputs, ref) && !n.imports(ref)
+		return isPulumis(n.inventory.live[ref]) && !n.wasSaved(ref) && !n.imports(ref)
 	}
-	return object.Kind == statefulSet && slices.Contains(n.report.ScaledUp, object.Name)
-}
-
-func (n *nodeNetwork) isUpdating() bool {
-	_, updating := n.server.pastOf(n.reporter.urn)
-	return updating
+	return object.Kind == statefulSet && slices.Contains(n.found.ScaledUp, object.Name)
 }

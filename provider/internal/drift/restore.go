@@ -147,6 +147,7 @@ func Content(object *unstructured.Unstructured) *unstructured.Unstructured {
 	annotations := object.GetAnnotations()
 	delete(annotations, formerUID)
 	delete(annotations, naming.JournalAnnotation)
+	delete(annotations, naming.HolderAnnotation)
 	delete(annotations, naming.RecreatingAnnotation)
 	if len(annotations) > 0 {
 		plain.SetAnnotations(annotations)

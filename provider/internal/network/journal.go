@@ -125,6 +125,29 @@ func MarkOf(set *appsv1.StatefulSet) Mark {
 }
 
 // RevisionHash is the part of a StatefulSet's wanted revision that follows its name. An annotation has room for 256 KiB.
-func RevisionHash(set *appsv1.StatefulSet) string { return hashOf(set.Status.UpdateRevision) }
+func RevisionHash(set *appsv1.StatefulSet) string {
+	revision := set.Status.UpdateRevision
+	return revision[strings.LastIndexByte(revision, '-')+1:]
+}
 
-func hashOf(revision string) string { return revision[strings.LastIndexByte(revision, '-')+1:] }
+// StandInJournal is for a cluster with no journal, as after format version 1 or the loss of the headless Service. finished has the counts
+// that the last successful update has left. If a rollout is unfinished, it is blamed for each node that is down on the newest template.
+func (s Snapshot) StandInJournal(finished map[string]int) (journal Journal) {
+	var sets []*appsv1.StatefulSet
+	for _, name := range slices.Sorted(maps.Keys(finished)) {
+		if set := s.Sets[name]; set != nil {
+			sets = append(sets, set)
+		}
+	}
+	members := Members(sets, s.Pods)
+	unfinished := slices.ContainsFunc(members, Member.Stale)
+	for _, set := range sets {
+		journal.Marks = append(journal.Marks, Mark{Name: set.Name, Revision: RevisionHash(set), Replicas: finished[set.Name]})
+	}
+	for _, member := range members {
+		if unfinished && !member.Ready() && !member.Stale() {
+			journal.Stops = append(journal.Stops, Stop{Node: member.Name, Lost: true})
+		}
+	}
+	return journal
+}

@@ -21,6 +21,7 @@ type Snapshot struct {
 	// Claims are all those of the namespace: the claims of a StatefulSet that was taken over lack our labels.
 	Claims  map[string]*corev1.PersistentVolumeClaim
 	Journal Journal
+	Holder  Holder
 	// Pulls are the pods that pull images for rollout.prePull.
 	Pulls map[string]*corev1.Pod
 	// Recreating names the StatefulSet that an update has begun to make anew, and has not finished.

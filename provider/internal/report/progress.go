@@ -123,14 +123,6 @@ func Summary(p *plan.Plan, elapsed time.Duration) string {
 	return text + "."
 }
 
-// SeenOff is the last line of the run that only removes nodes. It is empty if none was.
-func SeenOff(p *plan.Plan, elapsed time.Duration) string {
-	if len(p.Removed) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("The rollout removed %s (%s) in %s.", Count(len(p.Removed), "node"), List(p.Removed), elapsed.Round(time.Second))
-}
-
 // Growing is the progress line of a claim that grows.
 func Growing(grow plan.Grow) string {
 	return fmt.Sprintf("growing claim %s to %s", grow.Claim.Name, &grow.Size)

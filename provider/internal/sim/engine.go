@@ -2,52 +2,25 @@ package sim
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
-// engine takes Pulumi's steps in Pulumi's order: the checks, each object, and then the Rollout if its Diff says so.
+// engine plays the operator, and keeps Pulumi's state from one update to the next.
 type engine struct {
 	*world
-	// stored is the program whose Rollout the state holds, and unfinished marks one that has failed. A kill saves neither.
-	stored     *compiled
-	unfinished bool
-	settled    network.Settled
-	state      state
-	outcomes   []Outcome
-	moments    []int
+	state    state
+	outcomes []Outcome
+	moments  []int
 	// entries are those that the operator has put in replaceClaims.
 	entries []string
 }
 
 // startUp is the least time between two updates.
 const startUp = time.Second
-
-// transcript collects what a rollout leaves on the screen.
-type transcript struct {
-	*world
-	warnings []string
-}
-
-func (t *transcript) Status(text string) { t.show("status", text) }
-
-func (t *transcript) Info(text string) { t.show("info", text) }
-
-func (t *transcript) Warn(text string) {
-	t.show("warning", text)
-	t.warnings = append(t.warnings, text)
-}
 
 func (e *engine) play(update Update) Exit {
 	e.pass(startUp)
@@ -75,7 +48,7 @@ func (e *engine) play(update Update) Exit {
 	e.held, e.whenHeld = update.KillAt, func() { e.strike(Fault{Kind: Kill}, s) }
 	e.noteUpdate()
 	before := e.state
-	exit, err := e.up(ctx, s)
+	exit, err := e.runUpdate(ctx, s, e.program, false)
 	if s.unsaved {
 		e.state = before
 	}
@@ -94,50 +67,6 @@ func (e *engine) play(update Update) Exit {
 	e.release()
 	e.outcomes, e.moments = append(e.outcomes, e.outcome(exit)), append(e.moments, s.moments)
 	return exit
-}
-
-func (e *engine) up(ctx context.Context, s *session) (Exit, error) {
-	program := e.program
-	live, err := checks.Read(ctx, s, s, program.spec, false)
-	if err != nil {
-		return Failed, err
-	}
-	// An update's checks are its preview's, so the report has what that would say.
-	checked, err := checks.Check(ctx, checks.Update{Edit: program.edit, Live: live, Cluster: s, Clock: s})
-	switch e.judgeCheck(checked); {
-	case err != nil:
-		return Failed, err
-	case checked.Findings.Refuses():
-		return Refused, errors.New(strings.Join(report.Texts(checked.Findings, finding.Refusal), "\n"))
-	}
-	screen := &transcript{world: e.world, warnings: slices.DeleteFunc(report.Notes(checked.Findings, false), func(note string) bool { return !strings.HasPrefix(note, "rollout.") })}
-	e.updateBegan = e.now
-	job := update.Job{Spec: program.spec, Shrinks: checked.Shrinks, Began: e.Now(), Settled: program.spec.SettledIn(live), Cluster: s, Clock: s, Reporter: screen}
-	if len(checked.Remade) > 0 || live.Recreating != "" {
-		if err := update.Recreate(ctx, cluster.Retrier{API: job.Cluster, Clock: job.Clock, Timeout: job.Spec.Timeout()}, job.Reporter, job.Spec, job.UIDs); err != nil {
-			return Failed, err
-		}
-	}
-	if err := e.applyAround(ctx, s, &job); err != nil {
-		return Failed, err
-	}
-	job.Settled, job.Restorations, job.Cluster = e.settled, e.restorations(), restorer{s, e.state}
-	job.OldBudget = e.state.hasBudget && !program.DisruptionBudget && !program.Protect
-	runs := e.unfinished || e.stored == nil || !e.stored.equal(program.Program) || len(job.Restorations) > 0 || update.HasWork(ctx, job)
-	if runs {
-		job.Settled, err = update.Run(ctx, job)
-	}
-	if !s.killed {
-		e.stored, e.unfinished, e.settled = program, err != nil, job.Settled
-	}
-	if err != nil || s.killed {
-		return Failed, err
-	}
-	if err := e.deleteObjects(ctx, job, checked.Removed); err != nil {
-		return Failed, err
-	}
-	e.judgeSuccess(screen.warnings, runs)
-	return Succeeded, nil
 }
 
 func (e *engine) release() {

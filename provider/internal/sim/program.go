@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
@@ -200,6 +202,7 @@ type compiled struct {
 	settings settings.Network
 	edit     checks.Edit
 	spec     network.Spec
+	whole    update.Program
 	nodes    []string
 }
 
@@ -208,6 +211,6 @@ func compile(program Program) (*compiled, error) {
 	if err != nil {
 		return nil, err
 	}
-	edit, err := specs.EditOf(parsed, render.Network(parsed).StatefulSets)
-	return &compiled{Program: program, settings: parsed, edit: edit, spec: specs.SpecOf(parsed), nodes: program.Nodes()}, err
+	whole, err := specs.ProgramOf(parsed, render.Network(parsed))
+	return &compiled{Program: program, settings: parsed, edit: whole.Edit, spec: whole.Spec, whole: whole, nodes: program.Nodes()}, err
 }

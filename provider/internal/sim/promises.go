@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -24,10 +26,7 @@ func (w *world) judgeCheck(checked checks.Report) {
 	if w.health, w.warnings = report.Health(checked.Findings), strings.Join(report.Warnings(checked.Findings), "\n"); w.writes > 0 {
 		w.breaks("promise 2: something was changed before the checks were over")
 	}
-	for _, warning := range append(report.Warnings(checked.Findings), report.Health(checked.Findings)) {
-		w.show("warning", warning)
-	}
-	for _, line := range report.Notes(checked.Findings, true) {
+	for _, line := range report.Texts(checked.Findings, finding.Forecast) {
 		if w.show("preview", line); foretoldOrder.MatchString(line) {
 			w.foretold = strings.Split(foretoldOrder.FindStringSubmatch(line)[1], ", ")
 		} else if foretoldDepartures.MatchString(line) {

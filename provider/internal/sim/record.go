@@ -45,8 +45,6 @@ type judge struct {
 	health, warnings         string
 	// opening is true while the answer to its first look is on the way.
 	opening bool
-	// looked means that it has had that look in an earlier run.
-	looked bool
 	// disturbed means that something other than the update has changed the cluster since its preview.
 	disturbed bool
 	// unordered means that its preview cannot know the order of the restarts.
@@ -100,7 +98,7 @@ func (w *world) noteHandEdit() { w.cost = 0 }
 
 func (w *world) noteUpdate() {
 	w.stopped, w.restarted, w.foretold, w.writes = nil, nil, nil, 0
-	w.removed, w.foretoldToLeave, w.leadChanges, w.looked, w.unordered = nil, nil, 0, false, false
+	w.removed, w.foretoldToLeave, w.leadChanges, w.unordered = nil, nil, 0, false
 	w.disturbed = w.now < max(w.failingUntil, w.hangingUntil, w.deafUntil) || w.leader == "" && w.program.Steps || w.now < max(w.watchesBrokenUntil, w.lossyUntil, w.stalledUntil, w.setLoop.stalledUntil) || w.setLoop.pending
 	for node, r := range w.records {
 		r.ours, r.foreseen, r.owed, r.fresh = false, "", r.owed && !r.fresh, false
@@ -116,11 +114,8 @@ func (w *world) noteUpdate() {
 }
 
 func (w *world) noteFirstLook() {
-	w.opening = !w.looked
+	w.opening = true
 	for node, r := range w.records {
-		if w.looked && !r.fresh && !r.foundDown {
-			continue
-		}
 		r.foundDown = !isReady(w.pods[node]) || !w.isAskedFor(node)
 		r.passedOver = r.passedOver || r.foundDown && w.program.IgnoreUnhealthy && !r.lost
 	}

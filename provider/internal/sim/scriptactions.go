@@ -10,10 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 func (p *player) actions() map[string]func(argument string) error {
@@ -65,20 +61,11 @@ func (p *player) preview(program Program) Exit {
 	if err != nil {
 		return Refused
 	}
-	live, err := checks.Read(ctx, s, s, edited.spec, true)
+	exit, err := p.runUpdate(ctx, s, edited, true)
 	if err != nil {
-		return Failed
+		p.show("error", err.Error())
 	}
-	p.writes = 0
-	checked, err := checks.Check(ctx, checks.Update{Edit: edited.edit, Live: live, Cluster: s, Clock: s})
-	switch p.judgeCheck(checked); {
-	case err != nil:
-		return Failed
-	case checked.Findings.Refuses():
-		p.show("error", strings.Join(report.Texts(checked.Findings, finding.Refusal), "\n"))
-		return Refused
-	}
-	return Succeeded
+	return exit
 }
 
 func (p *player) addHosts(count string) error {

@@ -34,7 +34,7 @@ type stream struct {
 
 func (w *world) snapshot() (network.Snapshot, error) {
 	journal, err := network.JournalOf(w.service)
-	return network.Snapshot{Name: networkName, Namespace: namespace, Sets: w.visibleSets(), Pods: w.pods, Claims: w.claims, Journal: journal, Pulls: w.pulls, Recreating: w.noted}, err
+	return network.Snapshot{Name: networkName, Namespace: namespace, Sets: w.visibleSets(), Pods: w.pods, Claims: w.claims, Journal: journal, Holder: w.holder, Pulls: w.pulls, Recreating: w.noted}, err
 }
 
 func (v *watch) catchUp() (err error) {

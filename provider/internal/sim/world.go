@@ -34,6 +34,7 @@ type world struct {
 	revisions map[string]*appsv1.ControllerRevision
 	hosts     network.Hosts
 	service   *corev1.Service
+	holder    network.Holder
 	budget    *policyv1.PodDisruptionBudget
 	// nodes names what the StatefulSets ask for, and the pods that they are still to delete.
 	nodes      []string

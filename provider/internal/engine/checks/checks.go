@@ -54,8 +54,6 @@ type Update struct {
 	Kept bool
 	// Strays are StatefulSets that the program lacks and Pulumi does not know. Their nodes run on.
 	Strays []string
-	// Edited names the StatefulSets whose storage has ever been edited. Nil stands for all, until the Guard has told.
-	Edited []string
 	// DependsOn has the Kubernetes kinds that may be created or changed before the network is. A preview has not done that yet.
 	DependsOn []string
 }
@@ -81,9 +79,6 @@ type check struct {
 // Check runs every check. An error means that one could not run, which a preview only warns of.
 func Check(ctx context.Context, update Update) (Report, error) {
 	c := &check{Update: update, Report: Report{Restarting: map[string]bool{}}}
-	if update.Edited != nil {
-		c.Spec = c.Spec.EditedOnly(update.Edited)
-	}
 	if err := c.makePlan(ctx); err != nil {
 		return Report{}, err
 	}

@@ -32,6 +32,7 @@ import (
 
 // fake answers what a check asks. Any other request, and so any write, panics.
 type fake struct {
+	cluster.Clock
 	cluster.API
 	live                       network.Snapshot
 	hosts                      network.Hosts

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -48,4 +50,9 @@ func (r Record) all() map[string]Instance {
 	maps.Copy(all, r.Removed)
 	maps.Copy(all, r.Instances)
 	return all
+}
+
+// IsAmong says whether the StatefulSet of every present and removed instance is one of some.
+func (r Record) IsAmong(sets map[string]*appsv1.StatefulSet) bool {
+	return !slices.ContainsFunc(slices.Collect(maps.Values(r.all())), func(instance Instance) bool { return sets[instance.StatefulSet] == nil })
 }

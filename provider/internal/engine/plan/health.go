@@ -99,7 +99,7 @@ func (p *Plan) observeDown(n *Node, was network.Member, samePod bool) {
 	if fell {
 		n.downSince = p.Now
 	}
-	if first && !p.SeenUp[n.Name] {
+	if first {
 		n.history = foundDown
 	}
 	if n.Pod != nil && n.Pod.DeletionTimestamp != nil {

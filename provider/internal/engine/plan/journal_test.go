@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"encoding/json"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,12 +82,10 @@ func TestARevertAfterAKillHasWorkUntilTheStoppedNodeIsBack(t *testing.T) {
 	assert.Equal(t, "wait for net-a-0", s.kill().play())
 }
 
-func TestANodeThatTheStateOfFormat1CallsLostIsNotExcused(t *testing.T) {
-	var settled network.Settled
-	require.NoError(t, json.Unmarshal([]byte(`[{"statefulSet":"net-a","revision":"","replicas":1,"lost":[0]},{"statefulSet":"net-b","revision":"net-b-old","replicas":1}]`), &settled))
+func TestWithNoJournalANodeThatAnUnfinishedRolloutHasLeftDownIsNotExcused(t *testing.T) {
 	s := newScene("new crashing", "old")
 	ignoring(s)
-	s.Live.Journal = settled.Journal()
+	s.Live.Journal = s.Live.StandInJournal(map[string]int{"net-a": 1, "net-b": 1})
 
 	assert.Equal(t, "wait for net-a-0", s.play())
 	assert.Equal(t, []network.Stop{{Node: "net-a-0", Lost: true}}, s.Live.Journal.Stops)
@@ -105,7 +102,7 @@ func TestAnUpdateWithoutIgnoreUnhealthyReleasesALostNodeThoughItFailsAtOnce(t *t
 
 func TestWithTheJournalGoneTheStateStillTellsOldNodesFromNew(t *testing.T) {
 	s := newScene("new crashing")
-	s.Live.Journal = s.Spec.SettledIn(s.Live).Journal()
+	s.Live.Journal = s.Live.StandInJournal(map[string]int{"net-a": 1})
 	assert.Equal(t, "done", s.play())
 }
 

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -25,14 +26,12 @@ type Input struct {
 	OldBudget bool
 	// Shrinks name the nodes that are to leave. A StatefulSet that someone else has scaled up is not among them.
 	Shrinks []network.Shrink
-	// Rendered is set for the run that comes before the provider's step on the StatefulSets that shrink, and only sees nodes off.
-	// It has all the program's StatefulSets.
-	Rendered map[string]*appsv1.StatefulSet
+	// Unapplied are the objects that wait for their turn. While there are any, Rendered has all the program's StatefulSets.
+	Unapplied []drift.Ref
+	Rendered  map[string]*appsv1.StatefulSet
 	// Began is when the update did, for rollout.stopAfterSeconds. It is zero where none runs.
 	Began time.Time
-	// SeenUp has the nodes that an earlier run of this update has seen Ready. One that is down now may only be missing a node that has left.
-	SeenUp map[string]bool
-	Live   network.Snapshot
+	Live  network.Snapshot
 	// Outdated is why Live may be out of date, or nil.
 	Outdated error
 	Now      time.Time
@@ -135,7 +134,7 @@ var rules = []func(*Plan) Step{
 	(*Plan).discardClaims,
 	(*Plan).recordAfterRemoves,
 	(*Plan).sweepPulls,
-	(*Plan).giveWay,
+	(*Plan).apply,
 	(*Plan).locate,
 	(*Plan).grow,
 	(*Plan).dropBudget,

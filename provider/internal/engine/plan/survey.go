@@ -89,7 +89,7 @@ func (p *Plan) checkSets() []*appsv1.StatefulSet {
 		case set == nil:
 			wrong = fmt.Errorf("StatefulSet %s is not in the cluster. If this is the right cluster, `pulumi up --refresh` makes it again", wanted.Name)
 			continue
-		case i < len(p.UIDs) && !drift.SameObject(set, p.UIDs[i]):
+		case i < len(p.UIDs) && p.UIDs[i] != "" && !drift.SameObject(set, p.UIDs[i]):
 			wrong = fmt.Errorf("StatefulSet %s is not the one that Pulumi knows. If it was made again by hand, run `pulumi up --refresh`. "+
 				"If a transform gives it another provider, give that provider to the NodeNetwork instead", set.Name)
 		case set.DeletionTimestamp != nil:
@@ -138,8 +138,8 @@ func (p *Plan) distrust() Step {
 		p.outdatedSince = p.Now
 	}
 	passes := p.Outdated != nil || errors.Is(p.doubt, errLagging)
-	if !passes && p.Rendered != nil {
-		return p.givingWay(true) // The Rollout may make a StatefulSet again.
+	if !passes && len(p.Unapplied) > 0 {
+		return Apply{Objects: p.Unapplied, Early: true} // That may make a StatefulSet again.
 	}
 	if !passes || p.lasted(p.outdatedSince, p.Spec.Timeout()) {
 		return Fail{Cause: Unreadable, Err: p.doubt}

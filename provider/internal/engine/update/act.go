@@ -89,5 +89,5 @@ func (d *driver) wait(ctx context.Context, wait plan.Wait) {
 }
 
 func (d *driver) witness() evidence.Witness {
-	return evidence.Witness{Cluster: d.Cluster, Secrets: d.Secrets}
+	return evidence.Witness{Cluster: d.Cluster, Secrets: d.Reporter.Secrets()}
 }

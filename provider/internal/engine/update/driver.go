@@ -1,7 +1,7 @@
-// Package update carries a plan out: it reads the network, asks for a plan, takes its one step, and starts again.
 package update
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -13,101 +13,74 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
-// Reporter shows the operator what a rollout is doing.
-type Reporter interface {
-	Status(text string)
-	Info(text string)
-	Warn(text string)
-}
-
-// Job is one run of a rollout.
-type Job struct {
-	Spec network.Spec
-	// These six are those of plan.Input.
-	UIDs      []types.UID
-	Owner     string
-	OldBudget bool
-	Shrinks   []network.Shrink
-	Began     time.Time
-	SeenUp    map[string]bool
-	// Restorations are made before anything else.
-	Restorations []drift.Restoration
-	// Settled stands in for the journal, if the cluster has none.
-	Settled  network.Settled
-	Cluster  cluster.API
-	Clock    cluster.Clock
-	Reporter Reporter
-	// Secrets are kept out of what is quoted from containers.
-	Secrets mask.Secrets
-}
-
+// driver is one run. It reads the network, asks for a plan, takes that plan's one step, and starts again.
 type driver struct {
 	Job
-	// rendered is plan.Input.Rendered.
-	rendered map[string]*appsv1.StatefulSet
-	plan     *plan.Plan
-	changed  cluster.Alarm
-	network  watch
-	hosts    hosts
-	voice    voice
+	program Program
+	past    Past
+	found   Found
+	began   time.Time
+	// live is the last whole reading of the network, and standIn the journal to go by while the cluster has none.
+	live    network.Snapshot
+	standIn network.Journal
+	// rival is another run that is acting on the network.
+	rival  network.Holder
+	tenure tenure
+
+	// shrinks name the nodes that this run has leave, and replaced the objects that the Applier deletes and creates again.
+	shrinks  []network.Shrink
+	replaced []drift.Ref
+	// unapplied are the objects that the Applier has yet to write. uids, in the order of Spec.Sets, and restorations are its answers so far.
+	unapplied    []drift.Ref
+	uids         []types.UID
+	restorations []drift.Restoration
+	// sameCluster and oldBudget are as the Applier has said. caughtUp is false from each of its writes until the network is read afresh.
+	sameCluster, oldBudget, caughtUp bool
+
+	plan    *plan.Plan
+	changed cluster.Alarm
+	network watch
+	hosts   hosts
+	voice   voice
 	// pulls are the pods that it has asked for to pull images, and not deleted.
 	pulls map[string]*corev1.Pod
 }
 
-// Run removes the nodes that leave, grows and replaces claims, resizes or replaces the outdated nodes and rebalances. All that it goes by is in
-// the cluster, so however it ends, the next run goes on from there. It returns the next Job.Settled, also when it fails.
-func Run(ctx context.Context, job Job) (network.Settled, error) {
-	d := newDriver(job)
-	if err := d.drive(ctx); err != nil {
-		return job.Settled, err
-	}
-	return job.Spec.SettledIn(d.plan.Live), nil
-}
-
-// SeeOff removes the nodes that leave, before the provider's step on their StatefulSets would stop them all at once.
-func SeeOff(ctx context.Context, job Job, rendered []*appsv1.StatefulSet) (plan.GiveWay, error) {
-	d := newDriver(job)
-	d.rendered = make(map[string]*appsv1.StatefulSet, len(rendered))
-	for _, set := range rendered {
-		d.rendered[set.Name] = set
-	}
-	if err := d.drive(ctx); err != nil {
-		return plan.GiveWay{}, err
-	}
-	end, _ := d.plan.Step.(plan.GiveWay)
-	return end, nil
-}
-
 func newDriver(job Job) *driver {
-	return &driver{Job: job, changed: cluster.NewAlarm(), voice: voice{began: job.Clock.Now()}, pulls: map[string]*corev1.Pod{}}
+	return &driver{Job: job, changed: cluster.NewAlarm(), pulls: map[string]*corev1.Pod{}}
 }
 
-func (d *driver) drive(ctx context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	if err := d.restore(ctx); err != nil {
-		return err
-	}
-	if err := d.begin(ctx); err != nil {
-		return err
-	}
-	defer d.dropPulls(ctx)
-	for ctx.Err() == nil {
+func (d *driver) retrier() cluster.Retrier {
+	return cluster.Retrier{API: d.Cluster, Clock: d.Clock, Timeout: d.Spec.Timeout()}
+}
+
+// drive takes steps until a condition holds or the plan ends. Called again, it goes on where it has left off.
+func (d *driver) drive(ctx context.Context, until func() bool) error {
+	for !until() {
+		if ctx.Err() != nil {
+			return Interruption{d.interrupted(ctx)}
+		}
+		if !d.caughtUp {
+			if err := d.catchUp(ctx); err != nil {
+				return err
+			}
+		}
+		unconfirmed, lost := d.standing()
+		if lost != nil {
+			return lost
+		}
 		live, outdated := d.network.view()
-		in := d.input(live, outdated)
-		in.Rendered = d.rendered
-		d.plan = plan.Make(in, d.plan)
+		d.plan = plan.Make(d.input(live, cmp.Or(outdated, unconfirmed)), d.plan)
 		switch step := d.plan.Step.(type) {
+		case plan.Apply:
+			if err := d.apply(ctx, step); err != nil {
+				return err
+			}
 		case plan.Fail:
 			return d.fail(ctx, step)
-		case plan.GiveWay:
-			d.tell(report.SeenOff(d.plan, d.Clock.Now().Sub(d.voice.began)))
-			return nil
 		case plan.Done:
 			d.conclude(step)
 			return nil
@@ -115,31 +88,59 @@ func (d *driver) drive(ctx context.Context) error {
 			d.act(ctx, step)
 		}
 	}
-	return d.interrupted(ctx)
+	return nil
 }
 
-func (j Job) input(live network.Snapshot, outdated error) plan.Input {
+// Interruption is the error of a run whose context has ended while the driver was at work. It says how far that had got.
+type Interruption struct{ error }
+
+// leave clears up after the driver, however it has ended.
+func (d *driver) leave(ended context.Context) {
+	d.dropPulls(ended)
+	clear(d.pulls)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), lastWords)
+	defer cancel()
+	d.release(ctx)
+}
+
+func (d *driver) input(live network.Snapshot, outdated error) plan.Input {
 	if !live.Journal.InCluster() {
-		live.Journal = j.Settled.Journal()
+		live.Journal = d.standIn
 	}
-	return plan.Input{
-		Spec: j.Spec, UIDs: j.UIDs, Owner: j.Owner, OldBudget: j.OldBudget, Shrinks: j.Shrinks, Began: j.Began, SeenUp: j.SeenUp,
-		Live: live, Outdated: outdated, Now: j.Clock.Now(),
+	in := plan.Input{
+		Spec: d.Spec, UIDs: d.uids, Owner: d.past.Owner, OldBudget: d.oldBudget, Shrinks: d.shrinks, Began: d.began,
+		Live: live, Outdated: outdated, Now: d.Clock.Now(),
 	}
+	if len(d.unapplied) > 0 {
+		in.Unapplied, in.Rendered = d.unapplied, make(map[string]*appsv1.StatefulSet, len(d.found.Applied))
+		for _, set := range d.found.Applied {
+			in.Rendered[set.Name] = set
+		}
+	}
+	return in
 }
 
-// HasWork says whether Run would change something in the cluster as it is now. If that cannot be read, Run is to say so.
-func HasWork(ctx context.Context, job Job) bool {
-	live, err := job.Cluster.ReadNetwork(ctx, job.Spec.Namespace, job.Spec.Network)
-	if err != nil {
+// hasWork says whether the driver has anything to do or to tell. If the cluster cannot be read, the driver is to say so.
+func (d *driver) hasWork(ctx context.Context) bool {
+	switch {
+	case d.Cluster == nil:
+		return false
+	case d.plan != nil || len(d.restorations) > 0 || !d.Preview && d.reread(ctx) != nil:
 		return true
 	}
-	job.Began = time.Time{} // What the time has cut short is work too, if only to list it.
-	p := plan.Make(job.input(live, nil), nil)
+	return d.plansWork(ctx)
+}
+
+// plansWork says whether a first plan for the last reading has work.
+func (d *driver) plansWork(ctx context.Context) bool {
+	in := d.input(d.live, nil)
+	// What the time has cut short is work too, if only to list it.
+	in.Began, in.Unapplied, in.Rendered = time.Time{}, nil, nil
+	p := plan.Make(in, nil)
 	if p.HasWork() || !p.MayMove() {
 		return p.HasWork()
 	}
-	hosts, err := job.Cluster.ReadHosts(ctx)
+	hosts, err := d.Cluster.ReadHosts(ctx)
 	if err != nil {
 		return !apierrors.IsForbidden(err)
 	}

@@ -9,7 +9,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
@@ -20,10 +19,10 @@ import (
 // lastEffort is how long an interrupted run goes on, so as not to leave the pods without their StatefulSet.
 const lastEffort = 30 * time.Second
 
-// Recreate gives the StatefulSets the claim templates that the program wants. Those cannot change, so each is deleted without its
+// recreate gives the StatefulSets the claim templates that the program wants. Those cannot change, so each is deleted without its
 // pods and created again. Meanwhile the headless Service names it and a spare copy stands by, from which the next run goes on.
-// If uids has those of spec.Sets, a StatefulSet with another is left alone.
-func Recreate(ctx context.Context, api cluster.Retrier, reporter Reporter, spec network.Spec, uids []types.UID) error {
+func (d *driver) recreate(ctx context.Context) error {
+	api, reporter, spec := d.retrier(), d.Reporter, d.Spec
 	live, err := api.ReadNetwork(ctx, spec.Namespace, spec.Network)
 	if err != nil {
 		return errors.New(report.Unreadable(err))
@@ -33,13 +32,13 @@ func Recreate(ctx context.Context, api cluster.Retrier, reporter Reporter, spec 
 		if err := r.resume(ctx); err != nil {
 			return errors.New(report.NotRecreated(name, err))
 		}
-		return Recreate(ctx, api, reporter, spec, uids)
+		return d.recreate(ctx)
 	}
 	var made []string
 	for _, set := range spec.Recreations(live) {
 		// The plan says what is wrong with any other.
 		at := slices.IndexFunc(spec.Sets, func(wanted network.Set) bool { return wanted.Name == set.Name })
-		if set.DeletionTimestamp != nil || at < len(uids) && !drift.SameObject(set, uids[at]) {
+		if set.DeletionTimestamp != nil || d.uids[at] != "" && !drift.SameObject(set, d.uids[at]) {
 			continue
 		}
 		reporter.Status("creating StatefulSet " + set.Name + " again, while its pods run on")

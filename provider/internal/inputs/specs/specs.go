@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/common/util/contract"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -92,4 +95,24 @@ func VolumesOf(instance settings.Instance) map[string]network.Volume {
 		volumes[entry.Name] = volume
 	}
 	return volumes
+}
+
+// ProgramOf takes a network and its rendered objects.
+func ProgramOf(wanted settings.Network, objects render.Objects) (program update.Program, err error) {
+	if program.Edit, err = EditOf(wanted, objects.StatefulSets); err != nil {
+		return program, err
+	}
+	if program.Record = RecordOf(wanted); program.Spec.Guarded() {
+		program.Record.Reach = &guard.Reach{Replicas: map[string]int{}, Replace: program.Spec.Storage.Replace}
+		for _, set := range program.Spec.Sets {
+			program.Record.Reach.Replicas[set.Name] = set.Replicas
+		}
+	}
+	for _, object := range objects.Each() {
+		if object != &objects.Headless {
+			program.Objects = append(program.Objects, drift.Ref{Kind: object.Kind, Name: object.Name})
+		}
+	}
+	program.Successors, err = SuccessorsOf(wanted, objects)
+	return program, err
 }

@@ -17,6 +17,7 @@ const (
 
 	DigestAnnotation  = "nodenetwork/template-digest"
 	JournalAnnotation = "nodenetwork/journal"
+	HolderAnnotation  = "nodenetwork/holder"
 	// RecreatingAnnotation, on the headless Service, names the StatefulSet that is being made anew.
 	RecreatingAnnotation = "nodenetwork/remaking"
 	// RecreatedAnnotation is on one that has been, for an edit of its volumes. It lists the claims that had no volume then.

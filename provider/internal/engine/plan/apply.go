@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// Apply writes some of the program's objects.
+type Apply struct {
+	step
+	Objects []drift.Ref
+	// Early means that nodes have yet to leave in this run. They keep their places in the counts, but not in the disruption budget.
+	Early bool
+}
+
+// FirstApply writes the objects that need not wait. A StatefulSet that shrinks waits until its nodes have left, since a lower
+// count would stop them all at once, and so does the disruption budget, which goes by the number of nodes.
+func FirstApply(objects []drift.Ref, shrinks []network.Shrink) Apply {
+	return Apply{Objects: slices.DeleteFunc(slices.Clone(objects), func(object drift.Ref) bool {
+		return object.Kind == "StatefulSet" && network.IsShrinking(shrinks, object.Name) || object.Kind == "PodDisruptionBudget" && len(shrinks) > 0
+	})}
+}
+
+// apply gives the objects that have waited their turn: once the last node has left, or sooner if none can leave without them.
+func (p *Plan) apply() Step {
+	switch {
+	case len(p.Unapplied) == 0:
+		return nil
+	case len(p.Departures) == 0:
+		return Apply{Objects: p.Unapplied}
+	case p.hasUnwrittenSets() || p.repairAwaitsTemplate():
+		return Apply{Objects: p.Unapplied, Early: true}
+	}
+	return nil
+}
+
+// hasUnwrittenSets says whether a StatefulSet that had no need to wait is still not as the program says, as after a write that failed.
+func (p *Plan) hasUnwrittenSets() bool {
+	for name, set := range p.Rendered {
+		if !network.IsShrinking(p.Shrinks, name) && (p.Live.TemplateChanges(set) || *p.Live.Sets[name].Spec.Replicas != *set.Spec.Replicas) {
+			return true
+		}
+	}
+	return false
+}
+
+// repairAwaitsTemplate says whether a node is down that its new template may repair. No Ready node can leave before that.
+func (p *Plan) repairAwaitsTemplate() bool {
+	if len(p.due) > 0 && p.due[0].Health == Down && !p.due[0].Outdated() {
+		return false
+	}
+	return slices.ContainsFunc(p.members, func(n *Node) bool {
+		return n.Health == Down && !n.Dismissed() && p.awaitsTemplate(n) && (n.FoundDown() || p.lasted(n.downSince, min(longDown, p.Spec.Timeout()/2)))
+	})
+}
+
+// awaitsTemplate is true of a node that gets a new template or a new disk once every object is written.
+func (p *Plan) awaitsTemplate(n *Node) bool {
+	rendered := p.Rendered[n.Set.Name]
+	return rendered != nil && (p.Live.TemplateChanges(rendered) || len(n.ClaimsToReplace) > 0)
+}

@@ -1,0 +1,141 @@
+package update
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/util/retry"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// A run acts only within trusted of its last renewal, and others wait longer than that, so no two clocks have to agree.
+const (
+	renewEvery = 2 * time.Second
+	trusted    = 8 * time.Second
+	deadAfter  = 12 * time.Second
+)
+
+var errUnrenewed = errors.New("this run cannot confirm that it is the only one that acts on the network")
+
+// tenure is this run's hold on the network. It is renewed beside the driver, which a step or a write may keep busy for minutes.
+type tenure struct {
+	sync.Mutex
+	own network.Holder
+	// expected is the holder that this run may replace: none, or one that it has seen to be dead. It is nil once it has been replaced.
+	expected *network.Holder
+	renewed  time.Time
+	lost     error
+	stop     func()
+}
+
+// awaitHolder watches the holder that the reading has shown. One that renews is the rival, and any other has ended or died.
+func (d *driver) awaitHolder(ctx context.Context) (err error) {
+	for began := d.Clock.Now(); d.Clock.Now().Sub(began) < deadAfter; {
+		d.Clock.Sleep(ctx, d.Clock.Now().Add(renewEvery/4), nil)
+		now, _, err := d.Cluster.Holder(ctx, d.Spec.Namespace, d.Spec.Network)
+		if err != nil && !errors.Is(err, network.ErrNoService) {
+			return err
+		}
+		if !now.Equal(d.live.Holder) {
+			break
+		}
+	}
+	first := d.live.Holder
+	if d.live, err = checks.Read(ctx, d.Cluster, d.Clock, d.Spec, d.Preview); !d.live.Holder.Equal(first) {
+		d.rival = d.live.Holder
+	}
+	return err
+}
+
+// hold takes the network for this run, unless it has it already, and keeps it until release.
+func (d *driver) hold(ctx context.Context) error {
+	t := &d.tenure
+	if t.own.ID != "" {
+		return nil
+	}
+	t.own, t.expected = network.Holder{ID: rand.Text(), Who: d.Who, Since: d.Clock.Now().UTC().Truncate(time.Second)}, &d.found.Live.Holder
+	renewing, stop := context.WithCancel(ctx)
+	t.stop = stop
+	if err := d.retrier().Retry(ctx, d.renew); err != nil {
+		return errors.New(report.NotHeld(err))
+	}
+	d.Clock.Every(renewing, renewEvery, func() {
+		attempt, cancel := context.WithTimeout(renewing, trusted/2)
+		defer cancel()
+		_ = d.renew(attempt) // The driver waits while the last renewal is too old.
+	})
+	_, lost := d.standing()
+	return lost
+}
+
+// renew writes the holder, if the last one was this run or the expected one. It returns an error only if another try may help.
+func (d *driver) renew(ctx context.Context) error {
+	t, sent := &d.tenure, d.Clock.Now()
+	t.Lock()
+	own, expected := t.own, t.expected
+	t.Unlock()
+	own.Renewed = sent.UTC()
+	var lost error
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		now, version, err := d.Cluster.Holder(ctx, d.Spec.Namespace, d.Spec.Network)
+		if err == nil && now.ID != own.ID && (expected == nil || !now.Equal(*expected)) {
+			lost = errors.New(report.LostTo(now))
+		} else if err == nil {
+			err = d.Cluster.SetHolder(ctx, d.Spec.Namespace, d.Spec.Network, own, version)
+		}
+		return err
+	})
+
+	t.Lock()
+	defer t.Unlock()
+	switch {
+	case lost != nil:
+		t.lost = lost
+	case err == nil:
+		t.renewed, t.expected = sent, nil
+	// With no Service, or no right to it, there is no journal either, and without that no Ready node stops.
+	case errors.Is(err, network.ErrNoService):
+		t.renewed, t.expected = sent, &network.Holder{}
+	case plan.IsFinal(err):
+		t.renewed = sent
+	default:
+		return err
+	}
+	d.changed.Ring()
+	return nil
+}
+
+// standing returns why the run may not act just now, and why it may never act again.
+func (d *driver) standing() (unconfirmed, lost error) {
+	t := &d.tenure
+	t.Lock()
+	defer t.Unlock()
+	if d.Clock.Now().Sub(t.renewed) > trusted {
+		unconfirmed = errUnrenewed
+	}
+	return unconfirmed, t.lost
+}
+
+// release spares the next run the wait for a dead holder, which is all that a failure of it costs.
+func (d *driver) release(ctx context.Context) {
+	t := &d.tenure
+	if t.stop == nil {
+		return
+	}
+	t.stop()
+	t.stop = nil
+	_ = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		now, version, err := d.Cluster.Holder(ctx, d.Spec.Namespace, d.Spec.Network)
+		if err != nil || now.ID != t.own.ID {
+			return err
+		}
+		return d.Cluster.SetHolder(ctx, d.Spec.Namespace, d.Spec.Network, network.Holder{}, version)
+	})
+}

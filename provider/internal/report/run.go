@@ -1,0 +1,62 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+)
+
+// Refusal words what has stopped an update before anything changed.
+func Refusal(text string) error {
+	return errors.New("refused, and nothing was changed:\n" + strings.TrimSpace(text))
+}
+
+// Unreachable says that an update could not begin.
+func Unreachable(cause error) error {
+	return fmt.Errorf("the cluster cannot be read, so nothing was changed: %w. Check the Kubernetes provider's kubeconfig and context, and that its account has the right that was denied, if one was", cause)
+}
+
+// NoCluster is a preview's warning that it cannot read the cluster. It is empty where there is no cause.
+func NoCluster(cause error) string {
+	if cause == nil {
+		return ""
+	}
+	return "The cluster cannot be read, so this preview does not forecast restarts or placement: " + cause.Error() + ". The update checks them before it changes anything."
+}
+
+// NoneLeaves is for an update that leaves the Guard out.
+const NoneLeaves = "The program has fewer nodes than the cluster. Only an update of the whole NodeNetwork removes any."
+
+func describeHolder(holder network.Holder) string {
+	return fmt.Sprintf("%s, since %s", holder.Who, holder.Since.Format(time.RFC3339))
+}
+
+// HeldBy refuses a run while another is acting.
+func HeldBy(holder network.Holder) string {
+	return fmt.Sprintf("another run is acting on this network: %s.\nWait until it has ended, or stop it there with Ctrl-C. `pulumi cancel` does not stop it.", describeHolder(holder))
+}
+
+// MayBeHeld is a preview's warning of a holder, or empty. Only an update waits to see whether that is alive.
+func MayBeHeld(holder network.Holder, preview bool) string {
+	if holder.ID == "" || !preview {
+		return ""
+	}
+	return fmt.Sprintf("Another run may be acting on this network: %s. The update is refused if it still is, and otherwise waits a few seconds to be sure.", describeHolder(holder))
+}
+
+// LostTo stops a run whose network has been taken by another, which may have ended since.
+func LostTo(holder network.Holder) string {
+	const rest = "This one stops, and may not have finished its edit. Once the other has ended, run `pulumi up` again."
+	if holder.ID == "" {
+		return "another run has acted on this network, or someone has removed this one's mark from the headless Service. " + rest
+	}
+	return fmt.Sprintf("another run has taken this network: %s. %s", describeHolder(holder), rest)
+}
+
+// NotHeld says that a run could not make sure that it is the only one.
+func NotHeld(cause error) string {
+	return "this run could not mark the network as its own, and so has stopped no node: " + sentence(cause.Error()) + " Run `pulumi up` again."
+}
