@@ -58,7 +58,7 @@ type server struct {
 
 // Serve answers the Pulumi engine until it is done.
 func Serve(self Identity, schema []byte) error {
-	paceCollector()
+	limitMemory()
 	return pulumiprovider.Main(self.Name, func(host *pulumiprovider.HostClient) (pulumirpc.ResourceProviderServer, error) {
 		s := &server{self: self, schema: schema, host: host}
 		s.running, s.cancel = context.WithCancel(context.Background())
