@@ -72,3 +72,31 @@ func TestAnObjectThatIsMadeAgainIsStillTheOneThatPulumiKnows(t *testing.T) {
 	assert.True(t, SameObject(recreated, "1"))
 	assert.False(t, SameObject(recreated, "2"))
 }
+
+func TestAHandOverPutsAllThatTheProviderHasWrittenUnderOneManager(t *testing.T) {
+	const (
+		theirs       = `oncall Update 9 "f:externalName": {}`
+		account      = `"f:template": {"f:spec": {"f:serviceAccountName": {}}}`
+		bothAccounts = `"f:template": {"f:spec": {"f:serviceAccount": {}, "f:serviceAccountName": {}}}`
+	)
+	for _, test := range []struct {
+		name       string
+		have, want []string
+	}{
+		{"a plain create", []string{PlainManager + ` Update 1 "f:type": {}`, theirs}, []string{manager + ` Apply 1 "f:type": {}`, theirs}},
+		{"plain writes after an apply, the last of which gives the time",
+			[]string{manager + ` Apply 1 "f:type": {}`, PlainManager + ` Update 2 "f:ports": {}`, `pulumi-resource-kubernetes Update 3 "f:selector": {}`},
+			[]string{manager + ` Apply 3 "f:ports": {}, "f:selector": {}, "f:type": {}`}},
+		{"the server's copy of the account's name", []string{manager + " Apply 1 " + account}, []string{manager + " Apply 1 " + bothAccounts}},
+		{"nothing to hand over", []string{manager + " Apply 1 " + bothAccounts, theirs}, nil},
+		{"nothing of the provider's", []string{theirs}, nil},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			entries, err := HandedOver(object(t, `{}`, test.have...), manager)
+			require.NoError(t, err)
+			got := object(t, `{}`)
+			got.SetManagedFields(entries)
+			assert.Equal(t, object(t, `{}`, test.want...), got)
+		})
+	}
+}

@@ -2,12 +2,14 @@
 package drift
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
@@ -61,7 +63,7 @@ func owned(object metav1.Object, manager string) (mine, theirs *fieldpath.Set, e
 		if err != nil {
 			return nil, nil, err
 		}
-		if isMine(entry, manager) {
+		if entry.Manager == manager || isPlain(entry) {
 			mine = mine.Union(fields)
 		} else {
 			theirs = theirs.Union(fields)
@@ -70,16 +72,12 @@ func owned(object metav1.Object, manager string) (mine, theirs *fieldpath.Set, e
 	return mine, theirs, nil
 }
 
-func isMine(entry metav1.ManagedFieldsEntry, manager string) bool {
-	return entry.Manager == manager || isPlain(entry)
-}
-
 func fieldsOf(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
 	fields := fieldpath.NewSet()
 	if entry.FieldsV1 == nil {
 		return fields, nil
 	}
-	return fields, fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes()))
+	return fields, fields.FromJSON(entry.FieldsV1.GetRawReader())
 }
 
 var (
@@ -90,32 +88,43 @@ var (
 
 // HandedOver returns an object's managedFields with all that the provider has written under the one manager,
 // so that its next apply removes whatever it leaves out. It returns nil if they are so already.
-func HandedOver(object metav1.Object, manager string) ([]metav1.ManagedFieldsEntry, error) {
-	entries := object.GetManagedFields()
-	first := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return isMine(entry, manager) })
-	mine, _, err := owned(object, manager)
-	if err != nil || first < 0 || !NeverApplied(object) && (!mine.Has(accountName) || mine.Has(oldAccountName)) {
+func HandedOver(object *unstructured.Unstructured, manager string) ([]metav1.ManagedFieldsEntry, error) {
+	upgraded := object.DeepCopy()
+	if err := csaupgrade.UpgradeManagedFields(upgraded, sets.New(plainManagers...).Insert(manager), manager); err != nil {
+		return nil, err
+	}
+	entries := upgraded.GetManagedFields()
+	at := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager && entry.Subresource == "" })
+	if at < 0 {
+		return nil, nil
+	}
+	mine, err := fieldsOf(entries[at])
+	if err != nil || !NeverApplied(object) && (!mine.Has(accountName) || mine.Has(oldAccountName)) {
 		return nil, err
 	}
 	if mine.Has(accountName) {
 		mine.Insert(oldAccountName)
 	}
 	fields, err := mine.ToJSON()
-	merged := entries[first]
-	merged.Manager, merged.Operation, merged.FieldsV1 = manager, metav1.ManagedFieldsOperationApply, metav1.NewFieldsV1(string(fields))
-	merged.Time = new(metav1.NewTime(Written(object)))
-	return append(slices.DeleteFunc(slices.Clone(entries), func(entry metav1.ManagedFieldsEntry) bool { return isMine(entry, manager) }), merged), err
+	// csaupgrade keeps the time of whichever entry it merges into, which would hide a later write that Pulumi has not saved.
+	entries[at].FieldsV1, entries[at].Time = metav1.NewFieldsV1(string(fields)), new(metav1.NewTime(Written(object)))
+	return entries, err
+}
+
+// Owners returns the entries of the managers that own a field.
+func Owners(object metav1.Object, field fieldpath.Path) []metav1.ManagedFieldsEntry {
+	return slices.DeleteFunc(slices.Clone(object.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
+		fields, err := fieldsOf(entry)
+		return err != nil || !fields.Has(field)
+	})
 }
 
 var requestedSize = fieldpath.MakePathOrDie("spec", "resources", "requests", "storage")
 
 // SizedBy returns an entry with nothing but the name for each manager that owns a claim's request.
 func SizedBy(claim metav1.Object) (managers []metav1.ManagedFieldsEntry) {
-	for _, entry := range claim.GetManagedFields() {
-		if entry.Subresource != "" {
-			continue
-		}
-		if fields, err := fieldsOf(entry); err == nil && fields.Has(requestedSize) {
+	for _, entry := range Owners(claim, requestedSize) {
+		if entry.Subresource == "" {
 			managers = append(managers, metav1.ManagedFieldsEntry{Manager: entry.Manager})
 		}
 	}

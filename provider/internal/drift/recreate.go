@@ -12,7 +12,7 @@ import (
 // OwnManager owns the fields that this plugin writes itself.
 const OwnManager = "pulumi-nodenetwork"
 
-// StorageManager owns the claim templates of a StatefulSet that this plugin has made anew. The provider leaves an ignored field
+// StorageManager owns the claim templates of a StatefulSet that this plugin has created again. The provider leaves an ignored field
 // out of its requests only if someone else owns it, and would otherwise bring back the last volume after its removal.
 const StorageManager = OwnManager + "-storage"
 

@@ -44,13 +44,13 @@ func (s Spec) EditedOnly(sets []string) Spec {
 	return s
 }
 
-// IsRecreated says whether a StatefulSet has been made anew for an edit of its volumes.
+// IsRecreated says whether a StatefulSet has been created again for an edit of its volumes.
 func IsRecreated(set *appsv1.StatefulSet) bool {
 	_, recreated := set.Annotations[naming.RecreatedAnnotation]
 	return recreated
 }
 
-// IsSetAside says whether a spare copy, which may be nil, is that of the StatefulSet that is being made anew, and whether that has been
+// IsSetAside says whether a spare copy, which may be nil, is that of the StatefulSet that is being created again, and whether that has been
 // deleted and has no whole successor yet.
 func (s Snapshot) IsSetAside(spare *appsv1.StatefulSet) bool {
 	if spare == nil || spare.Name != s.Recreating {
@@ -60,7 +60,7 @@ func (s Snapshot) IsSetAside(spare *appsv1.StatefulSet) bool {
 	return now == nil || now.DeletionTimestamp != nil || now.UID != spare.UID && drift.AwaitsInheritance(now)
 }
 
-// Recreations returns each StatefulSet whose claim templates have to change, as it is to be made anew.
+// Recreations returns each StatefulSet whose claim templates have to change, as it is to be created again.
 func (s Spec) Recreations(live Snapshot) (sets []*appsv1.StatefulSet) {
 	if !s.Guarded() {
 		return nil
@@ -133,7 +133,7 @@ func (e claimsEdit) recreated() *appsv1.StatefulSet {
 	return &set
 }
 
-// digest keeps a StatefulSet from being made anew over and over where admission changes its claim templates.
+// digest keeps a StatefulSet from being created again over and over where admission changes its claim templates.
 func (e claimsEdit) digest() string {
 	text, _ := json.Marshal(e.Volumes) // It has only strings.
 	sum := sha256.Sum256(text)

@@ -1,12 +1,12 @@
 package checks
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
@@ -29,7 +29,7 @@ func (c *check) keepScaling(set, live *appsv1.StatefulSet) {
 	if *set.Spec.Replicas == *live.Spec.Replicas || set.Annotations[naming.PatchForceAnnotation] == "true" {
 		return
 	}
-	owners := slices.DeleteFunc(slices.Clone(live.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return !owns(entry, "replicas") })
+	owners := drift.Owners(live, fieldpath.MakePathOrDie("spec", "replicas"))
 	raised := *live.Spec.Replicas > *set.Spec.Replicas
 	// A count that an earlier program has agreed to is the program's to lower.
 	if raised && slices.ContainsFunc(owners, func(entry metav1.ManagedFieldsEntry) bool { return drift.IsProviders(live, entry) }) {
@@ -70,12 +70,4 @@ func (c *check) judgeScalings() (found finding.List) {
 		found = append(found, one(severity, finding.ScaledByOthers, f)...)
 	}
 	return found
-}
-
-// owns says whether a manager owns a field of the spec, or anything in it.
-func owns(entry metav1.ManagedFieldsEntry, field string) bool {
-	var owned struct {
-		Spec map[string]json.RawMessage `json:"f:spec"`
-	}
-	return entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) == nil && owned.Spec["f:"+field] != nil
 }
