@@ -11,9 +11,6 @@ import (
 // nodePackage generates the TypeScript SDK. Pulumi's layout is published from its bin folder, after copying files
 // there. Naming the entry point instead lets the folder itself be linked, packed and installed.
 func nodePackage(pkg *schema.Package, loader schema.ReferenceLoader) (map[string][]byte, error) {
-	if err := keepDoubledNames(pkg); err != nil {
-		return nil, err
-	}
 	files, err := nodejs.GeneratePackage(tool, pkg, nil, nil, false, loader)
 	if err != nil {
 		return nil, err

@@ -27,7 +27,10 @@ var sdkSyntax = map[string]struct{ declaration, member *regexp.Regexp }{
 	},
 }
 
-func TestAnUpgradeOfTheSDKsLosesNoName(t *testing.T) {
+// withdrawn matches the names that CHANGELOG.md gives an upgrade step for.
+var withdrawn = regexp.MustCompile(`^nodejs/types/enums: const \w+ (PlacementCheckPlacementCheck|RolloutStrategyRolloutStrategy)\w+$`)
+
+func TestAnUpgradeOfTheSDKsLosesNoNameUnannounced(t *testing.T) {
 	t.Parallel()
 	for _, commit := range releases() {
 		assertNamesKept(t, commit)
@@ -48,7 +51,7 @@ func assertNamesKept(t *testing.T, commit string) {
 		require.True(t, released[known], "the patterns miss %s", known)
 	}
 	for name := range released {
-		assert.True(t, present[name], "%s has gone", name)
+		assert.Equal(t, !withdrawn.MatchString(name), present[name], "whether the SDK still has %s", name)
 	}
 }
 

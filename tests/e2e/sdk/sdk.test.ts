@@ -129,3 +129,8 @@ test("a warning reaches the test", async () => {
 
     assert.match(cluster.warnings.join("\n"), /readiness/i);
 });
+
+test("enum members have natural names", () => {
+    assert.deepEqual(nodenetwork.PlacementCheck, { Refuse: "refuse", Warn: "warn", Off: "off" });
+    assert.deepEqual(nodenetwork.RolloutStrategy, { Guarded: "guarded", Kubernetes: "kubernetes" });
+});

@@ -15,18 +15,6 @@ export const PlacementCheck = {
      * Do not check.
      */
     Off: "off",
-    /**
-     * @deprecated Use `PlacementCheck.Refuse`.
-     */
-    PlacementCheckPlacementCheckRefuse: "refuse",
-    /**
-     * @deprecated Use `PlacementCheck.Warn`.
-     */
-    PlacementCheckPlacementCheckWarn: "warn",
-    /**
-     * @deprecated Use `PlacementCheck.Off`.
-     */
-    PlacementCheckPlacementCheckOff: "off",
 } as const;
 
 /**
@@ -43,14 +31,6 @@ export const RolloutStrategy = {
      * Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once, and a placement problem is only a warning. It suits rendered YAML. It cannot be combined with `lifecycle`, `replaceClaims`, `takeOver`, or the rollout's `only`, `paused`, `stopAfterSeconds`, `byZone` and `prePull`.
      */
     Kubernetes: "kubernetes",
-    /**
-     * @deprecated Use `RolloutStrategy.Guarded`.
-     */
-    RolloutStrategyRolloutStrategyGuarded: "guarded",
-    /**
-     * @deprecated Use `RolloutStrategy.Kubernetes`.
-     */
-    RolloutStrategyRolloutStrategyKubernetes: "kubernetes",
 } as const;
 
 /**
