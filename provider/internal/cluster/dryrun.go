@@ -118,7 +118,7 @@ func (c *Client) classify(ctx context.Context, err error, request authorizationv
 	switch {
 	case apierrors.IsNotFound(err):
 		return &Rejection{Message: err.Error(), Missing: true}
-	case apierrors.IsInvalid(err):
+	case apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err):
 		return &Rejection{Message: err.Error()}
 	case apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "does not support dry run"):
 		return noRight(err.Error())

@@ -26,6 +26,10 @@ const spareKey = "statefulset.json"
 
 func spareName(network string) string { return naming.HeadlessService(network) + "-spare" }
 
+func newSpare(network string, set []byte) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spareName(network)}, Type: naming.RecreatingAnnotation, Data: map[string][]byte{spareKey: set}}
+}
+
 func refTo(set *appsv1.StatefulSet) drift.Ref { return drift.Ref{Kind: "StatefulSet", Name: set.Name} }
 
 // NoteRecreating names, on the headless Service, the StatefulSet that is about to be deleted. An empty name clears the note.
@@ -52,8 +56,7 @@ func (c *Client) SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv
 	if err := c.DropSpare(ctx, set.Namespace, network); err != nil {
 		return nil, err
 	}
-	spare := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spareName(network)}, Type: naming.RecreatingAnnotation, Data: map[string][]byte{spareKey: text}}
-	if _, err := c.api.CoreV1().Secrets(set.Namespace).Create(ctx, spare, metav1.CreateOptions{FieldManager: FieldManager}); err != nil {
+	if _, err := c.api.CoreV1().Secrets(set.Namespace).Create(ctx, newSpare(network, text), metav1.CreateOptions{FieldManager: FieldManager}); err != nil {
 		return nil, err
 	}
 	saved := &appsv1.StatefulSet{}
@@ -94,19 +97,8 @@ func (c *Client) DropSpare(ctx context.Context, namespace, network string) error
 	return c.api.CoreV1().Secrets(namespace).Delete(ctx, spare.Name, *metav1.NewPreconditionDeleteOptions(string(spare.UID)))
 }
 
-// TryRecreate makes the dry runs that come before a StatefulSet is created again from a spare copy. Its errors are those of a Trial.
-func TryRecreate(ctx context.Context, api API, set *appsv1.StatefulSet) error {
-	successor, err := AsSuccessor(set)
-	if err != nil {
-		return err
-	}
-	if err := api.TrySpare(ctx, set); err != nil {
-		return err
-	}
-	return api.TrySuccessor(ctx, successor)
-}
-
-// TrySpare finds out whether the account may keep a spare copy of a StatefulSet. Its errors are those of a Trial.
+// TrySpare finds out whether the account may keep a spare copy of a StatefulSet, and whether the API server would admit that.
+// Its errors are those of a Trial.
 func (c *Client) TrySpare(ctx context.Context, set *appsv1.StatefulSet) error {
 	request := authorizationv1.ResourceAttributes{Namespace: set.Namespace, Resource: "secrets"}
 	for _, request.Verb = range []string{"get", "delete", "create"} {
@@ -114,7 +106,24 @@ func (c *Client) TrySpare(ctx context.Context, set *appsv1.StatefulSet) error {
 			return err
 		}
 	}
-	return nil
+	text, err := json.Marshal(set)
+	if err != nil {
+		return err
+	}
+	network := set.Labels[naming.NetworkLabel]
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	_, err = c.api.CoreV1().Secrets(set.Namespace).Create(ctx, newSpare(network, text), metav1.CreateOptions{DryRun: dryRun})
+	if err != nil && passesButForItsLike(err) {
+		// A copy that a killed update has left is deleted first, which frees its name and its share of a quota.
+		if left, err := c.spare(ctx, set.Namespace, network); left != nil || err != nil {
+			return err
+		}
+	}
+	if apierrors.IsAlreadyExists(err) {
+		return &Rejection{Message: err.Error()}
+	}
+	return c.classify(ctx, err, request)
 }
 
 // CreateFromSpare creates the spare copy, with the claim templates and the annotations of recreated.

@@ -63,8 +63,8 @@ func ofClaims(f finding.Finding) string {
 	case finding.StartWithOldVolume:
 		return "These new nodes may still get a claim of the removed volume, and then restart once without it: " + List(f.Nodes) + "."
 	case finding.CannotRecreate:
-		return fmt.Sprintf("StatefulSet %s has to be created again for this edit, since Kubernetes cannot change its volumes in place, and it cannot be: %v.\n"+
-			"Clear the finalizer, quota, policy or missing right that stands in the way, or undo the edit.", f.Set, cmp.Or(f.Cause, HasFinalizers(f.Names)))
+		return fmt.Sprintf("StatefulSet %s has to be created again for this edit, since Kubernetes cannot change its volumes in place, and it cannot be: %v.",
+			f.Set, cmp.Or(f.Cause, HasFinalizers(f.Names))) + advice(f, "changes", "Clear the finalizer, quota, policy or missing right that stands in the way, or undo the edit.")
 	}
 	return ""
 }

@@ -32,6 +32,11 @@ func withVolumes(names ...string) stack.Inputs {
 	return inputs.With(`template: {spec: {containers: [{name: node, image: "node:1", readinessProbe: {tcpSocket: {port: 3001}}, volumeMounts: [%s]}]}}`, strings.Join(mounts, ", "))
 }
 
+func allowSecrets(c *cluster.Cluster, count int) {
+	c.Apply(fmt.Sprintf(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: secrets}, spec: {hard: {secrets: %d}}}`, count))
+	c.Kubectl("wait", "resourcequota/secrets", fmt.Sprint(`--for=jsonpath={.status.hard.secrets}=`, count))
+}
+
 // offered returns the entries that a command has printed to paste.
 func offered(output string) []string {
 	_, line, _ := strings.Cut(stack.Diagnostics(output), "replaceClaims: [")

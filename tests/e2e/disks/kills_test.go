@@ -93,7 +93,11 @@ func TestAStatefulSetThatAKillHasLeftOutComesBackWhateverFollows(t *testing.T) {
 		assert.Empty(t, watch.Restarts(), "after a revert")
 	}
 
+	// The spare copy that a kill leaves fills the quota, and makes way for the next. Coming back from a copy takes no room at all.
+	allowSecrets(c, 1)
+	s.UpKilledAfter(stack.Net(scaled("data", "logs")), `POST .*/secrets$`)
 	s.UpKilledAfter(stack.Net(scaled("data", "logs")), deleteSet)
+	allowSecrets(c, 0)
 	c.Await("the StatefulSet to go", func() bool { return c.Kubectl("get", "statefulsets", "--output=name") == "" })
 	s.Up(stack.Net(scaled("data", "logs")), "--refresh")
 	assert.Equal(t, []string{"net-a-0", "net-a-1", "net-a-2"}, slices.Sorted(slices.Values(watch.Restarts())))

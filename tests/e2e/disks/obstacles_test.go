@@ -56,6 +56,13 @@ func TestNoStatefulSetIsDeletedUnlessItCanBeCreatedAgain(t *testing.T) {
 	})
 	s.Up(stack.Net(withVolumes("data", "logs")))
 	assert.NotContains(t, s.ExpectNoChanges(stack.Net(withVolumes("data", "logs"))), "created again", "admission's class is taken for an edit")
+
+	// A volume is removed after the pod template has changed, which is too late to find that the spare copy cannot be kept.
+	c.Kubectl("create", "secret", "generic", "net-nodes-spare")
+	s.AssertRefused(c, stack.Net(withVolumes("data")), `StatefulSet net-a has to be created again .*"net-nodes-spare" already exists`)
+	c.Kubectl("delete", "secret", "net-nodes-spare")
+	allowSecrets(c, 0)
+	s.AssertRefused(c, stack.Net(withVolumes("data")), `StatefulSet net-a has to be created again .*"net-nodes-spare" is forbidden: exceeded quota`)
 }
 
 func TestAClaimThatWasMadeToRestoreDataIsLeftAlone(t *testing.T) {

@@ -17,10 +17,10 @@ import (
 // sameUpdate is how long an update waits for a ServiceAccount or the like, which it may be creating alongside.
 const sameUpdate = 15 * time.Second
 
-// patiently repeats a look for something that the update may be creating. A preview looks once.
+// patiently repeats a look for something that the update may be creating. A preview looks once. It returns the last look's error.
 func (c *check) patiently(ctx context.Context, look func() (done bool, err error)) error {
 	for deadline := c.Clock.Now().Add(sameUpdate); ; c.Clock.Sleep(ctx, c.Clock.Now().Add(askEvery), nil) {
-		if done, err := look(); done || err != nil || c.Preview || c.Clock.Now().After(deadline) {
+		if done, err := look(); done || c.Preview || c.Clock.Now().After(deadline) {
 			return err
 		}
 	}
@@ -46,7 +46,7 @@ func (c *check) tryPods(ctx context.Context) (found finding.List, err error) {
 	left := samples
 	err = c.patiently(ctx, func() (done bool, err error) {
 		left, err = c.try(ctx, left)
-		return len(left) == 0, err
+		return err != nil || len(left) == 0, err
 	})
 	if err != nil {
 		return found, err

@@ -94,7 +94,7 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		{"Whether the nodes keep their claims", c.checkClaimsInUse},
 		{"Whether the claims of the nodes that leave can be kept", c.checkRetention},
 		{"Whether another StatefulSet has claims of the same names", c.checkClaimNames},
-		{"Whether the StatefulSets can be created again", c.checkRemakes},
+		{"Whether the StatefulSets can be created again", c.checkRecreations},
 		{"Whether the claims can be replaced", c.checkReplacements},
 		{"Whether the claims can grow", c.checkGrowth},
 		{"Whether the API server admits the new claims", c.tryClaims},
@@ -158,7 +158,7 @@ func (c *check) makePlan(ctx context.Context) error {
 			c.Sets[i] = &set
 		}
 	}
-	c.foreseeRemakes()
+	c.foreseeRecreations()
 	var revisions map[string]*appsv1.ControllerRevision
 	if c.Live.MayRevert(c.Sets) {
 		err := c.run(ctx, "Whether some nodes have the wanted template already", func(ctx context.Context) (_ finding.List, err error) {

@@ -30,7 +30,7 @@ func (c *check) checkClaimsInUse(ctx context.Context) (found finding.List, err e
 		err := c.patiently(ctx, func() (bool, error) {
 			live, err := c.Cluster.ReadNetwork(ctx, c.Live.Namespace, c.Live.Name)
 			claims = live.Claims
-			return !slices.ContainsFunc(c.plan.Nodes, mayCome), err
+			return err != nil || !slices.ContainsFunc(c.plan.Nodes, mayCome), err
 		})
 		if err != nil {
 			return found, err
@@ -124,7 +124,7 @@ func (c *check) checkNewClasses(ctx context.Context) (found finding.List, err er
 	var known []string
 	err = c.patiently(ctx, func() (done bool, err error) {
 		claims, known, err = c.withoutClass(ctx, claims)
-		return len(claims) == 0, err
+		return err != nil || len(claims) == 0, err
 	})
 	if err != nil {
 		return found, err

@@ -47,7 +47,7 @@ func (c *check) checkQuotas(ctx context.Context) (found finding.List, err error)
 			quotas = quota.Named(changes)
 		}
 		shortage = quota.FirstShortage(quotas, changes)
-		return shortage == nil || !mayChange, err
+		return err != nil || shortage == nil || !mayChange, err
 	})
 	switch {
 	case shortage == nil:
@@ -78,7 +78,7 @@ func (c *check) checkClaimQuotas(ctx context.Context) (found finding.List, err e
 			err = c.fillInClasses(ctx, changes)
 		}
 		shortage = quota.FirstClaimShortage(quotas, changes)
-		return shortage == nil || !mayChange, err
+		return err != nil || shortage == nil || !mayChange, err
 	})
 	if shortage != nil {
 		return c.refusalUnless(mayChange, finding.QuotaExceeded, facts{Path: "storage", Cause: shortage}), nil

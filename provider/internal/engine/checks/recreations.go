@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
@@ -48,8 +50,8 @@ func keepClaimTemplates(set, live *appsv1.StatefulSet) {
 	}
 }
 
-// foreseeRemakes gives the StatefulSets the claim templates that the update will.
-func (c *check) foreseeRemakes() {
+// foreseeRecreations gives the StatefulSets the claim templates that the update will.
+func (c *check) foreseeRecreations() {
 	applied := c.Live
 	applied.Sets = make(map[string]*appsv1.StatefulSet, len(c.Sets))
 	at := make(map[string]int, len(c.Sets))
@@ -64,8 +66,8 @@ func (c *check) foreseeRemakes() {
 	}
 }
 
-// checkRemakes refuses to delete a StatefulSet that could not be created again.
-func (c *check) checkRemakes(ctx context.Context) (found finding.List, err error) {
+// checkRecreations refuses to delete a StatefulSet that could not be created again.
+func (c *check) checkRecreations(ctx context.Context) (found finding.List, err error) {
 	if c.Live.SetAside {
 		found = warning(finding.RecreationUnfinished, facts{Set: c.Live.Recreating})
 	}
@@ -78,21 +80,43 @@ func (c *check) checkRemakes(ctx context.Context) (found finding.List, err error
 	for _, remade := range c.Spec.Recreations(c.Live) {
 		trials[remade.Name] = remade
 	}
+	mayChange := c.dependsOn("ResourceQuota")
 	for _, name := range c.Remade {
 		switch set := trials[name]; {
 		case len(set.Finalizers) > 0 && set.DeletionTimestamp == nil:
 			return append(found, refusal(finding.CannotRecreate, facts{Path: "storage", Set: name, Names: set.Finalizers})...), nil
 		case !c.claimsUnknown(name):
-			err = cluster.TryRecreate(ctx, c.Cluster, set)
+			err = c.patiently(ctx, func() (bool, error) {
+				err := c.tryRecreation(ctx, set)
+				return !mayChange || !isOverQuota(err), err
+			})
 		}
 		if cluster.IsDenial(err) {
-			return append(found, refusal(finding.CannotRecreate, facts{Path: "storage", Set: name, Cause: err})...), nil
+			return append(found, c.refusalUnless(mayChange && isOverQuota(err), finding.CannotRecreate, facts{Path: "storage", Set: name, Cause: err})...), nil
 		} else if err != nil {
 			return found, err
 		}
 	}
 	return found, nil
 }
+
+// tryRecreation makes the dry runs of a StatefulSet's spare copy and of its successor. Its errors are those of a Trial.
+func (c *check) tryRecreation(ctx context.Context, set *appsv1.StatefulSet) error {
+	successor, err := cluster.AsSuccessor(set)
+	// One that a killed update has set aside has its copy, and nothing that concerns a new one may keep it from coming back.
+	if err == nil && (!c.Live.SetAside || set.Name != c.Live.Recreating) {
+		// A volume is added before the pod template changes, and removed after that, so the copy may have either template.
+		later := *set
+		later.Spec.Template = c.Sets[slices.IndexFunc(c.Sets, func(wanted *appsv1.StatefulSet) bool { return wanted.Name == set.Name })].Spec.Template
+		err = cmp.Or(c.Cluster.TrySpare(ctx, set), c.Cluster.TrySpare(ctx, &later))
+	}
+	if err != nil {
+		return err
+	}
+	return c.Cluster.TrySuccessor(ctx, successor)
+}
+
+func isOverQuota(err error) bool { return err != nil && quota.ParseExcess(err.Error()) != nil }
 
 // startsWithOldVolume is true of a node that gets its first pod before a removed volume's claim template can go.
 func (c *check) startsWithOldVolume(n *plan.Node) bool {
