@@ -5,6 +5,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -106,7 +107,7 @@ func (p *Plan) lineUpDepartures(quiet bool) (free *Node) {
 			running = append(running, n)
 		}
 	}
-	p.Departures = append(down, p.leavingByZone(running)...)
+	p.Departures = append(down, inOrderOfLeaving(p.byZone(running))...)
 	for _, n := range down {
 		// One that is only unready for want of a peer may yet come back, and then has its steps.
 		if n.above == nil && !p.LacksRelease(n) && (n.FoundDown() || n.released || quiet && p.lasted(n.downSince, longDown)) {
@@ -114,6 +115,21 @@ func (p *Plan) lineUpDepartures(quiet bool) (free *Node) {
 		}
 	}
 	return nil
+}
+
+// inOrderOfLeaving lets no node go before a higher ordinal of its StatefulSet. One that is down, or whose beforeRemove has passed,
+// goes as soon as it can.
+func inOrderOfLeaving(nodes []*Node) (ordered []*Node) {
+	for left := sets.New(nodes...); len(nodes) > 0; {
+		at := slices.IndexFunc(nodes, func(n *Node) bool { return (n.Health == Down || n.released) && !left.Has(n.above) })
+		if at < 0 {
+			at = slices.IndexFunc(nodes, func(n *Node) bool { return !left.Has(n.above) })
+		}
+		left.Delete(nodes[at])
+		ordered = append(ordered, nodes[at])
+		nodes = slices.Delete(nodes, at, at+1)
+	}
+	return ordered
 }
 
 // mayDepart returns the Ready nodes of which one may leave, once the update's new nodes are up.

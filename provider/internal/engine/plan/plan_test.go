@@ -88,6 +88,23 @@ func TestTheQueueHasTheNodesThatAreDownFirst(t *testing.T) {
 	assert.Equal(t, []string{"net-d-0", "net-a-0", "net-c-0"}, queue)
 }
 
+func TestANodeWhoseBeforeRemoveHasPassedIsListedFirstAmongThoseThatLeave(t *testing.T) {
+	s := newScene("new", "new", "new")
+	s.Spec.Sets, s.Shrinks = s.Spec.Sets[:1], []network.Shrink{{Name: "net-b"}, {Name: "net-c"}}
+	s.Live.Journal.Stops = []network.Stop{{Node: "net-c-0", Pod: s.Live.Pods["net-c-0"].UID, Leaves: true, Released: true}}
+
+	departures := Make(s.Input, nil).Departures
+	require.Len(t, departures, 2)
+	assert.Equal(t, "net-c-0", departures[0].Name)
+}
+
+func TestANodeThatTurnedUnreadyAfterAnotherWasRepairedKeepsItsTemplate(t *testing.T) {
+	s := newScene("old crashing", "old")
+	require.Equal(t, "restart net-a-0, wait for net-a-0", s.play())
+	s.set("a", "new unready").set("b", "old unready").Live.Pods["net-b-0"].Status.Conditions[0].LastTransitionTime.Time = noon
+	assert.Equal(t, "wait for net-a-0", s.kill().play())
+}
+
 func TestMakingAPlanLeavesTheLastOneAsItWas(t *testing.T) {
 	s := newScene("old", "old")
 	s.play()

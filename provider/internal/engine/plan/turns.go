@@ -13,14 +13,14 @@ const longDown = 30 * time.Second
 
 // takeTurns puts the nodes in order, and picks those whose turn it is.
 func (p *Plan) takeTurns() {
-	quiet, suspect := p.quiet(), p.Suspect() != nil
+	quiet, suspects := p.quiet(), p.Where(p.isSuspect)
 	var repairs, later, healthy []*Node
 	for _, n := range p.Nodes {
 		switch {
 		case !n.replaceable() && n.Phase != Moving && (!n.Outdated() || p.undeleted(n) == nil):
 		case n.Health != Down:
 			healthy = append(healthy, n)
-		case p.mayRepair(n, quiet, suspect) && (p.mayReplaceDisk(n, repairs) || n.mayRepairWithItsDisk()):
+		case p.mayRepair(n, quiet, suspects) && (p.mayReplaceDisk(n, repairs) || n.mayRepairWithItsDisk()):
 			n.givesUpClaims = p.mayReplaceDisk(n, repairs)
 			repairs = append(repairs, n)
 		default:
@@ -69,26 +69,25 @@ func (p *Plan) choose(ready []*Node) []*Node {
 // quiet says that no node is on its way up, so that waiting would change nothing.
 func (p *Plan) quiet() bool { return !slices.ContainsFunc(p.Nodes, (*Node).inFlight) }
 
-func (p *Plan) mayRepair(n *Node, quiet, suspect bool) bool {
+func (p *Plan) mayRepair(n *Node, quiet bool, suspects []*Node) bool {
 	switch {
 	case n.stop != nil && n.stop.Repair && n.stop.Edit == p.edit && n.hasPod(n.stop.Pod):
 		return true // It was to go together with others, which may have gone.
 	case n.replacingDisk() && len(n.ClaimsToReplace) > 0 && n.Taken():
 		return p.lasted(n.troubleSince, catchUp) // Its pod was placed on the old disk before that could go.
-	case suspect && n.Trouble.Kind == Starting:
+	case n.Trouble.Kind == Starting && slices.ContainsFunc(suspects, n.mayBeMissing):
 		return false // Nothing is known to be wrong with it, and it may only be missing the suspect.
 	}
 	return n.FoundDown() || quiet && p.lasted(n.downSince, longDown)
 }
 
-// Suspect returns a node that was restarted for the present templates and has not come up, or nil.
-func (p *Plan) Suspect() *Node {
-	for _, n := range p.Nodes {
-		if n.Taken() && n.stop.Edit == p.edit && n.inFlight() {
-			return n
-		}
-	}
-	return nil
+// isSuspect says whether a node was restarted for the present templates and has not come up.
+func (p *Plan) isSuspect(n *Node) bool { return n.Taken() && n.stop.Edit == p.edit && n.inFlight() }
+
+// mayBeMissing says whether a node may be down for want of a suspect. It is not if both were down before the suspect was repaired.
+// They would have gone together, had this one not been held back, and the suspect may be waiting for it.
+func (n *Node) mayBeMissing(suspect *Node) bool {
+	return !suspect.stop.Repair || suspect.stop.Wiped || !suspect.Present() || readyAt(n.Pod).After(suspect.Pod.CreationTimestamp.Time)
 }
 
 // obstacles returns the nodes that keep every Ready one from being stopped, or none. Either they use up the budget, or

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // noteZones takes in the hosts, if this plan has them. A host that has gone, or lacks the label, has no zone.
@@ -55,22 +54,4 @@ func (p *Plan) byZone(nodes []*Node) []*Node {
 	}
 	slices.SortStableFunc(nodes, func(a, b *Node) int { return cmp.Or(a.place-b.place, strings.Compare(p.Zone(a), p.Zone(b))) })
 	return nodes
-}
-
-// leavingByZone is byZone for nodes of which none can go before a higher ordinal of its StatefulSet.
-func (p *Plan) leavingByZone(nodes []*Node) (ordered []*Node) {
-	if !p.Spec.ByZone {
-		return nodes
-	}
-	left := sets.New(nodes...)
-	for nodes = p.byZone(nodes); len(nodes) > 0; {
-		at := slices.IndexFunc(nodes, func(n *Node) bool { return !left.Has(n.above) && n.Health == Down })
-		if at < 0 {
-			at = slices.IndexFunc(nodes, func(n *Node) bool { return !left.Has(n.above) })
-		}
-		left.Delete(nodes[at])
-		ordered = append(ordered, nodes[at])
-		nodes = slices.Delete(nodes, at, at+1)
-	}
-	return ordered
 }
