@@ -22,9 +22,8 @@ const longestBackOff = 1000 * time.Second
 
 // syncSets is the StatefulSet controller, under OnDelete and Parallel.
 func (w *world) syncSets() {
-	if w.remade > 0 {
-		// One with no node may have been made anew too.
-		for _, name := range slices.Sorted(maps.Keys(with(w.sets, w.deleted, nil))) {
+	for _, name := range slices.Sorted(maps.Keys(w.sets)) {
+		if name != w.deleted {
 			w.observe(w.sets[name])
 		}
 	}
@@ -33,7 +32,6 @@ func (w *world) syncSets() {
 		if set.Name == w.deleted {
 			continue
 		}
-		w.observe(set)
 		switch pod := w.pods[node]; {
 		case w.isBehindMissingVolume(node) && (pod != nil || w.isAskedFor(node)):
 		case w.isAskedFor(node):

@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 const gracePeriod = 30 * time.Second
@@ -106,6 +108,9 @@ func (w *world) report(pod *corev1.Pod, state corev1.ContainerState, ready bool)
 	condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: w.stamp()}
 	if ready {
 		condition.Status = corev1.ConditionTrue
+	}
+	if old := network.Condition(pod, corev1.PodReady); old.Status == condition.Status {
+		condition = old
 	}
 	w.editPod(pod.Name, func(pod *corev1.Pod) {
 		if state.Waiting == nil {
