@@ -93,7 +93,11 @@ func (c *Client) annotateHeadless(ctx context.Context, namespace, name, key stri
 	if err != nil {
 		return err
 	}
-	_, err = c.api.CoreV1().Services(namespace).Patch(ctx, c.headlessOf(name), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+	options := metav1.PatchOptions{FieldManager: FieldManager}
+	if key == naming.HolderAnnotation {
+		options.FieldManager += "-holder" // An audit log can then tell renewals from changes.
+	}
+	_, err = c.api.CoreV1().Services(namespace).Patch(ctx, c.headlessOf(name), types.MergePatchType, patch, options)
 	if apierrors.IsNotFound(err) {
 		return network.ErrNoService
 	}

@@ -49,3 +49,12 @@ func TestAnUpdatePlanIsCarriedOutAndNothingElseIs(t *testing.T) {
 	assert.Equal(t, map[string]string{"net-a-0": "node:1", "net-c-0": "node:1"}, c.Images(nodes))
 	s.ExpectNoChanges(stack.Net(smaller))
 }
+
+func TestCustomTimeoutsAreHonouredOrWarnedOf(t *testing.T) {
+	_, s := stack.OnSharedCluster(t)
+	timeouts := pulumi.Timeouts(&pulumi.CustomTimeouts{Create: "2s"})
+	stack.AssertSays(t, s.Preview(stack.Net(stack.ThreeNodes(), timeouts)), `customTimeouts: has no effect on a NodeNetwork\. rollout\.stopAfterSeconds`)
+
+	unschedulable := stack.OnePod().With(`template: {spec: {nodeSelector: {pool: none}}}`)
+	stack.AssertSays(t, s.UpFails(stack.Deployment("proxy", unschedulable, timeouts)), `timed out`)
+}

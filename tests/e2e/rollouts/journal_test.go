@@ -20,7 +20,7 @@ func TestEachEvictionFollowsAWriteOfTheJournal(t *testing.T) {
 	net.stack.Up(onImage(stack.ThreeNodes().With("disruptionBudget: false"), "node:2"))
 
 	var writes []string
-	for _, request := range net.cluster.Requests()[earlier:].From("pulumi-nodenetwork").Where(cluster.Request.Writes) {
+	for _, request := range net.cluster.Requests()[earlier:].From("pulumi-nodenetwork").Where(cluster.Request.Acts) {
 		writes = append(writes, request.Name)
 	}
 	assert.Equal(t, []string{"net-nodes", "net-a-0", "net-nodes", "net-b-0", "net-nodes", "net-c-0", "net-nodes"}, slices.Compact(writes))

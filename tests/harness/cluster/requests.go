@@ -40,6 +40,12 @@ func (r Request) Writes() bool {
 		!strings.HasSuffix(r.Resource, "reviews")
 }
 
+// HolderManager is the field manager under which a run takes, renews and releases its hold on a network.
+const HolderManager = "pulumi-nodenetwork-holder"
+
+// Acts is Writes, but for those of HolderManager.
+func (r Request) Acts() bool { return r.Writes() && !strings.Contains(r.URI, HolderManager) }
+
 // Requests are in order of arrival.
 type Requests []Request
 

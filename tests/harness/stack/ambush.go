@@ -21,6 +21,7 @@ type Ambush struct {
 	// AnyWriter makes the Kubernetes provider's writes count too.
 	AnyWriter bool
 
+	cluster *cluster.Cluster
 	mutex   sync.Mutex
 	pending []*regexp.Regexp
 	run     *Run
@@ -30,7 +31,7 @@ type Ambush struct {
 
 // NewAmbush creates an empty stack on a cluster.
 func NewAmbush(t process.T, c *cluster.Cluster) *Ambush {
-	a := &Ambush{}
+	a := &Ambush{cluster: c}
 	a.Stack = New(t, Options{Kubeconfig: c.Intercept(func(reply http.ResponseWriter, request *http.Request, forward http.Handler) {
 		if a.killing.Load() {
 			http.Error(reply, "the machine is off", http.StatusServiceUnavailable)
@@ -62,11 +63,14 @@ func (a *Ambush) UpKilledAfter(program pulumi.RunFunc, writes ...string) {
 	defer a.mutex.Unlock()
 	require.Empty(a.t, a.pending, "the update ended without these writes:\n%s", run.Output())
 	a.Pulumi("cancel", "--yes")
+	a.cluster.Kubectl("annotate", "services", "--all", "nodenetwork/holder-") // That spares the next update the wait for a dead holder.
 	a.killing.Store(false)
 }
 
 func (a *Ambush) isLast(request *http.Request) *Run {
-	if !a.AnyWriter && !strings.HasPrefix(request.UserAgent(), "pulumi-nodenetwork") || request.Method == http.MethodGet || request.URL.Query().Has("dryRun") {
+	query := request.URL.Query()
+	changesNothing := request.Method == http.MethodGet || query.Has("dryRun") || query.Get("fieldManager") == cluster.HolderManager
+	if changesNothing || !a.AnyWriter && !strings.HasPrefix(request.UserAgent(), "pulumi-nodenetwork") {
 		return nil
 	}
 	a.mutex.Lock()
