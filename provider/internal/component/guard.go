@@ -119,8 +119,8 @@ func (n *nodeNetwork) checkGuard(ctx context.Context, req *pulumirpc.CheckReques
 	// Work that no edit shows violates an update plan that had none. One that had some allows for it to be done by then.
 	if n.ctx.DryRun() && (n.found.HasWork || !n.found.Readable) {
 		checked = checked.Set("hasWork", tree.Unknown)
-	} else if n.found.HasWork {
-		checked = checked.Set("hasWork", property.New(true))
+	} else {
+		checked = checked.Set("hasWork", property.New(n.found.HasWork))
 	}
 	return &pulumirpc.CheckResponse{Inputs: propertyrpc.Marshal(checked)}, err
 }
