@@ -24,7 +24,7 @@ func (c *Client) WithHeadless(name string) *Client {
 func (c *Client) FindHeadless(ctx context.Context, namespace, network string) (*Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
-	// A StatefulSet of someone else's may have the labels too, and the only one of ours may be in the middle of being made anew.
+	// A StatefulSet of someone else's may have the labels too, and the only one of ours may be in the middle of being created again.
 	for page := ofNetwork(network); ; {
 		page.Limit = 10
 		sets, err := c.api.AppsV1().StatefulSets(namespace).List(ctx, page)

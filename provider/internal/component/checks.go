@@ -89,7 +89,7 @@ func (n *nodeNetwork) takeInventory(ctx context.Context) error {
 func (n *nodeNetwork) skipDryRuns() {
 	newVolumes := map[drift.Ref]bool{}
 	for _, set := range n.found.Applied {
-		newVolumes[drift.Ref{Kind: statefulSet, Name: set.Name}] = slices.Contains(n.found.Remade, set.Name) && n.found.Live.TemplateChanges(set)
+		newVolumes[drift.Ref{Kind: statefulSet, Name: set.Name}] = slices.Contains(n.found.Recreated, set.Name) && n.found.Live.TemplateChanges(set)
 	}
 	for _, object := range n.objects.Each() {
 		ref := refOf(*object)

@@ -117,7 +117,7 @@ func (v *inventory) preparing(ctx context.Context) ([]*pulumi.ResourceHook, erro
 			return err
 		}
 		if v.live[ref] == nil {
-			return v.remake(ctx, saved)
+			return v.recreate(ctx, saved)
 		}
 		if set, ok := v.live[ref].(*appsv1.StatefulSet); ok && checks.FreshlyStamped(set) {
 			if err := v.client.KeepRestartStamp(ctx, set); err != nil {
@@ -136,8 +136,8 @@ func (v *inventory) preparing(ctx context.Context) ([]*pulumi.ResourceHook, erro
 	})
 }
 
-// remake passes over an object that only a transform has hidden from the inventory.
-func (v *inventory) remake(ctx context.Context, saved drift.Saved) error {
+// recreate passes over an object that only a transform has hidden from the inventory.
+func (v *inventory) recreate(ctx context.Context, saved drift.Saved) error {
 	restoration, err := saved.Recreate()
 	if err != nil || saved.GetNamespace() != v.namespace {
 		return err

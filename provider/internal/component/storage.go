@@ -11,7 +11,7 @@ import (
 
 // noteRecreated gives the inventory the StatefulSets that the update has created again.
 func (n *nodeNetwork) noteRecreated(live network.Snapshot) {
-	for _, name := range append(slices.Clip(n.found.Remade), n.found.Live.Recreating) {
+	for _, name := range append(slices.Clip(n.found.Recreated), n.found.Live.Recreating) {
 		if set := live.Sets[name]; set != nil && !n.ctx.DryRun() {
 			n.inventory.live[drift.Ref{Kind: statefulSet, Name: name}] = set
 		}
@@ -22,8 +22,8 @@ func (n *nodeNetwork) noteRecreated(live network.Snapshot) {
 // ones, which ignoreChanges keeps among its inputs, so only a secret around them reaches it.
 func (n *nodeNetwork) hidingNewSecrets(set render.Object) render.Object {
 	live := n.found.Live.Sets[set.Name]
-	remade := slices.Contains(n.found.Remade, set.Name) || live != nil && network.IsRecreated(live)
-	if spec := set.Body.Get("spec"); remade && tree.Get(spec, "volumeClaimTemplates").HasSecrets() {
+	recreated := slices.Contains(n.found.Recreated, set.Name) || live != nil && network.IsRecreated(live)
+	if spec := set.Body.Get("spec"); recreated && tree.Get(spec, "volumeClaimTemplates").HasSecrets() {
 		set.Body = set.Body.Set("spec", spec.WithSecret(true))
 	}
 	return set

@@ -53,7 +53,7 @@ type Restoration struct {
 	// Missing is true of an object that has to be made again. For any other, Fields names those that change.
 	Missing bool     `json:"missing,omitempty"`
 	Fields  []string `json:"fields,omitempty"`
-	// Written is that of the object that was compared.
+	// Written is when the provider had last changed the object that was compared.
 	Written time.Time `json:"written"`
 }
 

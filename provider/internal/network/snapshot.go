@@ -24,7 +24,7 @@ type Snapshot struct {
 	Holder  Holder
 	// Pulls are the pods that pull images for rollout.prePull.
 	Pulls map[string]*corev1.Pod
-	// Recreating names the StatefulSet that an update has begun to make anew, and has not finished.
+	// Recreating names the StatefulSet that an update has begun to create again, and has not finished.
 	Recreating string
 	// SetAside means that Sets has a stand-in for it. Only the check before an update reads so.
 	SetAside bool

@@ -55,7 +55,7 @@ func (w *world) admits(set *appsv1.StatefulSet) bool {
 
 // isBehindMissingVolume says whether the controller stops at a lower ordinal, whose pod it cannot give a new volume.
 func (w *world) isBehindMissingVolume(node string) bool {
-	if w.remade == 0 {
+	if w.recreated == 0 {
 		return false
 	}
 	name, ordinal, _ := naming.SplitOrdinal(node)

@@ -31,9 +31,9 @@ func TestAKillAtAnyPointOfAnEditOfDisksOrResourcesIsFinishedByTheNextUpdate(t *t
 		want     Deeds
 	}{
 		{"one disk", base, base, []string{"net-a-0"}, Deeds{replaced: 1}},
-		{"another class", base, edited(func(p *Program) { p.Class, p.Gibibytes = localClass, 1 }), base.Nodes(), Deeds{replaced: 3, remade: 2}},
-		{"a volume added", base, withLogs, nil, Deeds{remade: 2}},
-		{"a volume removed", withLogs, base, nil, Deeds{remade: 2}},
+		{"another class", base, edited(func(p *Program) { p.Class, p.Gibibytes = localClass, 1 }), base.Nodes(), Deeds{replaced: 3, recreated: 2}},
+		{"a volume added", base, withLogs, nil, Deeds{recreated: 2}},
+		{"a volume removed", withLogs, base, nil, Deeds{recreated: 2}},
 		{"more CPU", base, edited(func(p *Program) { p.CPUs = 2 }), nil, Deeds{resized: 3}},
 		{"a new image", base, edited(func(p *Program) { p.Instances = []Instance{{"a", "node:2", 2}, {"b", "node:2", 1}} }), nil, Deeds{pulled: 3}},
 	} {

@@ -106,7 +106,7 @@ func (w *world) noteUpdate() {
 			r.foreseen = pod.UID
 		}
 		// Nodes that are down may have to wait for their turn to get a disk, and one whose claim is deleted goes first even if it leads.
-		if claim := w.claims[claimOf(node)]; w.isNamed(claim) && claim.DeletionTimestamp != nil || !isReady(w.pods[node]) && (w.isNamed(claim) || w.remade > 0 && claim != nil && claim.Spec.VolumeName == "") {
+		if claim := w.claims[claimOf(node)]; w.isNamed(claim) && claim.DeletionTimestamp != nil || !isReady(w.pods[node]) && (w.isNamed(claim) || w.recreated > 0 && claim != nil && claim.Spec.VolumeName == "") {
 			w.unordered = true
 		}
 		r.boundEarly = w.claims[claimOf(node)] != nil && w.claims[claimOf(node)].Status.Phase == corev1.ClaimBound

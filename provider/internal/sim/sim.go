@@ -24,7 +24,7 @@ type Result struct {
 }
 
 // Deeds counts the claims replaced, the StatefulSets made anew, the pods resized and the images pulled beforehand.
-type Deeds struct{ replaced, remade, resized, pulled int }
+type Deeds struct{ replaced, recreated, resized, pulled int }
 
 // Outcome is what anyone with access to the cluster can see of one update.
 type Outcome struct {

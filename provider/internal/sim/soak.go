@@ -50,7 +50,7 @@ func UntilBroken(_ uint64, result Result) bool { return result.Broken == "" }
 
 func (t *Tally) add(seed uint64, result Result) {
 	t.Histories, t.Updates, t.Events = t.Histories+1, t.Updates+len(result.Outcomes), t.Events+result.Events
-	t.Deeds = Deeds{t.replaced + result.replaced, t.remade + result.remade, t.resized + result.resized, t.pulled + result.pulled}
+	t.Deeds = Deeds{t.replaced + result.replaced, t.recreated + result.recreated, t.resized + result.resized, t.pulled + result.pulled}
 	for _, outcome := range result.Outcomes {
 		t.Exits[outcome.Exit]++
 	}
@@ -70,7 +70,7 @@ func (t Tally) String() string {
 	for _, exit := range []Exit{Succeeded, Refused, Failed, Killed} {
 		fmt.Fprintf(&text, "%12d   where the update %s\n", t.Exits[exit], exit)
 	}
-	fmt.Fprintf(&text, "%12d claims replaced\n%12d StatefulSets made anew\n%12d pods resized\n%12d images pulled beforehand\n", t.replaced, t.remade, t.resized, t.pulled)
+	fmt.Fprintf(&text, "%12d claims replaced\n%12d StatefulSets made anew\n%12d pods resized\n%12d images pulled beforehand\n", t.replaced, t.recreated, t.resized, t.pulled)
 	for kind, count := range t.Faults {
 		fmt.Fprintf(&text, "%12d faults: %s\n", count, FaultKind(kind))
 	}

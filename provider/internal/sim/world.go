@@ -44,7 +44,7 @@ type world struct {
 	setLoop, budgetLoop, probeLoop loop
 	watch                          *watch
 	disks
-	remaking
+	recreating
 	weather
 	application
 	judge

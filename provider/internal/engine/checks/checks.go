@@ -39,8 +39,8 @@ type Report struct {
 	Remaining map[string]*corev1.Pod
 	// Applied are the program's StatefulSets, with whatever is left to others as it is in the cluster.
 	Applied []*appsv1.StatefulSet
-	// Remade names those that are made anew, for other claim templates.
-	Remade []string
+	// Recreated names those that are created again, for other claim templates.
+	Recreated []string
 }
 
 // Update is the edit to check.

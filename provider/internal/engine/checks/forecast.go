@@ -20,7 +20,7 @@ func (c *check) forecastPlan() finding.List {
 	p := c.plan
 	uncertain := slices.ContainsFunc(c.Sets, func(set *appsv1.StatefulSet) bool { return network.Digest(set) == "" && c.Live.Sets[set.Name] != nil })
 	return slices.Concat(
-		ifAny(finding.Forecast, finding.Recreations, facts{Sets: c.Remade}),
+		ifAny(finding.Forecast, finding.Recreations, facts{Sets: c.Recreated}),
 		starts(p, p.Where(c.isAdded)),
 		Departures(p),
 		pulls(p),
@@ -161,7 +161,9 @@ func HeldUp(p *plan.Plan) finding.List {
 
 // NotBack names the nodes that an update has restarted, and that have a host but are down.
 func NotBack(nodes []*plan.Node) []string {
-	return names(where(nodes, func(n *plan.Node) bool { return n.Taken() && isDown(n) && !n.Outdated() && !n.Leaving() && n.Host() != "" }))
+	return names(where(nodes, func(n *plan.Node) bool {
+		return n.Taken() && isDown(n) && !n.Outdated() && !n.Leaving() && n.Host() != ""
+	}))
 }
 
 // Withheld finds what an update leaves undone, and why.

@@ -18,7 +18,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-// withSpare lets the spare copy stand in for a StatefulSet that a killed update was making anew.
+// withSpare lets the spare copy stand in for a StatefulSet that a killed update was creating again.
 func withSpare(ctx context.Context, api cluster.API, live network.Snapshot) (network.Snapshot, error) {
 	if live.Recreating == "" {
 		return live, nil
@@ -60,9 +60,9 @@ func (c *check) foreseeRecreations() {
 			applied.Sets[set.Name], at[set.Name] = set, i
 		}
 	}
-	for _, remade := range c.Spec.Recreations(applied) {
-		remade.CreationTimestamp = metav1.Time{}
-		c.Sets[at[remade.Name]], c.Remade = remade, append(c.Remade, remade.Name)
+	for _, recreated := range c.Spec.Recreations(applied) {
+		recreated.CreationTimestamp = metav1.Time{}
+		c.Sets[at[recreated.Name]], c.Recreated = recreated, append(c.Recreated, recreated.Name)
 	}
 }
 
@@ -71,17 +71,17 @@ func (c *check) checkRecreations(ctx context.Context) (found finding.List, err e
 	if c.Live.SetAside {
 		found = warning(finding.RecreationUnfinished, facts{Set: c.Live.Recreating})
 	}
-	if len(c.Remade) == 0 {
+	if len(c.Recreated) == 0 {
 		return found, nil
 	}
 	found = append(found, ifAny(finding.Forecast, finding.StartWithOldVolume, facts{Nodes: names(c.plan.Where(c.startsWithOldVolume))})...)
 	// The live object has been through the program's transforms, which a policy may rely on.
 	trials := maps.Clone(c.Live.Sets)
-	for _, remade := range c.Spec.Recreations(c.Live) {
-		trials[remade.Name] = remade
+	for _, recreated := range c.Spec.Recreations(c.Live) {
+		trials[recreated.Name] = recreated
 	}
 	mayChange := c.dependsOn("ResourceQuota")
-	for _, name := range c.Remade {
+	for _, name := range c.Recreated {
 		switch set := trials[name]; {
 		case len(set.Finalizers) > 0 && set.DeletionTimestamp == nil:
 			return append(found, refusal(finding.CannotRecreate, facts{Path: "storage", Set: name, Names: set.Finalizers})...), nil
@@ -128,7 +128,7 @@ func (c *check) startsWithOldVolume(n *plan.Node) bool {
 // LosesAllVolumes names the StatefulSets whose last claim template the update removes.
 func (r Report) LosesAllVolumes() (names []string) {
 	for _, set := range r.Applied {
-		if len(set.Spec.VolumeClaimTemplates) == 0 && slices.Contains(r.Remade, set.Name) {
+		if len(set.Spec.VolumeClaimTemplates) == 0 && slices.Contains(r.Recreated, set.Name) {
 			names = append(names, set.Name)
 		}
 	}

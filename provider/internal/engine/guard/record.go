@@ -16,7 +16,7 @@ type Record struct {
 	Network string `json:"network"`
 	// Namespace is empty while a preview does not know it.
 	Namespace string `json:"namespace"`
-	// Headless is settings.Headless.Name.
+	// Headless is the name that the program gives the headless Service, or empty for the default one.
 	Headless  string              `json:"headlessService,omitempty"`
 	Instances map[string]Instance `json:"instances"`
 	// Removed holds instances that have left the program. Pulumi deletes last, so after a failed update their

@@ -92,7 +92,7 @@ func (d *driver) prepare(ctx context.Context) error {
 		}
 	}
 	// A new pod template must find its volumes. Where the cluster may be another, this is left until the StatefulSets' UIDs have told.
-	if d.sameCluster && (len(d.found.Remade) > 0 || d.live.Recreating != "") {
+	if d.sameCluster && (len(d.found.Recreated) > 0 || d.live.Recreating != "") {
 		if err := d.recreate(ctx); err != nil {
 			return err
 		}

@@ -18,11 +18,11 @@ const (
 	DigestAnnotation  = "nodenetwork/template-digest"
 	JournalAnnotation = "nodenetwork/journal"
 	HolderAnnotation  = "nodenetwork/holder"
-	// RecreatingAnnotation, on the headless Service, names the StatefulSet that is being made anew.
+	// RecreatingAnnotation, on the headless Service, names the StatefulSet that is being created again.
 	RecreatingAnnotation = "nodenetwork/remaking"
 	// RecreatedAnnotation is on one that has been, for an edit of its volumes. It lists the claims that had no volume then.
 	RecreatedAnnotation = "nodenetwork/remade"
-	// VolumesAnnotation is on any that has been made anew, and is a digest of the storage that this was for.
+	// VolumesAnnotation is on any that has been created again, and is a digest of the storage that this was for.
 	VolumesAnnotation = "nodenetwork/storage-digest"
 	// DetailsAnnotation is on one whose storage sets labels, annotations, volumeMode or selector, and is a digest of those.
 	DetailsAnnotation = "nodenetwork/claim-details"

@@ -15,9 +15,9 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 )
 
-// remaking is the state of a StatefulSet that is being made anew. While it is deleted it stays in world.sets, for the judge,
+// recreating is the state of a StatefulSet that is being made anew. While it is deleted it stays in world.sets, for the judge,
 // and only the API and the controller do without it.
-type remaking struct {
+type recreating struct {
 	noted string
 	spare *appsv1.StatefulSet
 	// deleted names that StatefulSet, and collected means that its deletion is over.
@@ -93,20 +93,20 @@ func (s *session) Orphan(ctx context.Context, _ string, object metav1.Object) er
 	})
 }
 
-func (s *session) CreateFromSpare(ctx context.Context, remade *appsv1.StatefulSet) error {
+func (s *session) CreateFromSpare(ctx context.Context, recreated *appsv1.StatefulSet) error {
 	return s.write(ctx, func() error {
 		switch {
-		case s.visibleSets()[remade.Name] != nil:
-			return apierrors.NewAlreadyExists(appsv1.Resource("statefulsets"), remade.Name)
+		case s.visibleSets()[recreated.Name] != nil:
+			return apierrors.NewAlreadyExists(appsv1.Resource("statefulsets"), recreated.Name)
 		case s.spare == nil:
 			return errors.New("there is no spare copy")
 		}
 		set := *s.spare
 		set.UID, set.Generation, set.CreationTimestamp, set.Status = types.UID(s.next()), 1, s.stamp(), appsv1.StatefulSetStatus{}
-		set.Annotations, set.Spec.VolumeClaimTemplates = remade.Annotations, remade.Spec.VolumeClaimTemplates
+		set.Annotations, set.Spec.VolumeClaimTemplates = recreated.Annotations, recreated.Spec.VolumeClaimTemplates
 		set.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: drift.StorageManager, FieldsV1: pulumisFields}}
 		s.tell("the update creates %s again", set.Name)
-		s.deleted, s.remade = "", s.remade+1
+		s.deleted, s.recreated = "", s.recreated+1
 		s.putSet(&set)
 		s.poke(&s.setLoop, 400*time.Millisecond)
 		return nil
