@@ -21,6 +21,9 @@ const (
 		"To go on without this node even so, run one update with the setting off, and then turn it on again."
 )
 
+// InterruptedAtOnce is for a Ctrl-C that comes before the first plan.
+const InterruptedAtOnce = "the rollout was interrupted before it began. Run `pulumi up` again"
+
 // Unreadable says that a rollout has stopped for want of a reading of the network.
 func Unreadable(cause error) string { return "The rollout has stopped: " + cause.Error() }
 
@@ -62,12 +65,12 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 	n, newDisks := fail.Node, when(len(fail.Pins) > 0, unpinning(network.Entries(fail.Pins)))
 	switch fail.Cause {
 	case plan.Unreadable:
-		return Unreadable(fail.Err), ""
+		return Unreadable(errors.New(doubt(p.Doubt()))), ""
 	case plan.Refused:
 		cause = sentence(fmt.Sprintf("The rollout could not %s: %s", Goal(fail.Setback.Goal), describe(fail.Setback.Err)))
 		return lines(cause, stepOutput(fail.Setback.Err)), adviceOnSetback(p, fail.Setback)
-	case plan.StepFailed:
-		failure, _ := errors.AsType[*lifecycle.Failure](fail.Err)
+	case plan.StillLeads, plan.NoLeader:
+		failure := handOverFailure(p, fail)
 		return lines(sentence(failure.Error()), stepOutput(failure)), adviceOnStep(p, failure)
 	case plan.Unreleased:
 		return lines(lossOf(fail), unreleased(n.Name, n.Trouble.Text), testimony), unreleasedAdvice
@@ -75,8 +78,8 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 		return Rejected(n.Name, fail.Err), "Correct the template, or revert it: until then a pod that goes cannot come back."
 	case plan.Stranding:
 		return Stranding("Restarting it", *fail.Forecast), lines(StrandingAdvice, newDisks)
-	case plan.Unpulled:
-		return fmt.Sprintf("rollout.prePull: host %s cannot pull a new image of %s, so that node was not stopped: %s", n.Host(), n.Name, sentence(fail.Err.Error())),
+	case plan.Unpulled, plan.PullTimedOut, plan.PullPodFailed, plan.PullPodGone:
+		return fmt.Sprintf("rollout.prePull: host %s cannot pull a new image of %s, so that node was not stopped: %s", n.Host(), n.Name, sentence(pullFailure(p, fail))),
 			"Correct the image or its pull secret, or revert the edit, and run `pulumi up` again."
 	case plan.Interrupted:
 		if cause = "The rollout was interrupted."; n != nil && isDown(n) {
@@ -95,6 +98,25 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 		cause = fmt.Sprintf(`placementCheck is "refuse", so the update does not wait for a host for %s. If an autoscaler will add one, set it to "warn".`, n.Name)
 	}
 	return lines(lossOf(fail), cause, account(n, cmp.Or(testimony, n.EventSummary))), lines(adviceOnNode(p, fail), newDisks)
+}
+
+func doubt(d *plan.Doubt) string {
+	switch set := "StatefulSet " + d.Set; d.Kind {
+	case plan.ControllerLags:
+		return set + ": the StatefulSet controller has not caught up"
+	case plan.SetMissing:
+		return set + " is not in the cluster. If this is the right cluster, `pulumi up --refresh` makes it again"
+	case plan.SetUnknown:
+		return set + " is not the one that Pulumi knows. If it was made again by hand, run `pulumi up --refresh`. " +
+			"If a transform gives it another provider, give that provider to the NodeNetwork instead"
+	case plan.SetDeleting:
+		return set + " is being deleted, so it would not replace a pod. Run `pulumi up` again once it has gone"
+	case plan.SetRecreating:
+		return "an update was stopped while it was creating " + set + " again. Its pods run on, and the next `pulumi up` finishes that"
+	case plan.BadSteps:
+		return set + ": " + d.Err.Error()
+	}
+	return d.Err.Error()
 }
 
 func lossOf(fail plan.Fail) string {

@@ -33,7 +33,7 @@ func Progress(p *plan.Plan, doing string, elapsed time.Duration) string {
 func Waiting(p *plan.Plan, wait plan.Wait) string {
 	switch n := wait.Node; {
 	case wait.Outdated != nil:
-		return "waiting for the cluster: " + wait.Outdated.Error()
+		return "waiting for the cluster: " + doubt(wait.Outdated)
 	case wait.Setback != nil:
 		return fmt.Sprintf("waiting to %s: %s%s", Goal(wait.Setback.Goal), describe(wait.Setback.Err), lastWords(wait.Setback.Err))
 	case wait.Leader != nil:

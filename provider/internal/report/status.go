@@ -106,8 +106,8 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 			sentences = append(sentences, text)
 		}
 	}
-	if doubt := p.Doubt(); doubt != nil {
-		say("This may be out of date: " + sentence(doubt.Error()))
+	if p.Doubt() != nil {
+		say("This may be out of date: " + sentence(doubt(p.Doubt())))
 	}
 	for _, fault := range ClaimsGoing(p) {
 		say(fault)

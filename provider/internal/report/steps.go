@@ -91,3 +91,15 @@ func remedyOfStep(failure *lifecycle.Failure) string {
 	}
 	return "The node still runs. Correct the step, or whatever makes it fail in the application, and run `pulumi up` again."
 }
+
+func handOverFailure(p *plan.Plan, fail plan.Fail) *lifecycle.Failure {
+	failure := &lifecycle.Failure{Kind: lifecycle.HandOver, Node: fail.Node.Name, About: fail.Node.Name}
+	if unasked, ok := errors.AsType[*lifecycle.Failure](fail.Err); ok {
+		failure.Cause, failure.Output = fmt.Sprintf("passed, and after %s it is not known who leads: %s", p.Spec.Timeout(), unasked), unasked.Output
+	} else if fail.Cause == plan.StillLeads {
+		failure.Cause = fmt.Sprintf("passed, and the node still leads after %s", p.Spec.Timeout())
+	} else {
+		failure.Cause = fmt.Sprintf("passed, and no other node leads after %s", p.Spec.Timeout())
+	}
+	return failure
+}

@@ -2,10 +2,16 @@ package simulation_test
 
 import (
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,47 +21,49 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
 )
 
-// Each safety rule is taken out of a copy of the planner, which the compiler is given in place of the real file.
+// Each safety rule is a function of its own. The compiler is given a copy of its file, in which it begins with other statements.
 func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
-	for i, mutant := range []struct{ rule, file, from, to, noticed string }{
-		{"the budget", "turns.go", "len(down) >= p.Spec.MaxUnavailable", "false", "promise [36]"},
-		{"the stop on a failed node", "plan.go", "(*Plan).stopOnFailure,", "", "never ends|run out of time"},
-		{"the forecast", "forecast.go", "outcome.Verdict == placement.Stranded && outcome.Displaced", "false", "promise 4"},
-		{"the forecast before each eviction", "stop.go", "checked := p.Spec.PlacementCheck != settings.NoCheck", "checked := false", "promise 4"},
-		{"the refusal to act on a broken watch", "survey.go", "cmp.Or(p.Outdated, wrong, lagging)", "cmp.Or(wrong, lagging)", "promise [23467]"},
-		{"the refusal to act ahead of the controller", "survey.go", "set.Status.ObservedGeneration < set.Generation", "false", "promise [3467]|the preview said"},
-		{"the journal", "plan.go", "journalCopy{Journal: in.Live.Journal,", "journalCopy{Journal: network.NewJournal(in.Live.Journal.Policy, in.Live.Journal.Marks, nil),", "promise [367]"},
-		{"writing the journal before the act", "stop.go", "record != nil {", "false {", "promise [367]"},
-		{"the list before each eviction", "stop.go", "p.needsConfirming(stop):", "false:", "promise [346]"},
-		{"the dry run before each eviction", "admission.go", "if n.Health == Down {", "if true {", "promise 4"},
-		{"the care for a deleted claim", "stop.go", "fault != nil &&", "fault != nil && false &&", "promise 2"},
-		{"the blame on a dead host", "failure.go", "hosts.IsDown(suspect.lastHost)", "false", "blames the edit"},
-		{"the restoring of what Pulumi has not saved", "../rollout/restore.go", "range d.Restorations", "range d.Restorations[:0]", "promise 7|once the faults had stopped"},
-		{"the distrust of a template that has cost a node", "turns.go", "case suspect && n.Trouble.Kind == Starting:", "case suspect && false:", "promise 6"},
-		{"the wait for a pod that leaves", "leave.go", "range p.Others.Shed {", "range p.Others.Shed[:0] {", "promise [37]|has not gone"},
-		{"the wait for a hand-over", "ask.go", "handOver{node: n.Name, pod: n.Pod.UID, since: now}, answers{}", "handOver{}, answers{leads: map[string]bool{n.Name: false}}", "while it led|lead changed"},
-		{"canStop", "ask.go", "!n.hasPod(p.answers.mayStop)", `p.answers.mayStop == "" && n.Ordinal == 0`, "canStop has not passed"},
-		{"the memory of an afterRemove", "debts.go", "!stop.Leaves ||", "true ||", "was forgotten"},
-		{"retaining a volume", "disks.go", `n.wipes && volume != ""`, "false", "its volume goes with it|deleted claim goes with it"},
-		{"one disk at a time", "disks.go", "return !n.hasData() || n.Wiping() ||", "return true ||", "lost its disk while"},
-		{"the controller's job behind a pod that lacks a volume", "plan.go", "(*Plan).unjam,", "", "once the faults had stopped|promise 7|the preview said"},
-		{"the pull beforehand", "plan.go", "(*Plan).prePull,", "", "cannot be pulled"},
-		{"the zones", "zones.go", "return !p.Spec.ByZone || !slices", "return true || !slices", "two zones"},
-		{"the look at what a write would stop", "../network/stops.go", "if !going && (", "if false && !going && (", "promise 3"},
-		{"keeping the claims of a removed instance", "../rollout/retention.go", "len(live.Disowned(objects)) == 0", "len(live.Disowned(objects)) >= 0", "promise 2"},
+	bodies := functionBodies(t)
+	for i, mutant := range []struct{ rule, function, first, noticed string }{
+		{"the budget", "Budget.HasRoom", "return true", "promise [36]"},
+		{"the stop on a failed node", "Plan.stopOnFailure", "return nil", "never ends|run out of time"},
+		{"the forecast", "Strands", "return false", "promise 4"},
+		{"the forecast before each eviction", "Plan.needsForecast", "return false", "promise 4"},
+		{"the refusal to act on a broken watch", "Plan.doubtWatch", "return nil", "promise [23467]"},
+		{"the refusal to act ahead of the controller", "controllerLags", "return false", "promise [3467]|the preview said"},
+		{"the journal", "copyJournal", "journal.Stops = nil", "promise [367]"},
+		{"writing the journal before the act", "Plan.recordStop", "return nil", "promise [367]"},
+		{"the list before each eviction", "Plan.needsConfirming", "return false", "promise [346]"},
+		{"the dry run before each eviction", "Plan.dryRunIsFresh", "return p.revisionWasTried(n)", "promise 4"},
+		{"the care for a deleted claim", "Plan.protectClaims", "return nil", "promise 2"},
+		{"the blame on a dead host", "Plan.HostLoss", "return nil", "blames the edit"},
+		{"the restoring of what Pulumi has not saved", "driver.restore", "return nil", "promise 7|once the faults had stopped"},
+		{"the distrust of a template that has cost a node", "Plan.isSuspect", "return false", "promise 6"},
+		{"the wait for a pod that leaves", "Plan.surplusMembers", "return nil", "promise [37]|has not gone"},
+		{"the wait for a hand-over", "Plan.beginHandOver", "p.answers = answers{leads: map[string]bool{n.Name: false}}; return", "while it led|lead changed"},
+		{"canStop", "Plan.canStopHasPassed", `return p.answers.mayStop != "" || n.Ordinal != 0`, "canStop has not passed"},
+		{"the memory of an afterRemove", "Plan.findPendingAfterRemoves", "return", "was forgotten"},
+		{"retaining a volume", "Plan.retainVolumes", "return nil", "its volume goes with it|deleted claim goes with it"},
+		{"one disk at a time", "Plan.mayReplaceDisk", "return true", "lost its disk while"},
+		{"the controller's job behind a pod that lacks a volume", "Plan.standInForController", "return nil", "once the faults had stopped|promise 7|the preview said"},
+		{"the pull beforehand", "Plan.prePull", "return nil", "cannot be pulled"},
+		{"the zones", "Budget.AllowsZone", "return true", "two zones"},
+		{"the look at what a write would stop", "Write.Stops", "return nil", "promise 3"},
+		{"keeping the claims of a removed instance", "KeepClaims", "return nil", "promise 2"},
 	} {
+		require.Len(t, bodies[mutant.function], 1, "one function should be called %s", mutant.function)
 		if !process.InSample(i, 8) {
 			continue
 		}
 		t.Run(mutant.rule, func(t *testing.T) {
 			t.Parallel() // Most of the time goes to compiling one package after another.
-			original := process.InRepository("provider", "internal", "plan", mutant.file)
-			source, err := os.ReadFile(original)
+			body := bodies[mutant.function][0]
+			source, err := os.ReadFile(body.Filename)
 			require.NoError(t, err)
-			require.Equal(t, 1, strings.Count(string(source), mutant.from), "the rule has moved")
 			mutated, overlay := filepath.Join(t.TempDir(), "mutated.go"), filepath.Join(t.TempDir(), "overlay.json")
-			require.NoError(t, os.WriteFile(mutated, []byte(strings.Replace(string(source), mutant.from, mutant.to, 1)), 0o600))
-			require.NoError(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, original, mutated), 0o600))
+			// The old statements stay behind the new ones, so that no import is left unused.
+			require.NoError(t, os.WriteFile(mutated, slices.Insert(source, body.Offset, []byte(mutant.first+";")...), 0o600))
+			require.NoError(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, body.Filename, mutated), 0o600))
 
 			soak := exec.CommandContext(t.Context(), "go", "run", "-overlay", overlay, "./provider/internal/sim/soak", "-runs", "10000")
 			soak.Dir = process.InRepository()
@@ -67,4 +75,29 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 			t.Log(verdict[1], verdict[2])
 		})
 	}
+}
+
+// functionBodies has where the statements of each of the plugin's functions begin. A method is named Type.Method.
+func functionBodies(t *testing.T) map[string][]token.Position {
+	bodies, files := map[string][]token.Position{}, token.NewFileSet()
+	require.NoError(t, filepath.WalkDir(process.InRepository("provider", "internal"), func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		for _, declaration := range file.Decls {
+			if function, ok := declaration.(*ast.FuncDecl); ok {
+				name := function.Name.Name
+				if function.Recv != nil {
+					name = strings.TrimPrefix(types.ExprString(function.Recv.List[0].Type), "*") + "." + name
+				}
+				bodies[name] = append(bodies[name], files.Position(function.Body.Lbrace+1))
+			}
+		}
+		return nil
+	}))
+	return bodies
 }

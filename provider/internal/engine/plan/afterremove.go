@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
@@ -30,7 +29,7 @@ func (p *Plan) findPendingAfterRemoves() {
 		}
 		steps, err := lifecycle.Parse(p.stepsOf(set))
 		if err != nil {
-			p.doubt = fmt.Errorf("StatefulSet %s: %w", name, err)
+			p.doubt = &Doubt{Kind: BadSteps, Set: name, Err: err}
 		} else if step := steps[lifecycle.AfterRemove]; step != nil {
 			p.PendingAfterRemoves = append(p.PendingAfterRemoves, PendingAfterRemove{Member: network.Member{Name: stop.Node, Set: set, Ordinal: ordinal}, Step: *step})
 		}

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -50,7 +49,7 @@ func (p *Plan) readSteps(n *Node) {
 	if text := p.stepsOf(n.Set); text != n.stepsText {
 		steps, err := lifecycle.Parse(text)
 		if err != nil {
-			p.doubt = fmt.Errorf("StatefulSet %s: %w", n.Set.Name, err)
+			p.doubt = &Doubt{Kind: BadSteps, Set: n.Set.Name, Err: err}
 			return
 		}
 		n.Steps, n.stepsText = steps, text

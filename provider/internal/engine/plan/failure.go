@@ -37,8 +37,7 @@ func (p *Plan) stopOnFailure() Step {
 
 // recordBefore gives the journal one try to take in this update's settings, which decide whom the next one excuses.
 func (p *Plan) recordBefore(fail Fail) Step {
-	p.due = nil
-	if record, ok := p.record(p.intent(), false).(Record); ok && (p.setback == nil || p.setback.Goal != record.Goal()) {
+	if record, ok := p.record(p.intentWith(nil), false).(Record); ok && (p.setback == nil || p.setback.Goal != record.Goal()) {
 		return record
 	}
 	return fail
@@ -65,18 +64,12 @@ func (p *Plan) checkOn(n *Node) Step {
 		if listen := p.listen(n); listen != nil {
 			return listen
 		}
-		if strings.Contains(n.EventSummary, "exceeded quota") && p.spare(n) {
-			return nil
+		if strings.Contains(n.EventSummary, "exceeded quota") && p.canWaitForRoom(n) {
+			return transition(n.spare)
 		}
 		hopeless = refusedForGood.MatchString(n.EventSummary) && p.lasted(n.downSince, aRetry)
 	case Terminating, Unschedulable:
-		if p.fresh.hosts == nil {
-			return ReadHosts{}
-		}
-		if hopeless = p.fresh.hosts.Err == nil && p.lacksHost(n, &fail); !hopeless {
-			n.troubleSince = p.Now // The hosts are looked at again when its patience has run out again.
-			p.lasted(n.troubleSince, n.Trouble.patience)
-		}
+		return p.checkOnHost(fail)
 	}
 	if !hopeless && fail.Cause != TimedOut {
 		return nil
@@ -88,21 +81,33 @@ func (p *Plan) aboutToBeRepaired(n *Node) bool {
 	return (n.replaceable() || n.departs()) && !p.lasted(n.downSince, longDown)
 }
 
-func (p *Plan) lacksHost(n *Node, fail *Fail) bool {
-	if n.Trouble.Kind == Terminating {
+// checkOnHost finds out whether a pod that does not go, or is not placed, lacks a host for good.
+func (p *Plan) checkOnHost(fail Fail) Step {
+	n, hosts, hopeless := fail.Node, p.fresh.hosts, false
+	switch {
+	case hosts == nil:
+		return ReadHosts{}
+	case hosts.Err != nil:
+	case n.Trouble.Kind == Terminating:
 		// A live host that is slow to stop a container, or to unmount a volume, gets there in the end.
-		return p.fresh.hosts.IsUnreachable(n.Host())
+		hopeless = hosts.IsUnreachable(n.Host())
+	default:
+		outcome := p.forecastOf(n, placement.Keep)
+		if outcome.Verdict != placement.Stranded {
+			break
+		}
+		if p.canWaitForRoom(n) && p.fitsOnceOthersLeave(n) {
+			return transition(func() { n.spare(); n.troubleSince = p.Now })
+		}
+		fail.Forecast, fail.Pins = &outcome, p.Pins(hosts.Hosts, n)
+		// The other settings are for clusters where an autoscaler may yet add a host.
+		hopeless = p.Spec.PlacementCheck == network.Refuse
 	}
-	outcome := p.forecastOf(n, placement.Keep)
-	if outcome.Verdict != placement.Stranded {
-		return false
+	if hopeless || fail.Cause == TimedOut {
+		return fail
 	}
-	if p.fitsOnceOthersLeave(n) && p.spare(n) {
-		return false
-	}
-	fail.Forecast, fail.Pins = &outcome, p.Pins(p.fresh.hosts.Hosts, n)
-	// The other settings are for clusters where an autoscaler may yet add a host.
-	return p.Spec.PlacementCheck == network.Refuse
+	// The hosts are looked at again when its patience has run out again.
+	return transition(func() { n.troubleSince = p.Now })
 }
 
 // HostLoss is a node that is down because its host is.

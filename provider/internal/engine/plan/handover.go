@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -20,23 +19,27 @@ type handOver struct {
 	since time.Time
 	// askedAt is when the last look ended, and failure why a node could not be asked in it.
 	askedAt time.Time
-	failure *lifecycle.Failure
+	failure error
 }
 
 func (p *Plan) beginHandOver(n *Node, now time.Time) {
 	p.handOver, p.answers = handOver{node: n.Name, pod: n.Pod.UID, since: now}, answers{}
 }
 
+func (p *Plan) endHandOver() { p.handOver = handOver{} }
+
+// endLook has every node asked again, after a pause.
+func (p *Plan) endLook() { p.handOver.askedAt, p.handOver.failure, p.answers = p.Now, nil, answers{} }
+
 // awaitHandOver asks the old leader, and then each other Ready node, until it does not lead and another does.
 func (p *Plan) awaitHandOver() Step {
-	h := &p.handOver
+	h := p.handOver
 	if h.pod == "" {
 		return nil
 	}
 	n := p.named(h.node)
 	if n == nil || !n.hasPod(h.pod) || !n.has(lifecycle.IsLeader) {
-		p.handOver = handOver{}
-		return nil
+		return transition(p.endHandOver)
 	}
 	pause := min(longestPause, max(leadPoll, h.askedAt.Sub(h.since)/10))
 	if p.mayLead(n) {
@@ -45,13 +48,12 @@ func (p *Plan) awaitHandOver() Step {
 		}
 		return p.ask(lifecycle.IsLeader, n, n)
 	}
-	cause := "passed, and the node still leads"
+	cause := StillLeads
 	if !p.answers.leads[n.Name] {
-		cause = "passed, and no other node leads"
+		cause = NoLeader
 		for _, other := range p.Nodes {
 			if p.answers.leads[other.Name] {
-				p.handOver = handOver{}
-				return nil
+				return transition(p.endHandOver)
 			}
 		}
 		unasked := func(other *Node) bool {
@@ -63,15 +65,9 @@ func (p *Plan) awaitHandOver() Step {
 		}
 	}
 	if p.lasted(h.since, p.Spec.Timeout()) {
-		failure := &lifecycle.Failure{Kind: lifecycle.HandOver, Node: n.Name, About: n.Name, Cause: fmt.Sprintf("%s after %s", cause, p.Spec.Timeout())}
-		if h.failure != nil {
-			failure.Cause, failure.Output = fmt.Sprintf("passed, and after %s it is not known who leads: %s", p.Spec.Timeout(), h.failure), h.failure.Output
-		}
-		return Fail{Cause: StepFailed, Err: failure}
+		return Fail{Cause: cause, Node: n, Err: h.failure}
 	}
-	h.askedAt, h.failure = p.Now, nil
-	p.lasted(h.askedAt, pause)
-	return Wait{Leader: n}
+	return transition(p.endLook)
 }
 
 // learnWhoLeads takes a node that cannot be asked for whatever keeps the rollout waiting.

@@ -2,7 +2,10 @@ package plan
 
 import (
 	"slices"
+
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
@@ -48,21 +51,20 @@ func (j journalCopy) stops() map[string]*network.Stop {
 }
 
 // intent is the journal with the nodes that are due, and without those that are back.
-func (p *Plan) intent() network.Journal {
-	due := make(map[*Node]bool, len(p.due))
-	for _, n := range p.due {
-		due[n] = true
-	}
+func (p *Plan) intent() network.Journal { return p.intentWith(p.due) }
+
+func (p *Plan) intentWith(stopping []*Node) network.Journal {
+	due := sets.New(stopping...)
 	var stops []network.Stop
 	for _, n := range p.Nodes {
 		switch {
-		case due[n]:
+		case due.Has(n):
 			stops = append(stops, p.entryOf(n))
 		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released):
 			stop := *n.stop
 			stop.Lost, stop.Leaves, stop.Released = stop.Lost && p.Spec.IgnoreUnhealthy, stop.Leaves && n.Leaving(), n.released
 			// A turn that was never used passes to the node that takes it now.
-			stop.Wipes = stop.Wipes && (n.replacingDisk() || !slices.ContainsFunc(p.due, (*Node).takesDiskTurn))
+			stop.Wipes = stop.Wipes && (n.replacingDisk() || !slices.ContainsFunc(stopping, (*Node).takesDiskTurn))
 			stops = append(stops, stop)
 		}
 	}

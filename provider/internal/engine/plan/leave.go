@@ -164,14 +164,14 @@ func (p *Plan) noteDeparted(last *Plan) (left bool) {
 	return left
 }
 
-// spare lets a new node wait for a leaving one's room, where it would otherwise hold that one up. One that an update has stopped while
+// canWaitForRoom lets a new node wait for a leaving one's room, where it would otherwise hold that one up. One that an update has stopped while
 // it was Ready keeps its share of the budget.
-func (p *Plan) spare(n *Node) bool {
-	if n.New() && (n.stop == nil && !n.Restarted || n.stop != nil && n.stop.Repair) && p.maySpare() {
-		n.spared, p.Until = true, p.Now
-	}
-	return n.spared
+func (p *Plan) canWaitForRoom(n *Node) bool {
+	return n.New() && (n.stop == nil && !n.Restarted || n.stop != nil && n.stop.Repair) && p.maySpare()
 }
+
+// spare takes the node out of the budget until it has a host, or another has left.
+func (n *Node) spare() { n.spared = true }
 
 // maySpare is true while nodes are leaving. Where they are held back, it is true only if no restart needs the budget.
 func (p *Plan) maySpare() bool {

@@ -58,7 +58,7 @@ type Plan struct {
 	// fresh is what the last plan's step has found out for this one, and found what this one's has for the next.
 	fresh, found freshAnswers
 	// doubt is why the reading cannot be acted on, or nil.
-	doubt error
+	doubt *Doubt
 	// edit is a digest of the StatefulSets' present revisions and generations.
 	edit string
 	// foreignDownPods have the network's labels without being its nodes, and count against the budget.
@@ -128,7 +128,8 @@ func with[K comparable, V any](old map[K]V, key K, value V) map[K]V {
 	return updated
 }
 
-// rules are asked in turn, and the first step that one gives is taken.
+// rules are asked in turn, and the first step that one gives is taken. A rule changes nothing that a later rule or plan
+// goes by: what it decides takes effect through its step. It reads the time through lasted, which also sets Until.
 var rules = []func(*Plan) Step{
 	(*Plan).distrust,
 	(*Plan).discardClaims,
@@ -159,29 +160,45 @@ func Make(in Input, last *Plan) *Plan {
 	if last == nil {
 		last = beforeFirst(in)
 	}
-	p := &Plan{Input: in, memory: last.memory, fresh: last.found, toReplace: in.Spec.ClaimsToReplace(in.Live)}
-	p.Growths = in.Spec.Growths(in.Live, p.toReplace)
-	if _, waited := last.Step.(Wait); waited {
-		p.answers = answers{}
-	}
-	p.overtime = in.Spec.StopAfterSeconds > 0 && !in.Began.IsZero() && p.lasted(in.Began, time.Duration(in.Spec.StopAfterSeconds)*time.Second)
-	if p.setAt = last.setAt; p.setAt == nil {
-		p.setAt = make(map[string]int, len(in.Spec.Sets))
-		for i, set := range in.Spec.Sets {
-			p.setAt[set.Name] = i
+	for {
+		p := last.next(in)
+		p.Step = p.decide()
+		change, internal := p.Step.(transition)
+		if !internal {
+			return p
 		}
+		change()
+		p.found, last = p.fresh, p
 	}
-	p.survey(last)
-	p.takeTurns()
+}
+
+// next returns a plan that is up to date with the reading, and lacks only its step.
+func (p *Plan) next(in Input) *Plan {
+	next := &Plan{Input: in, memory: p.memory, fresh: p.found, setAt: p.setAt, toReplace: in.Spec.ClaimsToReplace(in.Live)}
+	next.Growths = in.Spec.Growths(in.Live, next.toReplace)
+	next.overtime = in.Spec.StopAfterSeconds > 0 && !in.Began.IsZero() && next.lasted(in.Began, time.Duration(in.Spec.StopAfterSeconds)*time.Second)
+	next.survey(p)
+	next.takeTurns()
+	next.notePulls()
+	return next
+}
+
+func (p *Plan) decide() Step {
 	for _, rule := range rules {
-		if p.Step = rule(p); p.Step != nil {
-			break
+		if step := rule(p); step != nil {
+			return step
 		}
+	}
+	return nil
+}
+
+func beforeFirst(in Input) *Plan {
+	p := &Plan{memory: memory{journal: copyJournal(in.Live.Journal)}, setAt: make(map[string]int, len(in.Spec.Sets))}
+	for i, set := range in.Spec.Sets {
+		p.setAt[set.Name] = i
 	}
 	return p
 }
-
-func beforeFirst(in Input) *Plan { return &Plan{memory: memory{journal: copyJournal(in.Live.Journal)}} }
 
 // HasWork says whether an update with no edit would do anything. Moves has the rest of the answer.
 func (p *Plan) HasWork() bool {

@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -60,23 +58,44 @@ func (p *Plan) NeedsPull(n *Node) bool {
 	return p.Spec.PrePull && n.replaceable() && n.Health != Down && !done && len(n.NewImages()) > 0
 }
 
+// notePulls takes in how far the pods that pull images have got.
+func (p *Plan) notePulls() {
+	if len(p.Live.Pulls) == 0 {
+		return
+	}
+	for _, n := range p.Queue {
+		pod := p.pullPodOf(n)
+		if pod == nil {
+			continue
+		}
+		pull, status := &n.pulling, network.Unpulled(pod)
+		if pull.done = status == nil; pull.done {
+			continue
+		}
+		if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" && !(Trouble{Container: status}).hidesItsCause() {
+			if patience := cannotRun("", waiting.Reason, waiting.Message).patience; pull.trouble == "" || patience != pull.patience {
+				pull.patience, pull.troubleSince = patience, p.Now
+			}
+			pull.trouble = waiting.Reason + ": " + waiting.Message
+		}
+	}
+}
+
+// pullPodOf returns the pod that is at work for a node, or nil.
+func (p *Plan) pullPodOf(n *Node) *corev1.Pod {
+	if pod := p.Live.Pulls[n.PullName()]; pod != nil && p.isPulling(n) && !p.did(droppedPull, string(pod.UID)) {
+		return pod
+	}
+	return nil
+}
+
 // sweepPulls deletes the pods that have done their job, and those of a run that was killed.
 func (p *Plan) sweepPulls() Step {
-	if len(p.Live.Pulls) == 0 {
-		return nil
-	}
 	for _, name := range slices.Sorted(maps.Keys(p.Live.Pulls)) {
 		pod := p.Live.Pulls[name]
-		if p.did(droppedPull, string(pod.UID)) {
-			continue
+		if !p.did(droppedPull, string(pod.UID)) && !slices.ContainsFunc(p.Queue, func(n *Node) bool { return p.pullPodOf(n) == pod }) {
+			return p.request(DropPull{Pod: pod})
 		}
-		at := slices.IndexFunc(p.Queue, func(n *Node) bool { return n.PullName() == name && p.isPulling(n) })
-		if at >= 0 && network.Unpulled(pod) != nil {
-			continue
-		} else if at >= 0 {
-			p.Queue[at].pulling.done = true
-		}
-		return p.request(DropPull{Pod: pod})
 	}
 	return nil
 }
@@ -92,16 +111,16 @@ func (p *Plan) prePull() Step {
 	}
 	var running, waiting []*Node
 	for _, n := range p.Queue {
-		pod := p.Live.Pulls[n.PullName()]
-		switch {
-		case p.isPulling(n) && pod != nil && !p.did(droppedPull, string(pod.UID)):
-			if cause := p.checkOnPull(n, pod); cause != nil {
-				return Fail{Cause: Unpulled, Node: n, Err: cause}
-			}
-			running = append(running, n)
-		case p.isPulling(n) && p.lasted(n.pulling.began, p.Spec.Timeout()):
-			return Fail{Cause: Unpulled, Node: n, Err: fmt.Errorf("its pod %s did not last", n.PullName())}
-		case p.isPulling(n) && !p.lasted(n.pulling.askedAt, briefly):
+		switch pod, pull := p.pullPodOf(n), n.pulling; {
+		case pod != nil && pod.Status.Phase == corev1.PodFailed:
+			return Fail{Cause: PullPodFailed, Node: n}
+		case pod != nil && pull.trouble != "" && p.lasted(pull.troubleSince, pull.patience):
+			return Fail{Cause: Unpulled, Node: n}
+		case pod != nil && p.lasted(pull.began, p.Spec.Timeout()):
+			return Fail{Cause: PullTimedOut, Node: n}
+		case p.isPulling(n) && p.lasted(pull.began, p.Spec.Timeout()):
+			return Fail{Cause: PullPodGone, Node: n}
+		case pod != nil || p.isPulling(n) && !p.lasted(pull.askedAt, briefly):
 			running = append(running, n)
 		case p.NeedsPull(n):
 			waiting = append(waiting, n)
@@ -112,26 +131,6 @@ func (p *Plan) prePull() Step {
 		return p.request(Pull{Node: waiting[0], Pod: waiting[0].PullPod(p.Spec.Network, p.Spec.Timeout())})
 	case len(running) > 0:
 		return Wait{Pulling: running}
-	}
-	return nil
-}
-
-// checkOnPull returns why an image will not come, or nil.
-func (p *Plan) checkOnPull(n *Node, pod *corev1.Pod) error {
-	pull, status := &n.pulling, network.Unpulled(pod)
-	if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" && !(Trouble{Container: status}).hidesItsCause() {
-		if patience := cannotRun("", waiting.Reason, waiting.Message).patience; pull.trouble == "" || patience != pull.patience {
-			pull.patience, pull.troubleSince = patience, p.Now
-		}
-		pull.trouble = waiting.Reason + ": " + waiting.Message
-	}
-	switch {
-	case pod.Status.Phase == corev1.PodFailed:
-		return fmt.Errorf("its kubelet has ended pod %s: %s: %s", pod.Name, pod.Status.Reason, pod.Status.Message)
-	case pull.trouble != "" && p.lasted(pull.troubleSince, pull.patience):
-		return errors.New(pull.trouble)
-	case p.lasted(pull.began, p.Spec.Timeout()):
-		return fmt.Errorf("%s was not there within %s: %s", status.Image, p.Spec.Timeout(), cmp.Or(pull.trouble, "the pull is still under way"))
 	}
 	return nil
 }

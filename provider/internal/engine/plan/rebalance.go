@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -12,13 +13,16 @@ import (
 
 // Moved tells how a move has ended, or why no more are made.
 type Moved struct {
-	step
 	Node *Node
 	From string
 	// Beside is the node whose host the scheduler has put it on, if any.
 	Beside *Node
 	// Err is why the hosts cannot be read. The other fields are then empty.
 	Err error
+}
+
+func (m Moved) learn(p *Plan, _ error, _ time.Time) {
+	p.moves = moves{over: m.Err != nil || m.Beside != nil}
 }
 
 // moves is the state of the last phase of a run.
@@ -60,38 +64,40 @@ func (p *Plan) Moves(hosts network.Hosts) []placement.Move {
 // rebalance checks where the last move has ended, and marks the next node to move. No restart is under way.
 func (p *Plan) rebalance() Step {
 	if move := p.moves.current; move.Node != "" {
-		p.moves.current = placement.Move{}
 		if n := p.named(move.Node); n != nil && !n.hasPod(p.moves.pod) {
 			return p.landing(n, move.From)
 		}
+		return transition(func() { p.moves = moves{} })
 	}
-	switch {
+	switch hosts := p.fresh.hosts; {
 	case p.moves.over || !p.MayMove():
 		return nil
-	case p.fresh.hosts == nil:
+	case hosts == nil:
 		return ReadHosts{}
-	case apierrors.IsForbidden(p.fresh.hosts.Err):
-	case p.fresh.hosts.Err != nil:
-		p.moves.over = true
-		return Moved{Err: p.fresh.hosts.Err}
+	case apierrors.IsForbidden(hosts.Err):
+	case hosts.Err != nil:
+		return Moved{Err: hosts.Err}
 	default:
-		if moves := p.Moves(p.fresh.hosts.Hosts); len(moves) > 0 {
-			n := p.named(moves[0].Node)
-			p.moves.current, p.moves.pod, p.Until = moves[0], n.Pod.UID, p.Now
-			p.remember(movedNode, n.Name)
-			n.move()
-			return Wait{Node: n, Brief: true}
+		if left := p.Moves(hosts.Hosts); len(left) > 0 {
+			return transition(func() { p.beginMove(left[0]) })
 		}
 	}
-	p.moves.over = true
-	return nil
+	return transition(func() { p.moves.over = true })
+}
+
+// beginMove happens to a node once in a run at most.
+func (p *Plan) beginMove(move placement.Move) {
+	n := p.named(move.Node)
+	n.move()
+	p.moves = moves{current: move, pod: n.Pod.UID}
+	p.remember(movedNode, n.Name)
 }
 
 func (p *Plan) landing(mover *Node, from string) Step {
 	moved := Moved{Node: mover, From: from}
 	for _, n := range p.Nodes {
 		if n != mover && n.Host() == mover.Host() {
-			moved.Beside, p.moves.over = n, true
+			moved.Beside = n
 		}
 	}
 	return moved

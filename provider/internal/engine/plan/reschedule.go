@@ -50,7 +50,7 @@ func (p *Plan) reschedule() Step {
 		if p.fresh.hosts.Err != nil || p.forecastOf(n, placement.Keep).Verdict != placement.Stranded {
 			return p.request(Reschedule{Node: n})
 		}
-		n.deservesRetry = false
+		return transition(func() { n.deservesRetry = false })
 	}
 	return nil
 }

@@ -1,9 +1,6 @@
 package plan
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"time"
 
@@ -46,7 +43,7 @@ func (r Resize) Goal() Goal { return Goal{Action: ResizeNode, Name: r.Node.Name}
 func (r Resize) learn(p *Plan, err error, now time.Time) {
 	n := r.Node
 	if r.Refused {
-		n.resize.restarts = true
+		n.giveUpResize()
 		return
 	}
 	if p.settle(r, err, now); err != nil {
@@ -76,11 +73,15 @@ func (r ReadRevisions) learn(p *Plan, err error, now time.Time) {
 
 // NotInPlace tells why a node restarts although only its resources have changed.
 type NotInPlace struct {
-	Node  *Node
+	Node *Node
+	// Cause is nil where the kubelet has not done it. The pod's conditions then say why.
 	Cause error
 }
 
-func (s NotInPlace) learn(*Plan, error, time.Time) { s.Node.resize.restarts = true }
+func (s NotInPlace) learn(*Plan, error, time.Time) { s.Node.giveUpResize() }
+
+// giveUpResize has the node restart instead.
+func (n *Node) giveUpResize() { n.resize.restarts = true }
 
 // resizing is a node's part in a resize.
 type resizing struct {
@@ -111,10 +112,9 @@ func (p *Plan) resize(n *Node) Step {
 		return nil
 	}
 	r, revision := &n.resize, n.Set.Status.UpdateRevision
-	if r.pod != n.Pod.UID || r.revision != revision {
-		*r = resizeProgress{pod: n.Pod.UID, revision: revision}
-	}
 	switch {
+	case r.pod != n.Pod.UID || r.revision != revision:
+		return transition(func() { *r = resizeProgress{pod: n.Pod.UID, revision: revision} })
 	case r.restarts:
 		return nil
 	case r.wanted == nil:
@@ -136,8 +136,7 @@ func (p *Plan) considerResize(n *Node) Step {
 	case (old == nil || next == nil) && !r.read:
 		return p.request(ReadRevisions{Node: n})
 	case !network.OnlyResourcesDiffer(network.TemplateOf(old), network.TemplateOf(next)):
-		r.restarts = true
-		return nil
+		return transition(n.giveUpResize)
 	case n.tried != r.revision:
 		return p.request(Try{Node: n})
 	}
@@ -147,10 +146,10 @@ func (p *Plan) considerResize(n *Node) Step {
 	} else if err == nil && p.fresh.hosts.Err == nil {
 		err = placement.RoomInPlace(p.fresh.hosts.Around(p.Live), wanted)
 	}
-	if r.wanted, r.restarts = wanted, err != nil; err != nil {
+	if err != nil {
 		return NotInPlace{Node: n, Cause: err}
 	}
-	return p.resize(n)
+	return transition(func() { r.wanted = wanted })
 }
 
 func (p *Plan) awaitResize(n *Node) Step {
@@ -158,13 +157,14 @@ func (p *Plan) awaitResize(n *Node) Step {
 	pending := network.Condition(n.Pod, corev1.PodResizePending)
 	switch {
 	case network.AsksAs(n.Pod, r.wanted) && network.HasWhatItAsks(n.Pod):
-		if r.givenAt = cmp.Or(r.givenAt, p.Now); p.lasted(r.givenAt, p.Spec.MinReady()) {
+		if r.givenAt.IsZero() {
+			return transition(func() { r.givenAt = p.Now })
+		}
+		if p.lasted(r.givenAt, p.Spec.MinReady()) {
 			return p.request(Resize{Stage: FinishResize, Node: n})
 		}
-	case pending.Type != "" && p.lasted(r.askedAt, briefly):
-		return NotInPlace{Node: n, Cause: fmt.Errorf("its kubelet says %s: %s", pending.Reason, pending.Message)}
-	case p.lasted(r.askedAt, min(resizePatience, p.Spec.Timeout())):
-		return NotInPlace{Node: n, Cause: errors.New(cmp.Or(network.Condition(n.Pod, corev1.PodResizeInProgress).Message, "its kubelet has not finished the resize in time"))}
+	case pending.Type != "" && p.lasted(r.askedAt, briefly), p.lasted(r.askedAt, min(resizePatience, p.Spec.Timeout())):
+		return NotInPlace{Node: n}
 	}
 	return Wait{Resizing: n}
 }

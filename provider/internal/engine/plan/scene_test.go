@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,9 @@ func (s *scene) play() string {
 	s.requests = nil
 	for range 100 {
 		s.plan = Make(s.Input, s.plan)
+		if rulesChange(s.plan) {
+			return "a rule has changed the plan"
+		}
 		switch step := s.plan.Step.(type) {
 		case ReadHosts:
 			s.plan.Learn(ReadHosts{Hosts: &s.hosts}, nil, s.after(s.hostsTake).Now)
@@ -51,11 +55,11 @@ func (s *scene) play() string {
 				story = append(story, describeGoal(step.Goal()))
 			}
 		case Moved:
+			s.plan.Learn(step, nil, s.Now)
 			story = append(story, "moved "+step.Node.Name)
 		case Wait:
-			if !s.plan.Until.Equal(s.Now) {
-				return strings.Join(append(story, describeWait(step)), ", ")
-			}
+			s.plan.Learn(step, nil, s.Now)
+			return strings.Join(append(story, describeWait(step)), ", ")
 		case Fail:
 			return strings.Join(append(story, describeFailure(step)), ", ")
 		case Done:
@@ -63,6 +67,27 @@ func (s *scene) play() string {
 		}
 	}
 	return "no end"
+}
+
+// rulesChange asks every rule, also those that Make did not get to, and looks for a change other than to Until.
+func rulesChange(made *Plan) bool {
+	state := func(p Plan) (Plan, []Node) {
+		var nodes []Node
+		for _, n := range slices.Concat(p.Nodes, p.foreignDownPods) {
+			nodes = append(nodes, *n)
+		}
+		p.Until = time.Time{}
+		return p, nodes
+	}
+	p := *made
+	planBefore, nodesBefore := state(p)
+	for _, rule := range rules {
+		if rule(&p); p.doubt != nil {
+			break // The other rules rely on every StatefulSet being there.
+		}
+	}
+	planAfter, nodesAfter := state(p)
+	return !reflect.DeepEqual(planBefore, planAfter) || !reflect.DeepEqual(nodesBefore, nodesAfter)
 }
 
 func (s *scene) ask(request Request) (err error) {

@@ -120,6 +120,5 @@ func (p *Plan) hindered(request Request, cause error) Step {
 	if wait := p.holdBack(request); wait != nil {
 		return wait
 	}
-	p.setBack(request, cause, p.Now)
-	return p.holdBack(request)
+	return transition(func() { p.setBack(request, cause, p.Now) })
 }

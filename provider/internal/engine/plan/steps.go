@@ -18,6 +18,12 @@ type step struct{}
 
 func (step) learn(*Plan, error, time.Time) {}
 
+// transition is a step that needs no request. Make takes it, and plans again on the same reading. It has to keep its rule
+// from giving it a second time.
+type transition func()
+
+func (t transition) learn(*Plan, error, time.Time) { t() }
+
 // Request is a step that asks the cluster for something, and may be refused.
 type Request interface {
 	Step
@@ -29,7 +35,6 @@ func (p *Plan) Learn(answered Step, err error, now time.Time) { answered.learn(p
 
 // Wait is for the cluster to change, or for Plan.Until. One of its fields says why.
 type Wait struct {
-	step
 	Node *Node
 	// Claim has to be bound before it can grow.
 	Claim   string
@@ -40,9 +45,15 @@ type Wait struct {
 	Resizing *Node
 	Pulling  []*Node
 	// Outdated is why the reading cannot be acted on.
-	Outdated error
+	Outdated *Doubt
 	// Brief means that the wait is not worth a word yet.
 	Brief bool
+}
+
+func (w Wait) learn(p *Plan, _ error, _ time.Time) {
+	if p.answers = (answers{}); w.Node != nil {
+		p.setback = nil // Whatever was refused is not asked for now, so its timeout starts afresh.
+	}
 }
 
 // Fail ends the rollout.
@@ -50,7 +61,7 @@ type Fail struct {
 	step
 	Cause Cause
 	Node  *Node
-	// Err is set for Unreadable, Rejected and Unpulled, Setback for Refused, and Forecast where a node has no host.
+	// Err is set for Rejected, Setback for Refused, and Forecast where a node has no host.
 	Err      error
 	Setback  *Setback
 	Forecast *placement.Outcome
@@ -64,7 +75,7 @@ type Fail struct {
 type Cause int
 
 const (
-	// Unreadable means that the cluster has no usable reading of the network.
+	// Unreadable means that the plan's Doubt has not cleared, or never will.
 	Unreadable Cause = iota
 	// Refused means that a request has failed for good, or for too long.
 	Refused
@@ -78,10 +89,16 @@ const (
 	Hopeless
 	// Unreleased means that the node is to leave, and is down, so that its beforeRemove cannot run.
 	Unreleased
-	// StepFailed means that Err, a *lifecycle.Failure, is not worth another try.
-	StepFailed
-	// Unpulled means that the node's host cannot pull one of its new images.
+	// StillLeads and NoLeader mean that the node's handOver has passed, and no other node has taken the lead in time.
+	// Err is set if a node could not be asked.
+	StillLeads
+	NoLeader
+	// Unpulled means that the node's host cannot pull one of its new images, and PullTimedOut that it has not in time.
 	Unpulled
+	PullTimedOut
+	// PullPodFailed and PullPodGone mean that the pod which was to pull them has ended early.
+	PullPodFailed
+	PullPodGone
 	// Interrupted is the driver's own: the operator has pressed Ctrl-C.
 	Interrupted
 )

@@ -1,21 +1,8 @@
 package plan
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"hash/fnv"
-	"strconv"
-	"time"
-
-	appsv1 "k8s.io/api/apps/v1"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
-
-// errLagging means that the StatefulSet controller has not yet seen an update, so revisions cannot be compared.
-var errLagging = errors.New("the StatefulSet controller has not caught up")
 
 // survey carries what the last plan knew of each node over to its latest state.
 func (p *Plan) survey(last *Plan) {
@@ -57,6 +44,7 @@ func (p *Plan) survey(last *Plan) {
 	p.findForeignDownPods(last.foreignDownPods)
 	p.findPendingAfterRemoves()
 	p.noteZones()
+	p.timeDoubt()
 }
 
 // recall returns a function that copies a node, which is nearly always where it was. An unknown one is empty.
@@ -79,39 +67,6 @@ func recall(nodes []*Node) func(at int, name string) Node {
 	}
 }
 
-// checkSets returns the wanted StatefulSets that the cluster has, and notes any reason to doubt the reading.
-func (p *Plan) checkSets() []*appsv1.StatefulSet {
-	sets, digest := make([]*appsv1.StatefulSet, 0, len(p.Spec.Sets)), fnv.New32a()
-	var wrong, lagging error
-	for i, wanted := range p.Spec.Sets {
-		set := p.Live.Sets[wanted.Name]
-		switch {
-		case set == nil:
-			wrong = fmt.Errorf("StatefulSet %s is not in the cluster. If this is the right cluster, `pulumi up --refresh` makes it again", wanted.Name)
-			continue
-		case i < len(p.UIDs) && p.UIDs[i] != "" && !drift.SameObject(set, p.UIDs[i]):
-			wrong = fmt.Errorf("StatefulSet %s is not the one that Pulumi knows. If it was made again by hand, run `pulumi up --refresh`. "+
-				"If a transform gives it another provider, give that provider to the NodeNetwork instead", set.Name)
-		case set.DeletionTimestamp != nil:
-			wrong = fmt.Errorf("StatefulSet %s is being deleted, so it would not replace a pod. Run `pulumi up` again once it has gone", set.Name)
-		case set.Status.ObservedGeneration < set.Generation:
-			lagging = fmt.Errorf("StatefulSet %s: %w", set.Name, errLagging)
-		}
-		sets = append(sets, set)
-		digest.Write(strconv.AppendInt([]byte(set.Status.UpdateRevision), set.Generation, 10))
-	}
-	for _, set := range p.removedSets() {
-		if sets = append(sets, set); set.Status.ObservedGeneration != set.Generation {
-			lagging = fmt.Errorf("StatefulSet %s: %w", set.Name, errLagging)
-		}
-	}
-	if p.Live.Recreating != "" {
-		wrong = fmt.Errorf("an update was stopped while it was creating StatefulSet %s again. Its pods run on, and the next `pulumi up` finishes that", p.Live.Recreating)
-	}
-	p.doubt, p.edit = cmp.Or(p.Outdated, wrong, lagging), strconv.FormatUint(uint64(digest.Sum32()), 36)
-	return sets
-}
-
 // findForeignDownPods makes a node of each foreign pod that is down. The rollout waits for one as long as the timeout allows.
 func (p *Plan) findForeignDownPods(last []*Node) {
 	known := recall(last)
@@ -123,26 +78,4 @@ func (p *Plan) findForeignDownPods(last []*Node) {
 			p.foreignDownPods = append(p.foreignDownPods, &n)
 		}
 	}
-}
-
-// Doubt is why the reading cannot be acted on, or nil.
-func (p *Plan) Doubt() error { return p.doubt }
-
-// distrust acts on no reading that may be out of date.
-func (p *Plan) distrust() Step {
-	if p.doubt == nil {
-		p.outdatedSince = time.Time{}
-		return nil
-	}
-	if p.outdatedSince.IsZero() {
-		p.outdatedSince = p.Now
-	}
-	passes := p.Outdated != nil || errors.Is(p.doubt, errLagging)
-	if !passes && len(p.Unapplied) > 0 {
-		return Apply{Objects: p.Unapplied, Early: true} // That may make a StatefulSet again.
-	}
-	if !passes || p.lasted(p.outdatedSince, p.Spec.Timeout()) {
-		return Fail{Cause: Unreadable, Err: p.doubt}
-	}
-	return Wait{Outdated: p.doubt, Brief: !p.lasted(p.outdatedSince, time.Second)}
 }

@@ -47,7 +47,6 @@ func (p *Plan) waitFor(n *Node) Step {
 	if listen := p.listen(n); listen != nil {
 		return listen
 	}
-	p.setback = nil // Whatever was refused is not asked for now, so its timeout starts afresh.
 	return Wait{Node: n}
 }
 
@@ -62,12 +61,17 @@ func (p *Plan) listen(n *Node) Step {
 
 // linger waits a little for excused nodes that were given a new pod, and for new claims that are still to grow.
 func (p *Plan) linger() Step {
-	if p.lingerSince.IsZero() {
-		p.lingerSince = p.Now
-	}
-	if p.lasted(p.lingerSince, min(lingerLimit, p.Spec.Timeout())) {
+	if !p.lingerSince.IsZero() && p.lasted(p.lingerSince, min(lingerLimit, p.Spec.Timeout())) {
 		return nil
 	}
+	wait := p.worthLingering()
+	if wait != nil && p.lingerSince.IsZero() {
+		return transition(func() { p.lingerSince = p.Now })
+	}
+	return wait
+}
+
+func (p *Plan) worthLingering() Step {
 	ungrown := p.Spec.Ungrown(p.Live)
 	for _, n := range p.Nodes {
 		if n.Health == Down && p.lasted(n.troubleSince, n.Trouble.patience) {

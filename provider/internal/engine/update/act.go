@@ -62,6 +62,7 @@ func (d *driver) act(ctx context.Context, step plan.Step) {
 		d.learn(step, nil)
 	case plan.Wait:
 		d.wait(ctx, step)
+		d.learn(step, nil)
 	default:
 		panic(fmt.Sprintf("the driver has no action for %T", step))
 	}

@@ -77,7 +77,7 @@ func (d *driver) fail(ctx context.Context, fail plan.Fail) error {
 // interrupted also tells of the node that was being waited for, which may be why the operator gave up.
 func (d *driver) interrupted(ended context.Context) error {
 	if d.plan == nil {
-		return errors.New("the rollout was interrupted before it began. Run `pulumi up` again")
+		return errors.New(report.InterruptedAtOnce)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), lastWords)
 	defer cancel()
