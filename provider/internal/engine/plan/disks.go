@@ -201,3 +201,28 @@ func (p *Plan) pendingEntries() (entries []string) {
 	}
 	return entries
 }
+
+// waitedForClaim is true of a node that has no pod after giving up a claim. The controller fails for as long as that claim is being
+// deleted, and does not notice it going. It tries again after a back-off, which all the StatefulSet's failures raise, to up to 16 minutes.
+func (p *Plan) waitedForClaim(n *Node) bool {
+	return n.Pod == nil && n.Taken() && (n.replacingDisk() || len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates)) && p.lasted(n.troubleSince, catchUp)
+}
+
+func (p *Plan) isGoing(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.DeletionTimestamp != nil || p.hasDiscarded(claim)
+}
+
+// isBackOnOldDisk is true of a node whose next pod was placed before its claim could go.
+func (n *Node) isBackOnOldDisk() bool {
+	return n.replacingDisk() && len(n.ClaimsToReplace) > 0 && n.Taken()
+}
+
+// noteDiskTurn tells a later run that a node which is due has the one turn for a new disk, and whether it has used it.
+func (n *Node) noteDiskTurn(stop *network.Stop) {
+	stop.Wipes, stop.Wiped = n.takesDiskTurn() || n.replacingDisk(), n.replacingDisk() && n.Health != Up
+}
+
+// keepsDiskTurn lets a turn that was never used pass to a node that takes it now.
+func (n *Node) keepsDiskTurn(stopping []*Node) bool {
+	return n.stop.Wipes && (n.replacingDisk() || !slices.ContainsFunc(stopping, (*Node).takesDiskTurn))
+}

@@ -63,8 +63,7 @@ func (p *Plan) intentWith(stopping []*Node) network.Journal {
 		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released):
 			stop := *n.stop
 			stop.Lost, stop.Leaves, stop.Released = stop.Lost && p.Spec.IgnoreUnhealthy, stop.Leaves && n.Leaving(), n.released
-			// A turn that was never used passes to the node that takes it now.
-			stop.Wipes = stop.Wipes && (n.replacingDisk() || !slices.ContainsFunc(stopping, (*Node).takesDiskTurn))
+			stop.Wipes = n.keepsDiskTurn(stopping)
 			stops = append(stops, stop)
 		}
 	}
@@ -88,7 +87,7 @@ func (p *Plan) entryOf(n *Node) network.Stop {
 	}
 	if !stop.Leaves {
 		stop.Edit, stop.Repair = p.edit, n.Health == Down
-		stop.Wipes, stop.Wiped = n.takesDiskTurn() || n.replacingDisk(), n.replacingDisk() && n.Health != Up
+		n.noteDiskTurn(&stop)
 	}
 	return stop
 }

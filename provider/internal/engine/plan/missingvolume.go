@@ -64,12 +64,6 @@ func (p *Plan) BehindMissingVolume() []*Node {
 	})
 }
 
-// waitedForClaim is true of a node that has no pod after giving up a claim. The controller fails for as long as that claim is being
-// deleted, and does not notice it going. It tries again after a back-off, which all the StatefulSet's failures raise, to up to 16 minutes.
-func (p *Plan) waitedForClaim(n *Node) bool {
-	return n.Pod == nil && n.Taken() && (n.replacingDisk() || len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates)) && p.lasted(n.troubleSince, catchUp)
-}
-
 func (p *Plan) standInForController() Step {
 	for _, n := range append(p.BehindMissingVolume(), p.Where(p.waitedForClaim)...) {
 		switch pod := p.Live.Pods[n.Name]; {
@@ -83,10 +77,6 @@ func (p *Plan) standInForController() Step {
 		}
 	}
 	return nil
-}
-
-func (p *Plan) isGoing(claim *corev1.PersistentVolumeClaim) bool {
-	return claim.DeletionTimestamp != nil || p.hasDiscarded(claim)
 }
 
 // lowestFirst turns round the nodes of each StatefulSet that has a new volume, so that the controller can replace every pod itself.

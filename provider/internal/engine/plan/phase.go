@@ -1,9 +1,7 @@
 package plan
 
 // Phase is what this run has yet to do with a node. Each plan places the node anew, and then applies the transitions below.
-//
-//	a node that stays:   Current ─► Moving ─► Outdated, Held
-//	a node that leaves:  Departing ─► RepairingToLeave, HeldFromLeaving, Dismissed
+// The first four phases are those of a node that stays.
 type Phase int
 
 const (

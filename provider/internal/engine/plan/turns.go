@@ -73,8 +73,8 @@ func (p *Plan) mayRepair(n *Node, quiet bool, suspects []*Node) bool {
 	switch {
 	case n.stop != nil && n.stop.Repair && n.stop.Edit == p.edit && n.hasPod(n.stop.Pod):
 		return true // It was to go together with others, which may have gone.
-	case n.replacingDisk() && len(n.ClaimsToReplace) > 0 && n.Taken():
-		return p.lasted(n.troubleSince, catchUp) // Its pod was placed on the old disk before that could go.
+	case n.isBackOnOldDisk():
+		return p.lasted(n.troubleSince, catchUp)
 	case n.Trouble.Kind == Starting && slices.ContainsFunc(suspects, n.mayBeMissing):
 		return false // Nothing is known to be wrong with it, and it may only be missing the suspect.
 	}
