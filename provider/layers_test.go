@@ -1,7 +1,11 @@
 package provider
 
 import (
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -20,5 +24,23 @@ func listEngine(t *testing.T, template string) []string {
 func TestTheEngineDependsOnNothingOfPulumis(t *testing.T) {
 	for _, line := range listEngine(t, `{{range .Deps}}{{$.Name}} needs {{.}}{{"\n"}}{{end}}`) {
 		assert.NotContains(t, line, " github.com/pulumi/")
+	}
+}
+
+// namesInTheCluster matches the prefix of the Kubernetes provider's annotations, and the names of its field managers.
+var namesInTheCluster = regexp.MustCompile(`pulumi\\?\.com\b|^"pulumi-[a-z-]*"$`)
+
+func TestNoTextInTheEngineSpeaksOfPulumi(t *testing.T) {
+	files := token.NewFileSet()
+	for _, path := range listEngine(t, `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`) {
+		file, err := parser.ParseFile(files, path, nil, 0)
+		require.NoError(t, err)
+		ast.Inspect(file, func(node ast.Node) bool {
+			if literal, ok := node.(*ast.BasicLit); ok {
+				assert.NotContains(t, strings.ToLower(namesInTheCluster.ReplaceAllString(literal.Value, "")), "pulumi", "%s: the words belong in report", files.Position(literal.Pos()))
+			}
+			_, isImport := node.(*ast.ImportSpec) // This module's path has the word too.
+			return !isImport
+		})
 	}
 }
