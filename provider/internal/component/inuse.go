@@ -13,7 +13,6 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
@@ -41,7 +40,7 @@ func (n *nodeNetwork) keepWhatIsInUse(ctx context.Context, live network.Snapshot
 		pods = maps.Clone(live.Pods)
 		maps.DeleteFunc(pods, func(name string, _ *corev1.Pod) bool {
 			set := network.SetOf(name)
-			return !n.isKept() && n.settings.Rollout.Strategy != settings.Guarded && !slices.ContainsFunc(n.found.Applied, func(wanted *appsv1.StatefulSet) bool { return wanted.Name == set })
+			return !n.isKept() && !n.settings.Guarded() && !slices.ContainsFunc(n.found.Applied, func(wanted *appsv1.StatefulSet) bool { return wanted.Name == set })
 		})
 	}
 	var runOn []string

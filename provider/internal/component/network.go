@@ -68,7 +68,7 @@ func constructNetwork(ctx context.Context, c *component) (_ pulumi.Map, err erro
 	if n.settings, n.warnings, err = settings.ParseNetwork(c.name, c.inputs); err != nil {
 		return nil, refusal(err)
 	}
-	if c.target.Directory != "" && n.settings.Rollout.Strategy == settings.Guarded {
+	if c.target.Directory != "" && n.settings.Guarded() {
 		return nil, report.Refusal(`rollout.strategy: the provider has renderYamlToDirectory, so there is no cluster to run a guarded rollout in, ` +
 			`and no node would ever be updated. Set rollout.strategy to "kubernetes"`)
 	}

@@ -35,7 +35,7 @@ func (n *nodeNetwork) checkingWrites(ctx context.Context) ([]*pulumi.ResourceHoo
 			return err
 		}
 		text := report.WouldLoseClaims(write)
-		if n.settings.Rollout.Strategy == settings.Guarded {
+		if n.settings.Guarded() {
 			text = cmp.Or(report.WouldStop(n.afterDepartures(write)), text)
 		}
 		if text != "" {

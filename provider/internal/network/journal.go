@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,7 +27,7 @@ var ErrNoService = errors.New("the headless Service is not in the cluster")
 type Journal struct {
 	Format int `json:"format"`
 	// Policy is that of the last update, for whoever has only the cluster to go by.
-	Policy Policy `json:"policy"`
+	Policy policy.Policy `json:"policy"`
 	// Marks are in rollout order.
 	Marks []Mark `json:"statefulSets"`
 	Stops []Stop `json:"stops,omitempty"`
@@ -70,8 +72,8 @@ type Stop struct {
 }
 
 // NewJournal returns a journal in the present format.
-func NewJournal(policy Policy, marks []Mark, stops []Stop) Journal {
-	return Journal{Format: journalFormat, Policy: policy, Marks: marks, Stops: stops}
+func NewJournal(rules policy.Policy, marks []Mark, stops []Stop) Journal {
+	return Journal{Format: journalFormat, Policy: rules, Marks: marks, Stops: stops}
 }
 
 // InCluster is false for a journal that stands in for a missing one.
@@ -110,7 +112,7 @@ func (s Snapshot) Journaled() Snapshot {
 	if s.Journal.InCluster() {
 		return s
 	}
-	s.Journal = Journal{Policy: Policy{Strategy: Guarded, MaxUnavailable: 1, WaitForNewNodes: true, PlacementCheck: Refuse}}
+	s.Journal = Journal{Policy: policy.Policy{Strategy: policy.Guarded, MaxUnavailable: 1, WaitForNewNodes: true, PlacementCheck: policy.Refuse}}
 	for _, name := range slices.Sorted(maps.Keys(s.Sets)) {
 		if set := s.Sets[name]; Manages(set) {
 			s.Journal.Marks = append(s.Journal.Marks, MarkOf(set))

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 const mostInstances, mostNodes = 4, 6
@@ -84,9 +85,9 @@ func (d *drawer) history() History {
 }
 
 func (d *drawer) program() Program {
-	p := Program{Spread: settings.Strength(d.IntN(3)), Gibibytes: d.IntN(2), Class: pick(d.dice, standardClass, localClass), Policy: network.Policy{
+	p := Program{Spread: settings.Strength(d.IntN(3)), Gibibytes: d.IntN(2), Class: pick(d.dice, standardClass, localClass), Policy: policy.Policy{
 		MaxUnavailable: pick(d.dice, 1, 1, 2), DisruptionBudget: d.oneIn(2), TimeoutSeconds: 12, WaitForNewNodes: !d.oneIn(5),
-		IgnoreUnhealthy: d.oneIn(4), PlacementCheck: pick(d.dice, network.Refuse, network.Refuse, network.Refuse, network.Warn),
+		IgnoreUnhealthy: d.oneIn(4), PlacementCheck: pick(d.dice, policy.Refuse, policy.Refuse, policy.Refuse, policy.Warn),
 	}}
 	if !d.plain {
 		p.TimeoutSeconds, p.MinReadySeconds, p.Rebalance = pick(d.dice, 60, 90), pick(d.dice, 0, 0, 5), d.oneIn(4)

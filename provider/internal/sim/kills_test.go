@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/stretchr/testify/require"
 )
 
 // Each edit is killed before and after each of its requests, with and without Pulumi's state. It is then run again, or reverted.
@@ -16,7 +16,7 @@ func TestAKillAtAnyPointOfAnEditOfDisksOrResourcesIsFinishedByTheNextUpdate(t *t
 	base := Program{
 		Instances: []Instance{{Name: "a", Image: "node:1", Replicas: 2}, {Name: "b", Image: "node:1", Replicas: 1}},
 		Gibibytes: 2, Class: standardClass, CPUs: 1, InPlace: true,
-		Policy: network.Policy{MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: network.Refuse, PrePull: true},
+		Policy: policy.Policy{MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: policy.Refuse, PrePull: true},
 	}
 	edited := func(edit func(*Program)) Program {
 		program := base

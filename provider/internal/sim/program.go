@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -58,7 +60,7 @@ type Program struct {
 	InPlace bool
 	// Protect is the resource option.
 	Protect bool
-	network.Policy
+	policy.Policy
 	// Written is a script's inputs, but for replaceClaims. The other fields then only describe them.
 	Written property.Value
 }
@@ -103,7 +105,7 @@ func (p Program) String() string {
 	say(p.Protect, "protect")
 	say(p.MaxUnavailable != 1, "maxUnavailable %d", p.MaxUnavailable)
 	say(!p.DisruptionBudget, "no disruptionBudget")
-	say(p.PlacementCheck != network.Refuse, "placementCheck %s", p.PlacementCheck)
+	say(p.PlacementCheck != policy.Refuse, "placementCheck %s", p.PlacementCheck)
 	say(p.First != "", "%s first", p.First)
 	say(p.Last != "", "%s last", p.Last)
 	say(p.Only != "", "only %s", p.Only)

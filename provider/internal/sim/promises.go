@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,7 +15,6 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -114,7 +115,7 @@ func (w *world) judgeReturn(node string, next *corev1.PodSpec) {
 	if !w.hasRoom(next, freed) {
 		w.breaks("promise 4: %s was stopped, and the quota has no room for its next pod", node)
 	}
-	if w.program.PlacementCheck == network.Refuse && w.now-w.placementChanged > notice && w.hostless(node) > w.hostless("") {
+	if w.program.PlacementCheck == policy.Refuse && w.now-w.placementChanged > notice && w.hostless(node) > w.hostless("") {
 		w.breaks("promise 4: %s was stopped, which leaves one more node with no host", node)
 	}
 }

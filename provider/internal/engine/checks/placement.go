@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -19,7 +21,7 @@ import (
 // checkPlacement forecasts the whole update, and refuses one that would strand a running node.
 func (c *check) checkPlacement(ctx context.Context) (found finding.List, err error) {
 	spreads := c.anyInstance(func(i Instance) bool { return i.Spreads })
-	checking := c.Spec.PlacementCheck != network.NoCheck && (spreads || c.restartsAny() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
+	checking := c.Spec.PlacementCheck != policy.NoCheck && (spreads || c.restartsAny() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
 	rebalancing := c.plan.MayMove()
 	if !checking && !rebalancing {
 		return found, nil
@@ -89,7 +91,7 @@ func (c *check) judge(outcomes, meanwhile []placement.Outcome) (found finding.Li
 	}
 	if found = warnOf(finding.Stranded, stranded); found != nil {
 		found[0].Other = c.culprit(stranded[0].Node)
-		if c.Spec.PlacementCheck == network.Refuse && c.Spec.Guarded() {
+		if c.Spec.PlacementCheck == policy.Refuse && c.Spec.Guarded() {
 			found[0].Severity = finding.Refusal
 		}
 	}
@@ -104,7 +106,7 @@ func (c *check) kindOfPending(pending []placement.Outcome) finding.Kind {
 	switch {
 	case !c.Spec.Guarded() || !c.Spec.WaitForNewNodes || !slices.ContainsFunc(pending, isNew):
 		return finding.Pending
-	case c.Spec.PlacementCheck == network.Refuse:
+	case c.Spec.PlacementCheck == policy.Refuse:
 		return finding.PendingFailsAtOnce
 	}
 	return finding.PendingTimesOut

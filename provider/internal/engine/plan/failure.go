@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
@@ -101,7 +103,7 @@ func (p *Plan) checkOnHost(fail Fail) Step {
 		}
 		fail.Forecast, fail.Pins = &outcome, p.Pins(hosts.Hosts, n)
 		// The other settings are for clusters where an autoscaler may yet add a host.
-		hopeless = p.Spec.PlacementCheck == network.Refuse
+		hopeless = p.Spec.PlacementCheck == policy.Refuse
 	}
 	if hopeless || fail.Cause == TimedOut {
 		return fail

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -57,9 +59,9 @@ func TestTheFirstSteps(t *testing.T) {
 		{"new nodes are waited for", "new, new unready", given{noneSettled}, "wait for net-b-0"},
 		{"ignoreUnhealthy does not excuse a new node", "new, new unready", given{noneSettled, ignoring}, "wait for net-b-0"},
 		{"without waitForNewNodes a new node is not waited for", "new, new unready", given{noneSettled, func(s *scene) { s.Spec.WaitForNewNodes = false }}, "done"},
-		{"the kubernetes strategy restarts nothing", "old, old unready", given{func(s *scene) { s.Spec.Strategy = network.Kubernetes }}, "done"},
+		{"the kubernetes strategy restarts nothing", "old, old unready", given{func(s *scene) { s.Spec.Strategy = policy.Kubernetes }}, "done"},
 		{"a node whose next pod would have no host stays", "old", given{noHosts}, "fail: net-a-0 stranding"},
-		{"a node with no host to go to restarts if placementCheck only warns", "old", given{noHosts, func(s *scene) { s.Spec.PlacementCheck = network.Warn }}, "restart net-a-0, wait for net-a-0"},
+		{"a node with no host to go to restarts if placementCheck only warns", "old", given{noHosts, func(s *scene) { s.Spec.PlacementCheck = policy.Warn }}, "restart net-a-0, wait for net-a-0"},
 		{"hosts that may not be read hold nothing up", "old", given{func(s *scene) { s.hosts.Err = errForbidden }}, "restart net-a-0, wait for net-a-0"},
 		{"hosts that cannot be read just now hold the restart up", "old", given{func(s *scene) { s.hosts.Err = errLost }}, "wait to restart net-a-0"},
 		{"a reading that may be out of date is not acted on", "old", given{func(s *scene) { s.Outdated = errLost }}, "wait for the cluster"},

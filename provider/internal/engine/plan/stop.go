@@ -4,12 +4,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // Stop takes a node's pod away.
@@ -156,7 +157,7 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 	outcome := p.forecastOf(n, n.Replacement())
 	switch {
 	case !Strands(outcome):
-	case p.Spec.PlacementCheck == network.Warn:
+	case p.Spec.PlacementCheck == policy.Warn:
 		stop.Despite = &outcome
 	case p.quiet():
 		return Fail{Cause: Stranding, Node: n, Forecast: &outcome, Pins: p.Pins(p.fresh.hosts.Hosts, n)}
@@ -167,5 +168,5 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 }
 
 func (p *Plan) needsForecast(n *Node) bool {
-	return p.Spec.PlacementCheck != network.NoCheck && n.Host() != ""
+	return p.Spec.PlacementCheck != policy.NoCheck && n.Host() != ""
 }

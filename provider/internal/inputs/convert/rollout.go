@@ -4,7 +4,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 )
 
@@ -15,7 +16,7 @@ func (s *set) onDelete() bool {
 func (c *conversion) carryRollout() {
 	byKubernetes := every(c.sets, func(s *set) bool { return s.ours() && !s.onDelete() })
 	if byKubernetes {
-		c.inputs = tree.Set(c.inputs, property.New(string(settings.Kubernetes)), "rollout", "strategy")
+		c.inputs = tree.Set(c.inputs, property.New(string(policy.Kubernetes)), "rollout", "strategy")
 	}
 	var minReady int32
 	for _, s := range c.sets {

@@ -28,7 +28,7 @@ func Render(in io.Reader, out, warnings io.Writer) error {
 	if err != nil && !errors.As(err, &faults) {
 		return err
 	}
-	if network.Rollout.Strategy == settings.Guarded {
+	if network.Guarded() {
 		cautions = append(cautions, guardedWarning)
 	}
 	for _, caution := range file.located(cautions) {

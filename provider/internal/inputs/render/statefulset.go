@@ -36,11 +36,11 @@ func statefulSet(network settings.Network, instance settings.Instance, fileVolum
 	}
 
 	strategy := appsv1.RollingUpdateStatefulSetStrategyType
-	if network.Rollout.Strategy == settings.Guarded {
+	if network.Guarded() {
 		// The rollout restarts the nodes and waits for them; neither the controller nor the provider may.
 		strategy, meta = appsv1.OnDeleteStatefulSetStrategyType, meta.skippingAwait()
-	} else if seconds := int(network.Rollout.MinReady.Seconds()); seconds > 0 {
-		spec["minReadySeconds"] = tree.Int(seconds)
+	} else if network.MinReadySeconds > 0 {
+		spec["minReadySeconds"] = tree.Int(network.MinReadySeconds)
 	}
 	spec["updateStrategy"] = tree.Strings(map[string]string{"type": string(strategy)})
 

@@ -94,7 +94,7 @@ func mergeLifecycle(shared, own map[string]input, template input, network Networ
 		step.scope = &scope{report: step.report, instance: template.instance}
 		checkStepTarget(step, template.field("spec"))
 		switch _, asks := steps["isLeader"]; {
-		case network.Rollout.Strategy != Guarded:
+		case !network.Guarded():
 			step.fail(needsGuarded)
 		case name == "handOver" && !asks:
 			step.fail("needs isLeader, which tells who hands over and when that has happened: add it")

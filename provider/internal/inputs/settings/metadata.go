@@ -71,7 +71,7 @@ func readObjectAnnotations(in input) input {
 
 func readOwnAnnotations(in input, network Network) property.Value {
 	in = readObjectAnnotations(in)
-	if skip := in.field(naming.SkipAwaitAnnotation); skip.IsString() && skip.text() != "true" && network.Rollout.Strategy == Guarded {
+	if skip := in.field(naming.SkipAwaitAnnotation); skip.IsString() && skip.text() != "true" && network.Guarded() {
 		skip.fail("must stay true, because the guarded rollout does the waiting: remove it")
 	}
 	return in.Value

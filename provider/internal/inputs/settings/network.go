@@ -21,13 +21,9 @@ var (
 func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, error) {
 	in := newInput(inputs).object(networkInputs)
 	network, entries := readIdentity(in, resourceName)
-	network.MaxUnavailable = in.field("maxUnavailable").count(1, 1)
-	network.DisruptionBudget = in.field("disruptionBudget").flag(true)
-	network.PlacementCheck = choice(in.field("placementCheck"), Refuse, Warn, NoCheck)
-	network.Rebalance = in.field("rebalance").flag(false)
-	rollout := in.field("rollout").object(rolloutInputs)
-	network.Rollout = readRollout(rollout)
-	if network.TakeOver = in.field("takeOver").flag(false); network.TakeOver && network.Rollout.Strategy != Guarded {
+	var rollout input
+	network.Policy, rollout = readPolicy(in)
+	if network.TakeOver = in.field("takeOver").flag(false); network.TakeOver && !network.Guarded() {
 		in.field("takeOver").fail(`restarts every node, and rollout.strategy "kubernetes" would do that in all instances at once: take over with "guarded", and change it afterwards`)
 	}
 

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/assert"
@@ -32,10 +33,9 @@ func TestUnsetInputsTakeTheirDefaults(t *testing.T) {
 			{Name: "a", StatefulSet: "resource-a", Replicas: 1, Template: template},
 			{Name: "b", StatefulSet: "resource-b", Replicas: 1, Template: template},
 		},
-		MaxUnavailable:   1,
-		DisruptionBudget: true,
-		Rollout:          Rollout{Strategy: Guarded, Timeout: 10 * time.Minute, WaitForNewNodes: true},
-		PlacementCheck:   Refuse,
+		Policy: policy.Policy{
+			Strategy: policy.Guarded, MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: policy.Refuse,
+		},
 	}, network)
 }
 
@@ -43,11 +43,9 @@ func TestNetworkSettingsAreRead(t *testing.T) {
 	network := parse(t, "maxUnavailable = 2", "disruptionBudget = false", "placementCheck = off", "rebalance = true",
 		"rollout = {strategy: kubernetes, timeoutSeconds: 30, minReadySeconds: 5, waitForNewNodes: false, ignoreUnhealthy: true}",
 		`externallyManaged = [spec.replicas, 'spec["replicas"]', spec.template.metadata.annotations, metadata.labels.team]`)
-	assert.Equal(t, 2, network.MaxUnavailable)
-	assert.False(t, network.DisruptionBudget)
-	assert.Equal(t, NoCheck, network.PlacementCheck)
-	assert.True(t, network.Rebalance)
-	assert.Equal(t, Rollout{Strategy: Kubernetes, Timeout: 30 * time.Second, MinReady: 5 * time.Second, IgnoreUnhealthy: true}, network.Rollout)
+	assert.Equal(t, policy.Policy{
+		Strategy: policy.Kubernetes, MaxUnavailable: 2, TimeoutSeconds: 30, MinReadySeconds: 5, IgnoreUnhealthy: true, PlacementCheck: policy.NoCheck, Rebalance: true,
+	}, network.Policy)
 	assert.Equal(t, []string{"spec.replicas", "spec.template.metadata.annotations", "metadata.labels.team"}, network.ExternallyManaged)
 }
 

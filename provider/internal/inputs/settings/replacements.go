@@ -48,7 +48,7 @@ func readReplacements(in input, network Network) (replacements []Replacement) {
 			replacements = append(replacements, Replacement{Entry: name + "@" + id, Path: entry.where()})
 		}
 	}
-	if len(replacements) > 0 && network.Rollout.Strategy != Guarded {
+	if len(replacements) > 0 && !network.Guarded() {
 		in.fail(needsGuarded)
 	}
 	slices.SortStableFunc(replacements, func(a, b Replacement) int { return strings.Compare(a.Entry, b.Entry) })

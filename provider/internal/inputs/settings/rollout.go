@@ -2,7 +2,8 @@ package settings
 
 import (
 	"slices"
-	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 var rolloutInputs = []string{
@@ -16,25 +17,30 @@ const (
 	needsGuarded = `has no effect while rollout.strategy is "kubernetes", which leaves the restarts to Kubernetes: remove one of the two`
 )
 
-func readRollout(in input) Rollout {
-	rollout := Rollout{
-		Strategy:        choice(in.field("strategy"), Guarded, Kubernetes),
-		Timeout:         time.Duration(in.field("timeoutSeconds").count(defaultTimeoutSeconds, 1)) * time.Second,
-		MinReady:        time.Duration(in.field("minReadySeconds").count(0, 0)) * time.Second,
-		WaitForNewNodes: in.field("waitForNewNodes").flag(true),
-		IgnoreUnhealthy: in.field("ignoreUnhealthy").flag(false),
-		Canary:          !in.field("only").IsNull(),
-		Paused:          in.field("paused").flag(false),
-		StopAfter:       time.Duration(in.field("stopAfterSeconds").count(0, 1)) * time.Second,
-		ByZone:          in.field("byZone").flag(false),
-		PrePull:         in.field("prePull").flag(false),
-	}
+// readPolicy takes all the inputs. It also returns the input rollout, whose lists are read with the instances.
+func readPolicy(in input) (p policy.Policy, rollout input) {
+	p.MaxUnavailable = in.field("maxUnavailable").count(1, 1)
+	p.DisruptionBudget = in.field("disruptionBudget").flag(true)
+	p.PlacementCheck = choice(in.field("placementCheck"), policy.Refuse, policy.Warn, policy.NoCheck)
+	p.Rebalance = in.field("rebalance").flag(false)
+
+	rollout = in.field("rollout").object(rolloutInputs)
+	p.Strategy = choice(rollout.field("strategy"), policy.Guarded, policy.Kubernetes)
+	p.TimeoutSeconds = rollout.field("timeoutSeconds").count(defaultTimeoutSeconds, 1)
+	p.MinReadySeconds = rollout.field("minReadySeconds").count(0, 0)
+	p.WaitForNewNodes = rollout.field("waitForNewNodes").flag(true)
+	p.IgnoreUnhealthy = rollout.field("ignoreUnhealthy").flag(false)
+	p.Canary = !rollout.field("only").IsNull()
+	p.Paused = rollout.field("paused").flag(false)
+	p.StopAfterSeconds = rollout.field("stopAfterSeconds").count(0, 1)
+	p.ByZone = rollout.field("byZone").flag(false)
+	p.PrePull = rollout.field("prePull").flag(false)
 	for _, name := range []string{"only", "paused", "stopAfterSeconds", "byZone", "prePull"} {
-		if field := in.field(name); rollout.Strategy != Guarded && !field.IsNull() && (!field.IsBool() || field.AsBool()) {
+		if field := rollout.field(name); !p.Guarded() && !field.IsNull() && (!field.IsBool() || field.AsBool()) {
 			field.fail(needsGuarded)
 		}
 	}
-	return rollout
+	return p, rollout
 }
 
 // markHeld marks the instances that rollout.only leaves out.

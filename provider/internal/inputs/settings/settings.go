@@ -6,7 +6,7 @@
 package settings
 
 import (
-	"time"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 )
@@ -16,12 +16,8 @@ type Network struct {
 	Name      string
 	Namespace property.Value
 	// Instances are in rollout order: by Place, and then by name.
-	Instances         []Instance
-	MaxUnavailable    int
-	DisruptionBudget  bool
-	Rollout           Rollout
-	PlacementCheck    PlacementCheck
-	Rebalance         bool
+	Instances []Instance
+	policy.Policy
 	Headless          Headless
 	Services          []Service
 	Labels            property.Value
@@ -104,40 +100,6 @@ type Service struct {
 	Instance        string
 	PerNode         bool
 }
-
-// Rollout holds the rollout.* inputs, apart from the lists, which Network.Instances carries.
-type Rollout struct {
-	Strategy        Strategy
-	Timeout         time.Duration
-	MinReady        time.Duration
-	WaitForNewNodes bool
-	IgnoreUnhealthy bool
-	// Canary means that rollout.only is set.
-	Canary    bool
-	Paused    bool
-	StopAfter time.Duration
-	ByZone    bool
-	PrePull   bool
-}
-
-// Strategy says who restarts the nodes.
-type Strategy string
-
-// The values of rollout.strategy.
-const (
-	Guarded    Strategy = "guarded"
-	Kubernetes Strategy = "kubernetes"
-)
-
-// PlacementCheck says what becomes of an edit that would strand a node.
-type PlacementCheck string
-
-// The values of placementCheck.
-const (
-	Refuse  PlacementCheck = "refuse"
-	Warn    PlacementCheck = "warn"
-	NoCheck PlacementCheck = "off"
-)
 
 // Deployment is a SpreadDeployment with defaults applied.
 type Deployment struct {

@@ -21,22 +21,7 @@ import (
 // SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
 // It takes every instance's storage for edited, since only the Guard knows better.
 func SpecOf(wanted settings.Network) network.Spec {
-	spec := network.Spec{Network: wanted.Name, Headless: wanted.Headless.Name, Policy: network.Policy{
-		Strategy:         network.Strategy(wanted.Rollout.Strategy),
-		MaxUnavailable:   wanted.MaxUnavailable,
-		DisruptionBudget: wanted.DisruptionBudget,
-		TimeoutSeconds:   int(wanted.Rollout.Timeout.Seconds()),
-		MinReadySeconds:  int(wanted.Rollout.MinReady.Seconds()),
-		WaitForNewNodes:  wanted.Rollout.WaitForNewNodes,
-		IgnoreUnhealthy:  wanted.Rollout.IgnoreUnhealthy,
-		PlacementCheck:   network.PlacementCheck(wanted.PlacementCheck),
-		Rebalance:        wanted.Rebalance,
-		Canary:           wanted.Rollout.Canary,
-		Paused:           wanted.Rollout.Paused,
-		StopAfterSeconds: int(wanted.Rollout.StopAfter.Seconds()),
-		ByZone:           wanted.Rollout.ByZone,
-		PrePull:          wanted.Rollout.PrePull,
-	}}
+	spec := network.Spec{Network: wanted.Name, Headless: wanted.Headless.Name, Policy: wanted.Policy}
 	if wanted.Namespace.IsString() {
 		spec.Namespace = wanted.Namespace.AsString()
 	}

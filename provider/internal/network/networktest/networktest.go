@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -39,8 +41,8 @@ func Live(nodes ...string) network.Snapshot {
 		}
 		marks = append(marks, network.Mark{Name: name, Revision: "old", Replicas: 1})
 	}
-	live.Journal = network.NewJournal(network.Policy{
-		Strategy: network.Guarded, MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: network.Refuse,
+	live.Journal = network.NewJournal(policy.Policy{
+		Strategy: policy.Guarded, MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: policy.Refuse,
 	}, marks, nil)
 	return live
 }
