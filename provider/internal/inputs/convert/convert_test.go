@@ -58,7 +58,7 @@ func TestNames(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inputs, _ := converted(t, test.sets...)
-			assert.Equal(t, test.network, text(tree.Get(inputs, "network")))
+			assert.Equal(t, test.network, tree.Text(tree.Get(inputs, "network")))
 			assert.Equal(t, test.instances, keysOf(tree.Get(inputs, "instances")))
 		})
 	}

@@ -70,7 +70,7 @@ func dropDefaults(fields tree.Fields, goType reflect.Type) {
 	}
 	switch goType {
 	case reflect.TypeFor[corev1.Container]():
-		dropIf("imagePullPolicy", defaultPullPolicy(text(fields["image"])))
+		dropIf("imagePullPolicy", defaultPullPolicy(tree.Text(fields["image"])))
 	case reflect.TypeFor[corev1.ServicePort]():
 		dropIf("targetPort", fields["port"])
 	case reflect.TypeFor[corev1.PodSpec]():

@@ -16,11 +16,11 @@ var contentName = regexp.MustCompile(`^(.+)-[0-9a-f]{16}$`)
 func (c *conversion) carryFiles(s *set) {
 	path := []string{"template", "spec", "volumes"}
 	for i, volume := range slices.Backward(tree.Items(tree.Get(s.settings, path...))) {
-		name, source := text(tree.Get(volume, "name")), tree.Get(volume, "configMap")
-		holder := subject{"ConfigMap", text(tree.Get(source, "name"))}
+		name, source := tree.Text(tree.Get(volume, "name")), tree.Get(volume, "configMap")
+		holder := subject{"ConfigMap", tree.Text(tree.Get(source, "name"))}
 		if source.IsNull() {
 			source = tree.Get(volume, "secret")
-			holder = subject{"Secret", text(tree.Get(source, "secretName"))}
+			holder = subject{"Secret", tree.Text(tree.Get(source, "secretName"))}
 		}
 		if parts := contentName.FindStringSubmatch(holder.name); parts == nil || parts[1] != c.network+"-"+name {
 			return
@@ -49,7 +49,7 @@ func (c *conversion) filesOf(holder subject) (entry property.Value, found bool) 
 	data := tree.Overlay(emptyMap, tree.Get(c.others[at].Body, "data"))
 	if holder.kind == "Secret" {
 		for _, file := range keysOf(data) {
-			content, err := base64.StdEncoding.DecodeString(text(tree.Get(data, file)))
+			content, err := base64.StdEncoding.DecodeString(tree.Text(tree.Get(data, file)))
 			if err != nil {
 				c.faults.add(holder, "data.%s is not base64: get the Secret again", file)
 			}

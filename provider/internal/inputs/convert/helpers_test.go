@@ -46,7 +46,7 @@ func pair(t *testing.T, edits ...string) []property.Value {
 func try(bodies ...property.Value) (Result, error) {
 	objects := make([]Object, len(bodies))
 	for i, body := range bodies {
-		objects[i] = Object{Kind: text(tree.Get(body, "kind")), Line: i + 1, Body: body}
+		objects[i] = Object{Kind: tree.Text(tree.Get(body, "kind")), Line: i + 1, Body: body}
 	}
 	return Network(objects)
 }

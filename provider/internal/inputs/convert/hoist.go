@@ -3,6 +3,8 @@ package convert
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
@@ -103,18 +105,18 @@ func (r sharing) splitMap(values []property.Value) (shared property.Value, own [
 			rest[i][key] = own[i]
 		}
 	}
-	if shared = unlessEmpty(tree.Map(common)); shared.IsNull() {
+	if shared = tree.UnlessEmpty(tree.Map(common)); shared.IsNull() {
 		return shared, values
 	}
-	return shared, each(rest, func(fields tree.Fields) property.Value { return unlessEmpty(tree.Map(fields)) })
+	return shared, each(rest, func(fields tree.Fields) property.Value { return tree.UnlessEmpty(tree.Map(fields)) })
 }
 
 // splitList shares only the items that all the lists start with, because an instance's new items go to the end.
 func (r sharing) splitList(values []property.Value) (shared property.Value, own []property.Value) {
 	lists := each(values, tree.Items)
-	keyOf := func(item property.Value) string { return text(tree.Get(item, r.key)) }
+	keyOf := func(item property.Value) string { return tree.Text(tree.Get(item, r.key)) }
 	repeatsAKey := func(list []property.Value) bool {
-		return len(slices.Compact(slices.Sorted(slices.Values(each(list, keyOf))))) < len(list)
+		return sets.New(each(list, keyOf)...).Len() < len(list)
 	}
 	if slices.ContainsFunc(lists, repeatsAKey) {
 		return property.Value{}, values
@@ -144,9 +146,9 @@ func (r sharing) splitList(values []property.Value) (shared property.Value, own 
 				items = append(items, tree.Set(patch[i], tree.Get(list[at], r.key), r.key))
 			}
 		}
-		own = append(own, unlessEmpty(tree.List(append(items, list[worthwhile:]...)...)))
+		own = append(own, tree.UnlessEmpty(tree.List(append(items, list[worthwhile:]...)...)))
 	}
-	return unlessEmpty(tree.List(common[:worthwhile]...)), own
+	return tree.UnlessEmpty(tree.List(common[:worthwhile]...)), own
 }
 
 // withImageShorthand moves an instance's image of the network's first container out of its template.

@@ -46,7 +46,7 @@ func (c *conversion) carryMetadata() {
 		add(service.subject, service.body, service.typed.ObjectMeta, "", func(own property.Value) { c.inputs = put(c.inputs, own, "headlessService", "annotations") })
 	}
 	for _, client := range c.clients {
-		add(client.subject, client.body, client.typed.ObjectMeta, text(tree.Get(client.entry, "instance")),
+		add(client.subject, client.body, client.typed.ObjectMeta, tree.Text(tree.Get(client.entry, "instance")),
 			func(own property.Value) { client.entry = put(client.entry, own, "annotations") })
 	}
 	labels := sharedEntries(each(objects, func(o ownMetadata) map[string]string { return o.labels }))
@@ -55,8 +55,8 @@ func (c *conversion) carryMetadata() {
 		delete(labels, key)
 	}
 	delete(annotations, naming.SkipAwaitAnnotation)
-	c.inputs = put(c.inputs, unlessEmpty(tree.Strings(labels)), "labels")
-	c.inputs = put(c.inputs, unlessEmpty(tree.Strings(annotations)), "annotations")
+	c.inputs = put(c.inputs, tree.UnlessEmpty(tree.Strings(labels)), "labels")
+	c.inputs = put(c.inputs, tree.UnlessEmpty(tree.Strings(annotations)), "annotations")
 	// Budgets often go bare, which is no reason to strip the Services that monitors select by their labels.
 	if c.budget != nil {
 		add(c.budget.subject, c.budget.body, c.budget.typed.ObjectMeta, "", nil)
@@ -65,7 +65,7 @@ func (c *conversion) carryMetadata() {
 	for _, object := range objects {
 		c.noteUnshared(object.subject, "labels", unshared(object.labels, labels))
 		if own := unshared(object.annotations, annotations); object.annotate != nil {
-			object.annotate(unlessEmpty(tree.Strings(own)))
+			object.annotate(tree.UnlessEmpty(tree.Strings(own)))
 		} else {
 			c.noteUnshared(object.subject, "annotations", own)
 		}

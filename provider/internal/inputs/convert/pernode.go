@@ -3,8 +3,9 @@ package convert
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
@@ -60,9 +61,9 @@ func (c *conversion) perNodeKey(client *client) (string, *set) {
 		return "", nil
 	}
 	s := c.setsBehind(client.typed.Spec.Selector)[0]
-	ordinal, _ := strconv.Atoi(s.ordinalOf(pod))
+	_, ordinal, _ := naming.SplitOrdinal(pod)
 	rest, prefixed := strings.CutPrefix(client.name, c.network+"-")
-	key, suffixed := strings.CutSuffix(rest, "-"+s.instance+"-"+strconv.Itoa(ordinal))
+	key, suffixed := strings.CutSuffix(rest, "-"+naming.NodeName(s.instance, ordinal))
 	if !prefixed || !suffixed || ordinal >= s.replicas() {
 		return "", nil
 	}

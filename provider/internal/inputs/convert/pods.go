@@ -3,8 +3,8 @@ package convert
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
@@ -26,7 +26,7 @@ func (c *conversion) findForeignPods() {
 		switch object.Kind {
 		case "Pod":
 			// kubectl get all prints the StatefulSets' own pods too.
-			if !slices.ContainsFunc(c.sets, func(s *set) bool { return s.ordinalOf(object.subject().name) != "" }) {
+			if !slices.ContainsFunc(c.sets, func(s *set) bool { return s.hasPod(object.subject().name) }) {
 				template = object.Body
 			}
 		case "CronJob":
@@ -52,13 +52,10 @@ func (c *conversion) foreignOwner(selector labels.Selector) (subject, bool) {
 	return subject{}, false
 }
 
-// ordinalOf is "" unless the name is that of one of the set's pods.
-func (s *set) ordinalOf(pod string) string {
-	ordinal, ours := strings.CutPrefix(pod, s.name+"-")
-	if _, err := strconv.ParseUint(ordinal, 10, 32); !ours || err != nil {
-		return ""
-	}
-	return ordinal
+// hasPod says whether a name is of the kind that the set gives its pods, whatever its replicas.
+func (s *set) hasPod(name string) bool {
+	prefix, _, ok := naming.SplitOrdinal(name)
+	return ok && prefix == s.name
 }
 
 func (s *set) podLabels() labels.Set { return s.typed.Spec.Template.Labels }
@@ -74,7 +71,7 @@ func (c *conversion) setsBehind(selector map[string]string) []*set {
 	delete(rest, appsv1.PodIndexLabel)
 	matcher := labels.SelectorFromSet(rest)
 	return slices.DeleteFunc(slices.Clone(c.sets), func(s *set) bool {
-		return onePod && s.ordinalOf(pod) == "" || !matcher.Matches(s.podLabels())
+		return onePod && !s.hasPod(pod) || !matcher.Matches(s.podLabels())
 	})
 }
 

@@ -57,10 +57,10 @@ func TestRandomSetsRenderBackAsTheyWere(t *testing.T) {
 		}
 
 		inputs, _ := converted(t, sets...)
-		require.Equal(t, "/shared", text(treetest.At(t, inputs, "MAIN.workingDir")), "seed %d: nothing moved up", seed)
+		require.Equal(t, "/shared", tree.Text(treetest.At(t, inputs, "MAIN.workingDir")), "seed %d: nothing moved up", seed)
 		for i, got := range rendered(t, inputs)[1 : 1+len(sets)] {
 			want := treetest.Edit(t, sets[i], fmt.Sprintf(`spec.template.metadata.labels = {app: db, set: db-%d, role: node, network: %s, instance: "%s"}`,
-				i, text(tree.Get(inputs, "network")), keysOf(tree.Get(inputs, "instances"))[i]))
+				i, tree.Text(tree.Get(inputs, "network")), keysOf(tree.Get(inputs, "instances"))[i]))
 			for _, path := range []string{"metadata.name", "spec.serviceName", "spec.replicas", "spec.template", "spec.volumeClaimTemplates"} {
 				require.Equal(t, tree.Plain(treetest.At(t, want, path)), tree.Plain(treetest.At(t, got, path)), "seed %d: %s", seed, path)
 			}
@@ -95,7 +95,7 @@ services:
 
 // asStored leaves out the spelling of a template, and with it the digest.
 func asStored(object property.Value) any {
-	if text(tree.Get(object, "kind")) == setKind {
+	if tree.Text(tree.Get(object, "kind")) == setKind {
 		object = put(tidied[appsv1.StatefulSet](object), property.Value{}, "metadata", "annotations", naming.DigestAnnotation)
 	}
 	return tree.Plain(object)

@@ -108,5 +108,5 @@ func (c *conversion) addServices() {
 			add(client, freeName(c.shortName(client.name, "client"), taken), tree.Set(client.entry, property.New(client.name), "name"))
 		}
 	}
-	c.inputs = put(c.inputs, unlessEmpty(property.New(entries)), "services")
+	c.inputs = put(c.inputs, tree.UnlessEmpty(property.New(entries)), "services")
 }

@@ -67,7 +67,7 @@ func (c *conversion) carryLifecycle(s *set) {
 		return
 	}
 	value := resource.FromResourcePropertyValue(resource.NewPropertyValue(steps))
-	s.settings = put(s.settings, unlessEmpty(value), "lifecycle")
+	s.settings = put(s.settings, tree.UnlessEmpty(value), "lifecycle")
 }
 
 func (c *conversion) noteSetFields(s *set) {

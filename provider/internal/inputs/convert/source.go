@@ -36,10 +36,10 @@ type Object struct {
 }
 
 func (o Object) subject() subject {
-	return subject{o.Kind, cmp.Or(text(tree.Get(o.Body, "metadata", "name")), fmt.Sprintf("on line %d", o.Line))}
+	return subject{o.Kind, cmp.Or(tree.Text(tree.Get(o.Body, "metadata", "name")), fmt.Sprintf("on line %d", o.Line))}
 }
 
-func (o Object) namespace() string { return text(tree.Get(o.Body, "metadata", "namespace")) }
+func (o Object) namespace() string { return tree.Text(tree.Get(o.Body, "metadata", "namespace")) }
 
 // parsed is an object without its defaults. What is carried over comes from body, since typed loses unknown fields.
 type parsed[T any] struct {
@@ -69,7 +69,7 @@ func (c *conversion) sort(objects []Object) {
 	lines := map[[3]string]int{}
 	for _, object := range objects {
 		group, wanted := groups[object.Kind]
-		if version := text(tree.Get(object.Body, "apiVersion")); !wanted || version != "" && !strings.HasPrefix(version, group) {
+		if version := tree.Text(tree.Get(object.Body, "apiVersion")); !wanted || version != "" && !strings.HasPrefix(version, group) {
 			c.others = append(c.others, object)
 			continue
 		}
@@ -147,7 +147,7 @@ func countKinds(objects []Object) string {
 	counts := map[string]int{}
 	for _, object := range objects {
 		kind := object.Kind
-		if version := text(tree.Get(object.Body, "apiVersion")); groups[kind] != "" && version != "" && !strings.HasPrefix(version, groups[kind]) {
+		if version := tree.Text(tree.Get(object.Body, "apiVersion")); groups[kind] != "" && version != "" && !strings.HasPrefix(version, groups[kind]) {
 			kind += " of " + version
 		}
 		counts[kind]++

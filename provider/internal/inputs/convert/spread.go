@@ -3,6 +3,8 @@ package convert
 import (
 	"slices"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -122,18 +124,8 @@ func (c *conversion) namesOnlyOurValues(requirement labels.Requirement) bool {
 func (c *conversion) noteTermsOnOurLabels(s *set) {
 	spec := s.typed.Spec.Template.Spec
 	selectors := each(spec.TopologySpreadConstraints, func(t corev1.TopologySpreadConstraint) *metav1.LabelSelector { return t.LabelSelector })
-	add := func(required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) {
-		selectors = slices.Concat(selectors,
-			each(required, func(t corev1.PodAffinityTerm) *metav1.LabelSelector { return t.LabelSelector }),
-			each(preferred, func(t corev1.WeightedPodAffinityTerm) *metav1.LabelSelector { return t.PodAffinityTerm.LabelSelector }))
-	}
-	if spec.Affinity != nil {
-		if terms := spec.Affinity.PodAffinity; terms != nil {
-			add(terms.RequiredDuringSchedulingIgnoredDuringExecution, terms.PreferredDuringSchedulingIgnoredDuringExecution)
-		}
-		if terms := spec.Affinity.PodAntiAffinity; terms != nil {
-			add(terms.RequiredDuringSchedulingIgnoredDuringExecution, terms.PreferredDuringSchedulingIgnoredDuringExecution)
-		}
+	for _, term := range placement.PodTerms(spec.Affinity) {
+		selectors = append(selectors, term.LabelSelector)
 	}
 	labelled := labels.Merge(s.podLabels(), naming.InstanceSelector(c.network, s.instance))
 	for _, typed := range selectors {

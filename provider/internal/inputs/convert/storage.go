@@ -27,7 +27,7 @@ func claimsOf(set property.Value) []property.Value {
 
 // splitClaim returns a claim template's name, its entry of storage, and what that entry has no field for.
 func splitClaim(claim property.Value) (name string, entry, rest property.Value) {
-	name, entry, rest = text(tree.Get(claim, "metadata", "name")), emptyMap, without(claim, "apiVersion", "kind", "status")
+	name, entry, rest = tree.Text(tree.Get(claim, "metadata", "name")), emptyMap, without(claim, "apiVersion", "kind", "status")
 	if tree.Get(claim, "spec", "dataSourceRef").Equals(tree.Get(claim, "spec", "dataSource")) {
 		rest = put(rest, property.Value{}, "spec", "dataSourceRef")
 	}

@@ -2,12 +2,10 @@ package convert
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
@@ -71,7 +69,7 @@ func (t *tidier) member(v property.Value, collection reflect.Type, path string) 
 }
 
 func (t *tidier) structure(v property.Value, goType reflect.Type, path string) property.Value {
-	known, fields := fieldsOf(goType), tree.Fields{}
+	known, fields := settings.JSONFields(goType), tree.Fields{}
 	for name, value := range v.AsMap().AllStable {
 		field, ok := known[name]
 		switch {
@@ -80,7 +78,7 @@ func (t *tidier) structure(v property.Value, goType reflect.Type, path string) p
 			t.unknown = append(t.unknown, join(path, name))
 			fields[name] = withoutNulls(value)
 		default:
-			if value = t.tidy(value, field.goType, join(path, name)); !field.zeroIsUnset || !isZero(value) {
+			if value = t.tidy(value, field.Type, join(path, name)); !zeroIsUnset(field) || !isZero(value) {
 				fields[name] = value
 			}
 		}
@@ -125,7 +123,7 @@ func misfit(v property.Value, goType reflect.Type) string {
 }
 
 func isZero(v property.Value) bool {
-	return unlessEmpty(v).IsNull() || v.IsBool() && !v.AsBool() || v.IsNumber() && v.AsNumber() == 0 || v.IsString() && v.AsString() == ""
+	return tree.UnlessEmpty(v).IsNull() || v.IsBool() && !v.AsBool() || v.IsNumber() && v.AsNumber() == 0 || v.IsString() && v.AsString() == ""
 }
 
 // Kubernetes' parser takes minutes over a long exponent.
@@ -145,26 +143,7 @@ func (t *tidier) quantity(v property.Value, path string, rounded bool) property.
 	return t.fail(path, "%.80q is not a Kubernetes quantity: write one such as 500m or 10Gi", written)
 }
 
-type structField struct {
-	goType reflect.Type
-	// zeroIsUnset means that the API server cannot tell false, 0, "" or an empty collection here from nothing.
-	zeroIsUnset bool
-}
-
-var fieldsByType sync.Map
-
-func fieldsOf(goType reflect.Type) map[string]structField {
-	if cached, ok := fieldsByType.Load(goType); ok {
-		return cached.(map[string]structField)
-	}
-	fields := map[string]structField{}
-	for field := range goType.Fields() {
-		if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			fields[name] = structField{field.Type, field.Type.Kind() != reflect.Pointer && strings.Contains(options, "omitempty")}
-		} else if field.Anonymous {
-			maps.Copy(fields, fieldsOf(field.Type))
-		}
-	}
-	fieldsByType.Store(goType, fields)
-	return fields
+// zeroIsUnset says whether the API server cannot tell false, 0, "" or an empty collection in a field from nothing.
+func zeroIsUnset(field reflect.StructField) bool {
+	return field.Type.Kind() != reflect.Pointer && strings.Contains(field.Tag.Get("json"), ",omitempty")
 }

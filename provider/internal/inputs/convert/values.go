@@ -10,26 +10,11 @@ import (
 
 var emptyMap = property.New(property.Map{})
 
-func text(v property.Value) string {
-	if v.IsString() {
-		return v.AsString()
-	}
-	return ""
-}
-
 func keysOf(v property.Value) []string {
 	if !v.IsMap() {
 		return nil
 	}
 	return slices.Sorted(v.AsMap().Keys())
-}
-
-// unlessEmpty is null for a map or a list with nothing in it.
-func unlessEmpty(v property.Value) property.Value {
-	if v.IsMap() && v.AsMap().Len() == 0 || v.IsArray() && v.AsArray().Len() == 0 {
-		return property.Value{}
-	}
-	return v
 }
 
 // put is tree.Set, but a null value removes the entry, along with each map that this leaves empty.
@@ -53,12 +38,12 @@ func without(v property.Value, keys ...string) property.Value {
 	if !v.IsMap() {
 		return v
 	}
-	return unlessEmpty(property.New(v.AsMap().Delete(keys...)))
+	return tree.UnlessEmpty(property.New(v.AsMap().Delete(keys...)))
 }
 
 // withoutItem removes an item from the list under the keys.
 func withoutItem(v property.Value, index int, keys ...string) property.Value {
-	return put(v, unlessEmpty(tree.List(slices.Delete(tree.Items(tree.Get(v, keys...)), index, index+1)...)), keys...)
+	return put(v, tree.UnlessEmpty(tree.List(slices.Delete(tree.Items(tree.Get(v, keys...)), index, index+1)...)), keys...)
 }
 
 // leafPaths lists what a map holds, as dotted paths after a prefix.

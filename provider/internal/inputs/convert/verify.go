@@ -29,8 +29,7 @@ func (c *conversion) verifiedInputs() (property.Map, error) {
 func (c *conversion) verify(inputs property.Map) error {
 	var faults remarks
 	network, _, err := settings.ParseNetwork("", inputs)
-	var problems settings.Problems
-	if errors.As(err, &problems) {
+	if problems, refused := errors.AsType[settings.Problems](err); refused {
 		for _, problem := range problems {
 			about, path := c.origin(problem.Path)
 			faults.add(about, "%s", strings.TrimPrefix(path+": "+problem.Message, ": "))

@@ -48,11 +48,11 @@ func digestOf(content property.Value) property.Value {
 func ClaimDetails(instance settings.Instance) property.Value {
 	volumes := tree.Fields{}
 	for _, volume := range instance.Storage {
-		volumes[volume.Name] = unlessEmpty(tree.Map(tree.Fields{
+		volumes[volume.Name] = tree.UnlessEmpty(tree.Map(tree.Fields{
 			"labels": volume.Labels, "annotations": volume.Annotations, "volumeMode": volume.VolumeMode, "selector": volume.Selector,
 		}))
 	}
-	if details := unlessEmpty(tree.Map(volumes)); !details.IsNull() {
+	if details := tree.UnlessEmpty(tree.Map(volumes)); !details.IsNull() {
 		return digestOf(details)
 	}
 	return property.Value{}

@@ -80,12 +80,12 @@ func (f *fileObjects) objectFor(files settings.Files) property.Value {
 
 func fileObject(network settings.Network, name string, files settings.Files) Object {
 	meta := networkMetadata(network, name)
-	content := tree.Fields{"immutable": property.New(true), "data": unlessEmpty(files.Data)}
+	content := tree.Fields{"immutable": property.New(true), "data": tree.UnlessEmpty(files.Data)}
 	if !files.Secret {
 		return newObject("v1", "ConfigMap", meta, content)
 	}
 	// The API server never returns stringData, so only data compares equal after a refresh.
-	content["data"] = unlessEmpty(base64Values(files.Data).WithSecret(true))
+	content["data"] = tree.UnlessEmpty(base64Values(files.Data).WithSecret(true))
 	// The provider stores all the metadata of a Secret in plain text.
 	meta.labels, meta.annotations = withoutSecrets(meta.labels), withoutSecrets(meta.annotations)
 	return newObject("v1", "Secret", meta.labelled(naming.Selector(network.Name)), content)

@@ -108,15 +108,7 @@ func newObject(apiVersion, kind string, meta metadata, content tree.Fields) Obje
 		"name":        property.New(meta.name),
 		"namespace":   meta.namespace,
 		"labels":      meta.labels,
-		"annotations": unlessEmpty(meta.annotations),
+		"annotations": tree.UnlessEmpty(meta.annotations),
 	})
 	return Object{APIVersion: apiVersion, Kind: kind, Name: meta.name, Body: tree.Map(content).AsMap()}
-}
-
-// unlessEmpty unsets an empty map: the API server would drop it, and a refresh would then show a change.
-func unlessEmpty(v property.Value) property.Value {
-	if v.IsMap() && v.AsMap().Len() == 0 {
-		return property.Value{}
-	}
-	return v
 }

@@ -31,7 +31,7 @@ func ParseDeployment(resourceName string, inputs property.Map) (Deployment, Prob
 	if template.IsNull() {
 		template.required("give the pod template, with at least one container")
 	} else {
-		selector := map[string]string{naming.DeploymentLabel: deployment.Name}
+		selector := naming.DeploymentSelector(deployment.Name)
 		checkPod(template, podContext{
 			workload: "Deployment",
 			replicas: deployment.Replicas,

@@ -107,8 +107,8 @@ func checkStatefulSetPath(item input, keys []string) {
 		case reflect.Map:
 			t = t.Elem()
 		case reflect.Struct:
-			fields := jsonFields(t)
-			if t = fields[key]; t == nil {
+			fields := JSONFields(t)
+			if t = fields[key].Type; t == nil {
 				near := item.with(property.WithGoValue(item.Value, key)).suggestion(slices.Sorted(maps.Keys(fields)))
 				item.fail("%s is not a field of a StatefulSet%s", item, near)
 				return

@@ -132,19 +132,13 @@ func (in input) String() string {
 }
 
 // text is "" for anything but known text.
-func (in input) text() string {
-	if in.IsString() {
-		return in.AsString()
-	}
-	return ""
-}
+func (in input) text() string { return tree.Text(in.Value) }
 
 func (in input) isTrue() bool { return in.IsBool() && in.AsBool() }
 
 // empty says whether the value is known to hold nothing.
 func (in input) empty() bool {
-	return in.IsNull() || in.IsString() && in.AsString() == "" ||
-		in.IsArray() && in.AsArray().Len() == 0 || in.IsMap() && in.AsMap().Len() == 0
+	return tree.UnlessEmpty(in.Value).IsNull() || in.IsString() && in.AsString() == ""
 }
 
 // filled says whether the value is known to hold something.

@@ -70,8 +70,8 @@ func inherit(instance *Instance, network Network, shared, own layer, mounted map
 		workload: "StatefulSet",
 		replicas: instance.Replicas,
 		spread:   instance.Spread,
-		labels:   map[string]string{naming.RoleLabel: naming.NodeRole, naming.NetworkLabel: network.Name, naming.InstanceLabel: instance.Name},
-		peers:    map[string]string{naming.RoleLabel: naming.NodeRole, naming.NetworkLabel: network.Name},
+		labels:   naming.InstanceSelector(network.Name, instance.Name),
+		peers:    naming.Selector(network.Name),
 		volumes:  map[string]string{},
 	}
 	mounts := mountsOf(template)

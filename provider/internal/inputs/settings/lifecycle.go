@@ -127,9 +127,7 @@ func checkStepTarget(step, pod input) {
 		}
 		target = containers[at]
 	}
-	port, ports := step.field("httpGet", "port"), target.field("ports")
-	named := func(other input) bool { return other.field("name").text() == port.text() }
-	if port.IsString() && portName(port.text()) == nil && !ports.HasComputed() && !slices.ContainsFunc(ports.items(), named) {
+	if port := step.field("httpGet", "port"); lacksNamedPort(target, port) {
 		port.fail("%s is not the name of one of the container's ports: name the port, or use its number", port)
 	}
 }

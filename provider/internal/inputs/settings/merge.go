@@ -90,7 +90,7 @@ func (r rule) places(base, over property.Array) (places []int, known bool) {
 	}
 	end := base.Len()
 	for _, item := range over.All {
-		key := input{Value: tree.Get(item, r.key)}.text()
+		key := tree.Text(tree.Get(item, r.key))
 		// A repeated key matches once, so that the repetition reaches validation.
 		place, matched := unmatched[key]
 		delete(unmatched, key)

@@ -40,14 +40,10 @@ func checkReserved(labels input, ours map[string]string) {
 	}
 }
 
-func (n Network) reservedLabels() map[string]string {
-	return map[string]string{naming.RoleLabel: naming.NodeRole, naming.NetworkLabel: n.Name}
-}
-
 func readOwnLabels(in input, network Network) property.Value {
 	in = as[map[string]string](in)
 	checkLabels(in)
-	checkReserved(in, network.reservedLabels())
+	checkReserved(in, naming.Selector(network.Name))
 	for _, instance := range network.Instances {
 		checkReserved(in, map[string]string{naming.InstanceLabel: instance.Name})
 	}

@@ -71,7 +71,7 @@ func networkName(name string) []string {
 	if broken := dnsLabel(name); broken != nil {
 		return broken
 	}
-	if len(validation.IsDNS1035Label(Network{Name: name}.HeadlessService())) > 0 {
+	if len(validation.IsDNS1035Label(naming.HeadlessService(name))) > 0 {
 		return []string{"it starts the names of Services, so begin with a letter and use at most 57 characters"}
 	}
 	return nil

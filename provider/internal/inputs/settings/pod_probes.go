@@ -1,7 +1,5 @@
 package settings
 
-import "slices"
-
 var probeKinds = []string{"readinessProbe", "livenessProbe", "startupProbe"}
 
 func checkProbes(container input) {
@@ -44,9 +42,7 @@ func checkHandler(handler input, others ...string) {
 
 // checkProbedPortExists warns of a port name that the API server accepts, but the kubelet cannot resolve.
 func checkProbedPortExists(port, container input) {
-	ports := container.field("ports")
-	named := func(other input) bool { return other.field("name").text() == port.text() }
-	if port.IsString() && portName(port.text()) == nil && !ports.HasComputed() && !slices.ContainsFunc(ports.items(), named) {
+	if lacksNamedPort(container, port) {
 		port.warn("%s is not the name of one of this container's ports, so the probe cannot run: name the port, or use its number", port)
 	}
 }

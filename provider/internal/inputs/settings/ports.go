@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -43,6 +44,13 @@ func checkPortNumber(port input) { port.between(1, 65535) }
 func checkPortReference(port input) {
 	checkPortNumber(port)
 	port.valid("port name", portName)
+}
+
+// lacksNamedPort says whether a port is given by a valid name that the container is known not to have.
+func lacksNamedPort(container, port input) bool {
+	ports := container.field("ports")
+	named := func(other input) bool { return other.field("name").text() == port.text() }
+	return port.IsString() && portName(port.text()) == nil && !ports.HasComputed() && !slices.ContainsFunc(ports.items(), named)
 }
 
 func checkProtocol(protocol input) { protocol.optional().oneOf("TCP", "UDP", "SCTP") }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -108,7 +110,7 @@ func checkServiceNames(entry input, targets []ServiceTarget, owners map[string]s
 
 func checkServiceSelector(selector input, service Service, network Network) {
 	checkLabels(selector)
-	checkReserved(selector, network.reservedLabels())
+	checkReserved(selector, naming.Selector(network.Name))
 	if service.Instance != "" || service.PerNode {
 		for _, instance := range network.behind(service) {
 			checkReserved(selector, map[string]string{naming.InstanceLabel: instance.Name})
@@ -116,7 +118,7 @@ func checkServiceSelector(selector input, service Service, network Network) {
 	} else if instance := selector.field(naming.InstanceLabel); instance.IsString() {
 		instance.instanceIn(network.Instances)
 	}
-	if pod := selector.field("statefulset.kubernetes.io/pod-name"); service.PerNode && pod.IsString() {
+	if pod := selector.field(appsv1.StatefulSetPodNameLabel); service.PerNode && pod.IsString() {
 		pod.fail("is set by perNode: remove one of the two")
 	}
 }

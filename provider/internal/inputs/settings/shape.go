@@ -53,16 +53,16 @@ func conform(in input, t reflect.Type) property.Value {
 		}
 		return rebuild(in, fields)
 	case in.IsMap():
-		return conformStruct(in, jsonFields(t))
+		return conformStruct(in, JSONFields(t))
 	}
 	return in.Value
 }
 
-func conformStruct(in input, known map[string]reflect.Type) property.Value {
+func conformStruct(in input, known map[string]reflect.StructField) property.Value {
 	fields := tree.Fields{}
 	for name, field := range in.fields() {
-		if t, ok := known[name]; ok {
-			fields[name] = conform(field, t)
+		if declared, ok := known[name]; ok {
+			fields[name] = conform(field, declared.Type)
 			continue
 		}
 		field.warn("is not a field that this plugin knows, so it is passed on unchecked%s",
@@ -165,18 +165,18 @@ func pointee(t reflect.Type) reflect.Type {
 
 var jsonFieldsByType sync.Map
 
-// jsonFields returns the fields of a Kubernetes struct, inlined ones included, by their names in JSON.
-func jsonFields(t reflect.Type) map[string]reflect.Type {
+// JSONFields returns the fields of a Kubernetes struct, inlined ones included, by their names in JSON.
+func JSONFields(t reflect.Type) map[string]reflect.StructField {
 	if fields, ok := jsonFieldsByType.Load(t); ok {
-		return fields.(map[string]reflect.Type)
+		return fields.(map[string]reflect.StructField)
 	}
-	fields := map[string]reflect.Type{}
+	fields := map[string]reflect.StructField{}
 	for field := range t.Fields() {
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
 		case name == "" && field.Anonymous:
-			maps.Copy(fields, jsonFields(field.Type))
+			maps.Copy(fields, JSONFields(field.Type))
 		case name != "" && name != "-":
-			fields[name] = field.Type
+			fields[name] = field
 		}
 	}
 	jsonFieldsByType.Store(t, fields)

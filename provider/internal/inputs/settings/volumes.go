@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
@@ -16,10 +18,8 @@ type volumeEntry struct {
 }
 
 func volumeEntries(shared, own map[string]input, instance string) []volumeEntry {
-	names := slices.Concat(slices.Collect(maps.Keys(shared)), slices.Collect(maps.Keys(own)))
-	slices.Sort(names)
 	var entries []volumeEntry
-	for _, name := range slices.Compact(names) {
+	for _, name := range sets.List(sets.KeySet(shared).Union(sets.KeySet(own))) {
 		entry := volumeEntry{name, shared[name], own[name]}
 		if !entry.shared.IsNull() {
 			entry.shared.scope = &scope{report: entry.shared.report, instance: instance}
@@ -51,7 +51,7 @@ func (e volumeEntry) field(name string) input {
 
 // merged is the instance's map over the network's, and null if that is empty.
 func (e volumeEntry) merged(name string) property.Value {
-	return input{Value: tree.Overlay(tree.Get(e.shared.Value, name), tree.Get(e.own.Value, name))}.optional().Value
+	return tree.UnlessEmpty(tree.Overlay(tree.Get(e.shared.Value, name), tree.Get(e.own.Value, name)))
 }
 
 // register takes the entry's name among a pod's volumes, and notes its paths if the pod mounts it.

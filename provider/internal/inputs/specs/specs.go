@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 
@@ -21,10 +23,7 @@ import (
 // SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
 // It takes every instance's storage for edited, since only the Guard knows better.
 func SpecOf(wanted settings.Network) network.Spec {
-	spec := network.Spec{Network: wanted.Name, Headless: wanted.Headless.Name, Policy: wanted.Policy}
-	if wanted.Namespace.IsString() {
-		spec.Namespace = wanted.Namespace.AsString()
-	}
+	spec := network.Spec{Network: wanted.Name, Namespace: tree.Text(wanted.Namespace), Headless: wanted.Headless.Name, Policy: wanted.Policy}
 	reordered := spec.ByZone || slices.ContainsFunc(wanted.Instances, func(instance settings.Instance) bool { return !instance.Lifecycle.IsNull() })
 	for _, instance := range wanted.Instances {
 		set := network.Set{Name: instance.StatefulSet, Replicas: instance.Replicas, Sizes: map[string]resource.Quantity{}, Turn: network.Turn{Held: instance.Held}}
@@ -37,10 +36,7 @@ func SpecOf(wanted settings.Network) network.Spec {
 			}
 		}
 		spec.Sets = append(spec.Sets, set)
-		storage := network.SetStorage{Volumes: VolumesOf(instance), Edited: true}
-		if details := render.ClaimDetails(instance); details.IsString() {
-			storage.Details = details.AsString()
-		}
+		storage := network.SetStorage{Volumes: VolumesOf(instance), Details: tree.Text(render.ClaimDetails(instance)), Edited: true}
 		spec.Storage.Sets = append(spec.Storage.Sets, storage)
 	}
 	for _, replacement := range wanted.Replacements {
@@ -51,10 +47,7 @@ func SpecOf(wanted settings.Network) network.Spec {
 
 // RecordOf returns the record of a network whose namespace is set.
 func RecordOf(wanted settings.Network) guard.Record {
-	record := guard.Record{Network: wanted.Name, Headless: wanted.Headless.Name, Instances: map[string]guard.Instance{}}
-	if wanted.Namespace.IsString() {
-		record.Namespace = wanted.Namespace.AsString()
-	}
+	record := guard.Record{Network: wanted.Name, Namespace: tree.Text(wanted.Namespace), Headless: wanted.Headless.Name, Instances: map[string]guard.Instance{}}
 	for _, instance := range wanted.Instances {
 		record.Instances[instance.Name] = guard.Instance{StatefulSet: instance.StatefulSet, Volumes: VolumesOf(instance)}
 	}

@@ -5,6 +5,7 @@
 package tree
 
 import (
+	"maps"
 	"math"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -66,6 +67,23 @@ func Get(v property.Value, keys ...string) property.Value {
 	return v
 }
 
+// Text is "" for anything but known text.
+func Text(v property.Value) string {
+	if v.IsString() {
+		return v.AsString()
+	}
+	return ""
+}
+
+// UnlessEmpty is null for a map or a list with nothing in it.
+// The API server drops those from an object, and a refresh would then show a change.
+func UnlessEmpty(v property.Value) property.Value {
+	if v.IsMap() && v.AsMap().Len() == 0 || v.IsArray() && v.AsArray().Len() == 0 {
+		return property.Value{}
+	}
+	return v
+}
+
 // Items returns the items of a list, and none for anything else.
 func Items(v property.Value) []property.Value {
 	if !v.IsArray() {
@@ -122,9 +140,7 @@ func Overlay(base, over property.Value) property.Value {
 		return Unknown.WithSecret(base.HasSecrets() || over.HasSecrets())
 	}
 	fields := base.AsMap().AsMap()
-	for key, value := range over.AsMap().All {
-		fields[key] = value
-	}
+	maps.Insert(fields, over.AsMap().All)
 	return property.New(fields).WithSecret(base.Secret() || over.Secret())
 }
 
