@@ -25,8 +25,8 @@ import (
 )
 
 const (
-	// nodesHeard bounds the nodes whose events are read, a request or two each.
-	nodesHeard = 10
+	// maxEventNodes bounds the nodes whose events are read, a request or two each.
+	maxEventNodes = 10
 	// A watch looks again at least this often, for events. It lets changes gather for a moment first.
 	lookEvery, gather = 10 * time.Second, 200 * time.Millisecond
 	// renewal is how long a broken watch may take to mend before that is shown.
@@ -110,13 +110,13 @@ func (q *statusQuery) describe(ctx context.Context, p *plan.Plan) report.Status 
 		}
 	}
 	down := p.Where(func(n *plan.Node) bool { return n.Health == plan.Down })
-	for _, n := range down[:min(len(down), nodesHeard)] {
-		heard, err := evidence.Witness{Cluster: q.cluster}.Hearsay(ctx, n, time.Time{})
+	for _, n := range down[:min(len(down), maxEventNodes)] {
+		summary, err := evidence.Witness{Cluster: q.cluster}.EventSummary(ctx, n, time.Time{})
 		if err != nil {
 			notes = append(notes, fmt.Sprintf("Events may say more, and could not be read: %v.", err))
 			break
 		}
-		p.Learn(plan.Listen{Node: n, Summary: heard}, nil, p.Now)
+		p.Learn(plan.Listen{Node: n, Summary: summary}, nil, p.Now)
 	}
 	if !p.MayMove() {
 		return report.StatusOf(p, nil, notes...)

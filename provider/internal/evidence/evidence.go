@@ -30,13 +30,13 @@ type Witness struct {
 	Secrets mask.Secrets
 }
 
-// Gist is one line for a progress line, since Pulumi shows no more of any message until the update has ended.
-func (w Witness) Gist(ctx context.Context, n *plan.Node) string {
+// Summary is one line for a progress line, since Pulumi shows no more of any message until the update has ended.
+func (w Witness) Summary(ctx context.Context, n *plan.Node) string {
 	// If there are no events or no log to be had, the failure's message says why.
-	heard, _ := w.Hearsay(ctx, n, n.TroubleBegan())
+	summary, _ := w.EventSummary(ctx, n, n.TroubleBegan())
 	container := n.Trouble.Container
-	if heard != "" || container == nil || plan.LastExit(*container) == nil {
-		return heard
+	if summary != "" || container == nil || plan.LastExit(*container) == nil {
+		return summary
 	}
 	secrets, err := w.secretsOf(ctx, n.Pod)
 	if err != nil {
@@ -49,8 +49,8 @@ func (w Witness) Gist(ctx context.Context, n *plan.Node) string {
 	return ""
 }
 
-// Hearsay returns the event that adds most to a node's status, or nothing.
-func (w Witness) Hearsay(ctx context.Context, n *plan.Node, since time.Time) (string, error) {
+// EventSummary returns the event that adds most to a node's status, or nothing.
+func (w Witness) EventSummary(ctx context.Context, n *plan.Node, since time.Time) (string, error) {
 	if n.Pod == nil {
 		events, err := w.Cluster.Events(ctx, n.Set.Namespace, n.Set.UID, since)
 		// A failed update is about another node, whose pod lacks a new volume.
@@ -98,10 +98,10 @@ func pickEvent(events []*corev1.Event, pod *corev1.Pod, t plan.Trouble) *corev1.
 	return nil
 }
 
-// Testimony is all that a node's events and its container have to say, for a message.
-func (w Witness) Testimony(ctx context.Context, n *plan.Node) string {
-	heard, err := w.Hearsay(ctx, n, n.TroubleBegan())
-	parts := []string{heard}
+// Details is all that a node's events and its container's output say, for a failure's message.
+func (w Witness) Details(ctx context.Context, n *plan.Node) string {
+	summary, err := w.EventSummary(ctx, n, n.TroubleBegan())
+	parts := []string{summary}
 	if err != nil {
 		parts = []string{n.EventSummary, fmt.Sprintf("Its events could not be read (%v).", err)}
 	}

@@ -30,7 +30,7 @@ func (k Kind) IsQuestion() bool { return k == IsLeader || k == CanStop }
 // Kinds are in the order in which one node meets them.
 var Kinds = []Kind{IsLeader, HandOver, CanStop, BeforeRemove, AfterRemove}
 
-// Steps are one instance's.
+// Steps are the lifecycle steps of one instance.
 type Steps map[Kind]*Step
 
 // Step is a command or a request. It is stored in the cluster, so fields are only ever added.

@@ -12,7 +12,7 @@ var Variables = []string{"$(node.name)", "$(node.address)", "$(peer.name)", "$(p
 // variable leaves any other $(...) alone, which may be meant for a shell.
 var variable = regexp.MustCompile(`(?i)\$\(\s*(node|peer)\.[^()]*\)`)
 
-// UnknownVariable returns the first that a text has and that is not among Variables, or nothing.
+// UnknownVariable returns the first $(node.X) or $(peer.X) in a text that is not among Variables, or "".
 func UnknownVariable(text string) string {
 	for _, found := range variable.FindAllString(text, -1) {
 		if !slices.Contains(Variables, found) {
@@ -41,7 +41,7 @@ func (s Step) For(node, peer Party) Step {
 	return s
 }
 
-// NamesPeer says whether the step cannot run without one.
+// NamesPeer says whether the step uses $(peer.name) or $(peer.address), and so cannot run without a peer.
 func (s Step) NamesPeer() bool {
 	return slices.ContainsFunc(append(s.texts(), &s.Match), func(text *string) bool { return strings.Contains(*text, "$(peer.") })
 }

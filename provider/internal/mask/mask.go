@@ -61,8 +61,8 @@ func (s Secrets) Hide(text string) string {
 	return text
 }
 
-// HideParts is Hide for what a container has printed, which may be one value from a secret file, one line of
-// a key, or the start of a password. It also replaces each word and each stretch that a secret has too.
+// HideParts masks what a container has printed, which may be one value from a secret file, one line of
+// a key, or the start of a password. It replaces whole secrets, and each word and each stretch that a secret has too.
 func (s Secrets) HideParts(text string) string {
 	hidden := make([]bool, len(text))
 	hide := func(start, length int) {

@@ -40,7 +40,7 @@ func admitted(wanted, present *corev1.Pod) *corev1.Pod {
 	return pod
 }
 
-// Containers points to each of a pod's, the init containers too.
+// Containers points to each container of a pod, the init containers first.
 func Containers(pod *corev1.Pod) iter.Seq[*corev1.Container] {
 	return func(yield func(*corev1.Container) bool) {
 		for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {

@@ -75,7 +75,7 @@ func (e *explainer) cause() string {
 	return strings.Join(clauses, "; ")
 }
 
-// pinClause also names the volumes that tie other nodes to the same place.
+// pinClause says where a volume confines the node, and names the volumes that tie other nodes to the same place.
 func (e *explainer) pinClause(p *pin) string {
 	if !p.bound {
 		return e.describePin(p)

@@ -41,7 +41,7 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 	return trimmed
 }
 
-// PodTrimmer returns TrimPod for one goroutine's series of pods. A list has a workload's pods side by side, so each
+// PodTrimmer returns a function that trims one goroutine's pods. A list has a workload's pods side by side, so each
 // shares its labels and terms with the one before it, where they are equal.
 func PodTrimmer() func(*corev1.Pod) *corev1.Pod {
 	previous := &corev1.Pod{}
@@ -89,7 +89,7 @@ func keepSchedulingInputs(trimmed, spec *corev1.PodSpec) {
 	trimmed.Volumes = filter(spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil })
 }
 
-// TrimHost is TrimPod for a host.
+// TrimHost returns a host that holds only what the forecast reads. It shares maps and lists with the original.
 func TrimHost(host *corev1.Node) *corev1.Node {
 	trimmed := &corev1.Node{
 		ObjectMeta: trimMeta(&host.ObjectMeta),

@@ -81,7 +81,7 @@ func newStorage(c Cluster, f *fleet) *storage {
 	return s
 }
 
-// pins also lists the claims that the pod names and that nothing is known to create.
+// pins returns where a pod's claims confine it, and the claims that it names and that nothing is known to create.
 func (s *storage) pins(pod *corev1.Pod, toCreate []*corev1.PersistentVolumeClaim) (pins []pin, missing []string) {
 	for _, source := range pod.Spec.Volumes {
 		var claim *corev1.PersistentVolumeClaim

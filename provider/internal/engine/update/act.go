@@ -55,7 +55,7 @@ func (d *driver) act(ctx context.Context, step plan.Step) {
 	case plan.DropPull:
 		d.dropPull(ctx, step)
 	case plan.Listen:
-		step.Summary = d.witness().Gist(ctx, step.Node)
+		step.Summary = d.witness().Summary(ctx, step.Node)
 		d.learn(step, nil)
 	case plan.Moved:
 		d.tellOfMove(step)

@@ -64,7 +64,7 @@ func (d *driver) tell(text string) {
 func (d *driver) fail(ctx context.Context, fail plan.Fail) error {
 	var testimony string
 	if fail.Node != nil && fail.Node.Health == plan.Down {
-		testimony = d.witness().Testimony(ctx, fail.Node)
+		testimony = d.witness().Details(ctx, fail.Node)
 		if hosts := d.readHosts(ctx); hosts.Err == nil {
 			fail.Loss = d.plan.HostLoss(fail.Node, hosts.Hosts)
 		} else if !cluster.LacksRight(hosts.Err) {

@@ -51,7 +51,7 @@ func (c *conversion) newClient(service *service) *client {
 	})}
 }
 
-// noteIfNarrowed is for a selector that may be meant for more pods than the file has, since a network's Services select only its nodes.
+// noteIfNarrowed warns of a selector that may be meant for more pods than the file has, since a network's Services select only its nodes.
 func (c *conversion) noteIfNarrowed(service *service) {
 	selector := labels.Set(service.typed.Spec.Selector)
 	if !selector.Has(appsv1.StatefulSetPodNameLabel) && mayReachOthers(selector.AsSelector(), naming.Selector(c.network)) &&

@@ -17,7 +17,7 @@ func keysOf(v property.Value) []string {
 	return slices.Sorted(v.AsMap().Keys())
 }
 
-// put is tree.Set, but a null value removes the entry, along with each map that this leaves empty.
+// put sets the value under the keys. A null value removes the entry, along with each map that this leaves empty.
 func put(v, value property.Value, keys ...string) property.Value {
 	switch {
 	case !value.IsNull():

@@ -54,7 +54,7 @@ type objectReader struct {
 	objects []convert.Object
 }
 
-// add takes the kind of an item that names none, as those of a StatefulSetList need not.
+// add collects the object or the list in a node. kind is for the items of a StatefulSetList, which need not name theirs.
 func (r *objectReader) add(node *yaml.Node, kind string, depth int) error {
 	if node = resolve(node); !r.withinLimits(node, depth) {
 		return r.overflow

@@ -83,7 +83,7 @@ func (s subject) readAll(in io.Reader) ([]byte, error) {
 	return text, nil
 }
 
-// documents passes over empty ones, such as the one that a trailing --- starts.
+// documents yields the YAML documents of a text, apart from empty ones such as the one that a trailing --- starts.
 func (s subject) documents(text []byte) iter.Seq2[*yaml.Node, error] {
 	return func(yield func(*yaml.Node, error) bool) {
 		for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {

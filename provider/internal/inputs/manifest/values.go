@@ -47,7 +47,7 @@ func (c *converter) withinLimits(node *yaml.Node, depth int) bool {
 	return c.overflow == nil
 }
 
-// convert also takes the key that the node stands under.
+// convert returns the value of a node and the lines of its parts. The key above it tells whether 0644 is a file mode.
 func (c *converter) convert(node *yaml.Node, key string, depth int) (property.Value, *place) {
 	at := &place{line: node.Line}
 	if !c.withinLimits(node, depth) {

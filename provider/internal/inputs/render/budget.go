@@ -15,7 +15,8 @@ func disruptionBudget(meta metadata, selector map[string]string, replicas, maxUn
 	return budgetWith(meta, selector, "minAvailable", max(0, replicas-maxUnavailable))
 }
 
-// Budget is that of a network with so many nodes. It lets Kubernetes do the counting only where someone else scales, and any count of ours goes out of date.
+// Budget renders the PodDisruptionBudget of a network with so many nodes.
+// It sets maxUnavailable only where someone else scales, since any count of ours would go out of date.
 func Budget(network settings.Network, nodes int) Object {
 	meta, selector := networkMetadata(network, network.Name), naming.Selector(network.Name)
 	if network.ScaledByOthers() {

@@ -44,7 +44,8 @@ func digestOf(content property.Value) property.Value {
 	return value.WithSecret(content.HasSecrets())
 }
 
-// ClaimDetails is the value of naming.DetailsAnnotation, or null. It tells an edit of those fields from what a transform has added.
+// ClaimDetails is a digest of the volumes' labels, annotations, volumeMode and selector, or null if none is set.
+// It tells an edit of those fields from what a transform has added.
 func ClaimDetails(instance settings.Instance) property.Value {
 	volumes := tree.Fields{}
 	for _, volume := range instance.Storage {

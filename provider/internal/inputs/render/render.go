@@ -44,7 +44,7 @@ func (o Objects) All() (all []Object) {
 	return all
 }
 
-// Each is All for a caller that may change them.
+// Each points to every object, each after those that it refers to, for a caller that may change them.
 func (o *Objects) Each() []*Object {
 	each := slices.Concat(Each(o.Files), []*Object{&o.Headless}, Each(o.Services), Each(o.StatefulSets))
 	if o.Budget != nil {

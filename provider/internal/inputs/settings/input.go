@@ -79,7 +79,7 @@ func (in input) fields() iter.Seq2[string, input] {
 	}
 }
 
-// entries is fields for a map whose keys are the user's data, and so are secret if the map is.
+// entries yields the keys and values of a map whose keys are the user's data, and so are secret if the map is.
 func (in input) entries() iter.Seq2[input, input] {
 	return func(yield func(key, value input) bool) {
 		for key, value := range in.fields() {

@@ -50,7 +50,7 @@ func readOwnLabels(in input, network Network) property.Value {
 	return in.Value
 }
 
-// readObjectAnnotations is for the objects on which the component keeps notes.
+// readObjectAnnotations refuses the annotations that the component itself keeps on its objects.
 func readObjectAnnotations(in input) input {
 	in = as[map[string]string](in)
 	checkAnnotations(in)

@@ -76,7 +76,7 @@ func (in input) plainMap() input {
 	return in
 }
 
-// object is plainMap for a map that has only these inputs.
+// object returns a known map, or null, and refuses each field that is not among the names.
 func (in input) object(names []string) input {
 	in = in.plainMap()
 	for name, field := range in.fields() {

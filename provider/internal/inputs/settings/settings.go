@@ -77,14 +77,14 @@ type Volume struct {
 // Files is one entry of files.
 type Files struct {
 	Name string
-	// Path is where the user wrote it, as for a Volume. Entries with one Path have the same content.
+	// Path is the input where the user wrote it. Entries with one Path have the same content.
 	Path        string
 	Data        property.Value
 	Secret      bool
 	DefaultMode property.Value
 }
 
-// Headless is headlessService.
+// Headless describes the Service that gives the nodes their addresses.
 type Headless struct {
 	// Name is empty for the default, also where that is spelled out.
 	Name               string

@@ -72,7 +72,7 @@ func conformStruct(in input, known map[string]reflect.StructField) property.Valu
 	return rebuild(in, fields)
 }
 
-// passOn is conform for a field newer than our libraries: it need only be JSON.
+// passOn checks a field that is newer than our libraries, which need only be JSON.
 func passOn(in input, depth int) property.Value {
 	in.Value = in.WithDependencies(nil)
 	switch {
