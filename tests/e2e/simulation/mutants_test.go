@@ -65,7 +65,7 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 			require.NoError(t, os.WriteFile(mutated, slices.Insert(source, body.Offset, []byte(mutant.first+";")...), 0o600))
 			require.NoError(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, body.Filename, mutated), 0o600))
 
-			soak := exec.CommandContext(t.Context(), "go", "run", "-overlay", overlay, "./provider/internal/sim/soak", "-runs", "10000")
+			soak := exec.CommandContext(t.Context(), "go", "run", "-overlay", overlay, "./provider/internal/sim/soak", "-runs", "10000", "-stop")
 			soak.Dir = process.InRepository()
 			output, _ := soak.CombinedOutput() // It fails if it notices.
 

@@ -16,13 +16,18 @@ func main() {
 	runs := flag.Uint64("runs", 1_000_000, "how many histories to play")
 	from := flag.Uint64("from", 1, "the seed of the first of them")
 	seed := flag.Uint64("seed", 0, "the one history to tell")
+	stop := flag.Bool("stop", false, "stop at the first broken promise")
 	flag.Parse()
 	// A history leaves much garbage and keeps nothing.
 	debug.SetGCPercent(2000)
 
 	if *seed == 0 {
 		began := time.Now()
-		tally := sim.Soak(max(*from, 1), *runs, list)
+		goOn := list
+		if *stop {
+			goOn = sim.UntilBroken
+		}
+		tally := sim.Soak(max(*from, 1), *runs, goOn)
 		fmt.Printf("%s%12s on %d cores\n", tally, time.Since(began).Round(time.Second), runtime.GOMAXPROCS(0))
 		*seed = tally.FirstBroken
 	}
