@@ -103,7 +103,7 @@ func (n *nodeNetwork) checkGuard(ctx context.Context, req *pulumirpc.CheckReques
 	if len(next.Edited) > 0 {
 		checked = checked.Set("edited", encode(next.Edited))
 	}
-	for _, set := range n.removedSets(n.found.Live) {
+	for _, set := range n.found.RemovedSets(n.found.Live) {
 		if ref := (drift.Ref{Kind: statefulSet, Name: set}); n.wasBegun(ref) {
 			checked = checked.Set("objects", tree.Append(checked.Get("objects"), property.New(ref.String())))
 		}

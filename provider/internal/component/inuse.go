@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	appsv1 "k8s.io/api/apps/v1"
@@ -47,8 +46,6 @@ func (n *nodeNetwork) keepWhatIsInUse(ctx context.Context, live network.Snapshot
 	for _, ref := range n.needed(live, pods) {
 		if ref.Kind == statefulSet && n.found.Guarded && n.isKept() {
 			runOn = append(runOn, ref.String())
-		} else if ref.Kind == statefulSet && n.found.Guarded && n.ctx.DryRun() && n.found.Withheld[ref.Name] == 0 {
-			continue
 		}
 		if err := n.keep(ctx, ref); err != nil {
 			return err
@@ -62,30 +59,14 @@ func (n *nodeNetwork) keepWhatIsInUse(ctx context.Context, live network.Snapshot
 
 // needed lists those objects, given the pods that are left.
 func (n *nodeNetwork) needed(live network.Snapshot, pods map[string]*corev1.Pod) []drift.Ref {
-	needed := map[drift.Ref]bool{}
-	for _, name := range n.removedSets(live) {
-		if ref := (drift.Ref{Kind: statefulSet, Name: name}); n.mustStay(live, ref) {
-			needed[ref] = true
-		}
-	}
-	for _, pod := range pods {
-		for _, volume := range pod.Spec.Volumes {
-			ref := drift.Ref{Kind: "ConfigMap"}
-			if volume.ConfigMap != nil {
-				ref.Name = volume.ConfigMap.Name
-			} else if volume.Secret != nil {
-				ref = drift.Ref{Kind: "Secret", Name: volume.Secret.SecretName}
-			}
-			if strings.HasPrefix(ref.Name, n.settings.Name+"-") && filesName.MatchString(ref.Name) {
-				needed[ref] = true
-			}
-		}
-	}
+	// Pulumi deletes by the options that it has saved, which nothing here can read. So protect and retainOnDelete are never relied on to spare one.
+	runsOn := func(set drift.Ref) bool { return n.isKept() && (n.wasBegun(set) || n.wasSaved(set)) }
+	needed := n.found.InUse(live, pods, n.ctx.DryRun(), runsOn)
 	for ref, object := range n.inventory.live {
 		if whole, ok := object.(*unstructured.Unstructured); ok && ref.Kind == service && n.mayHaveRendered(ref, object) {
 			node, _, _ := unstructured.NestedString(whole.Object, "spec", "selector", appsv1.StatefulSetPodNameLabel)
 			if pods[node] != nil && n.isSurplus(node) {
-				needed[ref] = true
+				needed.Insert(ref)
 			}
 		}
 	}
@@ -93,27 +74,6 @@ func (n *nodeNetwork) needed(live network.Snapshot, pods map[string]*corev1.Pod)
 		delete(needed, refOf(*object))
 	}
 	return slices.SortedFunc(maps.Keys(needed), drift.Ref.Compare)
-}
-
-// removedSets names the StatefulSets of the network that the program lacks.
-func (n *nodeNetwork) removedSets(live network.Snapshot) (names []string) {
-	wanted := make(map[string]bool, len(n.settings.Instances))
-	for _, instance := range n.settings.Instances {
-		wanted[instance.StatefulSet] = true
-	}
-	for _, name := range slices.Sorted(maps.Keys(live.Sets)) {
-		if set := live.Sets[name]; !wanted[name] && network.Manages(set) && set.DeletionTimestamp == nil {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// mustStay says whether Pulumi would take nodes or claims along with a removed StatefulSet. It deletes by the options that it has
-// saved, which nothing here can read. So protect and retainOnDelete are never relied on to spare one.
-func (n *nodeNetwork) mustStay(live network.Snapshot, set drift.Ref) bool {
-	inState := n.wasBegun(set) || n.wasSaved(set)
-	return !n.found.Guarded || live.StillNeeds(set.Name) && (network.IsShrinking(n.found.Shrinks, set.Name) || n.isKept() && inState)
 }
 
 func (n *nodeNetwork) isSurplus(node string) bool {

@@ -1,7 +1,6 @@
 package component
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -47,9 +46,6 @@ func (n *nodeNetwork) objectNames() (names []string) {
 	}
 	return names
 }
-
-// filesName ends in a digest.
-var filesName = regexp.MustCompile(`-[0-9a-f]{16}$`)
 
 // unwanted lists the objects that some update of this network has made, and that the program lacks.
 func (n *nodeNetwork) unwanted() (refs []drift.Ref) {
@@ -98,5 +94,5 @@ func (n *nodeNetwork) mayHaveRendered(ref drift.Ref, live metav1.Object) bool {
 	case disruptionBudget:
 		return ref.Name == n.settings.Name
 	}
-	return filesName.MatchString(ref.Name)
+	return naming.EndsInDigest(ref.Name)
 }

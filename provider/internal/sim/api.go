@@ -31,8 +31,6 @@ var errUnreachable = errors.New("connection refused")
 // session is the cluster and the clock as one update has them.
 type session struct {
 	*world
-	// Takeover is nil, since no history takes anything over.
-	cluster.Takeover
 	faults  []Fault
 	moments int
 	began   time.Duration
@@ -138,7 +136,8 @@ func (s *session) FollowHosts(ctx context.Context) (cluster.View[network.Hosts],
 }
 
 func (s *session) Pods(ctx context.Context, namespace, _ string) (map[string]*corev1.Pod, error) {
-	return s.AllPods(ctx, namespace)
+	pods, err := s.AllPods(ctx, namespace)
+	return labelled(s.world, pods), err
 }
 
 func (s *session) Volumes(context.Context) (map[string]*corev1.PersistentVolume, error) {

@@ -7,7 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -33,15 +37,19 @@ type applier struct {
 	// warnings are those since the checks, and ran means that the Rollout has.
 	warnings []string
 	ran      bool
-	// dropped are the StatefulSets to delete at the end.
-	dropped []drift.Ref
+	// inUse has the objects that are not deleted at the end, although the program lacks them.
+	inUse sets.Set[drift.Ref]
 }
 
 // runUpdate runs the real sequence, and then Pulumi's deletions.
 func (e *engine) runUpdate(ctx context.Context, s *session, program *compiled, preview bool) (Exit, error) {
 	a := &applier{engine: e, session: s, wanted: program, preview: preview}
-	e.writes = 0
-	err := update.Run(ctx, update.Job{Spec: program.spec, Preview: preview, Who: "update " + e.next(), Cluster: restorer{s, &e.state}, Clock: s, Applier: a, Reporter: a})
+	e.writes, e.refusals = 0, nil
+	job := update.Job{Spec: program.spec, Preview: preview, Kept: program.Protect, Who: e.noteRun(), Cluster: restorer{s, &e.state}, Clock: s, Applier: a, Reporter: a}
+	if program.TakeOver {
+		job.TakeOver = specs.InstancesOf(program.settings)
+	}
+	err := update.Run(ctx, job)
 	switch {
 	case a.refused:
 		return Refused, err
@@ -80,37 +88,46 @@ func (a *applier) Warn(text string) {
 
 func (a *applier) Secrets() mask.Secrets { return nil }
 
-func (a *applier) Render(map[string]int) (update.Program, error) { return a.wanted.whole, nil }
+func (a *applier) Render(map[string]int) (update.Program, error) {
+	a.judgeWait()
+	return a.wanted.whole, nil
+}
 
 func (a *applier) Guard(ctx context.Context, check func(context.Context, update.Past) (update.Past, error)) error {
 	past := a.state.past
-	past.Guarded, past.SiblingOf = true, func(string) *guard.Sibling { return nil }
-	// The model's operator cannot answer the Guard's refusals, so the Guard remembers each StatefulSet as the program has it now.
-	past.Record, past.Edited = a.wanted.whole.Record, slices.Sorted(maps.Keys(a.sets))
-	past.Record.Removed = map[string]guard.Instance{}
-	for name, set := range a.sets {
-		past.Record.Removed[set.Labels[naming.InstanceLabel]] = guard.Instance{StatefulSet: name}
-	}
+	past.Guarded, past.Protected, past.SiblingOf = true, a.wanted.Protect, func(string) *guard.Sibling { return nil }
 	a.updateBegan = a.now
 	next, err := check(ctx, past)
-	if a.refused = a.found.Findings.Refuses(); err == nil && !a.preview && !a.session.killed {
+	if a.refused = err != nil && strings.HasPrefix(err.Error(), report.Refusal("").Error()); err == nil && !a.preview && !a.session.killed {
 		a.state.past = next
 	}
 	return err
 }
 
 func (a *applier) Check(_ context.Context, found update.Found) (finding.List, []drift.Ref, error) {
-	a.found = found
+	a.found, a.refusals = found, slices.DeleteFunc(slices.Clone(found.Findings), func(f finding.Finding) bool { return f.Severity != finding.Refusal })
 	a.judgeCheck(found.Report)
 	return nil, nil, nil
 }
 
-func (a *applier) ApplyHeadless(context.Context) (bool, error) { return len(a.sets) > 0, nil }
+func (a *applier) ApplyHeadless(context.Context) (bool, error) {
+	had := a.hasHeadless
+	a.hasHeadless = had || !a.preview && !a.session.killed
+	return had, nil
+}
 
 // Apply goes in any order, since Pulumi writes the objects side by side. A step is saved once its answer has come.
 func (a *applier) Apply(ctx context.Context, write update.Write) (written update.Written, err error) {
 	if a.preview {
 		return written, nil
+	}
+	// A StatefulSet depends on those of its files that are in the same write.
+	for _, ref := range write.Objects {
+		if ref.Kind == configMap {
+			if err := a.writeFiles(ctx, ref.Name); err != nil {
+				return written, err
+			}
+		}
 	}
 	for _, i := range a.Perm(len(write.Objects)) {
 		switch ref := write.Objects[i]; ref.Kind {
@@ -139,6 +156,15 @@ func (a *applier) Apply(ctx context.Context, write update.Write) (written update
 func (a *applier) writeSet(ctx context.Context, set *appsv1.StatefulSet) error {
 	if isAlike(a.state.sets[set.Name], set) {
 		return nil
+	}
+	if a.found.Takeover.Sets[set.Name] != nil {
+		successor, err := cluster.AsSuccessor(set)
+		if err == nil {
+			err = a.found.Takeover.MakeWay(ctx, a.session, successor)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	var answer *appsv1.StatefulSet
 	err := a.session.write(ctx, func() (err error) {
@@ -171,6 +197,7 @@ func (a *applier) Roll(ctx context.Context, rollout update.Rollout) (err error) 
 	if a.preview {
 		return nil
 	}
+	a.warnOfStrays()
 	if a.ran = saved.unfinished || saved.rolledOut == nil || !saved.rolledOut.equal(a.wanted.Program) || rollout.HasWork(ctx); a.ran {
 		err = rollout.Run(ctx, saved.hasBudget && !a.wanted.DisruptionBudget && !a.wanted.Protect)
 	}
@@ -180,15 +207,51 @@ func (a *applier) Roll(ctx context.Context, rollout update.Rollout) (err error) 
 	return err
 }
 
-func (a *applier) Drop(_ context.Context, live network.Snapshot) ([]drift.Ref, error) {
-	a.dropped = slices.DeleteFunc(slices.Clone(a.found.Removed), func(set drift.Ref) bool { return live.StillNeeds(set.Name) })
+func (a *applier) warnOfStrays() {
+	for _, name := range a.found.RemovedSets(a.found.Live) {
+		if a.state.sets[name] == nil {
+			a.strays = append(a.strays, drift.Ref{Kind: statefulSet, Name: name})
+		}
+	}
+	for _, name := range a.files {
+		if !slices.Contains(a.state.files, name) {
+			a.strays = append(a.strays, drift.Ref{Kind: configMap, Name: name})
+		}
+	}
+	if len(a.strays) > 0 {
+		a.Warn(report.Strays(namespace, a.strays))
+	}
+}
+
+// Drop registers what is in use, which puts it in the state even if a killed update has made it.
+func (a *applier) Drop(_ context.Context, live network.Snapshot) (dropped []drift.Ref, _ error) {
+	if a.preview {
+		return nil, nil
+	}
+	a.inUse = a.found.InUse(live, live.Pods, false, func(set drift.Ref) bool { return a.wanted.Protect && a.state.past.Record.Has(set.Name) })
+	for ref := range a.inUse {
+		if ref.Kind == statefulSet {
+			a.state.sets = with(a.state.sets, ref.Name, live.Sets[ref.Name])
+		} else {
+			a.state.files = including(a.state.files, ref.Name)
+		}
+	}
 	return a.found.Removed, nil
 }
 
 func (a *applier) deleteDropped() error {
-	for _, set := range a.dropped {
-		a.deleteSet(set.Name)
-		a.state.sets = with(a.state.sets, set.Name, nil)
+	isDropped := func(ref drift.Ref) bool { return !a.inUse.Has(ref) && !slices.Contains(a.wanted.whole.Objects, ref) }
+	for _, name := range slices.Sorted(maps.Keys(a.state.sets)) {
+		if isDropped(drift.Ref{Kind: statefulSet, Name: name}) {
+			a.deleteSet(name)
+			a.state.sets = with(a.state.sets, name, nil)
+		}
+	}
+	for _, name := range slices.Sorted(slices.Values(a.state.files)) {
+		if isDropped(drift.Ref{Kind: configMap, Name: name}) {
+			a.deleteFiles(name)
+			a.state.files = excluding(a.state.files, name)
+		}
 	}
 	switch {
 	case a.wanted.DisruptionBudget || !a.state.hasBudget:

@@ -29,7 +29,7 @@ func (w *world) syncSets() {
 	}
 	for _, node := range slices.Clone(w.nodes) {
 		set := w.setOf(node)
-		if set.Name == w.deleted {
+		if w.isDeleted(set.Name) {
 			continue
 		}
 		switch pod := w.pods[node]; {
@@ -95,7 +95,8 @@ func (w *world) createPod(node string, set *appsv1.StatefulSet) {
 		Spec:       w.admitted(set.Spec.Template.Spec),
 		Status:     corev1.PodStatus{Phase: corev1.PodPending},
 	}
-	pod.Labels[appsv1.StatefulSetRevisionLabel], pod.Spec.Volumes = revisionOf(set), nil
+	pod.Labels[appsv1.StatefulSetRevisionLabel], pod.Spec.Volumes = revisionOf(set), filesOf(&pod.Spec)
+	pod.Labels[appsv1.StatefulSetPodNameLabel] = node
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		name := claim.Name + "-" + node
 		source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}}
@@ -106,7 +107,7 @@ func (w *world) createPod(node string, set *appsv1.StatefulSet) {
 		}
 	}
 	// The preview says only that such a node may restart.
-	w.unordered = w.unordered || len(pod.Spec.Volumes) > 1 && !w.program.Logs
+	w.unordered = w.unordered || countClaims(pod) > 1 && !w.program.Logs
 	if w.containers[pod.UID] = (&container{given: &pod.Spec.Containers[0].Resources}); !w.records[node].ours {
 		w.admissionChanged = w.now
 	}

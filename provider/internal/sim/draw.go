@@ -31,12 +31,16 @@ func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] 
 type drawer struct {
 	dice
 	plain bool
+	// takesOver means that someone else runs the nodes at first.
+	takesOver bool
 	// extra draws removals, lifecycle steps and the controls of a rollout. It is nil in the histories that have none.
 	extra *dice
 	// storage is the like for disks, resizes and pulls.
 	storage *dice
 	// others is the like for the counts and retention policies that someone else sets.
 	others *dice
+	// files is the like for edits of files, and rivals for other runs.
+	files, rivals *dice
 	// images counts the good images so far, and sound is the last program that had no other.
 	images int
 	sound  Program
@@ -54,6 +58,16 @@ func Draw(seed uint64) History {
 	if others := newDice(seed, 6); others.oneIn(8) {
 		d.others = &others
 	}
+	if files := newDice(seed, 7); files.oneIn(10) {
+		d.files = &files
+	}
+	if rivals := newDice(seed, 8); rivals.oneIn(16) {
+		d.rivals = &rivals
+	}
+	// No edit may remove what is yet to be taken over, since that would run on outside the network.
+	if d.takesOver = d.extra == nil && d.storage == nil && newDice(seed, 9).oneIn(10); d.takesOver {
+		d.others = nil
+	}
 	return d.history()
 }
 
@@ -66,15 +80,21 @@ func (d *drawer) history() History {
 	if !d.plain {
 		h.Pace, h.Quorum, h.QuotasHidden = pick(d.dice, h.Pace, 10*time.Second, 20*time.Second), d.oneIn(4), d.oneIn(3)
 	}
+	if d.files != nil {
+		program.Files = 1
+	}
+	if program.TakeOver = d.takesOver; d.takesOver {
+		h.Foreign = new(program)
+	}
 	d.sound, h.Updates = program, []Update{{Program: program}}
-	if !d.plain && d.oneIn(4) {
+	if !d.plain && d.oneIn(4) || d.takesOver {
 		h.Updates[0] = d.update(program)
 	}
 	for i := range 2 + d.IntN(3) {
 		// An update that went wrong is often just run again.
 		var replace []string
 		if i == 0 || !d.oneIn(3) {
-			program, replace = d.editStorage(program, d.editExtras(d.edit(program)))
+			program, replace = d.editStorage(program, d.editExtras(d.editFiles(program, d.edit(program))))
 		}
 		update := d.update(program)
 		update.Replace = replace
@@ -226,5 +246,6 @@ func (d *drawer) update(program Program) Update {
 	if d.oneIn(3) {
 		update.Faults = append(update.Faults, Fault{Kind: pick(d.dice, Kill, Kill, KillUnsaved, KillUnsaved, Interrupt), At: 1 + d.IntN(moments)})
 	}
-	return d.withOthersFaults(d.withStorageFaults(d.withStepFaults(update, moments), moments), moments)
+	update = d.withStorageFaults(d.withStepFaults(update, moments), moments)
+	return d.withOtherRuns(d.withOthersFaults(update, moments), moments)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
@@ -17,6 +19,8 @@ type engine struct {
 	moments  []int
 	// entries are those that the operator has put in replaceClaims.
 	entries []string
+	// refusals are those of the last update.
+	refusals finding.List
 }
 
 // startUp is the least time between two updates.
@@ -60,6 +64,7 @@ func (e *engine) play(update Update) Exit {
 	}
 	e.tell("the update %s", exit)
 	e.judgeOrder(exit)
+	e.judgeHolding(exit, err)
 	// After Ctrl-C the hosts may not be read any more.
 	if ctx.Err() == nil {
 		e.judgeBlame(err)
@@ -99,7 +104,7 @@ func (e *engine) settle(program Program) {
 	if slices.ContainsFunc(program.Nodes(), func(node string) bool {
 		return !e.isAskedFor(node) && e.records[node] != nil && e.records[node].pinnedTo != ""
 	}) {
-		e.play(Update{Program: program})
+		e.playAdvised(Update{Program: program})
 		e.pass(rest)
 	}
 	// Two cases take the operator's word: old pods that repel a node from the only host it can have, and a node that is down
@@ -110,13 +115,14 @@ func (e *engine) settle(program Program) {
 		for _, ignore := range []bool{false, true} {
 			advised := program
 			advised.IgnoreUnhealthy, advised.WaitForNewNodes = ignore, false
-			e.play(Update{Program: advised, Pause: rest})
+			e.playAdvised(Update{Program: advised, Pause: rest})
 		}
 		e.pass(retryUnschedulable)
 	}
-	if exit := e.play(Update{Program: program}); exit != Succeeded {
+	if exit := e.playAdvised(Update{Program: program}); exit != Succeeded {
 		e.breaks("once the faults had stopped, the update %s", exit)
 	}
+	e.deleteStrayFiles()
 	e.pass(rest)
 	e.judgeSettled()
 }
@@ -132,12 +138,12 @@ func (e *engine) addFirst(program Program) {
 	both.WaitForNewNodes, both.Paused = false, true
 	for _, name := range slices.Sorted(maps.Keys(e.sets)) {
 		if set := e.sets[name]; !both.has(set.Labels[naming.InstanceLabel]) {
-			both.Instances = append(slices.Clip(both.Instances), Instance{Name: set.Labels[naming.InstanceLabel], Image: "node:1", Replicas: int(*set.Spec.Replicas)})
+			both.Instances = append(slices.Clip(both.Instances), instanceOf(set))
 		}
 	}
 	for len(e.hosts.Hosts) <= len(both.Nodes())+len(e.nodes) {
 		e.addHost("")
 	}
-	e.play(Update{Program: both})
+	e.playAdvised(Update{Program: both})
 	e.pass(rest)
 }

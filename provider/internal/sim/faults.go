@@ -61,6 +61,8 @@ func (w *world) strike(fault Fault, update *session) {
 		w.deafUntil = until
 	case RetainDenied:
 		w.retainDeniedUntil = until
+	case OtherRunActs, OtherRunTakes:
+		w.startOtherRun(fault)
 	case HostAdded:
 		w.addHost("")
 	default:

@@ -16,7 +16,9 @@ type History struct {
 	Forgetful bool
 	// QuotasHidden means that the account may not list quotas.
 	QuotasHidden bool
-	Updates      []Update
+	// Foreign has the nodes that someone else runs before the first update, if any.
+	Foreign *Program
+	Updates []Update
 	// Last is the sound program that has to settle the network once the faults have stopped.
 	Last Program
 	// Plain means that the tests' real control plane can play the history too. It has no Last.
@@ -84,6 +86,8 @@ const (
 	RetainDenied
 	ScaledByHand
 	RetentionByHand
+	OtherRunActs
+	OtherRunTakes
 	faultKinds
 )
 
@@ -93,6 +97,6 @@ func (k FaultKind) String() string {
 		"claim deleted under its pod", "admission rules a host out", "template edited by hand", "added host", "quota cut", "silently stalled watch", "busy registry",
 		"slow StatefulSet controller", "slow budget controller", "broken watch", "lost requests and replies", "API outage", "Ctrl-C", "kill", "kill that saves nothing",
 		"the lead moves", "steps fail", "steps hang", "handOver does nothing", "volumes may not be changed",
-		"scaled up by hand", "retention policy set to Delete",
+		"scaled up by hand", "retention policy set to Delete", "another run acts", "renewals fail, and another run takes the network",
 	}[k]
 }

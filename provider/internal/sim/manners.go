@@ -52,6 +52,10 @@ func (w *world) judgeStep(kind lifecycle.Kind, node string) {
 func (w *world) judgeManners(pod *corev1.Pod) {
 	r, p := w.records[pod.Name], w.program
 	switch {
+	case isForeign(w.setOf(pod.Name)):
+		w.breaks("%s was stopped before it had been taken over", pod.Name)
+	case w.displaced || !w.isHeld():
+		w.breaks("promise 9: %s was stopped by a run that did not hold the network", pod.Name)
 	case p.Paused || p.Only != "" && network.SetOf(pod.Name) != networkName+"-"+p.Only:
 		w.breaks("%s was stopped, although the program holds it back", pod.Name)
 	case p.StopAfterSeconds > 0 && w.now-w.updateBegan > time.Duration(p.StopAfterSeconds)*time.Second+notice && !r.released && (isReady(pod) || !r.emptied && !w.isNamed(w.claims[claimOf(pod.Name)])):
@@ -105,7 +109,7 @@ func (w *world) judgeZones(down []string) {
 func (w *world) judgeLeftovers(listed func(string) bool) {
 	for _, node := range slices.Sorted(maps.Keys(w.records)) {
 		switch r := w.records[node]; {
-		case w.isWanted(node) || listed(node):
+		case w.isWanted(node) || listed(node) || w.isStray(node):
 		case w.isAskedFor(node):
 			w.breaks("promise 7: the update succeeded, and does not say that %s has yet to leave", node)
 		case r.unforgotten && (w.setOf(node) == nil || w.hasSteps(node)):

@@ -79,7 +79,7 @@ func (w *world) scaleByHand(old *appsv1.StatefulSet) (mend func()) {
 
 // checkWrite is the hook before the provider's step. The model's provider meets no conflict, as in client-side mode.
 func (w *world) checkWrite(set *appsv1.StatefulSet) error {
-	if text := report.WouldStop(network.Write{Wanted: set, Live: w.sets[set.Name], Pods: w.pods}); text != "" {
+	if text := report.WouldStop(network.Write{Wanted: set, Live: w.visibleSets()[set.Name], Pods: labelled(w, w.pods)}); text != "" {
 		return errors.New(text)
 	}
 	return nil

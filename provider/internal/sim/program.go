@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 
@@ -58,6 +59,9 @@ type Program struct {
 	// CPUs is what each node asks for, and InPlace lets that change with no restart.
 	CPUs    int
 	InPlace bool
+	// Files numbers the content of the network's files. With 0 there are none.
+	Files    int
+	TakeOver bool
 	// Protect is the resource option.
 	Protect bool
 	policy.Policy
@@ -99,6 +103,8 @@ func (p Program) String() string {
 	say(p.CPUs > 0, "%d CPUs", p.CPUs)
 	say(p.InPlace, "resizePolicy")
 	say(p.Logs, "logs")
+	say(p.Files > 0, "files %d", p.Files)
+	say(p.TakeOver, "takeOver")
 	say(len(p.Replace) > 0, "replaceClaims %v", p.Replace)
 	say(p.PrePull, "prePull")
 	say(p.Shadowed && p.Gibibytes > 0, "a template volume of the claim's name")
@@ -118,6 +124,17 @@ func (p Program) String() string {
 	say(p.MinReadySeconds > 0, "minReadySeconds %d", p.MinReadySeconds)
 	say(true, "timeoutSeconds %d", p.TimeoutSeconds)
 	return strings.Join(words, ", ")
+}
+
+// describeVolumes sets the storage to what some claim templates have.
+func (p *Program) describeVolumes(templates []corev1.PersistentVolumeClaim) {
+	for _, claim := range templates {
+		if claim.Name == "logs" {
+			p.Logs = true
+		} else {
+			p.Gibibytes, p.Class = int(claim.Spec.Resources.Requests.Storage().Value()>>30), *claim.Spec.StorageClassName
+		}
+	}
 }
 
 func (p Program) equal(other Program) bool { return reflect.DeepEqual(p, other) }
@@ -164,6 +181,13 @@ func (p Program) drawnInputs() property.Value {
 	if p.Logs {
 		container["volumeMounts"] = tree.Append(container["volumeMounts"], tree.Strings(map[string]string{"name": "logs", "mountPath": "/logs"}))
 		inputs["storage"] = tree.Set(inputs["storage"], tree.Strings(map[string]string{"size": "1Gi", "storageClassName": standardClass}), "logs")
+	}
+	if p.Files > 0 {
+		container["volumeMounts"] = tree.Append(container["volumeMounts"], tree.Strings(map[string]string{"name": filesVolume, "mountPath": "/config"}))
+		inputs["files"] = tree.Set(property.Value{}, property.New(fmt.Sprint("version ", p.Files)), filesVolume, "data", "node.conf")
+	}
+	if p.TakeOver {
+		inputs["takeOver"] = property.New(true)
 	}
 	if p.InPlace {
 		container["resizePolicy"] = tree.List(tree.Strings(map[string]string{"resourceName": "cpu", "restartPolicy": "NotRequired"}))

@@ -226,7 +226,7 @@ func (w *world) judgeSettled() {
 			w.breaks("once the faults had stopped, %s did not settle", node)
 		}
 	}
-	if len(w.pods) > len(w.program.nodes) || len(w.sets) > len(w.program.Instances) || len(w.pulls) > 0 {
+	if len(w.pods) > len(w.program.nodes) || len(w.sets) > len(w.program.Instances) || len(w.pulls) > 0 || len(w.files) > min(w.program.Files, 1) {
 		w.breaks("once the faults had stopped, something that the program lacks was left")
 	}
 	live, err := w.snapshot()

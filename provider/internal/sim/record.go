@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -43,6 +45,8 @@ type judge struct {
 	leadChanges              int
 	writes                   int
 	health, warnings         string
+	// strays are the objects that it has warned of, which neither the program nor Pulumi's state has.
+	strays []drift.Ref
 	// opening is true while the answer to its first look is on the way.
 	opening bool
 	// disturbed means that something other than the update has changed the cluster since its preview.
@@ -98,7 +102,7 @@ func (w *world) noteHandEdit() { w.cost = 0 }
 
 func (w *world) noteUpdate() {
 	w.stopped, w.restarted, w.foretold, w.writes = nil, nil, nil, 0
-	w.removed, w.foretoldToLeave, w.leadChanges, w.unordered = nil, nil, 0, false
+	w.removed, w.foretoldToLeave, w.leadChanges, w.unordered, w.strays = nil, nil, 0, false, nil
 	w.disturbed = w.now < max(w.failingUntil, w.hangingUntil, w.deafUntil) || w.leader == "" && w.program.Steps || w.now < max(w.watchesBrokenUntil, w.lossyUntil, w.stalledUntil, w.setLoop.stalledUntil) || w.setLoop.pending
 	for node, r := range w.records {
 		r.ours, r.foreseen, r.owed, r.fresh = false, "", r.owed && !r.fresh, false

@@ -25,16 +25,30 @@ type recreating struct {
 	collected bool
 }
 
+func (w *world) isDeleted(set string) bool {
+	_, orphaned := w.orphaned[set]
+	return orphaned || set == w.deleted
+}
+
+// visibleSets are those that the API server has in the namespace.
 func (w *world) visibleSets() map[string]*appsv1.StatefulSet {
-	switch {
-	case w.deleted == "":
-		return w.sets
-	case w.collected:
-		return with(w.sets, w.deleted, nil)
+	sets := w.sets
+	if w.deleted != "" {
+		sets = w.withDeletion(sets, w.deleted, w.collected)
 	}
-	going := *w.sets[w.deleted]
+	for name, collected := range w.orphaned {
+		sets = w.withDeletion(sets, name, collected)
+	}
+	return sets
+}
+
+func (w *world) withDeletion(sets map[string]*appsv1.StatefulSet, name string, collected bool) map[string]*appsv1.StatefulSet {
+	if collected {
+		return with(sets, name, nil)
+	}
+	going := *sets[name]
 	going.DeletionTimestamp, going.Finalizers = new(w.stamp()), []string{metav1.FinalizerOrphanDependents}
-	return with(w.sets, w.deleted, &going)
+	return with(sets, name, &going)
 }
 
 func (s *session) Metadata(ctx context.Context, _ string, ref drift.Ref) (metav1.Object, error) {
@@ -83,7 +97,11 @@ func (s *session) Orphan(ctx context.Context, _ string, object metav1.Object) er
 		if s.visibleSets()[read.Name] != read {
 			return apierrors.NewConflict(appsv1.Resource("statefulsets"), read.Name, errChanged)
 		}
-		if s.tell("the update deletes %s without its pods", read.Name); s.spare != read || s.noted != read.Name || s.deleted != "" {
+		if s.tell("the update deletes %s without its pods", read.Name); isForeign(read) {
+			s.orphanForeign(read.Name)
+			return nil
+		}
+		if s.spare != read || s.noted != read.Name || s.deleted != "" {
 			s.breaks("StatefulSet %s was deleted, and nothing would bring it back after a kill", read.Name)
 		}
 		s.deleted, s.collected = read.Name, false
@@ -124,17 +142,17 @@ func (s *session) InheritFields(ctx context.Context, old *appsv1.StatefulSet) er
 
 // isHalfMade is true of a StatefulSet that the provider could not update.
 func (w *world) isHalfMade(name string) bool {
-	return w.deleted == name || w.sets[name] != nil && w.sets[name].ManagedFields[0].Manager == drift.StorageManager
+	return w.deleted == name || isForeign(w.sets[name]) || w.sets[name] != nil && w.sets[name].ManagedFields[0].Manager == drift.StorageManager
 }
 
 // lacksVolume is true of a pod at which the controller stops.
 func lacksVolume(pod *corev1.Pod, set *appsv1.StatefulSet) bool {
-	return pod != nil && len(pod.Spec.Volumes) < len(set.Spec.VolumeClaimTemplates)
+	return pod != nil && countClaims(pod) < len(set.Spec.VolumeClaimTemplates)
 }
 
 // judgeMounts is called for every version of a StatefulSet.
 func (w *world) judgeMounts(set *appsv1.StatefulSet) {
-	if len(set.Spec.Template.Spec.Containers[0].VolumeMounts) > len(set.Spec.VolumeClaimTemplates) {
+	if len(set.Spec.Template.Spec.Containers[0].VolumeMounts) > len(set.Spec.VolumeClaimTemplates)+len(filesOf(&set.Spec.Template.Spec)) {
 		w.breaks("promise 4: StatefulSet %s mounts a volume that it has no claim template for", set.Name)
 	}
 }

@@ -15,6 +15,7 @@ import (
 func (p *player) actions() map[string]func(argument string) error {
 	return map[string]func(string) error{
 		"add-hosts": p.addHosts, "edit": p.edit, "wait": p.wait, "mend": p.mend, "quota": p.limitCPUs, "cluster": p.setTrait,
+		"someone-else-runs": p.runAsForeign, "release": p.releaseByHand,
 		"up": func(exit string) error {
 			return p.pulumi(exit, func(program Program) Exit { return p.play(Update{Program: program}) })
 		},
@@ -68,6 +69,22 @@ func (p *player) preview(program Program) Exit {
 	return exit
 }
 
+func (p *player) runAsForeign(string) error {
+	program, err := programOf(p.inputs)
+	if err != nil {
+		return err
+	}
+	return p.runForeign(program)
+}
+
+func (p *player) releaseByHand(set string) error {
+	if p.sets[set] == nil {
+		return fmt.Errorf("there is no StatefulSet %s", set)
+	}
+	p.releaseSet(set)
+	return nil
+}
+
 func (p *player) addHosts(count string) error {
 	hosts, err := strconv.Atoi(count)
 	for range hosts {
@@ -116,6 +133,7 @@ var faultsByName = map[string]FaultKind{
 	"busy-registry": BusyRegistry, "slow-controller": SlowController, "slow-budget": SlowBudget, "deny-retain": RetainDenied,
 	"stall-watch": StalledWatch, "break-watch": BrokenWatch, "lose-replies": LostReplies, "outage": Outage,
 	"steps-fail": StepsFail, "steps-hang": StepsHang, "ignore-hand-over": HandOverIgnored,
+	"other-run": OtherRunActs, "other-run-takes": OtherRunTakes,
 	"ctrl-c": Interrupt, "kill": Kill, "kill-unsaved": KillUnsaved,
 }
 

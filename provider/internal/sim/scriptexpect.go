@@ -26,16 +26,17 @@ type observed struct {
 
 func (p *player) expectationsByName() map[string]func(argument string) error {
 	return map[string]func(string) error{
-		"says":       func(pattern string) error { return p.expectSaid(pattern, func(times int) bool { return times > 0 }) },
-		"says-once":  func(pattern string) error { return p.expectSaid(pattern, func(times int) bool { return times == 1 }) },
-		"never-says": func(pattern string) error { return p.expectSaid(pattern, func(times int) bool { return times == 0 }) },
-		"stops":      func(want string) error { return expectList(want, p.stopped) },
-		"steps":      func(want string) error { return expectList(want, p.stepsPassed) },
-		"down":       func(want string) error { return expectList(want, p.down()) },
-		"images":     func(want string) error { return expectList(want, p.images()) },
-		"claims":     func(want string) error { return expectList(want, slices.Sorted(maps.Keys(p.claims))) },
-		"most-down":  func(want string) error { return expectList(want, []string{strconv.Itoa(p.last.mostDown)}) },
-		"unchanged":  p.expectUnchanged,
+		"says":        func(pattern string) error { return p.expectSaid(pattern, func(times int) bool { return times > 0 }) },
+		"says-once":   func(pattern string) error { return p.expectSaid(pattern, func(times int) bool { return times == 1 }) },
+		"never-says":  func(pattern string) error { return p.expectSaid(pattern, func(times int) bool { return times == 0 }) },
+		"stops":       func(want string) error { return expectList(want, p.stopped) },
+		"steps":       func(want string) error { return expectList(want, p.stepsPassed) },
+		"down":        func(want string) error { return expectList(want, p.down()) },
+		"images":      func(want string) error { return expectList(want, p.images()) },
+		"claims":      func(want string) error { return expectList(want, slices.Sorted(maps.Keys(p.claims))) },
+		"config-maps": func(want string) error { return expectList(want, []string{strconv.Itoa(len(p.files))}) },
+		"most-down":   func(want string) error { return expectList(want, []string{strconv.Itoa(p.last.mostDown)}) },
+		"unchanged":   p.expectUnchanged,
 	}
 }
 

@@ -69,7 +69,7 @@ func programOf(inputs map[string]any) (Program, error) {
 	if err != nil {
 		return program, err
 	}
-	program.Policy, program.Replace = c.spec.Policy, c.spec.Storage.Replace
+	program.Policy, program.Replace, program.TakeOver = c.spec.Policy, c.spec.Storage.Replace, c.settings.TakeOver
 	program.Written = tree.Map(program.Written.AsMap().Delete("replaceClaims").AsMap())
 	for i, instance := range c.settings.Instances {
 		set := c.edit.Sets[i]
@@ -87,15 +87,11 @@ func programOf(inputs map[string]any) (Program, error) {
 			program.Only = instance.Name
 		}
 		for _, claim := range set.Spec.VolumeClaimTemplates {
-			switch class := claim.Spec.StorageClassName; {
-			case class == nil || claim.Name != "data" && claim.Name != "logs":
+			if claim.Spec.StorageClassName == nil || claim.Name != "data" && claim.Name != "logs" {
 				return program, errors.New("the model takes the volumes data and logs, each with a storageClassName")
-			case claim.Name == "logs":
-				program.Logs = true
-			default:
-				program.Gibibytes, program.Class = int(claim.Spec.Resources.Requests.Storage().Value()>>30), *class
 			}
 		}
+		program.describeVolumes(set.Spec.VolumeClaimTemplates)
 	}
 	return program, nil
 }

@@ -23,8 +23,8 @@ type Result struct {
 	Deeds
 }
 
-// Deeds counts the claims replaced, the StatefulSets made anew, the pods resized and the images pulled beforehand.
-type Deeds struct{ replaced, recreated, resized, pulled int }
+// Deeds counts the claims replaced, the StatefulSets made anew or taken over, the pods resized and the images pulled beforehand.
+type Deeds struct{ replaced, recreated, takenOver, resized, pulled int }
 
 // Outcome is what anyone with access to the cluster can see of one update.
 type Outcome struct {
@@ -54,6 +54,11 @@ const rest = 90 * time.Second
 func Play(history History, chance uint64, story io.Writer) Result {
 	w := newWorld(history, chance, story)
 	e := &engine{world: w}
+	if history.Foreign != nil {
+		if err := w.runForeign(*history.Foreign); err != nil {
+			w.breaks("the program is refused: %v", err)
+		}
+	}
 	for _, update := range history.Updates {
 		if w.broken != "" {
 			break

@@ -12,6 +12,7 @@ import (
 // state is what Pulumi has saved. It compares the program with this, and never with the cluster.
 type state struct {
 	sets         map[string]*appsv1.StatefulSet
+	files        []string
 	hasBudget    bool
 	minAvailable int
 	// past is the Guard's.

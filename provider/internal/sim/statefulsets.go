@@ -86,10 +86,14 @@ func (w *world) editByHand(old *appsv1.StatefulSet) {
 // apply is a server-side apply under the Kubernetes provider's name. It leaves the claim templates and others' fields as they were.
 func (w *world) apply(rendered *appsv1.StatefulSet) {
 	set, old := *rendered, w.sets[rendered.Name]
-	if isAlike(old, rendered) {
+	switch w.judgeFiles(rendered); {
+	case w.orphaned[set.Name]:
+		w.judgeAdoption(rendered)
+		delete(w.orphaned, set.Name)
+		old = nil
+	case isAlike(old, rendered):
 		return
-	}
-	if w.isHalfMade(set.Name) {
+	case w.isHalfMade(set.Name):
 		w.breaks("the provider has met StatefulSet %s half made", set.Name)
 		return
 	}
@@ -118,7 +122,7 @@ func (w *world) apply(rendered *appsv1.StatefulSet) {
 	w.poke(&w.setLoop, 400*time.Millisecond)
 }
 
-// deleteSet is Pulumi's step, or the operator's for one that Pulumi does not know.
+// deleteSet is Pulumi's step.
 func (w *world) deleteSet(name string) {
 	for _, node := range w.nodes {
 		if network.SetOf(node) == name && (w.pods[node] != nil || w.isAskedFor(node)) {
@@ -132,5 +136,9 @@ func (w *world) deleteSet(name string) {
 		// Steps that no update got to store are not among those that the instance last had.
 		r.unforgotten = r.unforgotten && (network.SetOf(node) != name || w.hasSteps(node))
 	}
+	w.forgetSet(name)
+}
+
+func (w *world) forgetSet(name string) {
 	w.nodes, w.sets = slices.DeleteFunc(w.nodes, func(node string) bool { return network.SetOf(node) == name }), with(w.sets, name, nil)
 }

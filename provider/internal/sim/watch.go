@@ -34,7 +34,7 @@ type stream struct {
 
 func (w *world) snapshot() (network.Snapshot, error) {
 	journal, err := network.JournalOf(w.service)
-	return network.Snapshot{Name: networkName, Namespace: namespace, Sets: w.visibleSets(), Pods: w.pods, Claims: w.claims, Journal: journal, Holder: w.holder, Pulls: w.pulls, Recreating: w.noted}, err
+	return network.Snapshot{Name: networkName, Namespace: namespace, Sets: labelled(w, w.visibleSets()), Pods: labelled(w, w.pods), Claims: w.claims, Journal: journal, Holder: w.holder, Pulls: w.pulls, Recreating: w.noted}, err
 }
 
 func (v *watch) catchUp() (err error) {
@@ -57,14 +57,14 @@ func (v *watch) send(s *stream, last *time.Duration, arrive func()) {
 
 func (v *watch) sendSets() {
 	if v != nil {
-		sets := v.world.visibleSets()
+		sets := labelled(v.world, v.world.visibleSets())
 		v.send(&v.ofNetwork, &v.setsAt, func() { v.live.Sets = sets; v.changed() })
 	}
 }
 
 func (v *watch) sendPods() {
 	if v != nil {
-		pods := v.world.pods
+		pods := labelled(v.world, v.world.pods)
 		v.podsAt = max(v.podsAt, v.world.stalledUntil)
 		v.send(&v.ofNetwork, &v.podsAt, func() { v.live.Pods = pods; v.changed() })
 	}

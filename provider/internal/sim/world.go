@@ -34,8 +34,10 @@ type world struct {
 	revisions map[string]*appsv1.ControllerRevision
 	hosts     network.Hosts
 	service   *corev1.Service
-	holder    network.Holder
-	budget    *policyv1.PodDisruptionBudget
+	// hasHeadless means that the headless Service has been written, and files names the ConfigMaps.
+	hasHeadless bool
+	files       []string
+	budget      *policyv1.PodDisruptionBudget
 	// nodes names what the StatefulSets ask for, and the pods that they are still to delete.
 	nodes      []string
 	containers map[types.UID]*container
@@ -45,6 +47,8 @@ type world struct {
 	watch                          *watch
 	disks
 	recreating
+	adoption
+	holding
 	weather
 	application
 	judge
@@ -54,7 +58,7 @@ func newWorld(history History, chance uint64, story io.Writer) *world {
 	w := &world{dice: newDice(chance, 3), history: history, story: story, containers: map[types.UID]*container{}, service: &corev1.Service{}}
 	w.setLoop.run, w.budgetLoop.run, w.probeLoop.run = w.syncSets, w.syncBudget, w.probe
 	w.records, w.retained, w.discarded = map[string]*record{}, map[string]bool{}, map[types.UID]bool{}
-	w.hosts.Classes = classes
+	w.hosts.Classes, w.orphaned = classes, map[string]bool{}
 	for range history.Hosts {
 		w.addHost("")
 	}
@@ -176,6 +180,6 @@ func revisionOf(set *appsv1.StatefulSet) string {
 
 func (w *world) isCurrent(pod *corev1.Pod) bool {
 	set := w.setOf(pod.Name)
-	return pod.Labels[appsv1.StatefulSetRevisionLabel] == revisionOf(set) && len(pod.Spec.Volumes) == len(set.Spec.VolumeClaimTemplates) &&
+	return pod.Labels[appsv1.StatefulSetRevisionLabel] == revisionOf(set) && countClaims(pod) == len(set.Spec.VolumeClaimTemplates) &&
 		cpusOf(&pod.Spec) == cpusOf(&set.Spec.Template.Spec) && pod.Annotations[network.ResizingAnnotation] == "" && !w.isNamed(w.claims[claimOf(pod.Name)])
 }

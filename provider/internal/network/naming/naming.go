@@ -2,6 +2,7 @@
 package naming
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -71,3 +72,8 @@ func SplitOrdinal(name string) (prefix string, ordinal int, ok bool) {
 
 // Address is the DNS name of a Service, or of a node under its headless Service.
 func Address(name, namespace string) string { return name + "." + namespace + ".svc" }
+
+var digestSuffix = regexp.MustCompile(`-[0-9a-f]{16}$`)
+
+// EndsInDigest says whether a name ends as that of a ConfigMap or Secret of files does.
+func EndsInDigest(name string) bool { return digestSuffix.MatchString(name) }

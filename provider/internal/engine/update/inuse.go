@@ -1,0 +1,59 @@
+package update
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+)
+
+// RemovedSets names the StatefulSets of the network that the program lacks.
+func (f Found) RemovedSets(live network.Snapshot) []string {
+	removed := sets.New[string]()
+	for name, set := range live.Sets {
+		if network.Manages(set) && set.DeletionTimestamp == nil {
+			removed.Insert(name)
+		}
+	}
+	for _, set := range f.Applied {
+		removed.Delete(set.Name)
+	}
+	return sets.List(removed)
+}
+
+// InUse has the removed StatefulSets and the files that an Applier must not delete, given the pods that the update leaves.
+// runsOn is true of a StatefulSet whose nodes are not to leave, although the program lacks it.
+func (f Found) InUse(live network.Snapshot, pods map[string]*corev1.Pod, preview bool, runsOn func(drift.Ref) bool) sets.Set[drift.Ref] {
+	inUse := sets.New[drift.Ref]()
+	for _, name := range f.RemovedSets(live) {
+		ref := drift.Ref{Kind: "StatefulSet", Name: name}
+		yetToLeave := network.IsShrinking(f.Shrinks, name) && (!preview || f.Withheld[name] > 0)
+		if !f.Guarded || live.StillNeeds(name) && (yetToLeave || runsOn(ref)) {
+			// Its next pod is made from its template, which may name other files than its pods do.
+			inUse.Insert(ref).Insert(filesOf(live.Name, &live.Sets[name].Spec.Template.Spec)...)
+		}
+	}
+	for _, pod := range pods {
+		inUse.Insert(filesOf(live.Name, &pod.Spec)...)
+	}
+	return inUse
+}
+
+// filesOf names the ConfigMaps and Secrets of a network's files that a pod mounts.
+func filesOf(network string, pod *corev1.PodSpec) (files []drift.Ref) {
+	for _, volume := range pod.Volumes {
+		if volume.ConfigMap != nil {
+			files = append(files, drift.Ref{Kind: "ConfigMap", Name: volume.ConfigMap.Name})
+		} else if volume.Secret != nil {
+			files = append(files, drift.Ref{Kind: "Secret", Name: volume.Secret.SecretName})
+		}
+	}
+	return slices.DeleteFunc(files, func(ref drift.Ref) bool {
+		return !strings.HasPrefix(ref.Name, network+"-") || !naming.EndsInDigest(ref.Name)
+	})
+}
