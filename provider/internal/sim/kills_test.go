@@ -11,6 +11,30 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestAKillAtAnyPointOfATakeoverIsFinishedByFollowingTheAdvice(t *testing.T) {
+	program := Program{
+		Instances: []Instance{{Name: "a", Image: "node:1", Replicas: 2}, {Name: "b", Image: "node:1", Replicas: 1}},
+		Gibibytes: 1, Class: standardClass, Files: 1, TakeOver: true,
+		Policy: network.Policy{MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: network.Refuse},
+	}
+	play := func(faults ...Fault) Result {
+		history := History{Hosts: 3, Pace: 2 * time.Second, Foreign: &program, Updates: []Update{{Program: program, Faults: faults}}, Last: program}
+		var story strings.Builder
+		result := Play(history, 0, &story)
+		var restarts []string
+		for _, outcome := range result.Outcomes {
+			restarts = append(restarts, outcome.Restarts...)
+		}
+		require.Empty(t, result.Broken, "with %v:\n%s", faults, &story)
+		require.ElementsMatch(t, program.Nodes(), restarts, "each node restarts once, with %v:\n%s", faults, &story)
+		return result
+	}
+	for at := range play().Moments[0] {
+		play(Fault{Kind: Kill, At: at + 1})
+		play(Fault{Kind: KillUnsaved, At: at + 1})
+	}
+}
+
 // Each edit is killed before and after each of its requests, with and without Pulumi's state. It is then run again, or reverted.
 func TestAKillAtAnyPointOfAnEditOfDisksOrResourcesIsFinishedByTheNextUpdate(t *testing.T) {
 	base := Program{

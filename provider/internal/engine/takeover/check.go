@@ -46,6 +46,8 @@ type Report struct {
 	Findings finding.List
 	// Doubts has a refusal for each object that looks like the network's. It holds unless an earlier update of this resource had the object.
 	Doubts map[string]finding.Finding
+	// Revisions has the revision of each StatefulSet whose successor has the very same template, and so restarts no pod of that revision.
+	Revisions map[string]string
 }
 
 type check struct {
@@ -68,7 +70,7 @@ func (t Takeover) Check(ctx context.Context, successors Successors) (Report, err
 	if t.api == nil {
 		return Report{}, nil
 	}
-	c := &check{Takeover: t, spec: successors.Spec, objects: map[drift.Ref]Object{}, Report: Report{Doubts: map[string]finding.Finding{}}}
+	c := &check{Takeover: t, spec: successors.Spec, objects: map[drift.Ref]Object{}, Report: Report{Doubts: map[string]finding.Finding{}, Revisions: map[string]string{}}}
 	for _, object := range successors.Objects {
 		c.objects[drift.RefOf(object.Unstructured)] = object
 	}

@@ -102,6 +102,9 @@ func (c *check) compare(ctx context.Context, live, wanted *appsv1.StatefulSet, s
 	before.Labels, stored.Labels = labels.Merge(before.Labels, wanted.Spec.Selector.MatchLabels), own
 	changes, err := changesBetween(&before, stored, secret)
 	if len(changes) == 0 {
+		if maps.Equal(live.Spec.Template.Labels, own) {
+			c.Revisions[live.Name] = live.Status.UpdateRevision
+		}
 		return finding.Finding{Kind: finding.TemplateSame}, err
 	}
 	return finding.Finding{Kind: finding.TemplateDiffers, Names: changes}, err

@@ -136,7 +136,13 @@ func (d *driver) checkCluster(ctx context.Context) error {
 		}
 	}
 	edit := d.program.Edit
-	edit.Spec = d.Spec
+	edit.Spec, edit.Sets = d.Spec, slices.Clone(edit.Sets)
+	for i, set := range edit.Sets {
+		if revision := adoption.Revisions[set.Name]; revision != "" {
+			edit.Sets[i] = set.DeepCopy()
+			edit.Sets[i].Status.UpdateRevision = revision
+		}
+	}
 	d.found.Report, err = checks.Check(ctx, checks.Update{
 		Edit: edit, Live: d.live, Cluster: d.Cluster, Clock: d.Clock, Preview: d.Preview, DependsOn: d.DependsOn, Kept: d.Kept, Strays: strays,
 	})
