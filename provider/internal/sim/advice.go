@@ -3,8 +3,6 @@ package sim
 import (
 	"slices"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
@@ -57,6 +55,9 @@ func (e *engine) followRefusals(p *Program) (followed bool) {
 		}
 		followed = true
 	}
+	for followed && len(e.hosts.Hosts) <= len(p.Nodes()) {
+		e.addHost("")
+	}
 	return followed
 }
 
@@ -96,6 +97,5 @@ func (e *engine) deleteStrayFiles() {
 	}
 }
 
-func (w *world) isStray(node string) bool {
-	return slices.Contains(w.strays, drift.Ref{Kind: statefulSet, Name: network.SetOf(node)})
-}
+// isStray is true of a node whose StatefulSet neither the program nor the Guard's record has. It is no part of the update.
+func (w *world) isStray(node string) bool { return slices.Contains(w.unrecorded, network.SetOf(node)) }

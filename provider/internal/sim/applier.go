@@ -106,6 +106,7 @@ func (a *applier) Guard(ctx context.Context, check func(context.Context, update.
 
 func (a *applier) Check(_ context.Context, found update.Found) (finding.List, []drift.Ref, error) {
 	a.found, a.refusals = found, slices.DeleteFunc(slices.Clone(found.Findings), func(f finding.Finding) bool { return f.Severity != finding.Refusal })
+	a.unrecorded = slices.DeleteFunc(found.RemovedSets(found.Live), a.state.past.Record.Has)
 	a.judgeCheck(found.Report)
 	return nil, nil, nil
 }

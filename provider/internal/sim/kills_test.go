@@ -64,8 +64,13 @@ func TestAKillAtAnyPointOfAnEditOfDisksOrResourcesIsFinishedByTheNextUpdate(t *t
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			play := func(chance uint64, next Program, faults ...Fault) Result {
+				// The Guard refuses to go back to the old class unless the new claims are named too.
+				var replace []string
+				if next.Class != test.to.Class {
+					replace = test.replace
+				}
 				history := History{Hosts: 3, Pace: 2 * time.Second, Last: next, Updates: []Update{
-					{Program: test.from}, {Program: test.to, Replace: test.replace, Faults: faults, Pause: rest}, {Program: next},
+					{Program: test.from}, {Program: test.to, Replace: test.replace, Faults: faults, Pause: rest}, {Program: next, Replace: replace},
 				}}
 				result := Play(history, chance, nil)
 				if result.Broken != "" || result.Outcomes[2].Exit != Succeeded {

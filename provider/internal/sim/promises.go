@@ -77,7 +77,7 @@ func (w *world) judgeBudget(stopped string) {
 	for _, node := range w.nodes {
 		r := w.records[node]
 		pod, asked := w.pods[node], w.isAskedFor(node)
-		if node == stopped || pod == nil && !asked {
+		if node == stopped || pod == nil && !asked || w.isStray(node) {
 			continue
 		}
 		swaps := !w.isWanted(stopped) && w.isWanted(node) && !r.established && (pod == nil || pod.Spec.NodeName == "" || w.now-w.placementChanged <= notice)

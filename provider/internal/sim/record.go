@@ -47,6 +47,8 @@ type judge struct {
 	health, warnings         string
 	// strays are the objects that it has warned of, which neither the program nor Pulumi's state has.
 	strays []drift.Ref
+	// unrecorded names the StatefulSets among those that the Guard does not know either.
+	unrecorded []string
 	// opening is true while the answer to its first look is on the way.
 	opening bool
 	// disturbed means that something other than the update has changed the cluster since its preview.

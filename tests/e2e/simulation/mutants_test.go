@@ -50,6 +50,10 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the zones", "Budget.AllowsZone", "return true", "two zones"},
 		{"the look at what a write would stop", "Write.Stops", "return nil", "promise 3"},
 		{"keeping the claims of a removed instance", "KeepClaims", "return nil", "promise 2"},
+		{"the wait for another run", "driver.awaitHolder", "return nil", "promise 9"},
+		{"the stop once the network is no longer held", "driver.standing", "return nil, nil", "promise 9"},
+		{"keeping the files that pods mount", "Found.InUse", "pods = nil", "mounted it"},
+		{"labelling the pods that are taken over", "Takeover.label", "return nil", "without the labels"},
 	} {
 		require.Len(t, bodies[mutant.function], 1, "one function should be called %s", mutant.function)
 		if !process.InSample(i, 8) {

@@ -33,7 +33,10 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, live *Live) {
 		switch owner, owned := owners[set]; {
 		case sets[set] == nil, !owned && slices.Contains(live.Adopted, set):
 		case !owned && len(ours) > 0 && network.Manages(sets[set]) && isInstance(sets[set], v.Record.Network, name):
-		// An update of this resource has made it, and was killed before it could save that.
+			// An update of this resource has made it, and was killed before it could save that. No record tells what volumes it was given.
+			if v.Record.Reach != nil {
+				v.Edited[set] = true
+			}
 		case !owned && network.Manages(sets[set]):
 			v.refuse("instances."+name, finding.Finding{Kind: finding.SetOfOtherNetwork, Set: set, Namespace: v.Record.Namespace})
 		case !owned:
