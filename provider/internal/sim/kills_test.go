@@ -15,7 +15,7 @@ func TestAKillAtAnyPointOfATakeoverIsFinishedByFollowingTheAdvice(t *testing.T) 
 	program := Program{
 		Instances: []Instance{{Name: "a", Image: "node:1", Replicas: 2}, {Name: "b", Image: "node:1", Replicas: 1}},
 		Gibibytes: 1, Class: standardClass, Files: 1, TakeOver: true,
-		Policy: network.Policy{MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: network.Refuse},
+		Policy: policy.Policy{MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: policy.Refuse},
 	}
 	play := func(faults ...Fault) Result {
 		history := History{Hosts: 3, Pace: 2 * time.Second, Foreign: &program, Updates: []Update{{Program: program, Faults: faults}}, Last: program}

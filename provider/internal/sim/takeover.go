@@ -93,6 +93,8 @@ func (w *world) orphanForeign(name string) {
 func (w *world) judgeAdoption(set *appsv1.StatefulSet) {
 	w.tell("the update takes over %s", set.Name)
 	w.takenOver++
+	// The successor lacks a hand edit, and the preview cannot tell which pods are from before that. It lists them all.
+	w.unordered = w.unordered || w.sets[set.Name].Spec.Template.Annotations[handMark] != ""
 	for _, node := range w.nodes {
 		_, ordinal, _ := naming.SplitOrdinal(node)
 		switch pod := w.pods[node]; {
