@@ -205,7 +205,11 @@ func (p *Plan) pendingEntries() (entries []string) {
 // waitedForClaim is true of a node that has no pod after giving up a claim. The controller fails for as long as that claim is being
 // deleted, and does not notice it going. It tries again after a back-off, which all the StatefulSet's failures raise, to up to 16 minutes.
 func (p *Plan) waitedForClaim(n *Node) bool {
-	return n.Pod == nil && n.Taken() && (n.replacingDisk() || len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates)) && p.lasted(n.troubleSince, catchUp)
+	if n.Pod != nil || !n.Taken() || !n.replacingDisk() && len(n.ClaimsAmong(p.Live.Claims)) == len(n.Set.Spec.VolumeClaimTemplates) {
+		return false
+	}
+	// The controller gets a moment to act on a pod that has only just gone.
+	return !n.Restarted || p.lasted(n.troubleSince, catchUp)
 }
 
 func (p *Plan) isGoing(claim *corev1.PersistentVolumeClaim) bool {
