@@ -41,7 +41,6 @@ type API interface {
 	TryClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 	TryGrow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error
 	TryDiscard(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
-
 	MayRun(ctx context.Context, namespace, subresource string) error
 
 	Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step, timeout time.Duration) (lifecycle.Answer, error)
@@ -58,10 +57,31 @@ type API interface {
 	Discard(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 	CreatePod(ctx context.Context, pod *corev1.Pod, claims ...*corev1.PersistentVolumeClaim) error
 	DropPull(ctx context.Context, pod *corev1.Pod) error
-	Recreating
-	Resizing
-	Retention
 	Takeover
+
+	// These create a StatefulSet again around its pods.
+	Metadata(ctx context.Context, namespace string, ref drift.Ref) (metav1.Object, error)
+	TrySuccessor(ctx context.Context, successor *unstructured.Unstructured) error
+	Orphan(ctx context.Context, kind string, object metav1.Object) error
+	Spare(ctx context.Context, namespace, network string) (*appsv1.StatefulSet, error)
+	TrySpare(ctx context.Context, set *appsv1.StatefulSet) error
+	NoteRecreating(ctx context.Context, namespace, network, set string) error
+	SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error)
+	CreateFromSpare(ctx context.Context, recreated *appsv1.StatefulSet) error
+	InheritFields(ctx context.Context, old *appsv1.StatefulSet) error
+	DropSpare(ctx context.Context, namespace, network string) error
+
+	// These change a running pod's CPU and memory.
+	TryTemplate(ctx context.Context, set *appsv1.StatefulSet) (*corev1.PodTemplateSpec, error)
+	TryResize(ctx context.Context, pod *corev1.Pod) error
+	MarkResizing(ctx context.Context, pod *corev1.Pod) error
+	Resize(ctx context.Context, pod *corev1.Pod) error
+	MarkResized(ctx context.Context, pod *corev1.Pod, revision string) error
+
+	// These keep Kubernetes from deleting a claim along with its node or its owner.
+	TryRetainClaims(ctx context.Context, set *appsv1.StatefulSet) error
+	RetainClaims(ctx context.Context, set *appsv1.StatefulSet) error
+	SetOwners(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
 }
 
 // Takeover is the part of API that adopts what someone else has made.
@@ -72,37 +92,6 @@ type Takeover interface {
 	Label(ctx context.Context, pod *corev1.Pod, labels map[string]string) error
 	TryAdopted(ctx context.Context, wanted *unstructured.Unstructured, live metav1.Object) error
 	Adopt(ctx context.Context, namespace string, ref drift.Ref, labels map[string]string) error
-}
-
-// Retention is the part of API that keeps Kubernetes from deleting a claim along with its node or its owner.
-type Retention interface {
-	TryRetainClaims(ctx context.Context, set *appsv1.StatefulSet) error
-	RetainClaims(ctx context.Context, set *appsv1.StatefulSet) error
-	SetOwners(ctx context.Context, claim *corev1.PersistentVolumeClaim) error
-}
-
-// Recreating is the part of API that creates a StatefulSet again around its pods.
-type Recreating interface {
-	Metadata(ctx context.Context, namespace string, ref drift.Ref) (metav1.Object, error)
-	TrySuccessor(ctx context.Context, successor *unstructured.Unstructured) error
-	Orphan(ctx context.Context, kind string, object metav1.Object) error
-
-	Spare(ctx context.Context, namespace, network string) (*appsv1.StatefulSet, error)
-	TrySpare(ctx context.Context, set *appsv1.StatefulSet) error
-	NoteRecreating(ctx context.Context, namespace, network, set string) error
-	SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error)
-	CreateFromSpare(ctx context.Context, recreated *appsv1.StatefulSet) error
-	InheritFields(ctx context.Context, old *appsv1.StatefulSet) error
-	DropSpare(ctx context.Context, namespace, network string) error
-}
-
-// Resizing is the part of API that changes a running pod's CPU and memory.
-type Resizing interface {
-	TryTemplate(ctx context.Context, set *appsv1.StatefulSet) (*corev1.PodTemplateSpec, error)
-	TryResize(ctx context.Context, pod *corev1.Pod) error
-	MarkResizing(ctx context.Context, pod *corev1.Pod) error
-	Resize(ctx context.Context, pod *corev1.Pod) error
-	MarkResized(ctx context.Context, pod *corev1.Pod, revision string) error
 }
 
 // Evidence is the part of API that only adds detail to messages.

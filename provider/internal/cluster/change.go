@@ -2,9 +2,9 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -25,8 +25,6 @@ const FieldManager = drift.OwnManager
 // RestartStamp is the template annotation that `kubectl rollout restart` writes.
 const RestartStamp = "kubectl.kubernetes.io/restartedAt"
 
-const writeTimeout = 45 * time.Second
-
 // Evict asks for a pod to go, if its disruption budget allows. A pod that was read as unready goes only if it has
 // not changed since, as it may have recovered.
 func (c *Client) Evict(ctx context.Context, pod *corev1.Pod, ready bool) error {
@@ -40,13 +38,11 @@ func (c *Client) Evict(ctx context.Context, pod *corev1.Pod, ready bool) error {
 	}
 	// On a 429 the client would sleep and retry blindly. The caller looks at the network again first.
 	return c.api.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
-		Body(eviction).MaxRetries(0).Timeout(writeTimeout).Do(ctx).Error()
+		Body(eviction).MaxRetries(0).Do(ctx).Error()
 }
 
 // Delete ends a pod that has not changed since it was read, with its full grace period and whatever its budget.
 func (c *Client) Delete(ctx context.Context, pod *corev1.Pod) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	return c.api.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *ifUnchanged(pod))
 }
 
@@ -54,8 +50,6 @@ func (c *Client) Delete(ctx context.Context, pod *corev1.Pod) error {
 // name, since whoever changes the count owns it, and the provider's next change would conflict with anyone else.
 // The same write sets the retention policy to Retain, so that the node's claims stay whatever someone has set, and whenever.
 func (c *Client) Lower(ctx context.Context, set *appsv1.StatefulSet, from int) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/metadata/uid", "value": %q}, {"op": "test", "path": "/spec/replicas", "value": %d},
 		{"op": "replace", "path": "/spec/replicas", "value": %d}, %s]`, set.UID, from, from-1, retainClaims)
 	_, err := c.api.AppsV1().StatefulSets(set.Namespace).Patch(ctx, set.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: drift.PlainManager})
@@ -68,8 +62,6 @@ func (c *Client) Lower(ctx context.Context, set *appsv1.StatefulSet, from int) e
 
 // DeleteBudget deletes a disruption budget.
 func (c *Client) DeleteBudget(ctx context.Context, namespace, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	return c.api.PolicyV1().PodDisruptionBudgets(namespace).Delete(ctx, name, metav1.DeleteOptions{})
 }
 
@@ -83,8 +75,6 @@ func (c *Client) Grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, 
 }
 
 func (c *Client) patchSize(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity, dryRun []string) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"resources":{"requests":{"storage":%q}}}}`, claim.ResourceVersion, size.String())
 	_, err := c.api.CoreV1().PersistentVolumeClaims(claim.Namespace).
 		Patch(ctx, claim.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager, DryRun: dryRun})
@@ -94,12 +84,27 @@ func (c *Client) patchSize(ctx context.Context, claim *corev1.PersistentVolumeCl
 // KeepRestartStamp becomes a co-owner of a StatefulSet's RestartStamp. The Kubernetes provider removes what only
 // kubectl owns at its next update, and that would restart the nodes a second time.
 func (c *Client) KeepRestartStamp(ctx context.Context, set *appsv1.StatefulSet) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	stamp := applycorev1.PodTemplateSpec().WithAnnotations(map[string]string{RestartStamp: set.Spec.Template.Annotations[RestartStamp]})
 	patch := applyappsv1.StatefulSet(set.Name, set.Namespace).WithUID(set.UID).WithSpec(applyappsv1.StatefulSetSpec().WithTemplate(stamp))
 	if _, err := c.api.AppsV1().StatefulSets(set.Namespace).Apply(ctx, patch, metav1.ApplyOptions{FieldManager: FieldManager}); err != nil {
 		return fmt.Errorf("StatefulSet %s: keeping the mark of `kubectl rollout restart`: %w", set.Name, err)
 	}
 	return nil
+}
+
+// metadataPatch is a merge patch of an object's metadata.
+type metadataPatch struct {
+	// UID and ResourceVersion, where set, make the write fail unless the object has them.
+	UID             types.UID `json:"uid,omitempty"`
+	ResourceVersion string    `json:"resourceVersion,omitempty"`
+
+	Labels map[string]string `json:"labels,omitempty"`
+	// Annotations that are nil are removed.
+	Annotations   map[string]*string          `json:"annotations,omitempty"`
+	ManagedFields []metav1.ManagedFieldsEntry `json:"managedFields,omitempty"`
+}
+
+func (p metadataPatch) body() json.RawMessage {
+	text, _ := json.Marshal(map[string]metadataPatch{"metadata": p}) // It has only strings, times and JSON that has been parsed.
+	return text
 }

@@ -17,8 +17,6 @@ func (c *Client) Retain(ctx context.Context, volume string) error {
 }
 
 func (c *Client) retain(ctx context.Context, name string, dryRun []string) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	patch := fmt.Appendf(nil, `{"spec": {"persistentVolumeReclaimPolicy": %q}}`, corev1.PersistentVolumeReclaimRetain)
 	volume, err := c.api.CoreV1().PersistentVolumes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager, DryRun: dryRun})
 	switch {
@@ -34,7 +32,7 @@ func (c *Client) retain(ctx context.Context, name string, dryRun []string) error
 	return nil
 }
 
-// TryDiscard finds out whether a claim's volume can be retained, and whether the claim may then be deleted. Its errors are those of a Trial.
+// TryDiscard finds out whether a claim's volume can be retained, and whether the claim may then be deleted. A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TryDiscard(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 	err := c.mayDo(ctx, authorizationv1.ResourceAttributes{Namespace: claim.Namespace, Verb: "delete", Resource: "persistentvolumeclaims", Name: claim.Name})
 	if err != nil || claim.Spec.VolumeName == "" {
@@ -45,8 +43,6 @@ func (c *Client) TryDiscard(ctx context.Context, claim *corev1.PersistentVolumeC
 
 // Discard deletes the very claim that was read. One that had no volume then goes only if it has not changed since.
 func (c *Client) Discard(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	options := metav1.NewPreconditionDeleteOptions(string(claim.UID))
 	if claim.Spec.VolumeName == "" {
 		options.Preconditions.ResourceVersion = &claim.ResourceVersion

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
@@ -22,6 +24,9 @@ import (
 
 // UserAgent marks this plugin's requests in the API server's audit log.
 const UserAgent = "pulumi-nodenetwork"
+
+// requestTimeout is how long an answer is waited for. By default the API server gives up after as long.
+const requestTimeout = time.Minute
 
 // Connection holds the Kubernetes provider's settings that choose a cluster, and reads them as it does.
 type Connection struct {
@@ -38,6 +43,8 @@ type Client struct {
 	// objects and metadata are for what the Kubernetes provider writes, of whatever kind.
 	objects  dynamic.Interface
 	metadata metadata.Interface
+	// untimed has no requestTimeout, and is for watches and streams.
+	untimed kubernetes.Interface
 	// config is for the streams of lifecycle steps, which have connections of their own.
 	config *rest.Config
 	// headless is the name that the program gives the Service with the journal, if any.
@@ -63,17 +70,19 @@ func Connect(kubeconfig clientcmd.ClientConfig) (*Client, error) {
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.WarningHandler = rest.NoWarnings{}
 	config.QPS = -1 // Few requests are in flight at once, and the server's own flow control paces them.
-	transport, err := rest.HTTPClientFor(config)
+	untimedHTTP, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	api, apiErr := kubernetes.NewForConfigAndClient(config, transport)
-	objects, objectsErr := dynamic.NewForConfigAndClient(config, transport)
-	metadata, metadataErr := metadata.NewForConfigAndClient(config, transport)
-	if err := cmp.Or(apiErr, objectsErr, metadataErr); err != nil {
+	timedHTTP := &http.Client{Transport: untimedHTTP.Transport, Timeout: requestTimeout}
+	api, apiErr := kubernetes.NewForConfigAndClient(config, timedHTTP)
+	objects, objectsErr := dynamic.NewForConfigAndClient(config, timedHTTP)
+	metadata, metadataErr := metadata.NewForConfigAndClient(config, timedHTTP)
+	untimed, untimedErr := kubernetes.NewForConfigAndClient(config, untimedHTTP)
+	if err := cmp.Or(apiErr, objectsErr, metadataErr, untimedErr); err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	return &Client{api: api, objects: objects, metadata: metadata, config: config}, nil
+	return &Client{api: api, objects: objects, metadata: metadata, untimed: untimed, config: config}, nil
 }
 
 // DefaultNamespace is where the provider puts an object that names no namespace.

@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // serve returns a client of a loopback server that plays the API server.
@@ -63,7 +65,7 @@ func TestAnExpiredWatchLeavesTheCopySuspectUntilItIsListedAgain(t *testing.T) {
 			<-r.Context().Done()
 		}
 	})
-	pods := client.podMirror("ns", "net")
+	pods := client.podMirror("ns", ofNetwork("net"))
 	require.NoError(t, pods.list(t.Context()))
 	states := make(chan error, 3)
 	require.NoError(t, pods.follow(t.Context(), func() { states <- pods.err() }))
@@ -106,4 +108,34 @@ func TestAnEvictionNamesItsPodByUIDAndAnUnreadyOneByVersionToo(t *testing.T) {
 		assert.Contains(t, body, "the-uid")
 		assert.Equal(t, !ready, strings.Contains(body, "the-version"))
 	}
+}
+
+func TestAPlainRequestHasATimeoutAndAWatchDoesNot(t *testing.T) {
+	timeouts := make(chan string, 1)
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		timeouts <- r.URL.Query().Get("timeout")
+		w.WriteHeader(http.StatusNotFound)
+	})
+	require.True(t, apierrors.IsNotFound(client.DeleteBudget(t.Context(), "ns", "net")))
+	assert.Equal(t, requestTimeout.String(), <-timeouts)
+	_, err := client.podMirror("ns", ofNetwork("net")).watch(t.Context())
+	require.ErrorIs(t, err, ErrNoWatch)
+	assert.Empty(t, <-timeouts)
+}
+
+func TestAPatchOfMetadataHasOnlyWhatIsToChange(t *testing.T) {
+	bodies := make(chan string, 1)
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- string(body)
+		fmt.Fprint(w, "{}")
+	})
+	pod := &corev1.Pod{}
+	pod.Namespace, pod.Name, pod.UID = "ns", "net-a-0", "the-uid"
+	require.NoError(t, client.MarkResized(t.Context(), pod, "r2"))
+	assert.JSONEq(t, `{"metadata": {"uid": "the-uid", "annotations": {"nodenetwork/resizing": null}, "labels": {"controller-revision-hash": "r2"}}}`, <-bodies)
+	require.NoError(t, client.SetHolder(t.Context(), "ns", "net", network.Holder{}, "7"))
+	assert.JSONEq(t, `{"metadata": {"resourceVersion": "7", "annotations": {"nodenetwork/holder": null}}}`, <-bodies)
+	require.NoError(t, client.NoteRecreating(t.Context(), "ns", "net", "net-a"))
+	assert.JSONEq(t, `{"metadata": {"annotations": {"nodenetwork/remaking": "net-a"}}}`, <-bodies)
 }

@@ -60,8 +60,6 @@ func (c *Client) TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial {
 }
 
 func (c *Client) tryPod(ctx context.Context, pod *corev1.Pod) Trial {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	trial := *pod
 	trial.Name += "-dry-run" // The old pod still has the name.
 	admitted, err := c.api.CoreV1().Pods(pod.Namespace).Create(ctx, &trial, metav1.CreateOptions{DryRun: dryRun})
@@ -94,10 +92,8 @@ func (c *Client) admittedAskingNothing(ctx context.Context, pod *corev1.Pod) *co
 	return admitted
 }
 
-// TryClaim creates a claim in a dry run. Its errors are those of a Trial.
+// TryClaim creates a claim in a dry run. A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TryClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	request := authorizationv1.ResourceAttributes{Namespace: claim.Namespace, Verb: "create", Resource: "persistentvolumeclaims"}
 	if err := c.mayDo(ctx, request); err != nil {
 		return err
@@ -106,7 +102,7 @@ func (c *Client) TryClaim(ctx context.Context, claim *corev1.PersistentVolumeCla
 	return c.classify(ctx, err, request)
 }
 
-// TryGrow grows the claim in a dry run. Its errors are those of a Trial.
+// TryGrow grows the claim in a dry run. A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TryGrow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error {
 	anyVersion := claim.DeepCopy()
 	anyVersion.ResourceVersion = ""
@@ -136,8 +132,6 @@ func (c *Client) classify(ctx context.Context, err error, request authorizationv
 
 // mayDo returns ErrNoRight if the account lacks a right. Asking first keeps denials of an optional one out of the audit log.
 func (c *Client) mayDo(ctx context.Context, request authorizationv1.ResourceAttributes) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	review, err := c.api.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
 		&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &request}}, metav1.CreateOptions{})
 	if err == nil && !review.Status.Allowed {
@@ -156,7 +150,7 @@ func (noRight) Is(target error) bool { return target == ErrNoRight }
 // LacksRight says whether an error is the answer to a request that the account may not make.
 func LacksRight(err error) bool { return errors.Is(err, ErrNoRight) || apierrors.IsForbidden(err) }
 
-// IsDenial says whether the error of a Trial is the cluster's verdict, and no mishap on the way.
+// IsDenial says whether the error of a dry run is the cluster's verdict, and no mishap on the way.
 func IsDenial(err error) bool { return errors.As(err, new(*Rejection)) || errors.Is(err, ErrNoRight) }
 
 // The built-in admission plugins give no structured cause for a missing ServiceAccount, PriorityClass or RuntimeClass.

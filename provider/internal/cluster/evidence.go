@@ -25,7 +25,7 @@ func (c *Client) Events(ctx context.Context, namespace string, about types.UID, 
 	ctx, cancel := context.WithTimeout(ctx, evidenceTimeout)
 	defer cancel()
 	filter := fields.Set{"involvedObject.uid": string(about)}
-	mirror := newMirror(c.api.CoreV1().RESTClient(), "events", namespace, metav1.ListOptions{FieldSelector: filter.String()}, whole[*corev1.Event])
+	mirror := newMirror(c.untimed.CoreV1().RESTClient(), "events", namespace, metav1.ListOptions{FieldSelector: filter.String()}, whole[*corev1.Event])
 	if err := mirror.list(ctx); err != nil {
 		return nil, err
 	}

@@ -20,10 +20,8 @@ func (c *Client) WithHeadless(name string) *Client {
 	return &bound
 }
 
-// FindHeadless is WithHeadless for whoever has only the cluster to go by.
+// FindHeadless returns a client for the headless Service that a network's StatefulSets or pods name, where the program is not known.
 func (c *Client) FindHeadless(ctx context.Context, namespace, network string) (*Client, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
 	// A StatefulSet of someone else's may have the labels too, and the only one of ours may be in the middle of being created again.
 	for page := ofNetwork(network); ; {
 		page.Limit = 10
@@ -55,13 +53,11 @@ func (c *Client) headlessOf(network string) string {
 
 // Record writes a network's journal.
 func (c *Client) Record(ctx context.Context, namespace, name string, journal network.Journal) error {
-	return c.annotateHeadless(ctx, namespace, name, naming.JournalAnnotation, new(journal.String()), "")
+	return c.annotateHeadless(ctx, namespace, name, naming.JournalAnnotation, journal.String(), "")
 }
 
 // Holder returns a network's holder, and the version of the Service that it was read from.
 func (c *Client) Holder(ctx context.Context, namespace, name string) (network.Holder, string, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
 	service, err := c.api.CoreV1().Services(namespace).Get(ctx, c.headlessOf(name), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		err = network.ErrNoService
@@ -75,29 +71,23 @@ func (c *Client) Holder(ctx context.Context, namespace, name string) (network.Ho
 // SetHolder writes the holder, or removes it for the zero value, if the Service still has that version.
 func (c *Client) SetHolder(ctx context.Context, namespace, name string, holder network.Holder, version string) error {
 	if holder.ID == "" {
-		return c.annotateHeadless(ctx, namespace, name, naming.HolderAnnotation, nil, version)
+		return c.annotateHeadless(ctx, namespace, name, naming.HolderAnnotation, "", version)
 	}
 	text, _ := json.Marshal(holder) // It has only strings and times.
-	return c.annotateHeadless(ctx, namespace, name, naming.HolderAnnotation, new(string(text)), version)
+	return c.annotateHeadless(ctx, namespace, name, naming.HolderAnnotation, string(text), version)
 }
 
-// annotateHeadless removes the annotation for nil. With a version, it writes only if the Service still has that.
-func (c *Client) annotateHeadless(ctx context.Context, namespace, name, key string, value *string, version string) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	type metadata struct {
-		Annotations     map[string]*string `json:"annotations"`
-		ResourceVersion string             `json:"resourceVersion,omitempty"`
-	}
-	patch, err := json.Marshal(map[string]metadata{"metadata": {map[string]*string{key: value}, version}})
-	if err != nil {
-		return err
+// annotateHeadless removes the annotation for an empty value. With a version, it writes only if the Service still has that.
+func (c *Client) annotateHeadless(ctx context.Context, namespace, name, key, value, version string) error {
+	patch := metadataPatch{ResourceVersion: version, Annotations: map[string]*string{key: nil}}
+	if value != "" {
+		patch.Annotations[key] = &value
 	}
 	options := metav1.PatchOptions{FieldManager: FieldManager}
 	if key == naming.HolderAnnotation {
 		options.FieldManager += "-holder" // An audit log can then tell renewals from changes.
 	}
-	_, err = c.api.CoreV1().Services(namespace).Patch(ctx, c.headlessOf(name), types.MergePatchType, patch, options)
+	_, err := c.api.CoreV1().Services(namespace).Patch(ctx, c.headlessOf(name), types.MergePatchType, patch.body(), options)
 	if apierrors.IsNotFound(err) {
 		return network.ErrNoService
 	}

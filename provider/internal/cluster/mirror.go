@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	pageTimeout  = time.Minute
 	relistPause  = time.Second
 	watchSeconds = 600
 )
@@ -49,6 +48,7 @@ type copier interface {
 	err() error
 }
 
+// newMirror takes a client with no timeout, since that would end each watch.
 func newMirror[T metav1.Object](client cache.Getter, resource, namespace string, filter metav1.ListOptions, trim func(T) T) *mirror[T] {
 	source := cache.NewFilteredListWatchFromClient(client, resource, namespace, func(options *metav1.ListOptions) {
 		options.LabelSelector, options.FieldSelector = filter.LabelSelector, filter.FieldSelector
@@ -59,7 +59,7 @@ func newMirror[T metav1.Object](client cache.Getter, resource, namespace string,
 func (m *mirror[T]) list(ctx context.Context) error {
 	var version string
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 		page, err := m.source.ListWithContext(ctx, options)
 		if err == nil {

@@ -41,8 +41,6 @@ func (c *Client) of(kind, namespace string) dynamic.ResourceInterface {
 
 // Objects lists those of a kind that have some labels. They are *unstructured.Unstructured, but of files only the metadata is read.
 func (c *Client) Objects(ctx context.Context, namespace, kind string, selector map[string]string) (objects []metav1.Object, err error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
 	var list runtime.Object
 	if filter := (metav1.ListOptions{LabelSelector: labels.FormatLabels(selector)}); kind == "ConfigMap" || kind == "Secret" {
 		list, err = c.metadata.Resource(resourceOf[kind]).Namespace(namespace).List(ctx, filter)
@@ -61,8 +59,6 @@ func (c *Client) Objects(ctx context.Context, namespace, kind string, selector m
 
 // Object returns nil for one that does not exist.
 func (c *Client) Object(ctx context.Context, namespace string, ref drift.Ref) (*unstructured.Unstructured, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
 	object, err := c.of(ref.Kind, namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
@@ -70,19 +66,19 @@ func (c *Client) Object(ctx context.Context, namespace string, ref drift.Ref) (*
 	return object, err
 }
 
-// Pending returns whether a restoration is still to be made, and the object that it is for, if that exists.
-func (c *Client) Pending(ctx context.Context, namespace string, restoration drift.Restoration) (bool, *unstructured.Unstructured, error) {
-	live, err := c.Object(ctx, namespace, restoration.Ref)
-	if live == nil {
-		return restoration.Pending(nil), nil, err
+// Metadata is Object for a caller that needs no more. It too returns nil for an object that does not exist.
+func (c *Client) Metadata(ctx context.Context, namespace string, ref drift.Ref) (metav1.Object, error) {
+	object, err := c.Object(ctx, namespace, ref)
+	if object == nil {
+		return nil, err
 	}
-	return restoration.Pending(live), live, nil
+	return object, err
 }
 
 // Restore writes an object under its resource's own field manager, so that the provider goes on as if it had.
 func (c *Client) Restore(ctx context.Context, namespace string, restoration drift.Restoration) error {
-	pending, live, err := c.Pending(ctx, namespace, restoration)
-	if err != nil || !pending {
+	live, err := c.Metadata(ctx, namespace, restoration.Ref)
+	if err != nil || !restoration.Pending(live) {
 		return err
 	}
 	if live != nil {
@@ -100,8 +96,6 @@ func (c *Client) Restore(ctx context.Context, namespace string, restoration drif
 
 // checkRestoration fails if Kubernetes would stop a pod once a StatefulSet is as Pulumi has saved it.
 func (c *Client) checkRestoration(ctx context.Context, namespace string, restoration drift.Restoration) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	var saved appsv1.StatefulSet
 	// That strategy is saved only where the program leaves the restarts to Kubernetes.
 	if err := json.Unmarshal([]byte(restoration.Body), &saved); err != nil || saved.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
@@ -122,7 +116,7 @@ func (c *Client) checkRestoration(ctx context.Context, namespace string, restora
 	return nil
 }
 
-// HandOver gives an object the managedFields of drift.HandedOver. It changes nothing else.
+// HandOver puts all that the provider has written to an object under one manager, whose next apply then removes what it leaves out.
 func (c *Client) HandOver(ctx context.Context, namespace string, ref drift.Ref, manager string) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		live, err := c.Object(ctx, namespace, ref)
@@ -133,8 +127,8 @@ func (c *Client) HandOver(ctx context.Context, namespace string, ref drift.Ref, 
 		if entries == nil || err != nil {
 			return err
 		}
-		patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: entries}}
-		return c.patch(ctx, namespace, ref, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
+		patch := metadataPatch{ResourceVersion: live.GetResourceVersion(), ManagedFields: entries}
+		return c.patch(ctx, namespace, ref, types.MergePatchType, patch.body(), metav1.PatchOptions{FieldManager: FieldManager})
 	})
 }
 
@@ -152,8 +146,6 @@ func (c *Client) DropAccount(ctx context.Context, namespace string, ref drift.Re
 // TryObject has the API server check an object in a dry run, as it will be once it has replaced live, which may be nil.
 func (c *Client) TryObject(ctx context.Context, wanted *unstructured.Unstructured, live metav1.Object) error {
 	if live == nil {
-		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-		defer cancel()
 		_, err := c.of(wanted.GetKind(), wanted.GetNamespace()).Create(ctx, wanted, metav1.CreateOptions{DryRun: dryRun})
 		return err
 	}
@@ -184,8 +176,6 @@ func (c *Client) TryOverlay(ctx context.Context, wanted *unstructured.Unstructur
 
 // patch takes whatever marshals to a patch of that type.
 func (c *Client) patch(ctx context.Context, namespace string, ref drift.Ref, kind types.PatchType, patch any, options metav1.PatchOptions) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	text, err := json.Marshal(patch)
 	if err == nil {
 		_, err = c.of(ref.Kind, namespace).Patch(ctx, ref.Name, kind, text, options)

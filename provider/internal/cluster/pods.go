@@ -10,8 +10,6 @@ import (
 
 // CreatePod first creates the claims, as the StatefulSet controller does.
 func (c *Client) CreatePod(ctx context.Context, pod *corev1.Pod, claims ...*corev1.PersistentVolumeClaim) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	for _, claim := range claims {
 		if _, err := c.api.CoreV1().PersistentVolumeClaims(claim.Namespace).Create(ctx, claim, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
@@ -23,8 +21,6 @@ func (c *Client) CreatePod(ctx context.Context, pod *corev1.Pod, claims ...*core
 
 // DropPull deletes a pod that has only pulled images, at once. It need not have a UID.
 func (c *Client) DropPull(ctx context.Context, pod *corev1.Pod) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	options := metav1.NewDeleteOptions(0)
 	if pod.UID != "" {
 		options.Preconditions = metav1.NewUIDPreconditions(string(pod.UID))

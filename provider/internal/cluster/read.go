@@ -18,43 +18,39 @@ import (
 
 // StatefulSets returns every StatefulSet of a namespace, whoever made it.
 func (c *Client) StatefulSets(ctx context.Context, namespace string) (map[string]*appsv1.StatefulSet, error) {
-	return readByName(ctx, newMirror(c.api.AppsV1().RESTClient(), "statefulsets", namespace, metav1.ListOptions{}, withoutManagedFields[*appsv1.StatefulSet]))
-}
-
-// Claims returns every claim of a namespace.
-func (c *Client) Claims(ctx context.Context, namespace string) (map[string]*corev1.PersistentVolumeClaim, error) {
-	return readByName(ctx, c.claimMirror(namespace))
+	return readByName(ctx, newMirror(c.untimed.AppsV1().RESTClient(), "statefulsets", namespace, metav1.ListOptions{}, withoutManagedFields[*appsv1.StatefulSet]))
 }
 
 // Pods returns a network's pods.
 func (c *Client) Pods(ctx context.Context, namespace, network string) (map[string]*corev1.Pod, error) {
-	return readByName(ctx, c.podMirror(namespace, network))
+	return readByName(ctx, c.podMirror(namespace, ofNetwork(network)))
 }
 
 // SetAndPods returns a StatefulSet, or nil, and the pods that have some labels.
 func (c *Client) SetAndPods(ctx context.Context, namespace, name string, selector map[string]string) (*appsv1.StatefulSet, map[string]*corev1.Pod, error) {
-	set, err := c.StatefulSet(ctx, namespace, name)
-	if err != nil {
+	set, err := c.api.AppsV1().StatefulSets(namespace).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		set = nil
+	} else if err != nil {
 		return nil, nil, err
 	}
-	filter := metav1.ListOptions{LabelSelector: labels.FormatLabels(selector)}
-	pods, err := readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "pods", namespace, filter, withoutManagedFields[*corev1.Pod]))
+	pods, err := readByName(ctx, c.podMirror(namespace, metav1.ListOptions{LabelSelector: labels.FormatLabels(selector)}))
 	return set, pods, err
 }
 
 // AllPods returns every pod of a namespace.
 func (c *Client) AllPods(ctx context.Context, namespace string) (map[string]*corev1.Pod, error) {
-	return readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "pods", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.Pod]))
+	return readByName(ctx, c.podMirror(namespace, metav1.ListOptions{}))
 }
 
 // Services returns every Service of a namespace.
 func (c *Client) Services(ctx context.Context, namespace string) (map[string]*corev1.Service, error) {
-	return readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "services", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.Service]))
+	return readByName(ctx, newMirror(c.untimed.CoreV1().RESTClient(), "services", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.Service]))
 }
 
 // Revisions returns the revisions of a network's StatefulSets.
 func (c *Client) Revisions(ctx context.Context, namespace, network string) (map[string]*appsv1.ControllerRevision, error) {
-	return readByName(ctx, newMirror(c.api.AppsV1().RESTClient(), "controllerrevisions", namespace, ofNetwork(network), withoutManagedFields[*appsv1.ControllerRevision]))
+	return readByName(ctx, newMirror(c.untimed.AppsV1().RESTClient(), "controllerrevisions", namespace, ofNetwork(network), withoutManagedFields[*appsv1.ControllerRevision]))
 }
 
 // Classes returns the storage classes.
@@ -72,14 +68,12 @@ func (c *Client) Quotas(ctx context.Context, namespace string) ([]*corev1.Resour
 	if err := c.mayDo(ctx, authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "list", Resource: "resourcequotas"}); err != nil {
 		return nil, err
 	}
-	quotas, err := readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "resourcequotas", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.ResourceQuota]))
+	quotas, err := readByName(ctx, newMirror(c.untimed.CoreV1().RESTClient(), "resourcequotas", namespace, metav1.ListOptions{}, withoutManagedFields[*corev1.ResourceQuota]))
 	return slices.SortedFunc(maps.Values(quotas), func(a, b *corev1.ResourceQuota) int { return strings.Compare(a.Name, b.Name) }), err
 }
 
 // Budget returns a disruption budget.
 func (c *Client) Budget(ctx context.Context, namespace, name string) (*policyv1.PodDisruptionBudget, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
 	return c.api.PolicyV1().PodDisruptionBudgets(namespace).Get(ctx, name, metav1.GetOptions{})
 }
 
@@ -88,15 +82,4 @@ func readByName[T metav1.Object](ctx context.Context, mirror *mirror[T]) (map[st
 		return nil, err
 	}
 	return mirror.byName(), nil
-}
-
-// StatefulSet returns nil for one that does not exist.
-func (c *Client) StatefulSet(ctx context.Context, namespace, name string) (*appsv1.StatefulSet, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
-	set, err := c.api.AppsV1().StatefulSets(namespace).Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	return set, err
 }

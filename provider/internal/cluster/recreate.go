@@ -22,14 +22,15 @@ const DeletionTimeout = 5 * time.Minute
 // ErrChanged means that an object is no longer the one that was checked.
 var ErrChanged = errors.New("someone has changed it since this update checked it")
 
-var errStillThere = errors.New("the old one is still being deleted")
+// ErrStillThere means that a deleted object has yet to go.
+var ErrStillThere = errors.New("the old one is still being deleted")
 
 // Predecessor is an object whose name another is to have.
 type Predecessor struct {
 	Kind string
 	// Object is as the update has checked it.
 	Object metav1.Object
-	// Successor, if known, is created in a dry run first.
+	// Successor, if set, is created in a dry run first.
 	Successor *unstructured.Unstructured
 	// Prepare, if set, is given the object before each attempt to delete it. It returns the version that may be deleted.
 	Prepare func(ctx context.Context, current metav1.Object) (metav1.Object, error)
@@ -67,24 +68,13 @@ func (r Retrier) MakeWay(ctx context.Context, old Predecessor) error {
 		if current, err := read(ctx); err != nil || current == nil {
 			return err
 		}
-		return errStillThere
+		return ErrStillThere
 	}
 	return r.Retry(ctx, check, orphan, await)
 }
 
-// Metadata returns nil for an object that does not exist.
-func (c *Client) Metadata(ctx context.Context, namespace string, ref drift.Ref) (metav1.Object, error) {
-	object, err := c.Object(ctx, namespace, ref)
-	if object == nil {
-		return nil, err
-	}
-	return object, err
-}
-
 // Orphan deletes an object that has not changed since it was read. A StatefulSet leaves its pods running.
 func (c *Client) Orphan(ctx context.Context, kind string, object metav1.Object) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}}
 	if kind == "StatefulSet" {
 		options.PropagationPolicy = new(metav1.DeletePropagationOrphan)
@@ -102,10 +92,8 @@ func AsSuccessor(set *appsv1.StatefulSet) (*unstructured.Unstructured, error) {
 	return &unstructured.Unstructured{Object: fields}, err
 }
 
-// TrySuccessor finds out whether an object could be deleted, and another created under its name. Its errors are those of a Trial.
+// TrySuccessor finds out whether an object could be deleted, and another created under its name. A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TrySuccessor(ctx context.Context, successor *unstructured.Unstructured) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	resource := resourceOf[successor.GetKind()]
 	request := authorizationv1.ResourceAttributes{Namespace: successor.GetNamespace(), Verb: "create", Group: resource.Group, Resource: resource.Resource}
 	if _, err := c.of(successor.GetKind(), request.Namespace).Create(ctx, successor, metav1.CreateOptions{DryRun: dryRun}); !passesButForItsLike(err) {

@@ -66,7 +66,7 @@ func TestMakeWay(t *testing.T) {
 		{name: "a deletion that is lost is made again", cluster: oneObject{object: checked(), dropped: 2}, deletions: 1},
 		{name: "one whose answer is lost is not", cluster: oneObject{object: checked(), unanswered: 1, goingTakes: time.Second}, deletions: 1},
 		{name: "an object that has gone already is no error"},
-		{name: "one that never goes is", cluster: oneObject{object: checked(), goingTakes: time.Hour}, want: errStillThere, deletions: 1},
+		{name: "one that never goes is", cluster: oneObject{object: checked(), goingTakes: time.Hour}, want: ErrStillThere, deletions: 1},
 		{name: "nothing is deleted if the successor is rejected", cluster: oneObject{object: checked(), denial: rejection}, want: rejection},
 		{name: "nor if the caller objects", cluster: oneObject{object: checked()}, prepare: ErrChanged, want: ErrChanged},
 		{name: "nor if another object has the name", cluster: oneObject{object: &metav1.ObjectMeta{Name: "db", UID: "other"}}, want: ErrChanged},
@@ -85,4 +85,16 @@ func TestMakeWay(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARequestIsNotRepeatedOnceItsContextHasEnded(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	attempts := 0
+	err := Retrier{Clock: &oneObject{}, Timeout: time.Minute}.Retry(ctx, func(ctx context.Context) error {
+		attempts++
+		return ctx.Err()
+	})
+	assert.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.Equal(t, 1, attempts)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
-// TryResize gives a pod its resources in a dry run. Its errors are those of a Trial.
+// TryResize gives a pod its resources in a dry run. A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TryResize(ctx context.Context, pod *corev1.Pod) error {
 	request := authorizationv1.ResourceAttributes{Namespace: pod.Namespace, Verb: "patch", Resource: "pods"}
 	for _, request.Subresource = range []string{"", "resize"} {
@@ -51,29 +51,26 @@ func (c *Client) resize(ctx context.Context, pod *corev1.Pod, dryRun []string) e
 	return c.patchPod(ctx, pod, patch, dryRun, "resize")
 }
 
-// MarkResizing gives a pod the network.ResizingAnnotation.
+// MarkResizing annotates a pod as being resized, which keeps it out of date until MarkResized.
 func (c *Client) MarkResizing(ctx context.Context, pod *corev1.Pod) error {
-	return c.patchPod(ctx, pod, fmt.Appendf(nil, `{"metadata": {"uid": %q, "annotations": {%q: "true"}}}`, pod.UID, network.ResizingAnnotation), nil)
+	patch := metadataPatch{UID: pod.UID, Annotations: map[string]*string{network.ResizingAnnotation: new("true")}}
+	return c.patchPod(ctx, pod, patch.body(), nil)
 }
 
-// MarkResized takes that away again, and says that the pod is of a revision.
+// MarkResized labels a pod as being of a revision, and removes the annotation that says it is being resized.
 func (c *Client) MarkResized(ctx context.Context, pod *corev1.Pod, revision string) error {
-	return c.patchPod(ctx, pod, fmt.Appendf(nil, `{"metadata": {"uid": %q, "annotations": {%q: null}, "labels": {%q: %q}}}`,
-		pod.UID, network.ResizingAnnotation, appsv1.StatefulSetRevisionLabel, revision), nil)
+	patch := metadataPatch{UID: pod.UID, Annotations: map[string]*string{network.ResizingAnnotation: nil}, Labels: map[string]string{appsv1.StatefulSetRevisionLabel: revision}}
+	return c.patchPod(ctx, pod, patch.body(), nil)
 }
 
 func (c *Client) patchPod(ctx context.Context, pod *corev1.Pod, patch []byte, dryRun []string, subresources ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	_, err := c.api.CoreV1().Pods(pod.Namespace).
 		Patch(ctx, pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager, DryRun: dryRun}, subresources...)
 	return err
 }
 
-// TryTemplate returns a StatefulSet's pod template as the API server would store it, from a dry run. Its errors are those of a Trial.
+// TryTemplate returns a StatefulSet's pod template as the API server would store it, from a dry run. A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TryTemplate(ctx context.Context, set *appsv1.StatefulSet) (*corev1.PodTemplateSpec, error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	template, err := json.Marshal(set.Spec.Template)
 	if err != nil {
 		return nil, err

@@ -24,15 +24,13 @@ func (c *Client) RetainClaims(ctx context.Context, set *appsv1.StatefulSet) erro
 	return c.patchRetention(ctx, set, nil)
 }
 
-// TryRetainClaims is RetainClaims in a dry run. Its errors are those of a Trial.
+// TryRetainClaims is RetainClaims in a dry run. A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TryRetainClaims(ctx context.Context, set *appsv1.StatefulSet) error {
 	return c.classify(ctx, c.patchRetention(ctx, set, dryRun),
 		authorizationv1.ResourceAttributes{Namespace: set.Namespace, Verb: "patch", Group: appsv1.GroupName, Resource: "statefulsets"})
 }
 
 func (c *Client) patchRetention(ctx context.Context, set *appsv1.StatefulSet, dryRun []string) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	patched, err := c.api.AppsV1().StatefulSets(set.Namespace).
 		Patch(ctx, set.Name, types.JSONPatchType, fmt.Appendf(nil, "[%s]", retainClaims), metav1.PatchOptions{FieldManager: drift.PlainManager, DryRun: dryRun})
 	if err == nil && network.DeletesClaims(patched) {
@@ -43,8 +41,6 @@ func (c *Client) patchRetention(ctx context.Context, set *appsv1.StatefulSet, dr
 
 // SetOwners writes the owner references of a claim that has not changed since it was read.
 func (c *Client) SetOwners(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	owners, err := json.Marshal(claim.OwnerReferences)
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ func (c *Client) Retrying(timeout time.Duration) Retrier {
 	return Retrier{API: c, Clock: WallClock{}, Timeout: timeout}
 }
 
-// Retry makes some requests in turn, each until it passes, cannot pass, or has had its time.
+// Retry makes some requests in turn, each until it passes, cannot pass, or has had its time. It gives up once ctx has ended.
 func (r Retrier) Retry(ctx context.Context, requests ...func(context.Context) error) error {
 	for _, request := range requests {
 		for began := r.Clock.Now(); ; {
@@ -39,7 +39,7 @@ func (r Retrier) Retry(ctx context.Context, requests ...func(context.Context) er
 				break
 			}
 			waited := r.Clock.Now().Sub(began)
-			if isFinal(err, waited) || waited > r.Timeout {
+			if ctx.Err() != nil || isFinal(err, waited) || waited > r.Timeout {
 				return err
 			}
 			r.Clock.Sleep(ctx, r.Clock.Now().Add(askAgainAfter+waited/4), nil)

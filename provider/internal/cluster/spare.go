@@ -30,20 +30,13 @@ func newSpare(network string, set []byte) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: spareName(network)}, Type: naming.RecreatingAnnotation, Data: map[string][]byte{spareKey: set}}
 }
 
-func refTo(set *appsv1.StatefulSet) drift.Ref { return drift.Ref{Kind: "StatefulSet", Name: set.Name} }
-
 // NoteRecreating names, on the headless Service, the StatefulSet that is about to be deleted. An empty name clears the note.
 func (c *Client) NoteRecreating(ctx context.Context, namespace, network, set string) error {
-	if set == "" {
-		return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, nil, "")
-	}
-	return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, &set, "")
+	return c.annotateHeadless(ctx, namespace, network, naming.RecreatingAnnotation, set, "")
 }
 
 // SaveSpare copies a StatefulSet as it is now, and returns what it has copied.
 func (c *Client) SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	live, err := c.of("StatefulSet", set.Namespace).Get(ctx, set.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -75,8 +68,6 @@ func (c *Client) Spare(ctx context.Context, namespace, network string) (*appsv1.
 
 // spare passes over someone else's Secret of the same name.
 func (c *Client) spare(ctx context.Context, namespace, network string) (*corev1.Secret, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
 	switch spare, err := c.api.CoreV1().Secrets(namespace).Get(ctx, spareName(network), metav1.GetOptions{}); {
 	case err != nil && !apierrors.IsNotFound(err):
 		return nil, err
@@ -92,13 +83,11 @@ func (c *Client) DropSpare(ctx context.Context, namespace, network string) error
 	if spare == nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	return c.api.CoreV1().Secrets(namespace).Delete(ctx, spare.Name, *metav1.NewPreconditionDeleteOptions(string(spare.UID)))
 }
 
 // TrySpare finds out whether the account may keep a spare copy of a StatefulSet, and whether the API server would admit that.
-// Its errors are those of a Trial.
+// A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TrySpare(ctx context.Context, set *appsv1.StatefulSet) error {
 	request := authorizationv1.ResourceAttributes{Namespace: set.Namespace, Resource: "secrets"}
 	for _, request.Verb = range []string{"get", "delete", "create"} {
@@ -111,8 +100,6 @@ func (c *Client) TrySpare(ctx context.Context, set *appsv1.StatefulSet) error {
 		return err
 	}
 	network := set.Labels[naming.NetworkLabel]
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	_, err = c.api.CoreV1().Secrets(set.Namespace).Create(ctx, newSpare(network, text), metav1.CreateOptions{DryRun: dryRun})
 	if err != nil && passesButForItsLike(err) {
 		// A copy that a killed update has left is deleted first, which frees its name and its share of a quota.
@@ -146,18 +133,16 @@ func (c *Client) CreateFromSpare(ctx context.Context, recreated *appsv1.Stateful
 	if err := unstructured.SetNestedField(body.Object, spec["volumeClaimTemplates"], "spec", "volumeClaimTemplates"); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	_, err = c.of("StatefulSet", recreated.Namespace).Create(ctx, body, metav1.CreateOptions{FieldManager: drift.StorageManager})
 	return err
 }
 
-// InheritFields gives the StatefulSet that has taken another's place the managedFields of drift.Inherited.
+// InheritFields gives the fields of a StatefulSet that has taken another's place back to the managers that owned them in the old one.
 func (c *Client) InheritFields(ctx context.Context, old *appsv1.StatefulSet) error {
 	entries, err := drift.Inherited(old)
 	if err != nil {
 		return err
 	}
-	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ManagedFields: entries}}
-	return c.patch(ctx, old.Namespace, refTo(old), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: drift.StorageManager})
+	ref, patch := drift.Ref{Kind: "StatefulSet", Name: old.Name}, metadataPatch{ManagedFields: entries}
+	return c.patch(ctx, old.Namespace, ref, types.MergePatchType, patch.body(), metav1.PatchOptions{FieldManager: drift.StorageManager})
 }

@@ -59,7 +59,7 @@ func (c *Client) Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step, 
 }
 
 func (c *Client) streamOf(pod *corev1.Pod, subresource string) *rest.Request {
-	return c.api.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource(subresource)
+	return c.untimed.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource(subresource)
 }
 
 // lacksWebSockets is where kubectl too falls back to SPDY.

@@ -2,9 +2,7 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,75 +25,52 @@ type Neighbours struct {
 }
 
 // Neighbours reads what a network could take over.
-func (c *Client) Neighbours(ctx context.Context, namespace string) (found Neighbours, err error) {
-	group, ctx := errgroup.WithContext(ctx)
+func (c *Client) Neighbours(ctx context.Context, namespace string) (Neighbours, error) {
 	all := metav1.ListOptions{}
-	group.Go(func() (err error) {
-		found.Sets, err = readByName(ctx, newMirror(c.api.AppsV1().RESTClient(), "statefulsets", namespace, all, whole[*appsv1.StatefulSet]))
-		return err
-	})
-	group.Go(func() (err error) {
-		found.Services, err = readByName(ctx, newMirror(c.api.CoreV1().RESTClient(), "services", namespace, all, whole[*corev1.Service]))
-		return err
-	})
-	group.Go(func() (err error) {
-		found.Budgets, err = readByName(ctx, newMirror(c.api.PolicyV1().RESTClient(), "poddisruptionbudgets", namespace, all, whole[*policyv1.PodDisruptionBudget]))
-		return err
-	})
-	err = group.Wait()
-	return found, err
+	sets := newMirror(c.untimed.AppsV1().RESTClient(), "statefulsets", namespace, all, whole[*appsv1.StatefulSet])
+	services := newMirror(c.untimed.CoreV1().RESTClient(), "services", namespace, all, whole[*corev1.Service])
+	budgets := newMirror(c.untimed.PolicyV1().RESTClient(), "poddisruptionbudgets", namespace, all, whole[*policyv1.PodDisruptionBudget])
+	return view[Neighbours]{mirrors: []copier{sets, services, budgets}, assemble: func() (Neighbours, error) {
+		return Neighbours{Sets: sets.byName(), Services: services.byName(), Budgets: budgets.byName()}, nil
+	}}.read(ctx)
 }
 
 // Label adds labels to a pod, unless that has gone.
 func (c *Client) Label(ctx context.Context, pod *corev1.Pod, labels map[string]string) error {
-	err := c.label(ctx, pod, labels, nil)
+	err := c.patchPod(ctx, pod, metadataPatch{Labels: labels}.body(), nil)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
 }
 
-// TryLabel is Label in a dry run. Its errors are those of a Trial.
+// TryLabel is Label in a dry run. A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TryLabel(ctx context.Context, pod *corev1.Pod, labels map[string]string) error {
-	if err := c.label(ctx, pod, labels, dryRun); !apierrors.IsNotFound(err) {
+	if err := c.patchPod(ctx, pod, metadataPatch{Labels: labels}.body(), dryRun); !apierrors.IsNotFound(err) {
 		return c.classify(ctx, err, authorizationv1.ResourceAttributes{Namespace: pod.Namespace, Verb: "patch", Resource: "pods"})
 	}
 	return nil
 }
 
-func (c *Client) label(ctx context.Context, pod *corev1.Pod, labels map[string]string, dryRun []string) error {
-	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: labels}})
-	if err != nil {
-		return err
-	}
-	return c.patchPod(ctx, pod, patch, dryRun)
-}
-
-// TryAdopted is TryObject for an object that exists. Its errors are those of a Trial.
+// TryAdopted gives an object that exists the wanted content, in a dry run. A refusal is a *Rejection or ErrNoRight.
 func (c *Client) TryAdopted(ctx context.Context, wanted *unstructured.Unstructured, live metav1.Object) error {
 	resource := resourceOf[wanted.GetKind()]
 	return c.classify(ctx, c.TryObject(ctx, wanted, live),
 		authorizationv1.ResourceAttributes{Namespace: wanted.GetNamespace(), Verb: "patch", Group: resource.Group, Resource: resource.Resource})
 }
 
-// Adopt gives an object the managedFields of drift.Adopted, and some labels. One write does both, so that the next update knows it.
+// Adopt gives the provider the fields of an object's earlier owners, and adds some labels. One write does both, so that the next update knows it.
 func (c *Client) Adopt(ctx context.Context, namespace string, ref drift.Ref, labels map[string]string) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		live, err := c.Object(ctx, namespace, ref)
 		if live == nil {
 			return err
 		}
-		var patch struct {
-			Metadata struct {
-				metav1.ObjectMeta
-				Annotations map[string]*string `json:"annotations"`
-			} `json:"metadata"`
-		}
-		patch.Metadata.ResourceVersion, patch.Metadata.Labels = live.GetResourceVersion(), labels
-		patch.Metadata.Annotations = map[string]*string{naming.ReleasedAnnotation: nil, corev1.LastAppliedConfigAnnotation: nil}
-		if patch.Metadata.ManagedFields, err = drift.Adopted(live); err != nil {
+		patch := metadataPatch{ResourceVersion: live.GetResourceVersion(), Labels: labels}
+		patch.Annotations = map[string]*string{naming.ReleasedAnnotation: nil, corev1.LastAppliedConfigAnnotation: nil}
+		if patch.ManagedFields, err = drift.Adopted(live); err != nil {
 			return err
 		}
-		return c.patch(ctx, namespace, ref, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: drift.PlainManager})
+		return c.patch(ctx, namespace, ref, types.MergePatchType, patch.body(), metav1.PatchOptions{FieldManager: drift.PlainManager})
 	})
 }

@@ -19,29 +19,46 @@ import (
 )
 
 // view is a group of mirrors that are read together.
-type view []copier
-
-func (v view) list(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, mirror := range v {
-		group.Go(func() error { return mirror.list(ctx) })
-	}
-	return group.Wait()
+type view[T any] struct {
+	mirrors []copier
+	// assemble makes a reading of what the mirrors hold now.
+	assemble func() (T, error)
 }
 
-// follow keeps the view current until ctx ends, and calls changed after each change.
-func (v view) follow(ctx context.Context, changed func()) error {
-	for _, mirror := range v {
+func (v view[T]) read(ctx context.Context) (reading T, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, mirror := range v.mirrors {
+		group.Go(func() error { return mirror.list(ctx) })
+	}
+	if err := group.Wait(); err != nil {
+		return reading, err
+	}
+	return v.assemble()
+}
+
+// follow reads the view, keeps it current until ctx ends, and calls changed after each change.
+func (v view[T]) follow(ctx context.Context, changed func()) (View[T], error) {
+	if _, err := v.read(ctx); err != nil {
+		return nil, err
+	}
+	for _, mirror := range v.mirrors {
 		if err := mirror.follow(ctx, changed); err != nil {
-			return err
+			return v.latest, err
 		}
 	}
-	return nil
+	return v.latest, nil
+}
+
+func (v view[T]) latest() (T, error) {
+	// A mirror that mends while it is being copied must not vouch for the copy.
+	broken := v.err()
+	reading, err := v.assemble()
+	return reading, cmp.Or(broken, v.err(), err)
 }
 
 // err says why a followed view may be out of date, or is nil.
-func (v view) err() error {
-	for _, mirror := range v {
+func (v view[T]) err() error {
+	for _, mirror := range v.mirrors {
 		if err := mirror.err(); err != nil {
 			return err
 		}
@@ -51,58 +68,38 @@ func (v view) err() error {
 
 // ReadNetwork implements API.
 func (c *Client) ReadNetwork(ctx context.Context, namespace, name string) (network.Snapshot, error) {
-	mirrors, latest := c.networkView(namespace, name)
-	return once(ctx, mirrors, latest)
+	return c.networkView(namespace, name).read(ctx)
 }
 
 // FollowNetwork implements API.
 func (c *Client) FollowNetwork(ctx context.Context, namespace, name string, changed func()) (View[network.Snapshot], error) {
-	mirrors, latest := c.networkView(namespace, name)
-	if _, err := once(ctx, mirrors, latest); err != nil {
-		return nil, err
-	}
-	return latest, mirrors.follow(ctx, changed)
+	return c.networkView(namespace, name).follow(ctx, changed)
 }
 
 // ReadHosts implements API.
 func (c *Client) ReadHosts(ctx context.Context) (network.Hosts, error) {
-	mirrors, latest := c.hostsView()
-	return once(ctx, mirrors, latest)
+	return c.hostsView().read(ctx)
 }
 
 // FollowHosts implements API.
 func (c *Client) FollowHosts(ctx context.Context) (View[network.Hosts], error) {
-	mirrors, latest := c.hostsView()
-	if err := mirrors.list(ctx); err != nil {
-		return nil, err
-	}
-	return latest, mirrors.follow(ctx, func() {})
+	return c.hostsView().follow(ctx, func() {})
 }
 
-func once[T any](ctx context.Context, mirrors view, latest View[T]) (reading T, err error) {
-	if err := mirrors.list(ctx); err != nil {
-		return reading, err
-	}
-	return latest()
-}
-
-func (c *Client) networkView(namespace, name string) (view, View[network.Snapshot]) {
+func (c *Client) networkView(namespace, name string) view[network.Snapshot] {
 	headless := c.headlessOf(name)
 	var (
-		sets     = newMirror(c.api.AppsV1().RESTClient(), "statefulsets", namespace, ofNetwork(name), whole[*appsv1.StatefulSet])
-		pods     = c.podMirror(namespace, name)
+		sets     = newMirror(c.untimed.AppsV1().RESTClient(), "statefulsets", namespace, ofNetwork(name), whole[*appsv1.StatefulSet])
+		pods     = c.podMirror(namespace, ofNetwork(name))
 		claims   = c.claimMirror(namespace)
-		services = newMirror(c.api.CoreV1().RESTClient(), "services", namespace, named(headless), withoutManagedFields[*corev1.Service])
-		pulls    = newMirror(c.api.CoreV1().RESTClient(), "pods", namespace, metav1.ListOptions{LabelSelector: network.PullLabel + "=" + name}, withoutManagedFields[*corev1.Pod])
-		mirrors  = view{sets, pods, claims, services, pulls}
+		services = newMirror(c.untimed.CoreV1().RESTClient(), "services", namespace, named(headless), withoutManagedFields[*corev1.Service])
+		pulls    = c.podMirror(namespace, metav1.ListOptions{LabelSelector: network.PullLabel + "=" + name})
 
 		parsed  *corev1.Service
 		journal network.Journal
 		damage  error
 	)
-	return mirrors, func() (network.Snapshot, error) {
-		// A mirror that mends while it is being copied must not vouch for the copy.
-		broken := mirrors.err()
+	return view[network.Snapshot]{mirrors: []copier{sets, pods, claims, services, pulls}, assemble: func() (network.Snapshot, error) {
 		if service := services.byName()[headless]; service != parsed {
 			parsed = service
 			journal, damage = network.JournalOf(service)
@@ -111,12 +108,12 @@ func (c *Client) networkView(namespace, name string) (view, View[network.Snapsho
 		if live.Holder = network.HolderOf(parsed); parsed != nil {
 			live.Recreating = parsed.Annotations[naming.RecreatingAnnotation]
 		}
-		return live, cmp.Or(broken, mirrors.err(), damage)
-	}
+		return live, damage
+	}}
 }
 
-func (c *Client) hostsView() (view, View[network.Hosts]) {
-	core, all := c.api.CoreV1().RESTClient(), metav1.ListOptions{}
+func (c *Client) hostsView() view[network.Hosts] {
+	core, all := c.untimed.CoreV1().RESTClient(), metav1.ListOptions{}
 	unfinished := metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
 	var (
 		hosts      = newMirror(core, "nodes", "", all, placement.TrimHost)
@@ -124,22 +121,19 @@ func (c *Client) hostsView() (view, View[network.Hosts]) {
 		volumes    = c.volumeMirror()
 		classes    = c.classMirror()
 		namespaces = newMirror(core, "namespaces", "", all, withoutManagedFields[*corev1.Namespace])
-		mirrors    = view{hosts, pods, volumes, classes, namespaces}
 	)
-	return mirrors, func() (network.Hosts, error) {
-		broken := mirrors.err()
-		reading := network.Hosts{Hosts: hosts.all(), Pods: pods.all(), Volumes: volumes.all(), Classes: classes.all(), Namespaces: namespaces.all()}
-		return reading, cmp.Or(broken, mirrors.err())
-	}
+	return view[network.Hosts]{mirrors: []copier{hosts, pods, volumes, classes, namespaces}, assemble: func() (network.Hosts, error) {
+		return network.Hosts{Hosts: hosts.all(), Pods: pods.all(), Volumes: volumes.all(), Classes: classes.all(), Namespaces: namespaces.all()}, nil
+	}}
 }
 
-func (c *Client) podMirror(namespace, network string) *mirror[*corev1.Pod] {
-	return newMirror(c.api.CoreV1().RESTClient(), "pods", namespace, ofNetwork(network), withoutManagedFields[*corev1.Pod])
+func (c *Client) podMirror(namespace string, filter metav1.ListOptions) *mirror[*corev1.Pod] {
+	return newMirror(c.untimed.CoreV1().RESTClient(), "pods", namespace, filter, withoutManagedFields[*corev1.Pod])
 }
 
 // claimMirror keeps of the managedFields only who has asked for the size.
 func (c *Client) claimMirror(namespace string) *mirror[*corev1.PersistentVolumeClaim] {
-	return newMirror(c.api.CoreV1().RESTClient(), "persistentvolumeclaims", namespace, metav1.ListOptions{},
+	return newMirror(c.untimed.CoreV1().RESTClient(), "persistentvolumeclaims", namespace, metav1.ListOptions{},
 		func(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
 			claim.ManagedFields = drift.SizedBy(claim)
 			return claim
@@ -147,11 +141,11 @@ func (c *Client) claimMirror(namespace string) *mirror[*corev1.PersistentVolumeC
 }
 
 func (c *Client) volumeMirror() *mirror[*corev1.PersistentVolume] {
-	return newMirror(c.api.CoreV1().RESTClient(), "persistentvolumes", "", metav1.ListOptions{}, withoutManagedFields[*corev1.PersistentVolume])
+	return newMirror(c.untimed.CoreV1().RESTClient(), "persistentvolumes", "", metav1.ListOptions{}, withoutManagedFields[*corev1.PersistentVolume])
 }
 
 func (c *Client) classMirror() *mirror[*storagev1.StorageClass] {
-	return newMirror(c.api.StorageV1().RESTClient(), "storageclasses", "", metav1.ListOptions{}, withoutManagedFields[*storagev1.StorageClass])
+	return newMirror(c.untimed.StorageV1().RESTClient(), "storageclasses", "", metav1.ListOptions{}, withoutManagedFields[*storagev1.StorageClass])
 }
 
 func ofNetwork(name string) metav1.ListOptions {

@@ -142,7 +142,7 @@ func (v *inventory) recreate(ctx context.Context, saved drift.Saved) error {
 	if err != nil || saved.GetNamespace() != v.namespace {
 		return err
 	}
-	if pending, _, err := v.client.Pending(ctx, v.namespace, restoration); err != nil || !pending {
+	if live, err := v.client.Metadata(ctx, v.namespace, restoration.Ref); err != nil || !restoration.Pending(live) {
 		return err
 	}
 	v.reporter.Warn(report.Restoring(restoration))

@@ -31,7 +31,7 @@ func isMaker(entry metav1.ManagedFieldsEntry) bool {
 	return err == nil && entry.Subresource == "" && !fields.WithPrefix(spec).Empty()
 }
 
-// MadeByThisPlugin is also true of a StatefulSet that is half created again.
+// MadeByThisPlugin says whether this plugin has written an object's spec, as it has of a StatefulSet that it has created again.
 func MadeByThisPlugin(object metav1.Object) bool {
 	return slices.ContainsFunc(Makers(object), func(manager string) bool { return strings.HasPrefix(manager, OwnManager) })
 }

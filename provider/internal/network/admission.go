@@ -12,7 +12,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 )
 
-// Next is Submitted with what admission will add to the pod.
+// Next returns the node's next pod, with what admission will add to it, and its claims.
 func (m Member) Next() (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
 	pod, claims := m.Submitted()
 	if m.Admitted != nil {

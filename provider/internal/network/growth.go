@@ -17,7 +17,7 @@ type Growth struct {
 	Size        resource.Quantity
 }
 
-// Lowers is true of the second kind.
+// Lowers says whether the claim asks for more than Size, so that its request goes down.
 func (g Growth) Lowers() bool { return g.Claim.Spec.Resources.Requests.Storage().Cmp(g.Size) > 0 }
 
 // Growths lists the claims that can grow now, those that scaling down has left behind included.

@@ -26,7 +26,8 @@ type Snapshot struct {
 	Pulls map[string]*corev1.Pod
 	// Recreating names the StatefulSet that an update has begun to create again, and has not finished.
 	Recreating string
-	// SetAside means that Sets has a stand-in for it. Only the check before an update reads so.
+	// SetAside means that the Recreating StatefulSet has been deleted, and that its spare copy stands in for it in Sets.
+	// Only the check before an update sets it.
 	SetAside bool
 }
 
@@ -75,7 +76,7 @@ func (h Hosts) IsUnreachable(name string) bool {
 	})
 }
 
-// IsDown is also true of a host that says itself that it is not Ready.
+// IsDown says whether a host is unreachable, has been removed, or says itself that it is not Ready.
 func (h Hosts) IsDown(name string) bool {
 	return h.IsUnreachable(name) || h.isGoneOr(name, func(host *corev1.Node) bool {
 		return slices.ContainsFunc(host.Status.Conditions, func(condition corev1.NodeCondition) bool {

@@ -31,7 +31,7 @@ type SetStorage struct {
 	// Edited means that the volumes have changed since the StatefulSet was first made. Until then, whatever sets its
 	// claim templates apart from the program is a transform's doing, and stays.
 	Edited bool `json:"edited,omitempty"`
-	// Details is render.ClaimDetails.
+	// Details is a digest of the volumes' labels, annotations, volume modes and selectors.
 	Details string `json:"details,omitempty"`
 }
 

@@ -20,7 +20,7 @@ type Volume struct {
 	Details
 }
 
-// Details are the fields of a Volume that render.ClaimDetails has the digest of.
+// Details are the fields of a Volume whose edits are told by a digest on the StatefulSet, since a transform may set them too.
 type Details struct {
 	Labels      map[string]string            `json:"labels,omitempty"`
 	Annotations map[string]string            `json:"annotations,omitempty"`

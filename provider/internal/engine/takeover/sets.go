@@ -65,7 +65,7 @@ func (c *check) checkSet(ctx context.Context, instance wantedSet, live *appsv1.S
 	if live.Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement && instance.replicas > 1 {
 		c.warn(finding.Finding{Kind: finding.OrderedReadyEnds})
 	}
-	if policy := live.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && slices.Contains([]appsv1.PersistentVolumeClaimRetentionPolicyType{policy.WhenDeleted, policy.WhenScaled}, appsv1.DeletePersistentVolumeClaimRetentionPolicyType) {
+	if network.DeletesClaims(live) {
 		c.warn(finding.Finding{Kind: finding.ClaimsNowRetained})
 	}
 	c.checkVolumes(instance, live)

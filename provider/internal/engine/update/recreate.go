@@ -69,28 +69,27 @@ func (r recreator) recreate(interruptible context.Context, set *appsv1.StatefulS
 	if err != nil {
 		return err
 	}
-	if err := r.api.Retry(interruptible, func(ctx context.Context) error { return r.api.TrySpare(ctx, set) }); err != nil {
+	// Until the note is written, an interrupt leaves nothing to finish.
+	err = r.api.Retry(interruptible,
+		func(ctx context.Context) error { return r.api.TrySpare(ctx, set) },
+		func(ctx context.Context) error { return r.api.TrySuccessor(ctx, successor) },
+		func(ctx context.Context) error {
+			return r.api.NoteRecreating(ctx, r.live.Namespace, r.live.Name, set.Name)
+		})
+	if err != nil {
 		return err
 	}
 	ctx, cancel := outlasting(interruptible, lastEffort)
 	defer cancel()
 	var spare *appsv1.StatefulSet
-	noted := false
 	saveSpare := func(ctx context.Context, _ metav1.Object) (metav1.Object, error) {
-		// Until the note is written, an interrupt leaves nothing to finish.
-		if !noted {
-			if err := r.api.NoteRecreating(interruptible, r.live.Namespace, r.live.Name, set.Name); err != nil {
-				return nil, err
-			}
-			noted = true
-		}
 		saved, err := r.api.SaveSpare(ctx, set)
 		if err == nil {
 			spare = saved
 		}
 		return saved, err
 	}
-	old := cluster.Predecessor{Kind: "StatefulSet", Object: r.live.Sets[set.Name], Successor: successor, Prepare: saveSpare}
+	old := cluster.Predecessor{Kind: "StatefulSet", Object: r.live.Sets[set.Name], Prepare: saveSpare}
 	if err := r.api.MakeWay(ctx, old); err != nil {
 		return err
 	} else if spare == nil {
@@ -112,11 +111,6 @@ func (r recreator) resume(ctx context.Context) error {
 	if !r.live.IsSetAside(spare) {
 		return r.tidy(ctx)
 	}
-	if old := r.live.Sets[spare.Name]; old != nil && old.UID == spare.UID {
-		if err := r.api.MakeWay(ctx, cluster.Predecessor{Kind: "StatefulSet", Object: old}); err != nil {
-			return err
-		}
-	}
 	if err := r.createFrom(ctx, spare); err != nil {
 		return err
 	}
@@ -124,7 +118,7 @@ func (r recreator) resume(ctx context.Context) error {
 	return nil
 }
 
-// createFrom creates the successor of a StatefulSet that has gone, and of which spare is a copy.
+// createFrom creates the successor of a deleted StatefulSet, of which spare is a copy, once that has gone.
 func (r recreator) createFrom(ctx context.Context, spare *appsv1.StatefulSet) error {
 	r.live.Sets = map[string]*appsv1.StatefulSet{spare.Name: spare}
 	successor := new(*spare)
@@ -135,11 +129,15 @@ func (r recreator) createFrom(ctx context.Context, spare *appsv1.StatefulSet) er
 		drift.StandIn(successor)
 	}
 	create := func(ctx context.Context) error {
-		// An earlier run, or an attempt whose answer was lost, may have created it.
-		if current, err := r.api.Metadata(ctx, r.live.Namespace, drift.Ref{Kind: "StatefulSet", Name: spare.Name}); err != nil || current != nil {
+		switch current, err := r.api.Metadata(ctx, r.live.Namespace, drift.Ref{Kind: "StatefulSet", Name: spare.Name}); {
+		case err != nil:
 			return err
+		case current == nil:
+			return r.api.CreateFromSpare(ctx, successor)
+		case current.GetUID() == spare.UID:
+			return cluster.ErrStillThere
 		}
-		return r.api.CreateFromSpare(ctx, successor)
+		return nil // An earlier run, or an attempt whose answer was lost, has created it.
 	}
 	if err := r.api.Retry(ctx, create, func(ctx context.Context) error { return r.api.InheritFields(ctx, spare) }); err != nil {
 		return err
