@@ -64,16 +64,13 @@ func TestAKillAtAnyPointOfAnEditOfDisksOrResourcesIsFinishedByTheNextUpdate(t *t
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			play := func(chance uint64, next Program, faults ...Fault) Result {
-				// The Guard refuses to go back to the old class unless the new claims are named too.
-				var replace []string
-				if next.Class != test.to.Class {
-					replace = test.replace
-				}
 				history := History{Hosts: 3, Pace: 2 * time.Second, Last: next, Updates: []Update{
-					{Program: test.from}, {Program: test.to, Replace: test.replace, Faults: faults, Pause: rest}, {Program: next, Replace: replace},
+					{Program: test.from}, {Program: test.to, Replace: test.replace, Faults: faults, Pause: rest}, {Program: next},
 				}}
 				result := Play(history, chance, nil)
-				if result.Broken != "" || result.Outcomes[2].Exit != Succeeded {
+				// The Guard refuses the old class until the new claims are named too. The history's last update does that, and has to succeed.
+				mayBeRefused := next.Class != test.to.Class
+				if result.Broken != "" || result.Outcomes[2].Exit != Succeeded && (result.Outcomes[2].Exit != Refused || !mayBeRefused) {
 					var story strings.Builder
 					Play(history, chance, &story)
 					t.Fatalf("with %v:\n%s", faults, &story)
