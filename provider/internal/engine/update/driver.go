@@ -125,7 +125,7 @@ func (d *driver) hasWork(ctx context.Context) bool {
 	switch {
 	case d.Cluster == nil:
 		return false
-	case d.plan != nil || len(d.restorations) > 0 || !d.Preview && d.reread(ctx) != nil:
+	case d.plan != nil && len(d.plan.Removed) > 0 || len(d.restorations) > 0 || !d.Preview && d.reread(ctx) != nil:
 		return true
 	}
 	return d.plansWork(ctx)

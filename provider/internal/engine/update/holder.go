@@ -28,9 +28,9 @@ var errUnrenewed = errors.New("this run cannot confirm that it is the only one t
 type tenure struct {
 	sync.Mutex
 	own network.Holder
-	// expected is the holder that this run may replace: none, or one that it has seen to be dead. It is nil once it has been replaced.
-	expected *network.Holder
-	renewed  time.Time
+	// written means that the cluster has had own, so that any other holder, or none, is a sign of another run.
+	written bool
+	renewed time.Time
 	lost     error
 	stop     func()
 }
@@ -60,7 +60,7 @@ func (d *driver) hold(ctx context.Context) error {
 	if t.own.ID != "" {
 		return nil
 	}
-	t.own, t.expected = network.Holder{ID: rand.Text(), Who: d.Who, Since: d.Clock.Now().UTC().Truncate(time.Second)}, &d.found.Live.Holder
+	t.own = network.Holder{ID: rand.Text(), Who: d.Who, Since: d.Clock.Now().UTC().Truncate(time.Second)}
 	renewing, stop := context.WithCancel(ctx)
 	t.stop = stop
 	if err := d.retrier().Retry(ctx, d.renew); err != nil {
@@ -75,17 +75,18 @@ func (d *driver) hold(ctx context.Context) error {
 	return lost
 }
 
-// renew writes the holder, if the last one was this run or the expected one. It returns an error only if another try may help.
+// renew writes the holder, unless another run has the network. The holder that the checks have seen is dead. It returns an error only if another try may help.
 func (d *driver) renew(ctx context.Context) error {
 	t, sent := &d.tenure, d.Clock.Now()
 	t.Lock()
-	own, expected := t.own, t.expected
+	own, written := t.own, t.written
 	t.Unlock()
 	own.Renewed = sent.UTC()
 	var lost error
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		now, version, err := d.Cluster.Holder(ctx, d.Spec.Namespace, d.Spec.Network)
-		if err == nil && now.ID != own.ID && (expected == nil || !now.Equal(*expected)) {
+		isFree := !written && (now.ID == "" || now.Equal(d.found.Live.Holder))
+		if err == nil && now.ID != own.ID && !isFree {
 			lost = errors.New(report.LostTo(now))
 		} else if err == nil {
 			err = d.Cluster.SetHolder(ctx, d.Spec.Namespace, d.Spec.Network, own, version)
@@ -99,10 +100,10 @@ func (d *driver) renew(ctx context.Context) error {
 	case lost != nil:
 		t.lost = lost
 	case err == nil:
-		t.renewed, t.expected = sent, nil
+		t.renewed, t.written = sent, true
 	// With no Service, or no right to it, there is no journal either, and without that no Ready node stops.
 	case errors.Is(err, network.ErrNoService):
-		t.renewed, t.expected = sent, &network.Holder{}
+		t.renewed, t.written = sent, false
 	case plan.IsFinal(err):
 		t.renewed = sent
 	default:

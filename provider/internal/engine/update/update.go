@@ -86,7 +86,8 @@ func (d *driver) applyObjects(ctx context.Context) (err error) {
 
 // prepare does what has to come before the first write of a StatefulSet.
 func (d *driver) prepare(ctx context.Context) error {
-	if d.found.HasWork || d.found.MovesPods {
+	// An update with no work writes nothing, unless there is a dead holder to clear away.
+	if d.found.HasWork || d.found.MovesPods || d.live.Holder.ID != "" {
 		if err := d.hold(ctx); err != nil {
 			return err
 		}
@@ -128,8 +129,11 @@ func (d *driver) finish(ctx context.Context) error {
 // noteOwner keeps the journal's owner current after a rename, which is no reason for a rollout.
 func (d *driver) noteOwner(ctx context.Context) error {
 	journal := d.live.Journal
-	if journal.Owner == "" || journal.Owner == d.past.Owner || !d.sameCluster || d.live.Holder.ID != "" {
+	if journal.Owner == "" || journal.Owner == d.past.Owner || !d.sameCluster {
 		return nil
+	}
+	if err := d.hold(ctx); err != nil {
+		return err
 	}
 	journal.Owner = d.past.Owner
 	return d.Cluster.Record(ctx, d.Spec.Namespace, d.Spec.Network, journal)
