@@ -19,13 +19,24 @@ func timed(work func()) float64 {
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-// BenchmarkPreview reports the median time of a preview with no change. The tools take turns.
+// BenchmarkPreview compares a preview with no change with that of the same objects in other tools.
 func BenchmarkPreview(b *testing.B) {
-	for _, count := range []int{3, 30, 300} {
+	comparePreviews(b, []int{3, 30, 300}, func(b *testing.B, c *cluster.Cluster) []tool { return []tool{ours(b, c), raw(b, c), openTofu(b, c)} })
+}
+
+// BenchmarkPreviewBesideBareStatefulSets compares it with what a user had before.
+func BenchmarkPreviewBesideBareStatefulSets(b *testing.B) {
+	comparePreviews(b, []int{3, 30}, func(b *testing.B, c *cluster.Cluster) []tool {
+		return []tool{ours(b, c, backendDefaults...), bare(b, c, backendDefaults...)}
+	})
+}
+
+// comparePreviews reports each tool's median time, and the first tool's over each other's. The tools take turns.
+func comparePreviews(b *testing.B, counts []int, toolsOn func(*testing.B, *cluster.Cluster) []tool) {
+	for _, count := range counts {
 		b.Run(fmt.Sprintf("instances=%d", count), func(b *testing.B) {
 			c := cluster.WithHosts(b, count)
-			wanted := upgraded(count, count, 1)
-			tools := []tool{ours(b, c), raw(b, c), openTofu(b, c)}
+			wanted, tools := upgraded(count, count, 1), toolsOn(b, c)
 			for _, tool := range tools {
 				tool.apply(wanted)
 				c.AwaitReady(cluster.Nodes(tool.name), count)
@@ -36,11 +47,11 @@ func BenchmarkPreview(b *testing.B) {
 					seconds[tool.name] = append(seconds[tool.name], timed(func() { tool.preview(wanted) }))
 				}
 			}
-			for _, tool := range tools {
-				b.ReportMetric(median(seconds[tool.name]), tool.name+"-s")
+			for i, tool := range tools {
+				if b.ReportMetric(median(seconds[tool.name]), tool.name+"-s"); i > 0 {
+					b.ReportMetric(median(seconds["ours"])/median(seconds[tool.name]), "ours/"+tool.name)
+				}
 			}
-			b.ReportMetric(median(seconds["ours"])/median(seconds["raw"]), "ours/raw")
-			b.ReportMetric(median(seconds["ours"])/median(seconds["tofu"]), "ours/tofu")
 			b.ReportMetric(0, "ns/op")
 		})
 	}

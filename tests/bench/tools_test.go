@@ -41,10 +41,13 @@ type tool struct {
 	apply, preview func(images)
 }
 
-// newStack saves its state once in an update. The file backend would otherwise write all of it at every step.
-// Its programs collect garbage as they would for a user, whatever the tests were started with.
-func newStack(b *testing.B, c *cluster.Cluster) *stack.Stack {
-	return stack.New(b, stack.Options{Kubeconfig: c.Direct(), Passphrase: true, Env: []string{"GOGC=", "GOMEMLIMIT=", "PULUMI_SKIP_CHECKPOINTS=true"}})
+// A stack saves its state once in an update, unless it has backendDefaults. The file backend then writes all of it at every step.
+var backendDefaults = []string{"PULUMI_SKIP_CHECKPOINTS=", "PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS="}
+
+// newStack has its programs collect garbage as they would for a user, whatever the tests were started with.
+func newStack(b *testing.B, c *cluster.Cluster, env ...string) *stack.Stack {
+	env = append([]string{"GOGC=", "GOMEMLIMIT=", "PULUMI_SKIP_CHECKPOINTS=true"}, env...)
+	return stack.New(b, stack.Options{Kubeconfig: c.Direct(), Passphrase: true, Env: env})
 }
 
 func inputs(wanted images) stack.Inputs {
@@ -55,8 +58,8 @@ func inputs(wanted images) stack.Inputs {
 	return stack.OnePod().With(`spreadHosts: true`).Set("instances", instances)
 }
 
-func onPulumi(b *testing.B, c *cluster.Cluster, name string, program func(images) pulumi.RunFunc) tool {
-	s := newStack(b, c)
+func onPulumi(b *testing.B, c *cluster.Cluster, name string, program func(images) pulumi.RunFunc, env ...string) tool {
+	s := newStack(b, c, env...)
 	return tool{
 		name:    name,
 		apply:   func(wanted images) { s.Up(program(wanted)) },
@@ -64,8 +67,8 @@ func onPulumi(b *testing.B, c *cluster.Cluster, name string, program func(images
 	}
 }
 
-func ours(b *testing.B, c *cluster.Cluster) tool {
-	return onPulumi(b, c, "ours", func(wanted images) pulumi.RunFunc { return stack.Network("ours", inputs(wanted)) })
+func ours(b *testing.B, c *cluster.Cluster, env ...string) tool {
+	return onPulumi(b, c, "ours", func(wanted images) pulumi.RunFunc { return stack.Network("ours", inputs(wanted)) }, env...)
 }
 
 // raw registers the objects that a NodeNetwork renders, with RollingUpdate, straight with the Kubernetes provider.
@@ -85,6 +88,23 @@ func raw(b *testing.B, c *cluster.Cluster) tool {
 			return nil
 		}
 	})
+}
+
+// bare registers only a StatefulSet for each instance, with no spread term, no Service and no budget.
+func bare(b *testing.B, c *cluster.Cluster, env ...string) tool {
+	const set = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: bare-%[1]s}, spec: {serviceName: bare-nodes, selector: {matchLabels: %[2]s},
+		template: {metadata: {labels: %[2]s}, spec: {containers: [{name: node, image: %[3]q, readinessProbe: {tcpSocket: {port: 3001}}}]}}}}`
+	return onPulumi(b, c, "bare", func(wanted images) pulumi.RunFunc {
+		return func(ctx *pulumi.Context) error {
+			for name, image := range wanted {
+				body := stack.Inputs{}.With(set, name, "{role: node, network: bare, instance: "+name+"}", image)
+				if err := ctx.RegisterResource("kubernetes:apps/v1:StatefulSet", name, body, &struct{ pulumi.CustomResourceState }{}); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}, env...)
 }
 
 func openTofu(b *testing.B, c *cluster.Cluster) tool {
