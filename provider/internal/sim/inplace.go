@@ -69,6 +69,8 @@ func (s *session) Resize(ctx context.Context, resized *corev1.Pod) error {
 			return err
 		}
 		s.tell("the update resizes %s to %d CPUs", pod.Name, cpusOf(&resized.Spec))
+		// The preview of a takeover has no StatefulSet of ours to try the template on, so it expects a restart.
+		s.unordered = s.unordered || s.program.TakeOver && slices.Contains(s.foretold, pod.Name)
 		if s.program.Paused || s.program.Only != "" && network.SetOf(pod.Name) != networkName+"-"+s.program.Only {
 			s.breaks("%s was resized, although the program holds it back", pod.Name)
 		}
