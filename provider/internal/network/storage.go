@@ -92,7 +92,7 @@ type claimsEdit struct {
 }
 
 func (e claimsEdit) recreated() *appsv1.StatefulSet {
-	e.Edited = e.Edited || IsRecreated(e.set)
+	e.Edited = e.Edited || IsRecreated(e.set) || e.takesBackGrowth()
 	known := !slices.ContainsFunc(slices.Collect(maps.Values(e.Volumes)), func(volume Volume) bool { return volume.Size == nil })
 	e.detailsChange = e.Edited && known && e.set.Annotations[naming.DetailsAnnotation] != e.Details
 	e.needed = e.detailsChange
@@ -131,6 +131,20 @@ func (e claimsEdit) recreated() *appsv1.StatefulSet {
 		set.Annotations[naming.RecreatedAnnotation] = strings.Join(e.unbound, " ")
 	}
 	return &set
+}
+
+// takesBackGrowth says whether an update has given the claim templates a larger size than the program now has. The digest tells
+// that from a transform's size, also where a kill has kept the Guard from remembering the update.
+func (e claimsEdit) takesBackGrowth() (lowers bool) {
+	e.Volumes = maps.Clone(e.Volumes)
+	for _, template := range e.set.Spec.VolumeClaimTemplates {
+		if volume, size := e.Volumes[template.Name], template.Spec.Resources.Requests.Storage(); volume.Size != nil {
+			lowers = lowers || size.Cmp(*volume.Size) > 0
+			volume.Size = size
+			e.Volumes[template.Name] = volume
+		}
+	}
+	return lowers && e.digest() == e.set.Annotations[naming.VolumesAnnotation]
 }
 
 // digest keeps a StatefulSet from being created again over and over where admission changes its claim templates.
