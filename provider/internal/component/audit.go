@@ -49,7 +49,7 @@ func (v *inventory) audit(ctx context.Context, restarting map[string]bool) (foun
 		}
 		// An object that this update has just created proves nothing, so this goes by the reading from before.
 		live := v.live[registered.Ref]
-		v.provesCluster, v.saved = v.provesCluster || live != nil && drift.SameObject(live, saved[i].GetUID()), append(v.saved, registered.String())
+		v.hasSavedObject, v.saved = v.hasSavedObject || live != nil && drift.SameObject(live, saved[i].GetUID()), append(v.saved, registered.String())
 		if v.lacks(registered.Ref) && !v.ctx.DryRun() && !slices.Contains(created, registered.Kind) {
 			created = append(created, registered.Kind)
 		}

@@ -22,7 +22,7 @@ func (n *nodeNetwork) Check(ctx context.Context, found update.Found) (finding.Li
 	if n.found, n.findings = found, nil; !found.Readable {
 		n.client = nil
 	}
-	if found.Guarded && n.leavesItsCluster(ctx) {
+	if found.Whole && n.leavesItsCluster(ctx) {
 		n.add(finding.Refusal, otherCluster)
 	}
 	if n.client == nil {
@@ -44,6 +44,9 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 	if err := n.takeInventory(ctx); err != nil {
 		return err
 	}
+	if n.ctx.DryRun() {
+		defer n.skipDryRuns()
+	}
 	if err := n.checkNamesakes(ctx); err != nil {
 		return err
 	}
@@ -57,7 +60,6 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 	refusals, err := n.inventory.rehearse(ctx, slices.DeleteFunc(n.objects.Each(), func(object *render.Object) bool { return n.replacesService(*object) }))
 	if n.add(finding.Refusal, refusals...); n.ctx.DryRun() {
 		n.describeFileEdits(ctx)
-		n.skipDryRuns()
 	}
 	return err
 }

@@ -51,13 +51,15 @@ func (n *nodeNetwork) Guard(ctx context.Context, check func(context.Context, upd
 	intent := n.intent()
 	intent["replaceClaims"] = toInput(encode(specs.SpecOf(n.settings).Storage.Replace))
 	n.guard, err = n.registerOwn(ctx, guardType, pulumi.Map{
-		"record": n.stored(encode(specs.RecordOf(n.settings))), "intent": intent, "objects": pulumi.ToStringArray(n.objectNames()),
-		"cluster": n.connection(), "secrets": n.unplanned(secretList(n.secrets)),
+		"record": n.storedInput(encode(specs.RecordOf(n.settings))), "intent": intent, "objects": pulumi.ToStringArray(n.objectNames()),
+		"cluster": n.connection(), "secrets": n.unknownInPreview(secretList(n.secrets)),
 	}, nil)
+	n.stepping.Lock()
+	defer n.stepping.Unlock()
 	switch {
 	case n.refused:
 		return errRefused
-	case err != nil || n.found.Guarded:
+	case err != nil || n.found.Whole:
 		return err
 	}
 	if _, err := check(ctx, n.pastOf(false)); err != nil {
@@ -66,10 +68,10 @@ func (n *nodeNetwork) Guard(ctx context.Context, check func(context.Context, upd
 	return nil
 }
 
-func (n *nodeNetwork) pastOf(guarded bool) update.Past {
+func (n *nodeNetwork) pastOf(whole bool) update.Past {
 	self := n.reporter.urn
 	return update.Past{
-		Guarded: guarded, Record: n.past.Record, Edited: n.past.Edited, Finished: n.finishedCounts(), Protected: n.request.GetProtect(),
+		Whole: whole, Record: n.past.Record, Edited: n.past.Edited, Finished: n.finishedCounts(), Protected: n.request.GetProtect(),
 		Owner: string(self), SiblingOf: func(owner string) *guard.Sibling { return siblingOf(self, resource.URN(owner)) },
 	}
 }
@@ -116,7 +118,7 @@ func (n *nodeNetwork) checkGuard(ctx context.Context, req *pulumirpc.CheckReques
 	} else if len(former) > 0 {
 		checked = checked.Set("formerSecrets", encode(former).WithSecret(true))
 	}
-	// Work that no edit shows violates an update plan that had none. One that had some allows for it to be done by then.
+	// A plan that was saved with no work left must not pass once there is some. One that was saved with work passes either way.
 	if n.ctx.DryRun() && (n.found.HasWork || !n.found.Readable) {
 		checked = checked.Set("hasWork", tree.Unknown)
 	} else {

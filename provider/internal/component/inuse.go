@@ -20,7 +20,7 @@ import (
 
 // Drop implements update.Applier.
 func (n *nodeNetwork) Drop(ctx context.Context, live network.Snapshot) ([]drift.Ref, error) {
-	if n.pods = live.Pods; !n.found.Guarded {
+	if n.pods = live.Pods; !n.found.Whole {
 		return nil, nil
 	}
 	err := n.keepWhatIsInUse(ctx, live)
@@ -44,7 +44,7 @@ func (n *nodeNetwork) keepWhatIsInUse(ctx context.Context, live network.Snapshot
 	}
 	var runOn []string
 	for _, ref := range n.needed(live, pods) {
-		if ref.Kind == statefulSet && n.found.Guarded && n.isKept() {
+		if ref.Kind == statefulSet && n.found.Whole && n.isKept() {
 			runOn = append(runOn, ref.String())
 		}
 		if err := n.keep(ctx, ref); err != nil {

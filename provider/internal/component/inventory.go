@@ -38,9 +38,9 @@ type inventory struct {
 	// audited counts the children that an audit has looked at, and saved names those of them that are in the state.
 	audited int
 	saved   []string
-	// provesCluster means that one of them is the very object that Pulumi knows. Without that, nothing may be restored:
+	// hasSavedObject means that one of them is the very object that Pulumi knows. Without that, nothing may be restored:
 	// the kubeconfig may lead somewhere else by now.
-	provesCluster bool
+	hasSavedObject bool
 }
 
 type registered struct {

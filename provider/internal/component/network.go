@@ -35,10 +35,11 @@ type nodeNetwork struct {
 	client    *cluster.Client
 	inventory *inventory
 
-	// check is for the Guard's Check to call, and rollout for the Rollout's steps, which hold rolling.
-	check   func(context.Context, update.Past) (update.Past, error)
-	rollout update.Rollout
-	rolling sync.Mutex
+	// check is for the Guard's Check to call, and rollout for the Rollout's steps. The engine makes those calls while Construct
+	// waits, but after Ctrl-C it waits no longer, so each holds stepping.
+	check    func(context.Context, update.Past) (update.Past, error)
+	rollout  update.Rollout
+	stepping sync.Mutex
 
 	// past holds the Guard's old inputs, and formerOutputs the component's own as the last whole update has stored them.
 	past          guardInputs

@@ -42,7 +42,7 @@ func (n *nodeNetwork) ApplyHeadless(ctx context.Context) (_ bool, err error) {
 	saved, err := savedMetadata(ctx, headless.child)
 	live := n.inventory.live[headless.Ref]
 	n.sameCluster = saved != nil && live != nil && drift.SameObject(live, saved.GetUID())
-	if err == nil && n.found.Guarded && !n.ctx.DryRun() && n.inventory.lacks(headless.Ref) {
+	if err == nil && n.found.Whole && !n.ctx.DryRun() && n.inventory.lacks(headless.Ref) {
 		// A spare copy can outlive the Service that tells of it, and is of no use without that.
 		if err := n.client.DropSpare(ctx, n.found.Live.Namespace, n.settings.Name); err != nil && !cluster.LacksRight(err) {
 			return false, report.Unreachable(err)
@@ -103,7 +103,7 @@ func (n *nodeNetwork) auditWrites(ctx context.Context) (update.Written, error) {
 	case err != nil:
 		return update.Written{}, err
 	}
-	if n.warn(found.warnings...); !n.inventory.provesCluster {
+	if n.warn(found.warnings...); !n.inventory.hasSavedObject {
 		n.warn(report.Each(found.restorations, report.NeedsRefresh)...)
 		return update.Written{UIDs: found.uids}, nil
 	}
@@ -168,7 +168,7 @@ func mountedBy(set render.Object, registered map[drift.Ref]pulumi.Resource) (mou
 
 // frozenPaths are the paths of a StatefulSet that Pulumi is to leave as they are.
 func (n *nodeNetwork) frozenPaths(set render.Object) []string {
-	// This has no effect on the create. Should the state have the name already, Pulumi must not replace the object, pods and all.
+	// If the state already has the name of a StatefulSet that is taken over, Pulumi must not replace it, pods and all. A create ignores nothing.
 	if n.found.Takeover.Adopts(refOf(set)) {
 		return []string{"*"}
 	}

@@ -52,9 +52,12 @@ func (s *server) Check(request context.Context, req *pulumirpc.CheckRequest) (*p
 		return nil, s.lacks("resource", string(resource.URN(req.GetUrn()).Type()))
 	case err != nil:
 		return nil, err
-	case isType(req.GetUrn(), guardType):
-		return n.checkGuard(ctx, req)
 	default:
+		n.stepping.Lock()
+		defer n.stepping.Unlock()
+		if isType(req.GetUrn(), guardType) {
+			return n.checkGuard(ctx, req)
+		}
 		return n.checkRollout(req)
 	}
 }
@@ -80,7 +83,7 @@ func (s *server) Diff(request context.Context, req *pulumirpc.DiffRequest) (*pul
 	}
 	// A refresh asks too, with no NodeNetwork at work.
 	n, _ := s.networkOf(req.GetUrn())
-	if len(response.Diffs) > 0 || isType(req.GetUrn(), rolloutType) && n != nil && n.rollout.HasWork != nil && n.rollout.HasWork(ctx) {
+	if len(response.Diffs) > 0 || isType(req.GetUrn(), rolloutType) && n != nil && n.rolloutHasWork(ctx) {
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 	}
 	return response, nil
@@ -131,11 +134,11 @@ func (n *nodeNetwork) intent() pulumi.Map {
 	for i, object := range n.objects.StatefulSets {
 		templates[i] = toInput(tree.Get(property.New(object.Body), "metadata", "annotations", naming.DigestAnnotation))
 	}
-	return pulumi.Map{"spec": n.stored(encode(specs.SpecOf(n.settings))), "templates": templates}
+	return pulumi.Map{"spec": n.storedInput(encode(specs.SpecOf(n.settings))), "templates": templates}
 }
 
-// stored is an input that holds the namespace and the volumes. It is secret if one of those is, and unknown if one of those is.
-func (n *nodeNetwork) stored(value property.Value) pulumi.Input {
+// storedInput is an input that holds the namespace and the volumes. It is secret if one of those is, and unknown if one of those is.
+func (n *nodeNetwork) storedInput(value property.Value) pulumi.Input {
 	values := []property.Value{n.settings.Namespace}
 	for _, instance := range n.settings.Instances {
 		for _, volume := range instance.Storage {
@@ -149,8 +152,8 @@ func (n *nodeNetwork) stored(value property.Value) pulumi.Input {
 	return toInput(value.WithSecret(slices.ContainsFunc(values, property.Value.HasSecrets)))
 }
 
-// unplanned is an input that only says how to do the work. A preview leaves it unknown, so that a renewed token violates no update plan.
-func (n *nodeNetwork) unplanned(input pulumi.Input) pulumi.Input {
+// unknownInPreview is an input that only says how to do the work. A preview leaves it unknown, so that a renewed token violates no update plan.
+func (n *nodeNetwork) unknownInPreview(input pulumi.Input) pulumi.Input {
 	if n.ctx.DryRun() {
 		return toInput(tree.Unknown)
 	}
@@ -160,7 +163,7 @@ func (n *nodeNetwork) unplanned(input pulumi.Input) pulumi.Input {
 // connection is a secret, and absent where the cluster is not to be contacted.
 func (n *nodeNetwork) connection() pulumi.Input {
 	if n.client == nil {
-		return n.unplanned(nil)
+		return n.unknownInPreview(nil)
 	}
-	return n.unplanned(toInput(encode(n.target.Connection).WithSecret(true)))
+	return n.unknownInPreview(toInput(encode(n.target.Connection).WithSecret(true)))
 }

@@ -52,7 +52,7 @@ func (n *nodeNetwork) Roll(ctx context.Context, rollout update.Rollout) error {
 		return err
 	}
 	// The engine takes whatever a skipped Rollout depended on for registered, and would refuse it afterwards as a duplicate.
-	if !n.found.Guarded {
+	if !n.found.Whole {
 		if err := n.keepWhatIsInUse(ctx, n.found.Live); err != nil {
 			return err
 		}
@@ -60,20 +60,20 @@ func (n *nodeNetwork) Roll(ctx context.Context, rollout update.Rollout) error {
 	n.warn(n.addressesDropped()...)
 
 	inputs := n.intent()
-	inputs["cluster"], inputs["secrets"] = n.connection(), n.unplanned(secretList(n.secrets))
+	inputs["cluster"], inputs["secrets"] = n.connection(), n.unknownInPreview(secretList(n.secrets))
 	inputs["kept"], inputs["objects"] = pulumi.Bool(n.isKept()), pulumi.ToStringArray(n.objectNames())
 	n.rollout = rollout
 	registered, err := n.registerOwn(ctx, rolloutType, inputs, n.last)
 	// After Ctrl-C the step may still be at its last words.
-	n.rolling.Lock()
-	defer n.rolling.Unlock()
-	n.last = []pulumi.Resource{registered}
+	n.stepping.Lock()
+	defer n.stepping.Unlock()
+	n.last, n.rollout = []pulumi.Resource{registered}, update.Rollout{}
 	return err
 }
 
 // warn keeps the warnings for the Rollout's Check, unless the Guard's has shown that this is an update.
 func (n *nodeNetwork) warn(warnings ...string) {
-	if !n.found.Guarded {
+	if !n.found.Whole {
 		n.untold = append(n.untold, warnings...)
 		return
 	}
@@ -102,19 +102,28 @@ func (n *nodeNetwork) checkRollout(req *pulumirpc.CheckRequest) (*pulumirpc.Chec
 	return &pulumirpc.CheckResponse{Inputs: req.GetNews()}, nil
 }
 
+func (n *nodeNetwork) rolloutHasWork(ctx context.Context) bool {
+	n.stepping.Lock()
+	defer n.stepping.Unlock()
+	return n.rollout.HasWork != nil && n.rollout.HasWork(ctx)
+}
+
 func (n *nodeNetwork) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (*structpb.Struct, error) {
 	old, oldErr := decode[rolloutState](req.GetOlds())
 	former, formerErr := decode[rolloutInputs](req.GetOldInputs())
 	if err := errors.Join(oldErr, formerErr); err != nil {
 		return nil, err
 	}
-	n.rolling.Lock()
-	defer n.rolling.Unlock()
+	n.stepping.Lock()
+	defer n.stepping.Unlock()
+	if n.rollout.Run == nil {
+		return nil, context.Canceled // Construct has ended.
+	}
 	budget := n.found.Live.Namespace + "/" + n.settings.Name
 	oldBudget := old.Budget == budget && !n.settings.DisruptionBudget
-	n.reporter.beside = resource.URN(req.GetUrn())
+	n.reporter.shownAt = resource.URN(req.GetUrn())
 	err := n.rollout.Run(ctx, oldBudget && !n.isKept() && !former.Kept)
-	n.reporter.beside = ""
+	n.reporter.shownAt = ""
 
 	// Pulumi deletes nothing after a failure.
 	if !n.settings.DisruptionBudget && (err == nil || !oldBudget) {

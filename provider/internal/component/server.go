@@ -24,7 +24,7 @@ const (
 	networkType    = "nodenetwork:index:NodeNetwork"
 	deploymentType = "nodenetwork:index:SpreadDeployment"
 	getNodesToken  = "nodenetwork:index:getNodes"
-	// refusalType is never created. See refuse.
+	// refusalType is never created: a Refusal exists only to fail its Check.
 	refusalType = "nodenetwork:index:Refusal"
 	// These two are children of a NodeNetwork. No program makes one, so the schema leaves them out.
 	guardType   = "nodenetwork:index:Guard"
@@ -123,13 +123,13 @@ func (s *server) Invoke(_ context.Context, req *pulumirpc.InvokeRequest) (*pulum
 // reporter shows messages beside one resource. A message that cannot be shown is not worth failing an update for.
 type reporter struct {
 	host *pulumiprovider.HostClient
-	// urn is the resource's. beside, if set, is that of a child to show the messages beside for now.
-	urn, beside resource.URN
-	secrets     mask.Secrets
+	// urn is the resource's. shownAt, if set, is that of a child to show the messages beside for now.
+	urn, shownAt resource.URN
+	secrets      mask.Secrets
 }
 
 func (r reporter) Status(text string) {
-	_ = r.host.LogStatus(context.Background(), diag.Info, cmp.Or(r.beside, r.urn), displayed(text, r.secrets))
+	_ = r.host.LogStatus(context.Background(), diag.Info, cmp.Or(r.shownAt, r.urn), displayed(text, r.secrets))
 }
 
 func (r reporter) Info(text string) { r.log(diag.Info, text) }
@@ -139,5 +139,5 @@ func (r reporter) Warn(text string) { r.log(diag.Warning, text) }
 func (r reporter) Secrets() mask.Secrets { return r.secrets }
 
 func (r reporter) log(severity diag.Severity, text string) {
-	_ = r.host.Log(context.Background(), severity, cmp.Or(r.beside, r.urn), displayed(text, r.secrets))
+	_ = r.host.Log(context.Background(), severity, cmp.Or(r.shownAt, r.urn), displayed(text, r.secrets))
 }

@@ -21,7 +21,7 @@ import (
 
 // checkNamesakes refuses to write over an object that only looks like the network's, unless an earlier update of this resource had it.
 func (n *nodeNetwork) checkNamesakes(ctx context.Context) (err error) {
-	if !n.found.Guarded {
+	if !n.found.Whole {
 		return nil
 	}
 	doubts := n.found.Doubts
@@ -63,9 +63,9 @@ func (n *nodeNetwork) foreignServices(ctx context.Context) (map[string]finding.F
 // as it may after a kill. A refresh and a destroy have not checked the Guard, and import nothing.
 func (n *nodeNetwork) imports(ref drift.Ref) bool {
 	if n.found.Takeover.Exists(ref) {
-		return n.found.Guarded && (n.found.Takeover.Adopts(ref) || !n.wasSaved(ref))
+		return n.found.Whole && (n.found.Takeover.Adopts(ref) || !n.wasSaved(ref))
 	}
-	return n.found.Guarded && ref.Kind == service && !n.wasSaved(ref) && n.isOwnService(ref)
+	return n.found.Whole && ref.Kind == service && !n.wasSaved(ref) && n.isOwnService(ref)
 }
 
 // isFilesInTheWay is true of files that `render`, or a stack that has released them, has made. They cannot change, so they are made anew.
@@ -95,7 +95,7 @@ func (n *nodeNetwork) adopting(ctx context.Context) ([]*pulumi.ResourceHook, err
 // checkAdopted looks for an object that the old tool has put back after an earlier takeover. Pulumi's state still has the
 // network's own under that name, so the engine has taken no step for it.
 func (n *nodeNetwork) checkAdopted(ctx context.Context) error {
-	if !n.found.Guarded || n.client == nil {
+	if !n.found.Whole || n.client == nil {
 		return nil
 	}
 	for _, registered := range n.children {

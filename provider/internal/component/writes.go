@@ -27,7 +27,7 @@ import (
 func (n *nodeNetwork) checkingWrites(ctx context.Context) ([]*pulumi.ResourceHook, error) {
 	return n.inventory.hook(" check", true, func(ref drift.Ref, args *pulumi.ResourceHookArgs) error {
 		// A StatefulSet that the Guard has not recorded would be deleted with its pods, should the program drop it.
-		if !n.found.Guarded && len(args.OldInputs) == 0 && !n.wasSaved(ref) {
+		if !n.found.Whole && len(args.OldInputs) == 0 && !n.wasSaved(ref) {
 			return fmt.Errorf("%s is new, and an update that leaves the rest of the NodeNetwork out cannot add it. Target the NodeNetwork, with --target-dependents", ref)
 		}
 		write, err := n.writeOf(ctx, args)
@@ -61,7 +61,7 @@ func (n *nodeNetwork) writeOf(ctx context.Context, args *pulumi.ResourceHookArgs
 			wanted.Spec.Replicas = write.Live.Spec.Replicas
 		}
 		// An update of the whole network has set the live policy to Retain before it lowers a count.
-		if wanted.Spec.PersistentVolumeClaimRetentionPolicy == nil && !n.found.Guarded {
+		if wanted.Spec.PersistentVolumeClaimRetentionPolicy == nil && !n.found.Whole {
 			wanted.Spec.PersistentVolumeClaimRetentionPolicy = write.Live.Spec.PersistentVolumeClaimRetentionPolicy
 		}
 	}

@@ -95,7 +95,7 @@ func (a *applier) Render(map[string]int) (update.Program, error) {
 
 func (a *applier) Guard(ctx context.Context, check func(context.Context, update.Past) (update.Past, error)) error {
 	past := a.state.past
-	past.Guarded, past.Protected, past.SiblingOf = true, a.wanted.Protect, func(string) *guard.Sibling { return nil }
+	past.Whole, past.Protected, past.SiblingOf = true, a.wanted.Protect, func(string) *guard.Sibling { return nil }
 	a.updateBegan = a.now
 	next, err := check(ctx, past)
 	if a.refused = err != nil && strings.HasPrefix(err.Error(), report.Refusal("").Error()); err == nil && !a.preview && !a.session.killed {

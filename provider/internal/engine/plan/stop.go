@@ -56,6 +56,7 @@ func (p *Plan) noteStopped(n *Node, now time.Time) {
 }
 
 // beforeStop is what precedes a node's new pod or its leaving, in order. Each returns nil once it is satisfied.
+// It is for repairs and departures too, and a resize in place has none of it.
 // Every request is a step of its own, so that the stop is decided on a reading that is newer than all of them.
 var beforeStop = []func(*Plan, *Node) Step{
 	(*Plan).failIfRejected,

@@ -52,9 +52,9 @@ type Program struct {
 
 // Past is what the Applier remembers of earlier updates.
 type Past struct {
-	// Guarded is false where the Applier has left the Guard out, and so has no Record and no Edited to tell.
-	Guarded bool
-	Record  guard.Record
+	// Whole is false where the Applier has left the Guard out, as for an update of single objects. Record and Edited are then empty.
+	Whole  bool
+	Record guard.Record
 	// Edited names the StatefulSets whose storage has ever been edited, other than by growth.
 	Edited []string
 	// Finished has the count of each StatefulSet as the last update that succeeded has left it.
@@ -69,10 +69,10 @@ type Past struct {
 // Found is what the reading and the checks have found.
 type Found struct {
 	checks.Report
-	// Readable is false where there is no cluster to read, and then only Guarded is set.
-	Readable, Guarded bool
-	Live              network.Snapshot
-	Takeover          takeover.Takeover
+	// Readable is false where there is no cluster to read, and Whole where the Applier has left the Guard out.
+	Readable, Whole bool
+	Live            network.Snapshot
+	Takeover        takeover.Takeover
 	// Doubts has a refusal for each object that takeOver would adopt, unless an earlier update had it.
 	Doubts map[string]finding.Finding
 	// Guard is what the cluster has under the names in the Guard's records.

@@ -15,6 +15,11 @@ import (
 
 // apply has the Applier write some objects. Only the driver lowers a count, so a StatefulSet keeps the nodes that have not left.
 func (d *driver) apply(ctx context.Context, step plan.Apply) error {
+	if d.isHolding() {
+		if err := d.hold(ctx); err != nil {
+			return err
+		}
+	}
 	if d.plan != nil {
 		// The watch may not have brought the last count that was lowered.
 		if err := d.reread(ctx); err != nil {
@@ -22,7 +27,7 @@ func (d *driver) apply(ctx context.Context, step plan.Apply) error {
 		}
 	}
 	write := Write{Objects: step.Objects, Surplus: d.live.Surplus(d.found.Shrinks), Live: d.live}
-	if d.Preview && d.found.Guarded {
+	if d.Preview && d.found.Whole {
 		write.Surplus = d.found.Withheld
 	}
 	for _, surplus := range write.Surplus {

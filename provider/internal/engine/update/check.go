@@ -67,7 +67,7 @@ func (d *driver) check(ctx context.Context, past Past) (Past, error) {
 	if d.rival.ID != "" {
 		return Past{}, report.Refusal(report.HeldBy(d.rival))
 	}
-	d.past, d.began, d.standIn = past, d.Clock.Now(), d.live.StandInJournal(past.Finished)
+	d.past, d.began, d.standInJournal = past, d.Clock.Now(), d.live.StandInJournal(past.Finished)
 	verdict, err := d.runChecks(ctx)
 	if err != nil && d.Preview && d.Cluster != nil {
 		d.goOnWithoutCluster(err)
@@ -79,7 +79,7 @@ func (d *driver) check(ctx context.Context, past Past) (Past, error) {
 	case findings.Refuses():
 		return Past{}, report.Refusal(strings.Join(append(report.Texts(findings, finding.Refusal), report.Health(findings)), "\n"))
 	// A run that has left the Guard out may be no update at all, and so is told of no restart.
-	case past.Guarded:
+	case past.Whole:
 		d.tellOf(findings)
 	case len(d.found.Shrinks) > 0:
 		d.Reporter.Info(report.NoneLeaves)
@@ -91,9 +91,9 @@ func (d *driver) check(ctx context.Context, past Past) (Past, error) {
 // runChecks fills in found.
 func (d *driver) runChecks(ctx context.Context) (verdict guard.Verdict, err error) {
 	past, found := d.past, &d.found
-	found.Readable, found.Guarded, found.Live = d.Cluster != nil, past.Guarded, d.live
+	found.Readable, found.Whole, found.Live = d.Cluster != nil, past.Whole, d.live
 	var ofGuard finding.List
-	if past.Guarded {
+	if past.Whole {
 		if found.Guard, err = d.readGuarded(ctx); err != nil {
 			return verdict, err
 		}
@@ -108,7 +108,7 @@ func (d *driver) runChecks(ctx context.Context) (verdict guard.Verdict, err erro
 	if err := d.checkCluster(ctx); err != nil {
 		return verdict, err
 	}
-	if found.Findings = append(ofGuard, found.Findings...); past.Guarded {
+	if found.Findings = append(ofGuard, found.Findings...); past.Whole {
 		d.shrinks = found.Shrinks
 	}
 	found.HasWork = found.Readable && !found.Findings.Refuses() && d.plansWork(ctx)
@@ -131,7 +131,7 @@ func (d *driver) checkCluster(ctx context.Context) error {
 	// No Applier deletes a StatefulSet that no record has, so its nodes run on.
 	var strays []string
 	for name := range d.live.Sets {
-		if d.past.Guarded && !d.Spec.Has(name) && !d.past.Record.Has(name) {
+		if d.past.Whole && !d.Spec.Has(name) && !d.past.Record.Has(name) {
 			strays = append(strays, name)
 		}
 	}

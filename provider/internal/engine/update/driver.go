@@ -23,9 +23,9 @@ type driver struct {
 	past    Past
 	found   Found
 	began   time.Time
-	// live is the last whole reading of the network, and standIn the journal to go by while the cluster has none.
-	live    network.Snapshot
-	standIn network.Journal
+	// live is the last whole reading of the network, and standInJournal the journal to go by while the cluster has none.
+	live           network.Snapshot
+	standInJournal network.Journal
 	// rival is another run that is acting on the network.
 	rival  network.Holder
 	tenure tenure
@@ -68,7 +68,7 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 				return err
 			}
 		}
-		unconfirmed, lost := d.standing()
+		unconfirmed, lost := d.holdFaults()
 		if lost != nil {
 			return lost
 		}
@@ -82,6 +82,9 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 		case plan.Fail:
 			return d.fail(ctx, step)
 		case plan.Done:
+			if len(d.unapplied) > 0 {
+				panic("the plan is done with objects unwritten, which the Applier would delete")
+			}
 			d.conclude(step)
 			return nil
 		default:
@@ -98,14 +101,14 @@ type Interruption struct{ error }
 func (d *driver) leave(ended context.Context) {
 	d.dropPulls(ended)
 	clear(d.pulls)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), lastWords)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), cleanUpTimeout)
 	defer cancel()
 	d.release(ctx)
 }
 
 func (d *driver) input(live network.Snapshot, outdated error) plan.Input {
 	if !live.Journal.InCluster() {
-		live.Journal = d.standIn
+		live.Journal = d.standInJournal
 	}
 	in := plan.Input{
 		Spec: d.Spec, UIDs: d.uids, Owner: d.past.Owner, OldBudget: d.oldBudget, Shrinks: d.shrinks, Began: d.began,

@@ -15,10 +15,10 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
-// A run acts only within trusted of its last renewal, and others wait longer than that, so no two clocks have to agree.
+// A run acts only within actWithin of its last renewal, and others wait longer than that, so no two clocks have to agree.
 const (
 	renewEvery = 2 * time.Second
-	trusted    = 8 * time.Second
+	actWithin  = 8 * time.Second
 	deadAfter  = 12 * time.Second
 )
 
@@ -31,8 +31,8 @@ type tenure struct {
 	// written means that the cluster has had own, so that any other holder, or none, is a sign of another run.
 	written bool
 	renewed time.Time
-	lost     error
-	stop     func()
+	lost    error
+	stop    func()
 }
 
 // awaitHolder watches the holder that the reading has shown. One that renews is the rival, and any other has ended or died.
@@ -54,28 +54,36 @@ func (d *driver) awaitHolder(ctx context.Context) (err error) {
 	return err
 }
 
-// hold takes the network for this run, unless it has it already, and keeps it until release.
+// hold takes the network for this run until release. Called again, it makes sure that the run still has it.
 func (d *driver) hold(ctx context.Context) error {
 	t := &d.tenure
-	if t.own.ID != "" {
-		return nil
+	if t.own.ID == "" {
+		t.own = network.Holder{ID: rand.Text(), Who: d.Who, Since: d.Clock.Now().UTC().Truncate(time.Second)}
+		d.keepRenewing(ctx)
 	}
-	t.own = network.Holder{ID: rand.Text(), Who: d.Who, Since: d.Clock.Now().UTC().Truncate(time.Second)}
-	renewing, stop := context.WithCancel(ctx)
-	t.stop = stop
-	if err := d.retrier().Retry(ctx, d.renew); err != nil {
-		return errors.New(report.NotHeld(err))
+	if unconfirmed, lost := d.holdFaults(); unconfirmed != nil && lost == nil {
+		if err := d.retrier().Retry(ctx, d.renew); err != nil {
+			return errors.New(report.NotHeld(err))
+		}
 	}
-	d.Clock.Every(renewing, renewEvery, func() {
-		attempt, cancel := context.WithTimeout(renewing, trusted/2)
-		defer cancel()
-		_ = d.renew(attempt) // The driver waits while the last renewal is too old.
-	})
-	_, lost := d.standing()
+	_, lost := d.holdFaults()
 	return lost
 }
 
-// renew writes the holder, unless another run has the network. The holder that the checks have seen is dead. It returns an error only if another try may help.
+func (d *driver) isHolding() bool { return d.tenure.stop != nil }
+
+// keepRenewing goes on after Ctrl-C, since the run may still be creating a StatefulSet again.
+func (d *driver) keepRenewing(ctx context.Context) {
+	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
+	d.tenure.stop = stop
+	d.Clock.Every(renewing, renewEvery, func() {
+		attempt, cancel := context.WithTimeout(renewing, actWithin/2)
+		defer cancel()
+		_ = d.renew(attempt) // The driver waits while the last renewal is too old.
+	})
+}
+
+// renew writes the holder, unless another run has the network. A holder that was there before the checks has been seen to be dead. It returns an error only if another try may help.
 func (d *driver) renew(ctx context.Context) error {
 	t, sent := &d.tenure, d.Clock.Now()
 	t.Lock()
@@ -101,10 +109,10 @@ func (d *driver) renew(ctx context.Context) error {
 		t.lost = lost
 	case err == nil:
 		t.renewed, t.written = sent, true
-	// With no Service, or no right to it, there is no journal either, and without that no Ready node stops.
-	case errors.Is(err, network.ErrNoService):
-		t.renewed, t.written = sent, false
-	case plan.IsFinal(err):
+	case written && errors.Is(err, network.ErrNoService):
+		t.lost = errors.New(report.LostTo(network.Holder{}))
+	// A run that cannot write to the Service at all has no journal either, and without that it stops no Ready node.
+	case !written && plan.IsFinal(err):
 		t.renewed = sent
 	default:
 		return err
@@ -113,12 +121,12 @@ func (d *driver) renew(ctx context.Context) error {
 	return nil
 }
 
-// standing returns why the run may not act just now, and why it may never act again.
-func (d *driver) standing() (unconfirmed, lost error) {
+// holdFaults returns why the run may not act just now, and why it may never act again.
+func (d *driver) holdFaults() (unconfirmed, lost error) {
 	t := &d.tenure
 	t.Lock()
 	defer t.Unlock()
-	if d.Clock.Now().Sub(t.renewed) > trusted {
+	if d.Clock.Now().Sub(t.renewed) > actWithin {
 		unconfirmed = errUnrenewed
 	}
 	return unconfirmed, t.lost
@@ -127,7 +135,7 @@ func (d *driver) standing() (unconfirmed, lost error) {
 // release spares the next run the wait for a dead holder, which is all that a failure of it costs.
 func (d *driver) release(ctx context.Context) {
 	t := &d.tenure
-	if t.stop == nil {
+	if !d.isHolding() {
 		return
 	}
 	t.stop()

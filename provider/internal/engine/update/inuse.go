@@ -33,7 +33,7 @@ func (f Found) InUse(live network.Snapshot, pods map[string]*corev1.Pod, preview
 	for _, name := range f.RemovedSets(live) {
 		ref := drift.Ref{Kind: "StatefulSet", Name: name}
 		yetToLeave := network.IsShrinking(f.Shrinks, name) && (!preview || f.Withheld[name] > 0)
-		if !f.Guarded || live.StillNeeds(name) && (yetToLeave || runsOn(ref)) {
+		if !f.Whole || live.StillNeeds(name) && (yetToLeave || runsOn(ref)) {
 			// Its next pod is made from its template, which may name other files than its pods do.
 			inUse.Insert(ref).Insert(filesOf(live.Name, &live.Sets[name].Spec.Template.Spec)...)
 		}

@@ -38,7 +38,7 @@ func (d *driver) dropPull(ctx context.Context, drop plan.DropPull) {
 
 // dropPulls is for however the run has ended.
 func (d *driver) dropPulls(ended context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), lastWords)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), cleanUpTimeout)
 	defer cancel()
 	for _, name := range slices.Sorted(maps.Keys(d.pulls)) {
 		if err := d.Cluster.DropPull(ctx, d.pulls[name]); err != nil && !apierrors.IsNotFound(err) {

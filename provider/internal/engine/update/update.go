@@ -57,7 +57,7 @@ func Run(ctx context.Context, job Job) error {
 }
 
 // acts is false for a preview, and for an update that has left the Guard out. Those change nothing beyond what the Applier writes.
-func (d *driver) acts() bool { return d.Cluster != nil && !d.Preview && d.found.Guarded }
+func (d *driver) acts() bool { return d.Cluster != nil && !d.Preview && d.found.Whole }
 
 // applyObjects returns once every object is written. The driver runs meanwhile if some have to wait for their turn.
 func (d *driver) applyObjects(ctx context.Context) (err error) {
@@ -86,8 +86,8 @@ func (d *driver) applyObjects(ctx context.Context) (err error) {
 
 // prepare does what has to come before the first write of a StatefulSet.
 func (d *driver) prepare(ctx context.Context) error {
-	// An update with no work writes nothing, unless there is a dead holder to clear away.
-	if d.found.HasWork || d.found.MovesPods || d.live.Holder.ID != "" {
+	// An update with no work writes nothing, unless there is a dead holder to clear away or a rename to note.
+	if d.found.HasWork || d.found.MovesPods || d.live.Holder.ID != "" || d.isRenamed() {
 		if err := d.hold(ctx); err != nil {
 			return err
 		}
@@ -126,15 +126,19 @@ func (d *driver) finish(ctx context.Context) error {
 	return errors.Join(KeepClaims(ctx, d.retrier(), d.live, dropped), d.noteOwner(ctx))
 }
 
-// noteOwner keeps the journal's owner current after a rename, which is no reason for a rollout.
+func (d *driver) isRenamed() bool {
+	return d.sameCluster && d.live.Journal.Owner != "" && d.live.Journal.Owner != d.past.Owner
+}
+
+// noteOwner keeps the journal's owner current after a rename, which is no reason for a rollout. A rollout has released the network.
 func (d *driver) noteOwner(ctx context.Context) error {
-	journal := d.live.Journal
-	if journal.Owner == "" || journal.Owner == d.past.Owner || !d.sameCluster {
+	if !d.isRenamed() || !d.isHolding() {
 		return nil
 	}
 	if err := d.hold(ctx); err != nil {
 		return err
 	}
+	journal := d.live.Journal
 	journal.Owner = d.past.Owner
 	return d.Cluster.Record(ctx, d.Spec.Namespace, d.Spec.Network, journal)
 }

@@ -14,8 +14,8 @@ import (
 const (
 	// lineEvery is how often a progress line is repeated only to show the time. In a log, each is a line of its own.
 	lineEvery = 10 * time.Second
-	// lastWords is how long an interrupted run may take to find out why a node is down.
-	lastWords = 5 * time.Second
+	// cleanUpTimeout is how long an interrupted run may take to find out why a node is down.
+	cleanUpTimeout = 5 * time.Second
 )
 
 // voice is what a run has said, so that it does not repeat itself.
@@ -79,7 +79,7 @@ func (d *driver) interrupted(ended context.Context) error {
 	if d.plan == nil {
 		return errors.New(report.InterruptedAtOnce)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), lastWords)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), cleanUpTimeout)
 	defer cancel()
 	return d.fail(ctx, plan.Fail{Cause: plan.Interrupted, Node: d.plan.Awaiting()})
 }
