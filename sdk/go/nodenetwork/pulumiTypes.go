@@ -861,7 +861,7 @@ func (o InstanceLayoutMapOutput) MapIndex(k pulumi.StringInput) InstanceLayoutOu
 
 // Steps by which a rollout asks the application. None runs in a preview, and after a kill one may run twice.
 type Lifecycle struct {
-	// Runs on a Ready node that stays, once another has left for good.
+	// Runs once a node has left for good. It runs on a Ready node that stays, or on one that has yet to leave if none that stays can be Ready.
 	AfterRemove *Step `pulumi:"afterRemove"`
 	// Runs on a node that leaves for good, before it stops. It may take hours. If it fails, the node stays.
 	BeforeRemove *Step `pulumi:"beforeRemove"`
@@ -886,7 +886,7 @@ type LifecycleInput interface {
 
 // Steps by which a rollout asks the application. None runs in a preview, and after a kill one may run twice.
 type LifecycleArgs struct {
-	// Runs on a Ready node that stays, once another has left for good.
+	// Runs once a node has left for good. It runs on a Ready node that stays, or on one that has yet to leave if none that stays can be Ready.
 	AfterRemove *StepArgs `pulumi:"afterRemove"`
 	// Runs on a node that leaves for good, before it stops. It may take hours. If it fails, the node stays.
 	BeforeRemove *StepArgs `pulumi:"beforeRemove"`
@@ -976,7 +976,7 @@ func (o LifecycleOutput) ToLifecyclePtrOutputWithContext(ctx context.Context) Li
 	}).(LifecyclePtrOutput)
 }
 
-// Runs on a Ready node that stays, once another has left for good.
+// Runs once a node has left for good. It runs on a Ready node that stays, or on one that has yet to leave if none that stays can be Ready.
 func (o LifecycleOutput) AfterRemove() StepPtrOutput {
 	return o.ApplyT(func(v Lifecycle) *Step { return v.AfterRemove }).(StepPtrOutput)
 }
@@ -1025,7 +1025,7 @@ func (o LifecyclePtrOutput) Elem() LifecycleOutput {
 	}).(LifecycleOutput)
 }
 
-// Runs on a Ready node that stays, once another has left for good.
+// Runs once a node has left for good. It runs on a Ready node that stays, or on one that has yet to leave if none that stays can be Ready.
 func (o LifecyclePtrOutput) AfterRemove() StepPtrOutput {
 	return o.ApplyT(func(v *Lifecycle) *Step {
 		if v == nil {

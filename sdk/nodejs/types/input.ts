@@ -147,7 +147,7 @@ export interface InstanceLayoutArgs {
  */
 export interface LifecycleArgs {
     /**
-     * Runs on a Ready node that stays, once another has left for good.
+     * Runs once a node has left for good. It runs on a Ready node that stays, or on one that has yet to leave if none that stays can be Ready.
      */
     afterRemove?: inputs.StepArgs;
     /**

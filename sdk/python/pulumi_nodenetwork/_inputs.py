@@ -516,7 +516,7 @@ class LifecycleArgsDict(TypedDict):
     """
     after_remove: NotRequired['StepArgsDict']
     """
-    Runs on a Ready node that stays, once another has left for good.
+    Runs once a node has left for good. It runs on a Ready node that stays, or on one that has yet to leave if none that stays can be Ready.
     """
     before_remove: NotRequired['StepArgsDict']
     """
@@ -546,7 +546,7 @@ class LifecycleArgs:
         """
         Steps by which a rollout asks the application. None runs in a preview, and after a kill one may run twice.
 
-        :param 'StepArgs' after_remove: Runs on a Ready node that stays, once another has left for good.
+        :param 'StepArgs' after_remove: Runs once a node has left for good. It runs on a Ready node that stays, or on one that has yet to leave if none that stays can be Ready.
         :param 'StepArgs' before_remove: Runs on a node that leaves for good, before it stops. It may take hours. If it fails, the node stays.
         :param 'StepArgs' can_stop: Runs on a Ready node just before it stops, and is tried until it passes or `rollout.timeoutSeconds` is over.
         :param 'StepArgs' hand_over: Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
@@ -567,7 +567,7 @@ class LifecycleArgs:
     @pulumi.getter(name="afterRemove")
     def after_remove(self) -> Optional['StepArgs']:
         """
-        Runs on a Ready node that stays, once another has left for good.
+        Runs once a node has left for good. It runs on a Ready node that stays, or on one that has yet to leave if none that stays can be Ready.
         """
         return pulumi.get(self, "after_remove")
 
