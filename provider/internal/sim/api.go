@@ -46,7 +46,7 @@ func (s *session) moment() {
 		return
 	}
 	s.moments++
-	s.world.session = s
+	s.session = s
 	for _, fault := range s.faults {
 		if fault.At == s.moments {
 			s.strike(fault, s)

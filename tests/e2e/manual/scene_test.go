@@ -155,11 +155,11 @@ func wrap(text string) (wrapped string) {
 
 var (
 	uid     = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	chancy  = regexp.MustCompile(uid.String() + `|\b(\d+m)?\d+s\b|host-\d|(?s)0/\d\snodes\sare\savailable.*?scheduling\.`)
+	chancy  = regexp.MustCompile(uid.String() + `|\b(\d+m)?\d+s\b|host-\d|process\s\d+\son\s\S+\ssince\s\S+|(?s)0/\d\snodes\sare\savailable.*?scheduling\.`)
 	hostRow = regexp.MustCompile(`(?m)(^  \?  .*\n)+`)
 )
 
-// steady leaves out what differs from run to run: UIDs, times, the scheduler's choices and words, and line breaks.
+// steady leaves out what differs from run to run: UIDs, times, processes, the scheduler's choices and words, and line breaks.
 func steady(text string) string {
 	text = hostRow.ReplaceAllStringFunc(chancy.ReplaceAllString(text, "?"), func(rows string) string {
 		return strings.Join(slices.Sorted(strings.Lines(rows)), "")
