@@ -51,7 +51,7 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the look at what a write would stop", "Write.Stops", "return nil", "promise 3"},
 		{"keeping the claims of a removed instance", "KeepClaims", "return nil", "promise 2"},
 		{"the wait for another run", "driver.awaitHolder", "return nil", "promise 9"},
-		{"the stop once the network is no longer held", "driver.standing", "return nil, nil", "promise 9"},
+		{"the stop once the network is no longer held", "driver.holdFaults", "return nil, nil", "promise 9"},
 		{"keeping the files that pods mount", "Found.InUse", "pods = nil", "mounted it"},
 		{"labelling the pods that are taken over", "Takeover.label", "return nil", "without the labels"},
 	} {
