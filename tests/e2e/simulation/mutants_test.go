@@ -29,7 +29,7 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the stop on a failed node", "Plan.stopOnFailure", "return nil", "never ends|run out of time"},
 		{"the forecast", "Strands", "return false", "promise 4"},
 		{"the forecast before each eviction", "Plan.needsForecast", "return false", "promise 4"},
-		{"the refusal to act on a broken watch", "Plan.doubtWatch", "return nil", "promise [23467]"},
+		{"the refusal to act on a broken watch", "Plan.doubtWatch", `if p.Outdated != nil && p.Outdated.Error() == "the watch has ended" { return nil }`, "promise [23467]"},
 		{"the refusal to act ahead of the controller", "controllerLags", "return false", "promise [3467]|the preview said"},
 		{"the journal", "copyJournal", "journal.Stops = nil", "promise [367]"},
 		{"writing the journal before the act", "Plan.recordStop", "return nil", "promise [367]"},
@@ -69,12 +69,20 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 			require.NoError(t, os.WriteFile(mutated, slices.Insert(source, body.Offset, []byte(mutant.first+";")...), 0o600))
 			require.NoError(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, body.Filename, mutated), 0o600))
 
-			soak := exec.CommandContext(t.Context(), "go", "run", "-overlay", overlay, "./provider/internal/sim/soak", "-runs", "10000", "-stop")
-			soak.Dir = process.InRepository()
-			output, _ := soak.CombinedOutput() // It fails if it notices.
-
-			verdict := regexp.MustCompile(`(?s)\n(seed \d+):.*?(BROKEN: [^\n]*)`).FindStringSubmatch(string(output))
-			require.NotNil(t, verdict, "the histories of `make test` do not notice:\n%s", output)
+			// Both commands fail if they notice. A few rules matter too seldom for a seed to show that, and have a scenario.
+			var verdict []string
+			for _, args := range [][]string{
+				{"run", "-overlay", overlay, "./provider/internal/sim/soak", "-runs", "10000", "-stop"},
+				{"test", "-overlay", overlay, "-vet", "off", "./provider/internal/sim", "-run", "TestScenarios"},
+			} {
+				command := exec.CommandContext(t.Context(), "go", args...)
+				command.Dir = process.InRepository()
+				output, _ := command.CombinedOutput()
+				if verdict = regexp.MustCompile(`(?s)\n\s*(seed \d+|--- FAIL: TestScenarios/\S+).*?(BROKEN: [^\n]*)`).FindStringSubmatch(string(output)); verdict != nil {
+					break
+				}
+			}
+			require.NotNil(t, verdict, "neither the histories nor the scenarios of `make test` notice")
 			assert.Regexp(t, mutant.noticed, verdict[2])
 			t.Log(verdict[1], verdict[2])
 		})
