@@ -123,7 +123,7 @@ func TestAKillBetweenMakingAnObjectAndSavingItIsNoDeadEnd(t *testing.T) {
 			update.Await(c, object, func() bool { return c.Kubectl("get", object, "--ignore-not-found", "-o", "name") != "" })
 		}
 		update.Kill()
-		s.Pulumi("cancel", "--yes")
+		s.Cancel()
 	}
 	c.AwaitReady(nodes, 1)
 	watch := c.Watch(nodes)

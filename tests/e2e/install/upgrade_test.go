@@ -93,7 +93,7 @@ func (u *upgrade) upgrade() { u.version = u.install(builtPlugin()) }
 
 func (u *upgrade) kill(update *stack.Run) {
 	update.KillAll()
-	u.Pulumi("cancel", "--yes")
+	u.Cancel()
 }
 
 func (u *upgrade) assertSettled(network stack.Inputs) {

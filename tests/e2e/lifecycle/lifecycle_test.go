@@ -149,7 +149,7 @@ func (r running) awaitLine(update *stack.Run, words string) {
 
 func (r running) kill(update *stack.Run) {
 	update.Kill()
-	r.stack.Pulumi("cancel", "--yes")
+	r.stack.Cancel()
 }
 
 func (r running) podNames() []string { return slices.Sorted(maps.Keys(r.cluster.Images(nodes))) }

@@ -54,7 +54,7 @@ func TestAnUpdateWasKilled(t *testing.T) {
 	s.cluster.AwaitReady(nodes, 3)
 
 	assert.Contains(t, s.UpFails(s.program()), "locked")
-	s.Pulumi("cancel", "--yes")
+	s.Cancel()
 	s.previews("The preview after a kill")
 	stack.AssertSays(t, s.Up(s.program()), `restarted 1 node \(first-c-0\)`)
 	s.isSettled()

@@ -42,7 +42,7 @@ func TestARevertAfterAKillPutsEveryNodeOnTheOldImage(t *testing.T) {
 	update := net.stack.StartUp(onImage(inputs, "node:2"))
 	update.Await(net.cluster, "a restart", func() bool { return net.cluster.Images(nodes)["net-a-0"] == "node:2" })
 	update.Kill()
-	net.stack.Pulumi("cancel", "--yes")
+	net.stack.Cancel()
 
 	net.stack.Up(stack.Network("net", inputs))
 

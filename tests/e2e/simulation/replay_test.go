@@ -134,7 +134,7 @@ func (r *replay) exit(run *stack.Run, killAt string) sim.Exit {
 	switch {
 	case !run.Exited():
 		run.Kill()
-		r.stack.Pulumi("cancel", "--yes")
+		r.stack.Cancel()
 		return sim.Killed
 	case run.Wait() == nil:
 		return sim.Succeeded

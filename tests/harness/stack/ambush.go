@@ -62,7 +62,7 @@ func (a *Ambush) UpKilledAfter(program pulumi.RunFunc, writes ...string) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	require.Empty(a.t, a.pending, "the update ended without these writes:\n%s", run.Output())
-	a.Pulumi("cancel", "--yes")
+	a.Cancel()
 	a.cluster.Kubectl("annotate", "services", "--all", "nodenetwork/holder-") // That spares the next update the wait for a dead holder.
 	a.killing.Store(false)
 }

@@ -163,7 +163,7 @@ func (s *Stack) Export() string {
 func (s *Stack) EveryState() string {
 	s.t.Helper()
 	var text strings.Builder
-	backend := os.DirFS(strings.TrimPrefix(s.Env[slices.IndexFunc(s.Env, func(entry string) bool { return strings.HasPrefix(entry, backendEntry) })], backendEntry))
+	backend := os.DirFS(s.backend())
 	require.NoError(s.t, fs.WalkDir(backend, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -195,4 +195,22 @@ func (s *Stack) Output(name string, target any) {
 func (s *Stack) Pulumi(args ...string) string {
 	s.t.Helper()
 	return s.Start(nil, args...).Succeeds()
+}
+
+func (s *Stack) backend() string {
+	return strings.TrimPrefix(s.Env[slices.IndexFunc(s.Env, func(entry string) bool { return strings.HasPrefix(entry, backendEntry) })], backendEntry)
+}
+
+// Cancel takes away the lock that a killed update has left. The file backend does not write a checkpoint's attributes atomically,
+// and cannot load one whose attributes a kill has left empty. It does without them.
+func (s *Stack) Cancel() {
+	s.t.Helper()
+	attributes, err := filepath.Glob(filepath.Join(s.backend(), ".pulumi", "stacks", "*", "*.attrs"))
+	require.NoError(s.t, err)
+	for _, path := range attributes {
+		if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+			require.NoError(s.t, os.Remove(path))
+		}
+	}
+	s.Pulumi("cancel", "--yes")
 }
