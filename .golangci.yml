@@ -5,7 +5,10 @@ linters:
   exclusions:
     presets: [std-error-handling]
 formatters:
-  enable: [gofmt]
+  enable: [gofmt, gci]
+  settings:
+    gci:
+      sections: [standard, default, prefix(github.com/nodenetwork)]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -1,8 +1,9 @@
 package main
 
 import (
-	"github.com/nodenetwork/pulumi-nodenetwork/examples/cardano-go/program"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/examples/cardano-go/program"
 )
 
 func main() { pulumi.Run(program.Run) }

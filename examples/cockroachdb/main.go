@@ -1,8 +1,9 @@
 package main
 
 import (
-	"github.com/nodenetwork/pulumi-nodenetwork/examples/cockroachdb/program"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/examples/cockroachdb/program"
 )
 
 func main() { pulumi.Run(program.Run) }

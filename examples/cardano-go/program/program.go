@@ -4,11 +4,12 @@ package program
 import (
 	"cmp"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 )
 
 // The slots are the image's own. A node refuses to start if its slot is later than the image's peer snapshot.

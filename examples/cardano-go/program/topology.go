@@ -3,8 +3,9 @@ package program
 import (
 	"encoding/json"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 )
 
 type topology struct {

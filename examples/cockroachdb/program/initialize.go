@@ -1,11 +1,12 @@
 package program
 
 import (
-	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 	batchv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/batch/v1"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 )
 
 // A new image replaces the Job, so finding the work done counts as success.

@@ -3,11 +3,12 @@ package program
 import (
 	"testing"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/nodenetworktest"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/nodenetworktest"
 )
 
 func renderPod(t *testing.T) corev1.PodSpec {

@@ -3,10 +3,11 @@ package program
 import (
 	"testing"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/nodenetworktest"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/nodenetworktest"
 )
 
 func TestThreeServersRouteToEachOtherFromSeparateHosts(t *testing.T) {

@@ -7,19 +7,17 @@ import (
 	"os"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 

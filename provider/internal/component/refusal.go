@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // refusalInputs are those of a Refusal, and of the provider that follows it.

@@ -7,15 +7,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/takeover"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/takeover"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 )
 

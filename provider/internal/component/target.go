@@ -11,14 +11,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 const kubernetesPackage = "kubernetes"

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // ClaimFault is a claim for want of which a node would not come back as it was.
@@ -32,17 +30,18 @@ func (f *ClaimFault) Error() string {
 	return fmt.Sprintf("the next pod of %s needs claim %s, which does not exist", f.Node, f.Claim)
 }
 
+// NextClaims names the claims that the node's next pod mounts.
+func (m Member) NextClaims() []string {
+	return ClaimsOf(&corev1.Pod{Spec: corev1.PodSpec{Volumes: m.nextVolumes()}})
+}
+
 // ClaimFault returns why the node must keep its pod, or nil. A pod with no host keeps no claim alive.
 func (m Member) ClaimFault(claims map[string]*corev1.PersistentVolumeClaim) *ClaimFault {
 	if !m.Present() || m.Host() == "" {
 		return nil
 	}
 	inUse := ClaimsOf(m.Pod)
-	if len(inUse)+len(m.Set.Spec.Template.Spec.Volumes) == 0 {
-		return nil
-	}
-	next, made := m.Submitted()
-	for _, name := range ClaimsOf(next) {
+	for _, name := range m.NextClaims() {
 		fault := ClaimFault{Node: m.Name, Namespace: m.Set.Namespace, Claim: name, InUse: slices.Contains(inUse, name)}
 		switch claim := claims[name]; {
 		case slices.Contains(m.ClaimsToReplace, claim):
@@ -51,7 +50,7 @@ func (m Member) ClaimFault(claims map[string]*corev1.PersistentVolumeClaim) *Cla
 			fault.Volume, fault.Going = claim.Spec.VolumeName, true
 		case claim != nil || name == "":
 			continue
-		case !fault.InUse && slices.ContainsFunc(made, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Name == name }):
+		case !fault.InUse && slices.ContainsFunc(m.SubmittedClaims(), func(claim *corev1.PersistentVolumeClaim) bool { return claim.Name == name }):
 			continue
 		}
 		return &fault
@@ -65,7 +64,7 @@ func (m Member) ClaimsAmong(claims map[string]*corev1.PersistentVolumeClaim) (ow
 		return nil
 	}
 	for _, template := range m.Set.Spec.VolumeClaimTemplates {
-		if claim := claims[naming.ClaimName(template.Name, m.Set.Name, m.Ordinal)]; claim != nil {
+		if claim := claims[m.claimName(template.Name)]; claim != nil {
 			own = append(own, claim)
 		}
 	}

@@ -37,7 +37,7 @@ type Member struct {
 
 // Members lists the nodes in rollout order. Within a StatefulSet that is Kubernetes' own: the highest ordinal first.
 func Members(sets []*appsv1.StatefulSet, pods map[string]*corev1.Pod) []Member {
-	var members []Member
+	members := make([]Member, 0, len(pods))
 	for _, set := range sets {
 		for ordinal := int(*set.Spec.Replicas) - 1; ordinal >= 0; ordinal-- {
 			name := naming.NodeName(set.Name, ordinal)
@@ -106,23 +106,34 @@ func (m Member) Submitted() (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
 	if revision := m.Set.Status.UpdateRevision; revision != "" {
 		pod.Labels[appsv1.StatefulSetRevisionLabel] = revision
 	}
-	pod.Spec.Hostname, pod.Spec.Subdomain = m.Name, m.Set.Spec.ServiceName
-	// A claim takes the place of a volume of its name.
-	pod.Spec.Volumes = slices.DeleteFunc(slices.Clone(pod.Spec.Volumes), func(volume corev1.Volume) bool {
-		return slices.ContainsFunc(m.Set.Spec.VolumeClaimTemplates, func(claim corev1.PersistentVolumeClaim) bool { return claim.Name == volume.Name })
-	})
+	pod.Spec.Hostname, pod.Spec.Subdomain, pod.Spec.Volumes = m.Name, m.Set.Spec.ServiceName, m.nextVolumes()
+	return pod, m.SubmittedClaims()
+}
 
-	var claims []*corev1.PersistentVolumeClaim
+// SubmittedClaims returns the claims that the StatefulSet controller would make for the node now.
+func (m Member) SubmittedClaims() (claims []*corev1.PersistentVolumeClaim) {
 	for _, claim := range m.Set.Spec.VolumeClaimTemplates {
-		volume := claim.Name
-		claim.Name, claim.Namespace = naming.ClaimName(volume, m.Set.Name, m.Ordinal), m.Set.Namespace
+		claim.Name, claim.Namespace = m.claimName(claim.Name), m.Set.Namespace
 		claim.Labels = labels.Merge(claim.Labels, ptr.Deref(m.Set.Spec.Selector, metav1.LabelSelector{}).MatchLabels)
 		claims = append(claims, &claim)
-		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
-		}})
 	}
-	return pod, claims
+	return claims
+}
+
+func (m Member) claimName(volume string) string {
+	return naming.ClaimName(volume, m.Set.Name, m.Ordinal)
+}
+
+// nextVolumes are those of the node's next pod. A claim takes the place of a volume of its name.
+func (m Member) nextVolumes() []corev1.Volume {
+	volumes := slices.Clone(m.Set.Spec.Template.Spec.Volumes)
+	for i := range m.Set.Spec.VolumeClaimTemplates {
+		name := m.Set.Spec.VolumeClaimTemplates[i].Name
+		volumes = append(slices.DeleteFunc(volumes, func(volume corev1.Volume) bool { return volume.Name == name }), corev1.Volume{
+			Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: m.claimName(name)}},
+		})
+	}
+	return volumes
 }
 
 // Replacement is the action that gives the node a new pod.

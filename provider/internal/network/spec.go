@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
-
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 // Spec is what a rollout is to bring about. It is stored in Pulumi state, so fields are only ever added.

@@ -102,24 +102,23 @@ func read[T any](ctx context.Context, s *session, answer func() T) (got T, err e
 	return got, err
 }
 
-func (s *session) ReadNetwork(ctx context.Context, _, _ string) (live network.Snapshot, err error) {
-	err = s.request(ctx, func() (err error) { live, err = s.snapshot(); return err })
-	return live, err
+func (s *session) ReadNetwork(ctx context.Context, _, _ string) (network.Snapshot, error) {
+	return read(ctx, s, s.snapshot)
 }
 
 // FollowNetwork keeps one watch for an update. Following again brings it up to date, and drops what was on its way.
 func (s *session) FollowNetwork(ctx context.Context, _, _ string, changed func()) (cluster.View[network.Snapshot], error) {
-	err := s.request(ctx, func() (err error) {
+	err := s.request(ctx, func() error {
 		if s.watch == nil {
 			s.watch = &watch{world: s.world, changed: changed, hosts: s.hosts}
 			s.noteFirstLook()
 		}
-		if err = s.watch.catchUp(); s.watch.ofNetwork.cut {
+		if s.watch.catchUp(); s.watch.ofNetwork.cut {
 			s.watch.ofNetwork.err = errWatch
 		} else if s.now < s.watchesBrokenUntil {
 			s.watch.interrupt()
 		}
-		return err
+		return nil
 	})
 	v := s.watch
 	s.opening = false
@@ -183,9 +182,9 @@ func (s *session) TryGrow(ctx context.Context, _ *corev1.PersistentVolumeClaim, 
 }
 
 func (s *session) Record(ctx context.Context, _, _ string, journal network.Journal) error {
-	return s.write(ctx, func() error {
-		s.service = &corev1.Service{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{naming.JournalAnnotation: journal.String()}}}
-		return nil
+	return s.write(ctx, func() (err error) {
+		s.journal, err = network.JournalOf(&corev1.Service{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{naming.JournalAnnotation: journal.String()}}})
+		return err
 	})
 }
 

@@ -7,21 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
-
-	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/mask"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 const statefulSet, disruptionBudget = "StatefulSet", "PodDisruptionBudget"
@@ -45,10 +42,7 @@ type applier struct {
 func (e *engine) runUpdate(ctx context.Context, s *session, program *compiled, preview bool) (Exit, error) {
 	a := &applier{engine: e, session: s, wanted: program, preview: preview}
 	e.writes, e.refusals = 0, nil
-	job := update.Job{Spec: program.spec, Preview: preview, Kept: program.Protect, Who: e.noteRun(), Cluster: restorer{s, &e.state}, Clock: s, Applier: a, Reporter: a}
-	if program.TakeOver {
-		job.TakeOver = specs.InstancesOf(program.settings)
-	}
+	job := update.Job{Spec: program.whole.Spec, TakeOver: program.takeOver, Preview: preview, Kept: program.Protect, Who: e.noteRun(), Cluster: restorer{s, &e.state}, Clock: s, Applier: a, Reporter: a}
 	err := update.Run(ctx, job)
 	switch {
 	case a.refused:
@@ -65,7 +59,7 @@ func (e *engine) runUpdate(ctx context.Context, s *session, program *compiled, p
 		return Failed, err
 	}
 	a.state.past.Finished = map[string]int{}
-	for _, set := range program.spec.Sets {
+	for _, set := range program.whole.Spec.Sets {
 		a.state.past.Finished[set.Name] = set.Replicas
 	}
 	e.judgeSuccess(a.warnings, a.ran)
@@ -133,7 +127,7 @@ func (a *applier) Apply(ctx context.Context, write update.Write) (written update
 	for _, i := range a.Perm(len(write.Objects)) {
 		switch ref := write.Objects[i]; ref.Kind {
 		case statefulSet:
-			set := a.wanted.edit.Sets[slices.IndexFunc(a.wanted.edit.Sets, func(set *appsv1.StatefulSet) bool { return set.Name == ref.Name })]
+			set := a.wanted.whole.Sets[slices.IndexFunc(a.wanted.whole.Sets, func(set *appsv1.StatefulSet) bool { return set.Name == ref.Name })]
 			err = a.writeSet(ctx, withCount(set, *set.Spec.Replicas+int32(write.Surplus[set.Name])))
 		case disruptionBudget:
 			err = a.writeBudget(ctx, a.wanted.minAvailable(len(a.wanted.nodes)+write.BudgetSurplus))

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
-
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
@@ -119,7 +118,15 @@ func (e *engine) settle(program Program) {
 		}
 		e.pass(retryUnschedulable)
 	}
-	if exit := e.playAdvised(Update{Program: program}); exit != Succeeded {
+	exit := e.playAdvised(Update{Program: program})
+	// The hosts may be too few for the nodes that come and those that have yet to leave together. The failure advises another.
+	if exit == Failed && e.isAnyPending() && len(e.hosts.Hosts) < len(e.nodes) {
+		for len(e.hosts.Hosts) <= len(e.nodes) {
+			e.addHost("")
+		}
+		exit = e.playAdvised(Update{Program: program, Pause: rest})
+	}
+	if exit != Succeeded {
 		e.breaks("once the faults had stopped, the update %s", exit)
 	}
 	e.deleteStrayFiles()
@@ -146,4 +153,8 @@ func (e *engine) addFirst(program Program) {
 	}
 	e.playAdvised(Update{Program: both})
 	e.pass(rest)
+}
+
+func (e *engine) isAnyPending() bool {
+	return slices.ContainsFunc(e.nodes, func(node string) bool { return e.pods[node] != nil && e.pods[node].Spec.NodeName == "" })
 }

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
-
 	"github.com/stretchr/testify/require"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 func TestAKillAtAnyPointOfATakeoverIsFinishedByFollowingTheAdvice(t *testing.T) {

@@ -20,7 +20,7 @@ const leadNoticed = 15 * time.Second
 // hasSteps goes by the program, and for a removed instance by what it last had.
 func (w *world) hasSteps(node string) bool {
 	set := w.setOf(node)
-	if w.program.spec.Has(set.Name) {
+	if w.program.whole.Spec.Has(set.Name) {
 		return w.program.Steps
 	}
 	return set.Annotations[lifecycle.Annotation] != ""

@@ -6,20 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 const networkName, namespace = "net", "default"
@@ -203,12 +196,14 @@ func (p Program) drawnInputs() property.Value {
 	return tree.Map(inputs)
 }
 
+func (p Program) order() []string {
+	return slices.DeleteFunc([]string{p.First, "*", p.Last}, func(name string) bool { return name == "" })
+}
+
 func (p Program) addControls(rollout tree.Fields) {
 	var order []property.Value
-	for _, name := range []string{p.First, "*", p.Last} {
-		if name != "" {
-			order = append(order, property.New(name))
-		}
+	for _, name := range p.order() {
+		order = append(order, property.New(name))
 	}
 	if len(order) > 1 {
 		rollout["order"] = tree.List(order...)
@@ -220,23 +215,4 @@ func (p Program) addControls(rollout tree.Fields) {
 		rollout["stopAfterSeconds"] = tree.Int(p.StopAfterSeconds)
 	}
 	rollout["paused"], rollout["byZone"], rollout["prePull"] = property.New(p.Paused), property.New(p.ByZone), property.New(p.PrePull)
-}
-
-// compiled is a program as the real front half reads and renders it.
-type compiled struct {
-	Program
-	settings settings.Network
-	edit     checks.Edit
-	spec     network.Spec
-	whole    update.Program
-	nodes    []string
-}
-
-func compile(program Program) (*compiled, error) {
-	parsed, _, err := settings.ParseNetwork(networkName, program.Inputs().AsMap())
-	if err != nil {
-		return nil, err
-	}
-	whole, err := specs.ProgramOf(parsed, render.Network(parsed))
-	return &compiled{Program: program, settings: parsed, edit: whole.Edit, spec: whole.Spec, whole: whole, nodes: program.Nodes()}, err
 }

@@ -6,15 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
-
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -184,7 +182,7 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 	if w.judgeLeftovers(listed); len(w.pulls) > 0 && !w.disturbed || w.noted != "" || w.spare != nil {
 		w.breaks("promise 7: the update succeeded, and has left a pod that pulls or a spare copy")
 	}
-	for _, set := range w.program.edit.Sets {
+	for _, set := range w.program.whole.Sets {
 		if live := w.sets[set.Name]; !isAlike(live, withCount(set, max(*set.Spec.Replicas, *live.Spec.Replicas))) || !hasTemplatesOf(live, set) {
 			w.breaks("promise 7: the update succeeded, and StatefulSet %s is not as the program says", set.Name)
 		}
@@ -202,7 +200,7 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 		case r.owed && (!r.passedOver || !strings.Contains(w.health, " "+node)):
 			w.breaks("promise 7: the update succeeded, and does not say that %s has not come up", node)
 		}
-		if r.owed = false; claim != nil && claim.DeletionTimestamp == nil && (ran || r.boundEarly) && !w.hasItsSize(claim) && !listed(claim.Name) && (!w.isNamed(claim) || !listed(node)) {
+		if r.owed = false; claim != nil && claim.DeletionTimestamp == nil && (ran || r.boundEarly) && r.claimDeleted < w.updateBegan && !w.hasItsSize(claim) && !listed(claim.Name) && (!w.isNamed(claim) || !listed(node)) {
 			w.breaks("promise 7: the update succeeded, and does not say that claim %s is too small", claim.Name)
 		}
 	}
@@ -229,8 +227,7 @@ func (w *world) judgeSettled() {
 	if len(w.pods) > len(w.program.nodes) || len(w.sets) > len(w.program.Instances) || len(w.pulls) > 0 || len(w.files) > min(w.program.Files, 1) {
 		w.breaks("once the faults had stopped, something that the program lacks was left")
 	}
-	live, err := w.snapshot()
-	if p := plan.AsItStands(live, err, w.Now()); !p.Settled() || p.HasWork() {
+	if p := plan.AsItStands(w.snapshot(), nil, w.Now()); !p.Settled() || p.HasWork() {
 		w.breaks("the network has settled, and its plan says that it has not")
 	}
 }

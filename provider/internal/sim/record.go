@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 )
 
 // notice is how old a change has to be before a rollout can be blamed for missing it: a watch's lag, and the request's way.

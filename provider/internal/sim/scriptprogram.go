@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
@@ -69,15 +70,16 @@ func programOf(inputs map[string]any) (Program, error) {
 	if err != nil {
 		return program, err
 	}
-	program.Policy, program.Replace, program.TakeOver = c.spec.Policy, c.spec.Storage.Replace, c.settings.TakeOver
+	parsed, _, _ := settings.ParseNetwork(networkName, program.Written.AsMap()) // compile has read it.
+	program.Policy, program.Replace, program.TakeOver = c.whole.Spec.Policy, c.whole.Spec.Storage.Replace, parsed.TakeOver
 	program.Written = tree.Map(program.Written.AsMap().Delete("replaceClaims").AsMap())
-	for i, instance := range c.settings.Instances {
-		set := c.edit.Sets[i]
+	for i, instance := range parsed.Instances {
+		set := c.whole.Sets[i]
 		pod := &set.Spec.Template.Spec
 		program.Instances = append(program.Instances, Instance{Name: instance.Name, Image: imageOf(pod), Replicas: instance.Replicas})
 		program.Steps, program.Spread = !instance.Lifecycle.IsNull(), instance.Spread.Hosts
 		program.CPUs, program.InPlace = int(cpusOf(pod)), len(pod.Containers[0].ResizePolicy) > 0
-		if instance.Place != c.settings.Instances[0].Place {
+		if instance.Place != parsed.Instances[0].Place {
 			program.Last = instance.Name
 		}
 		if program.Canary && !instance.Held {

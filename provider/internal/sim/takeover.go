@@ -38,7 +38,7 @@ func (w *world) runForeign(theirs Program) error {
 	}
 	w.noteEdit(program)
 	w.tell("someone else runs %v", program.nodes)
-	for _, rendered := range program.edit.Sets {
+	for _, rendered := range program.whole.Sets {
 		set, own := rendered.DeepCopy(), map[string]string{"app": rendered.Name}
 		set.ObjectMeta = metav1.ObjectMeta{
 			Name: set.Name, Namespace: namespace, UID: types.UID(w.next()), Generation: 1, CreationTimestamp: w.stamp(), Labels: own,

@@ -32,16 +32,17 @@ type stream struct {
 	err error
 }
 
-func (w *world) snapshot() (network.Snapshot, error) {
-	journal, err := network.JournalOf(w.service)
-	return network.Snapshot{Name: networkName, Namespace: namespace, Sets: labelled(w, w.visibleSets()), Pods: labelled(w, w.pods), Claims: w.claims, Journal: journal, Holder: w.holder, Pulls: w.pulls, Recreating: w.noted}, err
+func (w *world) snapshot() network.Snapshot {
+	return network.Snapshot{
+		Name: networkName, Namespace: namespace, Sets: labelled(w, w.visibleSets()), Pods: labelled(w, w.pods), Claims: w.claims,
+		Journal: w.journal, Holder: w.holder, Pulls: w.pulls, Recreating: w.noted,
+	}
 }
 
-func (v *watch) catchUp() (err error) {
+func (v *watch) catchUp() {
 	v.lists++
 	v.setsAt, v.podsAt, v.claimsAt, v.pullsAt = 0, 0, 0, 0
-	v.live, err = v.world.snapshot()
-	return err
+	v.live = v.world.snapshot()
 }
 
 func (v *watch) send(s *stream, last *time.Duration, arrive func()) {
@@ -102,11 +103,11 @@ func (v *watch) interrupt() {
 		v.cut(&v.ofNetwork, &v.setsAt, v.catchUp)
 	}
 	if both || hostsOnly {
-		v.cut(&v.ofHosts, &v.hostsAt, func() error { v.hosts = w.hosts; return nil })
+		v.cut(&v.ofHosts, &v.hostsAt, func() { v.hosts = w.hosts })
 	}
 }
 
-func (v *watch) cut(s *stream, last *time.Duration, list func() error) {
+func (v *watch) cut(s *stream, last *time.Duration, list func()) {
 	if !s.cut {
 		v.send(s, last, func() { s.err = errWatch; v.changed() })
 		s.cut = true
@@ -115,14 +116,15 @@ func (v *watch) cut(s *stream, last *time.Duration, list func() error) {
 }
 
 // listLater mends a stream once the weather allows.
-func (v *watch) listLater(s *stream, list func() error) {
+func (v *watch) listLater(s *stream, list func()) {
 	w := v.world
 	w.after(max(w.watchesBrokenUntil-w.now, 0)+time.Second, func() {
 		if w.now < w.watchesBrokenUntil {
 			v.listLater(s, list)
 			return
 		}
-		*s = stream{err: list()}
+		list()
+		*s = stream{}
 		v.changed()
 	})
 }

@@ -33,7 +33,7 @@ type world struct {
 	pulls     map[string]*corev1.Pod
 	revisions map[string]*appsv1.ControllerRevision
 	hosts     network.Hosts
-	service   *corev1.Service
+	journal   network.Journal
 	// hasHeadless means that the headless Service has been written, and files names the ConfigMaps.
 	hasHeadless bool
 	files       []string
@@ -55,7 +55,7 @@ type world struct {
 }
 
 func newWorld(history History, chance uint64, story io.Writer) *world {
-	w := &world{dice: newDice(chance, 3), history: history, story: story, containers: map[types.UID]*container{}, service: &corev1.Service{}}
+	w := &world{dice: newDice(chance, 3), history: history, story: story, containers: map[types.UID]*container{}}
 	w.setLoop.run, w.budgetLoop.run, w.probeLoop.run = w.syncSets, w.syncBudget, w.probe
 	w.records, w.retained, w.discarded = map[string]*record{}, map[string]bool{}, map[types.UID]bool{}
 	w.hosts.Classes, w.orphaned = classes, map[string]bool{}

@@ -67,7 +67,7 @@ func (c *check) claimsToMake() (made []newClaim) {
 		if len(n.Set.Spec.VolumeClaimTemplates) == 0 || n.Leaving() || !added && len(n.ClaimsToReplace) == 0 && !n.LacksVolume() || c.claimsUnknown(n.Set.Name) {
 			continue
 		}
-		_, claims := n.Submitted()
+		claims := n.SubmittedClaims()
 		for i, claim := range claims {
 			if old := c.Live.Claims[claim.Name]; old == nil || slices.Contains(n.ClaimsToReplace, old) {
 				made = append(made, newClaim{PersistentVolumeClaim: claim, set: n.Set.Name, volume: n.Set.Spec.VolumeClaimTemplates[i].Name, forRunningNode: !added})

@@ -43,7 +43,7 @@ func withData(t *testing.T, edits []string) *fake {
 	f.live.Claims = map[string]*corev1.PersistentVolumeClaim{}
 	for _, node := range network.Members(editOf(t, edits...).Sets, nil) {
 		f.live.Sets[node.Set.Name].Annotations, f.live.Sets[node.Set.Name].Spec = node.Set.Annotations, node.Set.Spec
-		_, claims := node.Submitted()
+		claims := node.SubmittedClaims()
 		for _, claim := range claims {
 			f.live.Claims[claim.Name] = boundClaim(claim.Name, claim.Labels)
 		}

@@ -41,7 +41,7 @@ func nodesDown(p *plan.Plan) finding.List {
 func starts(p *plan.Plan, starting []*plan.Node) finding.List {
 	var empty, returning []string
 	for _, n := range starting {
-		_, claims := n.Submitted()
+		claims := n.SubmittedClaims()
 		exists := func(claim *corev1.PersistentVolumeClaim) bool {
 			old := p.Live.Claims[claim.Name]
 			return old != nil && !slices.Contains(n.ClaimsToReplace, old)
@@ -104,7 +104,7 @@ func Replacements(p *plan.Plan, unknown func(set string) bool) finding.List {
 
 // successorOf returns the claim that takes the place of one that is replaced.
 func successorOf(claim *corev1.PersistentVolumeClaim, n *plan.Node) *corev1.PersistentVolumeClaim {
-	_, next := n.Submitted()
+	next := n.SubmittedClaims()
 	return next[slices.IndexFunc(next, func(made *corev1.PersistentVolumeClaim) bool { return made.Name == claim.Name })]
 }
 

@@ -119,7 +119,7 @@ func (c *check) warnOfOldClaims() finding.List {
 		if n.Leaving() || !network.IsRecreated(n.Set) || c.claimsUnknown(n.Set.Name) {
 			continue
 		}
-		_, next := n.Submitted()
+		next := n.SubmittedClaims()
 		for i, wanted := range next {
 			claim, class := c.Live.Claims[wanted.Name], wanted.Spec.StorageClassName
 			if claim == nil || slices.Contains(n.ClaimsToReplace, claim) {

@@ -92,7 +92,9 @@ func inheritAdmission(pod, present *corev1.Pod) {
 	if pod.Spec.RuntimeClassName != nil {
 		pod.Spec.Overhead = present.Spec.Overhead
 	}
-	pod.Spec.Tolerations = append(pod.Spec.Tolerations, admissionTolerations(&present.Spec, requests(pod))...)
+	if len(present.Spec.Tolerations) > 0 {
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, admissionTolerations(&present.Spec, requests(pod))...)
+	}
 }
 
 // admissionTolerations are those that may not be the template's: a RuntimeClass can add any, and many clusters add

@@ -29,9 +29,8 @@ func (a Ask) Goal() Goal { return a.goal }
 
 // lifecycleSteps is what a node has of them.
 type lifecycleSteps struct {
-	// Steps are those of its instance, and stepsText the annotation that they were read from.
-	Steps     lifecycle.Steps
-	stepsText string
+	// Steps are those of its instance.
+	Steps lifecycle.Steps
 	// released means that its beforeRemove has passed.
 	released bool
 }
@@ -46,14 +45,17 @@ type answers struct {
 // readSteps goes by the program where the StatefulSet has yet to be updated.
 func (p *Plan) readSteps(n *Node) {
 	n.released = n.Leaving() && n.Pod != nil && (n.released || n.stop != nil && n.stop.Released)
-	if text := p.stepsOf(n.Set); text != n.stepsText {
-		steps, err := lifecycle.Parse(text)
-		if err != nil {
+	text := p.stepsOf(n.Set)
+	steps, known := p.parsedSteps[text]
+	if !known && text != "" {
+		var err error
+		if steps, err = lifecycle.Parse(text); err != nil {
 			p.doubt = &Doubt{Kind: BadSteps, Set: n.Set.Name, Err: err}
 			return
 		}
-		n.Steps, n.stepsText = steps, text
+		p.parsedSteps = with(p.parsedSteps, text, steps)
 	}
+	n.Steps = steps
 }
 
 func (p *Plan) stepsOf(set *appsv1.StatefulSet) string {

@@ -4,10 +4,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
-
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 // missingAsked bounds the nodes with no pod that are checked on, since each takes a request and all are likely to have one cause.

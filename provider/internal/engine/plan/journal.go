@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"

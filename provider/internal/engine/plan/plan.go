@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -100,8 +101,10 @@ type memory struct {
 	zones map[string]string
 	// revisions are those that a resize has asked for.
 	revisions map[string]*appsv1.ControllerRevision
-	answers   answers
-	handOver  handOver
+	// parsedSteps go by the annotations that they were read from.
+	parsedSteps map[string]lifecycle.Steps
+	answers     answers
+	handOver    handOver
 
 	outdatedSince, lingerSince time.Time
 }

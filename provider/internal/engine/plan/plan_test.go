@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 func maxUnavailable(size int) func(*scene) { return func(s *scene) { s.Spec.MaxUnavailable = size } }

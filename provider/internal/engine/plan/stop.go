@@ -4,13 +4,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 // Stop takes a node's pod away.

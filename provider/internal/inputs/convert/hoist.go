@@ -3,9 +3,8 @@ package convert
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 )

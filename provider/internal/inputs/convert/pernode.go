@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // perNodeGroup is the Services that one entry with perNode would make.

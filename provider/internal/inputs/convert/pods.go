@@ -4,14 +4,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // foreignPod stands for the pods of a workload that does not join the network.

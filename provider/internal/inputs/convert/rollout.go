@@ -4,9 +4,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
-
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 func (s *set) onDelete() bool {

@@ -5,13 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree/treetest"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 func manyInstances(count int) string {

@@ -6,9 +6,9 @@
 package settings
 
 import (
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 // Network is a NodeNetwork with defaults and inheritance applied.
