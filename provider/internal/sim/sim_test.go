@@ -10,7 +10,7 @@ import (
 )
 
 func TestTenThousandHistoriesKeepThePromises(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(2000))
+	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	tally := Soak(1, 10_000, UntilBroken)
 	if seed := tally.FirstBroken; seed != 0 {
 		var story strings.Builder

@@ -3,6 +3,7 @@ package update
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -83,7 +84,7 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 			return d.fail(ctx, step)
 		case plan.Done:
 			if len(d.unapplied) > 0 {
-				panic("the plan is done with objects unwritten, which the Applier would delete")
+				return errUnapplied
 			}
 			d.conclude(step)
 			return nil
@@ -93,6 +94,9 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 	}
 	return nil
 }
+
+// errUnapplied keeps the Applier from deleting the objects that it has not been asked to write.
+var errUnapplied = errors.New("the rollout has ended before every object was written, which is a fault in this plugin. Nothing is deleted")
 
 // Interruption is the error of a run whose context has ended while the driver was at work. It says how far that had got.
 type Interruption struct{ error }
@@ -128,18 +132,23 @@ func (d *driver) hasWork(ctx context.Context) bool {
 	switch {
 	case d.Cluster == nil:
 		return false
-	case d.plan != nil && len(d.plan.Removed) > 0 || len(d.restorations) > 0 || !d.Preview && d.reread(ctx) != nil:
+	case d.plan != nil && len(d.plan.Removed) > 0 || len(d.restorations) > 0:
 		return true
+	case d.Preview: // Only the UIDs are new since the checks.
+		return d.found.HasWork || d.firstPlan().HasWork()
 	}
-	return d.plansWork(ctx)
+	return d.reread(ctx) != nil || d.plansWork(ctx)
 }
 
-// plansWork says whether a first plan for the last reading has work.
-func (d *driver) plansWork(ctx context.Context) bool {
+// firstPlan is for the last reading. It has no time limit, since what the time has cut short is work too, if only to list it.
+func (d *driver) firstPlan() *plan.Plan {
 	in := d.input(d.live, nil)
-	// What the time has cut short is work too, if only to list it.
 	in.Began, in.Unapplied, in.Rendered = time.Time{}, nil, nil
-	p := plan.Make(in, nil)
+	return plan.Make(in, nil)
+}
+
+func (d *driver) plansWork(ctx context.Context) bool {
+	p := d.firstPlan()
 	if p.HasWork() || !p.MayMove() {
 		return p.HasWork()
 	}

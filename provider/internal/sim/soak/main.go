@@ -18,8 +18,9 @@ func main() {
 	seed := flag.Uint64("seed", 0, "the one history to tell")
 	stop := flag.Bool("stop", false, "stop at the first broken promise")
 	flag.Parse()
-	// A history leaves much garbage and keeps nothing.
-	debug.SetGCPercent(2000)
+	// A history leaves much garbage and keeps little, and a heap of one size is never handed back and faulted in again.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(3 << 30)
 
 	if *seed == 0 {
 		began := time.Now()
