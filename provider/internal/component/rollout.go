@@ -93,8 +93,9 @@ func (n *nodeNetwork) checkRollout(req *pulumirpc.CheckRequest) (*pulumirpc.Chec
 	for _, warning := range n.untold {
 		n.reporter.Warn(warning)
 	}
+	mounted := update.MountedFiles(n.found.Live.Name, n.found.Live.Pods)
 	strays := slices.DeleteFunc(n.unwanted(), func(ref drift.Ref) bool {
-		return n.isListed(ref) || former.had(ref) || slices.Contains(old.Objects, ref.String())
+		return mounted.Has(ref) || n.isListed(ref) || former.had(ref) || slices.Contains(old.Objects, ref.String())
 	})
 	if len(strays) > 0 {
 		n.reporter.Warn(report.Strays(n.found.Live.Namespace, strays))

@@ -45,7 +45,8 @@ func ofOwnership(f finding.Finding) string {
 			"Keep the name %[2]s, or remove that instance in one update and add this one in the next: the claims stay", f.Set, f.Other)
 	case finding.NetworkTaken:
 		return fmt.Sprintf("another NodeNetwork already runs %q in namespace %s (StatefulSet %s), and the two would share "+
-			"one Service and one budget. Add the instances to that resource, or choose another network or namespace. %s", f.Network, f.Namespace, f.Set, ifRenamed)
+			"one Service and one budget. Add the instances to that resource, or choose another network or namespace. %s. "+
+			"If no stack has it any more, give this resource its instances, set takeOver to true and run %s", f.Network, f.Namespace, f.Set, ifRenamed, release)
 	case finding.ResourceRenamed:
 		return aliasAdvice(f, fmt.Sprintf("{ name: %q }", f.Other), fmt.Sprintf("Name: pulumi.String(%q)", f.Other))
 	case finding.ResourceMoved:

@@ -213,8 +213,8 @@ func (a *applier) warnOfStrays() {
 			a.strays = append(a.strays, drift.Ref{Kind: configMap, Name: name})
 		}
 	}
-	if len(a.strays) > 0 {
-		a.Warn(report.Strays(namespace, a.strays))
+	if unused := slices.DeleteFunc(slices.Clone(a.strays), update.MountedFiles(networkName, a.found.Live.Pods).Has); len(unused) > 0 {
+		a.Warn(report.Strays(namespace, unused))
 	}
 }
 

@@ -58,7 +58,7 @@ func (w *world) judgeManners(pod *corev1.Pod) {
 		w.breaks("promise 9: %s was stopped by a run that did not hold the network", pod.Name)
 	case p.Paused || p.Only != "" && network.SetOf(pod.Name) != networkName+"-"+p.Only:
 		w.breaks("%s was stopped, although the program holds it back", pod.Name)
-	case p.StopAfterSeconds > 0 && w.now-w.updateBegan > time.Duration(p.StopAfterSeconds)*time.Second+notice && !r.released && (isReady(pod) || !r.emptied && !w.isNamed(w.claims[claimOf(pod.Name)])):
+	case p.StopAfterSeconds > 0 && w.now-w.updateBegan > time.Duration(p.StopAfterSeconds)*time.Second+notice && !w.isHalfway(pod):
 		w.breaks("%s was stopped after stopAfterSeconds", pod.Name)
 	case !isReady(pod) || w.now-r.readySince <= vouched || !w.hasSteps(pod.Name) || r.released:
 	case r.mayStopAfter != w.readyStops+1:
@@ -71,6 +71,12 @@ func (w *world) judgeManners(pod *corev1.Pod) {
 	if isReady(pod) {
 		w.readyStops++
 	}
+}
+
+// isHalfway says whether the node's removal has begun, or it is down on its way to a new disk or size. No time limit leaves it so.
+func (w *world) isHalfway(pod *corev1.Pod) bool {
+	r := w.records[pod.Name]
+	return r.released || !isReady(pod) && (r.emptied || w.isNamed(w.claims[claimOf(pod.Name)]) || pod.Annotations[network.ResizingAnnotation] != "")
 }
 
 // judgeDismissal is called as the count is lowered that takes a node away.

@@ -38,10 +38,16 @@ func (f Found) InUse(live network.Snapshot, pods map[string]*corev1.Pod, preview
 			inUse.Insert(ref).Insert(filesOf(live.Name, &live.Sets[name].Spec.Template.Spec)...)
 		}
 	}
+	return inUse.Union(MountedFiles(live.Name, pods))
+}
+
+// MountedFiles has the files that a network's pods need to start their containers again.
+func MountedFiles(network string, pods map[string]*corev1.Pod) sets.Set[drift.Ref] {
+	mounted := sets.New[drift.Ref]()
 	for _, pod := range pods {
-		inUse.Insert(filesOf(live.Name, &pod.Spec)...)
+		mounted.Insert(filesOf(network, &pod.Spec)...)
 	}
-	return inUse
+	return mounted
 }
 
 // filesOf names the ConfigMaps and Secrets of a network's files that a pod mounts.
