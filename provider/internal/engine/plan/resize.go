@@ -80,8 +80,8 @@ type NotInPlace struct {
 
 func (s NotInPlace) learn(*Plan, error, time.Time) { s.Node.giveUpResize() }
 
-// giveUpResize has the node restart instead.
-func (n *Node) giveUpResize() { n.resize.restarts = true }
+// giveUpResize has the node restart instead. That takes a dry run of its own, made when no other node's share of a quota seems free.
+func (n *Node) giveUpResize() { n.resize.restarts, n.tried = true, "" }
 
 // resizing is a node's part in a resize.
 type resizing struct {
@@ -137,6 +137,8 @@ func (p *Plan) considerResize(n *Node) Step {
 		return p.request(ReadRevisions{Node: n})
 	case !network.OnlyResourcesDiffer(network.TemplateOf(old), network.TemplateOf(next)):
 		return transition(n.giveUpResize)
+	case p.awaitQuotaShare(n) != nil && n.QuotaChange(nil).Grows():
+		return notYet{}
 	case n.tried != r.revision:
 		return p.request(Try{Node: n})
 	}

@@ -83,10 +83,14 @@ func (p *Plan) restart() Step {
 	if len(p.due) == 0 || p.due[0].Health == Down {
 		return nil
 	}
-	if resize := p.resize(p.due[0]); resize != nil {
-		return resize
+	switch step := p.resize(p.due[0]).(type) {
+	case nil:
+		return p.stop(p.due[0])
+	case notYet:
+		return nil
+	default:
+		return step
 	}
-	return p.stop(p.due[0])
 }
 
 // stop gives the next step on the way to a node's new pod, or to its leaving.
