@@ -79,14 +79,18 @@ func (p *Plan) standInForController() Step {
 	return nil
 }
 
-// lowestFirst turns round the nodes of each StatefulSet that has a new volume, so that the controller can replace every pod itself.
+// lowestFirst has the nodes that lack a new volume go first in their StatefulSet, from the lowest ordinal up, so that the controller
+// can replace every pod itself. The others keep their order, which so stays as the preview has given it.
 func lowestFirst(nodes []*Node) []*Node {
 	for start, end := 0, 0; start < len(nodes); start = end {
 		for end < len(nodes) && nodes[end].Set == nodes[start].Set {
 			end++
 		}
-		if slices.ContainsFunc(nodes[start:end], (*Node).LacksVolume) {
-			slices.Reverse(nodes[start:end])
+		for at := start; at < end; at++ {
+			if n := nodes[at]; n.LacksVolume() {
+				copy(nodes[start+1:], nodes[start:at])
+				nodes[start] = n
+			}
 		}
 	}
 	return nodes
