@@ -138,7 +138,7 @@ func (w *world) judgeOrder(exit Exit) {
 	if w.disturbed || w.unordered {
 		return
 	}
-	whole, asks := exit == Succeeded && w.program.StopAfterSeconds == 0, slices.ContainsFunc(slices.Concat(w.removed, w.restarted), func(node string) bool {
+	whole, asks := exit == Succeeded && w.program.StopAfterSeconds == 0, slices.ContainsFunc(slices.Concat(w.removed, w.restarted, w.foretoldToLeave), func(node string) bool {
 		return w.setOf(node) == nil || w.hasSteps(node)
 	})
 	for _, pair := range [][2][]string{{w.foretold, w.restarted}, {w.foretoldToLeave, w.removed}} {

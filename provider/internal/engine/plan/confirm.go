@@ -54,5 +54,7 @@ func (p *Plan) Contradicts(listed map[string]*corev1.Pod) bool {
 	rose := func(n *Node) bool {
 		return (n.departs() || leads) && n.Health == Down && listed[n.Name] != nil && network.IsReady(listed[n.Name])
 	}
-	return slices.ContainsFunc(p.Nodes, func(n *Node) bool { return fell(n.Pod) || rose(n) }) || slices.ContainsFunc(p.Others.Foreign, fell)
+	// A leaving node's afterRemove waits only for a pod that the plan knows of.
+	unseen := func(n *Node) bool { return n.departs() && n.Pod == nil && listed[n.Name] != nil }
+	return slices.ContainsFunc(p.Nodes, func(n *Node) bool { return fell(n.Pod) || rose(n) || unseen(n) }) || slices.ContainsFunc(p.Others.Foreign, fell)
 }
