@@ -18,13 +18,13 @@ const StorageManager = OwnManager + "-storage"
 
 var (
 	claimTemplates = fieldpath.NewSet(fieldpath.MakePathOrDie("spec", "volumeClaimTemplates"))
-	formerUIDs     = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "annotations", formerUID))
+	FormerUIDs     = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "annotations", FormerUID))
 )
 
 // StandIn marks a copy of a StatefulSet, so that Pulumi's state still knows it once it has been created in the other's place.
 // The copy must have annotations of its own.
 func StandIn(set *appsv1.StatefulSet) {
-	metav1.SetMetaDataAnnotation(&set.ObjectMeta, formerUID, strings.TrimSpace(set.Annotations[formerUID]+" "+string(set.UID)))
+	metav1.SetMetaDataAnnotation(&set.ObjectMeta, FormerUID, strings.TrimSpace(set.Annotations[FormerUID]+" "+string(set.UID)))
 }
 
 // AwaitsInheritance says whether a StatefulSet that has been created in another's place has yet to get its Inherited fields.
@@ -44,7 +44,7 @@ func Inherited(old *appsv1.StatefulSet) (entries []metav1.ManagedFieldsEntry, er
 		if err != nil {
 			return nil, err
 		}
-		if fields = fields.RecursiveDifference(claimTemplates).Difference(formerUIDs); entry == own {
+		if fields = fields.RecursiveDifference(claimTemplates).Difference(FormerUIDs); entry == own {
 			fields = claimTemplates
 		}
 		text, err := fields.ToJSON()

@@ -19,8 +19,8 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-// formerUID, on an object that was made again, lists the UIDs that Pulumi may know it by.
-const formerUID = "nodenetwork/former-uid"
+// FormerUID, on an object that was made again, lists the UIDs that Pulumi may know it by.
+const FormerUID = "nodenetwork/former-uid"
 
 // Ref names an object of a network.
 type Ref struct {
@@ -64,7 +64,7 @@ func (r Restoration) Pending(live metav1.Object) bool {
 
 // SameObject says whether a live object is the one that Pulumi knows by a UID, which proves that the cluster is the same too.
 func SameObject(live metav1.Object, uid types.UID) bool {
-	return uid != "" && (live.GetUID() == uid || slices.Contains(strings.Fields(live.GetAnnotations()[formerUID]), string(uid)))
+	return uid != "" && (live.GetUID() == uid || slices.Contains(strings.Fields(live.GetAnnotations()[FormerUID]), string(uid)))
 }
 
 // Unsaved says from their metadata whether the provider has changed an object since Pulumi last saved it.
@@ -76,7 +76,7 @@ func Unsaved(saved, live metav1.Object) bool {
 // Recreate returns the restoration of an object that the cluster has lost.
 func (s Saved) Recreate() (Restoration, error) {
 	body := Content(s.Unstructured)
-	body.SetAnnotations(labels.Merge(body.GetAnnotations(), map[string]string{formerUID: string(s.GetUID())}))
+	body.SetAnnotations(labels.Merge(body.GetAnnotations(), map[string]string{FormerUID: string(s.GetUID())}))
 	text, err := body.MarshalJSON()
 	return Restoration{Ref: RefOf(s.Unstructured), Manager: s.Manager, Body: string(text), Missing: true}, err
 }
@@ -127,8 +127,8 @@ func (s Saved) Compare(live *unstructured.Unstructured) (Difference, error) {
 	kept := wasMine.Union(mine.Difference(changes.Added)).Difference(changes.Modified.Intersection(theirs))
 	fields, _ := before.ExtractItems(kept.Leaves(), typed.WithAppendKeyFields()).AsValue().Unstructured().(map[string]any)
 	body := nameAs(&unstructured.Unstructured{Object: fields}, s.Unstructured)
-	if former := live.GetAnnotations()[formerUID]; former != "" {
-		body.SetAnnotations(labels.Merge(body.GetAnnotations(), map[string]string{formerUID: former}))
+	if former := live.GetAnnotations()[FormerUID]; former != "" {
+		body.SetAnnotations(labels.Merge(body.GetAnnotations(), map[string]string{FormerUID: former}))
 	}
 	text, err := body.MarshalJSON()
 	return Difference{Restoration: &Restoration{
@@ -145,7 +145,7 @@ func Content(object *unstructured.Unstructured) *unstructured.Unstructured {
 		}
 	}
 	annotations := object.GetAnnotations()
-	delete(annotations, formerUID)
+	delete(annotations, FormerUID)
 	delete(annotations, naming.JournalAnnotation)
 	delete(annotations, naming.HolderAnnotation)
 	delete(annotations, naming.RecreatingAnnotation)

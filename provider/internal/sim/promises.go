@@ -104,9 +104,11 @@ func (w *world) judgeReturn(node string, next *corev1.PodSpec) {
 	}
 	freed := cpusOf(&w.pods[node].Spec)
 	for _, other := range w.nodes {
-		if pod := w.pods[other]; w.records[other].ours && pod == nil && w.isAskedFor(other) {
+		switch pod := w.pods[other]; {
+		case !w.records[other].ours || !w.isAskedFor(other):
+		case pod == nil:
 			freed -= cpusOf(&w.setOf(other).Spec.Template.Spec)
-		} else if w.records[other].ours && pod != nil && pod.DeletionTimestamp != nil {
+		case pod.DeletionTimestamp != nil:
 			freed -= max(0, cpusOf(&w.setOf(other).Spec.Template.Spec)-cpusOf(&pod.Spec))
 		}
 	}
@@ -193,6 +195,7 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 	for _, node := range w.program.nodes {
 		pod, claim, r := w.pods[node], w.claims[claimOf(node)], w.records[node]
 		r.emptied = r.emptied && !w.program.IgnoreUnhealthy
+		r.passedOver = r.passedOver || w.awaitsRoom(node)
 		switch r.established = true; {
 		case listed(node):
 		case pod != nil && pod.DeletionTimestamp == nil && !w.isCurrent(pod):
@@ -204,6 +207,12 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 			w.breaks("promise 7: the update succeeded, and does not say that claim %s is too small", claim.Name)
 		}
 	}
+}
+
+// awaitsRoom is true of a new node with no host while others have yet to leave. An earlier rollout may have finished without it.
+func (w *world) awaitsRoom(node string) bool {
+	pod := w.pods[node]
+	return !w.records[node].established && pod != nil && pod.Spec.NodeName == "" && w.countAskedFor() > len(w.program.nodes)
 }
 
 // hasTemplatesOf lets a claim template keep a smaller size.

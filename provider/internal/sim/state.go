@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"maps"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -50,7 +51,10 @@ func (r restorer) Restore(ctx context.Context, _ string, restoration drift.Resto
 			if err := r.checkWrite(r.saved.sets[restoration.Name]); err != nil {
 				return err
 			}
-			r.apply(r.saved.sets[restoration.Name])
+			body := *r.saved.sets[restoration.Name]
+			body.Annotations = maps.Clone(body.Annotations)
+			delete(body.Annotations, drift.FormerUID) // As drift.Content does.
+			r.apply(&body)
 		} else {
 			r.applyBudget(r.saved.minAvailable)
 		}

@@ -24,6 +24,8 @@ type Live struct {
 	Protected bool
 	// Adopted names the StatefulSets of New that takeOver has checked, and adopts.
 	Adopted []string
+	// Finished has the StatefulSets that the last successful update has left.
+	Finished map[string]int
 }
 
 // Sibling is another NodeNetwork of the same stack, which may be this one under an earlier name.

@@ -43,6 +43,8 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, live *Live) {
 			v.refuse("instances."+name, finding.Finding{Kind: finding.SetOfSomeoneElse, Set: set, Namespace: v.Record.Namespace})
 		case owner != name:
 			v.refuse("instances."+name, finding.Finding{Kind: finding.SetOfOtherInstance, Set: set, Other: owner})
+		case v.Record.Reach != nil && live.isMadeOtherwise(ours[name]):
+			v.Edited[set] = true
 		}
 	}
 	if len(ours) > 0 {
@@ -54,6 +56,22 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, live *Live) {
 			return
 		}
 	}
+}
+
+// isMadeOtherwise says whether the record is of an update that failed before it made the instance's StatefulSet, and a later one
+// that saved nothing has made it without some volume. A transform that swaps a claim for another volume keeps the name.
+func (l *Live) isMadeOtherwise(recorded Instance) bool {
+	if _, finished := l.Finished[recorded.StatefulSet]; finished {
+		return false
+	}
+	lacking, spec := maps.Clone(recorded.Volumes), &l.New[recorded.StatefulSet].Spec
+	for _, template := range spec.VolumeClaimTemplates {
+		delete(lacking, template.Name)
+	}
+	for _, volume := range spec.Template.Spec.Volumes {
+		delete(lacking, volume.Name)
+	}
+	return len(lacking) > 0
 }
 
 // refuseRename is for a resource that has no past, and finds its network run by another resource of the same stack.

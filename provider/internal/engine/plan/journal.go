@@ -75,7 +75,17 @@ func (p *Plan) intentWith(stopping []*Node) network.Journal {
 		replicas := min(old[set.Name].Replicas, int(*p.Live.Sets[set.Name].Spec.Replicas))
 		marks[i] = network.Mark{Name: set.Name, Revision: old[set.Name].Revision, Replicas: replicas, Turn: set.Turn}
 	}
-	return network.NewJournal(p.Spec.Policy, marks, stops)
+	return network.NewJournal(p.Spec.Policy, append(marks, p.marksOfRemoved()...), stops)
+}
+
+// marksOfRemoved keeps the nodes that a removed instance still has from being taken for new ones if it is put back.
+func (p *Plan) marksOfRemoved() (marks []network.Mark) {
+	for _, set := range p.removedSets() {
+		if left := p.Where(func(n *Node) bool { return n.Set == set && !n.Dismissed() && n.Ordinal < n.mark.Replicas }); len(left) > 0 {
+			marks = append(marks, network.Mark{Name: set.Name, Revision: left[0].mark.Revision, Replicas: len(left), Turn: network.Turn{Held: p.Spec.Canary}})
+		}
+	}
+	return marks
 }
 
 // entryOf is that of a node that is due.
@@ -140,7 +150,7 @@ func (p *Plan) finish() Step {
 	stops := slices.DeleteFunc(p.intent().Stops, func(stop network.Stop) bool {
 		return !stop.Leaves && !stop.Lost && (!stop.Wipes || p.named(stop.Node).Excused())
 	})
-	if record := p.record(network.NewJournal(p.Spec.Policy, marks, stops), false); record != nil {
+	if record := p.record(network.NewJournal(p.Spec.Policy, append(marks, p.marksOfRemoved()...), stops), false); record != nil {
 		return record
 	}
 	return Done{Ungrown: p.Spec.Ungrown(p.Live)}

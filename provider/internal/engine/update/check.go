@@ -160,7 +160,7 @@ func (d *driver) readGuarded(ctx context.Context) (_ *guard.Live, err error) {
 	old, wanted := d.past.Record, d.program.Record
 	live := &guard.Live{
 		New: maps.Clone(d.live.Sets), Sibling: d.past.SiblingOf(d.live.Journal.Owner),
-		Adopted: slices.Sorted(maps.Keys(d.found.Takeover.Sets)), Protected: d.past.Protected,
+		Adopted: slices.Sorted(maps.Keys(d.found.Takeover.Sets)), Protected: d.past.Protected, Finished: d.past.Finished,
 	}
 	if !old.IsAmong(live.New) || !wanted.IsAmong(live.New) {
 		if live.New, err = d.Cluster.StatefulSets(ctx, wanted.Namespace); err != nil {
