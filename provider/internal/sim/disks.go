@@ -123,6 +123,7 @@ func (w *world) removeClaim(node, name string) {
 func (w *world) judgeDiscard(node string, claim *corev1.PersistentVolumeClaim) {
 	w.tell("the update deletes claim %s", claim.Name)
 	if claim.Spec.VolumeName == "" {
+		w.unordered = true // Its pod may be up to date by the time that it is stopped.
 		return
 	}
 	r, pod := w.records[node], w.pods[node]

@@ -187,7 +187,7 @@ func (p *Plan) discardClaims() Step {
 // lostItsClaim is true of a pod that was made while its old claim was still going. The controller does not notice that it has gone.
 func (p *Plan) lostItsClaim(n *Node) bool {
 	return p.Spec.Guarded() && network.IsUnschedulable(n.Pod) && !p.did(rescheduledPod, string(n.Pod.UID)) && !n.Leaving() && !n.Outdated() && !n.Held() &&
-		len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates) && (p.Now.Sub(n.Pod.CreationTimestamp.Time) > briefly || p.lasted(n.troubleSince, catchUp))
+		!p.awaitsTemplate(n) && len(n.ClaimsAmong(p.Live.Claims)) < len(n.Set.Spec.VolumeClaimTemplates) && (p.Now.Sub(n.Pod.CreationTimestamp.Time) > briefly || p.lasted(n.troubleSince, catchUp))
 }
 
 // pendingEntries are those of replaceClaims whose claims a node still has.

@@ -137,7 +137,8 @@ func (d *driver) hasWork(ctx context.Context) bool {
 	case d.Preview: // Only the UIDs are new since the checks.
 		return d.found.HasWork || d.firstPlan().HasWork()
 	}
-	return d.reread(ctx) != nil || d.plansWork(ctx)
+	// Checks that have found work leave it to the driver to say what is held back, even if that work has gone since.
+	return d.reread(ctx) != nil || d.plansWork(ctx) || d.found.HasWork
 }
 
 // firstPlan is for the last reading. It has no time limit, since what the time has cut short is work too, if only to list it.
