@@ -24,8 +24,13 @@ func Digest(set *appsv1.StatefulSet) string { return set.Annotations[naming.Dige
 func (s Snapshot) MayRevert(sets []*appsv1.StatefulSet) bool {
 	return slices.ContainsFunc(Members(sets, s.Pods), func(member Member) bool {
 		live := s.Sets[member.Set.Name]
-		return member.Present() && live != nil && s.TemplateChanges(member.Set) && member.Revision() != live.Status.UpdateRevision
+		return member.Present() && live != nil && (s.TemplateChanges(member.Set) && member.Revision() != live.Status.UpdateRevision || s.isUnobservedSpare(live))
 	})
+}
+
+// isUnobservedSpare says whether a StatefulSet was set aside before its controller had seen its last edit. Its status then names an older revision.
+func (s Snapshot) isUnobservedSpare(set *appsv1.StatefulSet) bool {
+	return s.SetAside && set.Name == s.Recreating && set.Status.ObservedGeneration < set.Generation
 }
 
 // Edited returns the snapshot as it will be once the rendered StatefulSets are applied, and before any pod has changed.
@@ -41,8 +46,7 @@ func (s Snapshot) Edited(sets []*appsv1.StatefulSet, shrinks []Shrink, revisions
 		if IsShrinking(shrinks, set.Name) {
 			applied.Spec.Replicas = s.Sets[set.Name].Spec.Replicas
 		}
-		if !s.TemplateChanges(set) {
-			live := s.Sets[set.Name]
+		if live := s.Sets[set.Name]; !s.TemplateChanges(set) && !s.isUnobservedSpare(live) {
 			if applied.Status = live.Status; *applied.Spec.Replicas == *live.Spec.Replicas {
 				applied.Generation = live.Generation
 			}

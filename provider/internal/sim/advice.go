@@ -2,12 +2,12 @@ package sim
 
 import (
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // This file has the operator do what a refusal or a warning advises, and nothing else.
@@ -62,7 +62,7 @@ func (e *engine) followRefusals(p *Program) (followed bool) {
 }
 
 func instanceOf(set *appsv1.StatefulSet) Instance {
-	return Instance{Name: set.Labels[naming.InstanceLabel], Image: "node:1", Replicas: int(*set.Spec.Replicas)}
+	return Instance{Name: strings.TrimPrefix(set.Name, networkName+"-"), Image: "node:1", Replicas: int(*set.Spec.Replicas)}
 }
 
 // deleteStrays is the `kubectl delete` of what the last update has warned of and left.

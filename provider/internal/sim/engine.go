@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // engine plays the operator, and keeps Pulumi's state from one update to the next.
@@ -144,8 +143,8 @@ func (e *engine) addFirst(program Program) {
 	both := program
 	both.WaitForNewNodes, both.Paused = false, true
 	for _, name := range slices.Sorted(maps.Keys(e.sets)) {
-		if set := e.sets[name]; !both.has(set.Labels[naming.InstanceLabel]) {
-			both.Instances = append(slices.Clip(both.Instances), instanceOf(set))
+		if instance := instanceOf(e.sets[name]); !both.has(instance.Name) {
+			both.Instances = append(slices.Clip(both.Instances), instance)
 		}
 	}
 	for len(e.hosts.Hosts) <= len(both.Nodes())+len(e.nodes) {
