@@ -100,6 +100,7 @@ func (w *world) deleteClaimsWith(old *appsv1.StatefulSet) {
 	if w.isHalfMade(old.Name) {
 		return
 	}
+	w.noteHandEdit()
 	w.putRetention(old, &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{
 		WhenDeleted: appsv1.DeletePersistentVolumeClaimRetentionPolicyType, WhenScaled: appsv1.DeletePersistentVolumeClaimRetentionPolicyType,
 	})

@@ -130,7 +130,7 @@ func (w *world) judgeCost(pod *corev1.Pod) {
 		if w.cost > w.program.MaxUnavailable {
 			w.breaks("promise 6: %s is healthy node number %d that the bad template costs", pod.Name, w.cost)
 		}
-	case w.cost > 0 && c.warm && !c.crashing && since > w.firstCost && w.now-since > notice:
+	case w.cost > 0 && w.firstCost-w.handEdited > vouched && c.warm && !c.crashing && since > w.firstCost && w.now-since > notice:
 		w.breaks("promise 6: %s was only unready, and was given a template that had already cost a node", pod.Name)
 	}
 }

@@ -31,8 +31,8 @@ type judge struct {
 	admissionChanged time.Duration
 
 	// cost counts the Ready nodes that the present program has stopped for a bad template, and firstCost is when it began to.
-	cost      int
-	firstCost time.Duration
+	cost                  int
+	firstCost, handEdited time.Duration
 
 	// readyStops counts the Ready nodes that any update has stopped.
 	readyStops int
@@ -100,7 +100,8 @@ func (w *world) noteEdit(program *compiled) {
 	}
 }
 
-func (w *world) noteHandEdit() { w.cost = 0 }
+// noteHandEdit is for any change of a StatefulSet's spec, after which the journal's entries are of another edit.
+func (w *world) noteHandEdit() { w.cost, w.handEdited = 0, w.now }
 
 func (w *world) noteUpdate() {
 	w.stopped, w.restarted, w.foretold, w.writes = nil, nil, nil, 0

@@ -59,13 +59,16 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, live *Live) {
 }
 
 // isMadeOtherwise says whether the record is of an update that failed before it made the instance's StatefulSet, and a later one
-// that saved nothing has made it without some volume. A transform that swaps a claim for another volume keeps the name.
+// that saved nothing has made it with other volumes. A transform that swaps a claim for another volume keeps the name.
 func (l *Live) isMadeOtherwise(recorded Instance) bool {
 	if _, finished := l.Finished[recorded.StatefulSet]; finished {
 		return false
 	}
 	lacking, spec := maps.Clone(recorded.Volumes), &l.New[recorded.StatefulSet].Spec
 	for _, template := range spec.VolumeClaimTemplates {
+		if _, known := recorded.Volumes[template.Name]; !known {
+			return true
+		}
 		delete(lacking, template.Name)
 	}
 	for _, volume := range spec.Template.Spec.Volumes {

@@ -61,7 +61,7 @@ func (r ReadBudget) learn(p *Plan, err error, _ time.Time) {
 	}
 	var back int32
 	for name, evicted := range r.Budget.Status.DisruptedPods {
-		if n := p.named(name); n != nil && n.Ready() && (!n.Pod.CreationTimestamp.Before(&evicted) || n.hasPod(n.asked)) {
+		if n := p.named(name); n != nil && n.Ready() && (!n.Pod.CreationTimestamp.Before(&evicted) || n.hasPod(n.asked) || n.hasPod(n.rescheduled)) {
 			back++
 		}
 	}

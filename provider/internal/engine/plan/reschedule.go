@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
@@ -23,13 +25,15 @@ const rescheduledPod deedKind = "rescheduled pod"
 type scheduling struct {
 	// deservesRetry means that a host has been vacated since the scheduler may last have tried the node.
 	deservesRetry bool
+	// rescheduled is the last pod that this run has asked to go for that, whatever the answer.
+	rescheduled types.UID
 	// madeAt is when this run last asked for its pod to be created.
 	madeAt time.Time
 }
 
 // learn goes on after a denial, since the scheduler still tries in its own time.
 func (r Reschedule) learn(p *Plan, err error, now time.Time) {
-	err = unless(err, IsFinal)
+	err, r.Node.rescheduled = unless(err, IsFinal), r.Node.Pod.UID
 	if p.settle(r, err, now); err == nil {
 		r.Node.deservesRetry, r.Node.troubleSince = false, now
 		p.remember(rescheduledPod, string(r.Node.Pod.UID))
