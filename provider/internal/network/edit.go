@@ -67,10 +67,21 @@ func (s Snapshot) revisionWith(set *appsv1.StatefulSet, revisions map[string]*ap
 	}
 	for _, member := range Members([]*appsv1.StatefulSet{set}, s.Pods) {
 		revision := revisions[member.Revision()]
-		if revision != nil && revision.Annotations[naming.DigestAnnotation] == Digest(set) &&
-			!slices.ContainsFunc(edits, func(edit drift.HandEdit) bool { return edit.Time.After(revision.CreationTimestamp.Time) }) {
+		// The times are cut to the second. An edit of the same second has made this revision, or a later one.
+		lacks := func(edit drift.HandEdit) bool {
+			order := edit.Time.Compare(revision.CreationTimestamp.Time)
+			return order > 0 || order == 0 && hasSuccessor(revision, revisions)
+		}
+		if revision != nil && revision.Annotations[naming.DigestAnnotation] == Digest(set) && !slices.ContainsFunc(edits, lacks) {
 			return revision.Name
 		}
 	}
 	return ""
+}
+
+// hasSuccessor says whether a later revision has the same digest, and so differs by a hand edit.
+func hasSuccessor(revision *appsv1.ControllerRevision, revisions map[string]*appsv1.ControllerRevision) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(revisions)), func(other *appsv1.ControllerRevision) bool {
+		return other.Revision > revision.Revision && other.Annotations[naming.DigestAnnotation] == revision.Annotations[naming.DigestAnnotation]
+	})
 }

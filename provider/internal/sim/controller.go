@@ -81,7 +81,7 @@ func (w *world) observe(set *appsv1.StatefulSet) {
 	seen.Status = appsv1.StatefulSetStatus{ObservedGeneration: set.Generation, UpdateRevision: revisionOf(set)}
 	if name := revisionOf(set); w.revisions[name] == nil {
 		revision := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: set.Annotations, CreationTimestamp: w.stamp()}}
-		if w.program.InPlace {
+		if revision.Revision = int64(len(w.revisions) + 1); w.program.InPlace {
 			revision.Data.Raw, _ = json.Marshal(appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Template: set.Spec.Template}}) // A typed object always converts.
 		}
 		w.revisions = with(w.revisions, name, revision)

@@ -113,7 +113,7 @@ func (w *world) collectClaims(node string) {
 func (w *world) removeClaim(node, name string) {
 	w.tell("claim %s has gone", name)
 	if r := w.records[node]; name == claimOf(node) {
-		r.pinnedTo, r.boundEarly, w.placementChanged = "", false, w.now
+		r.pinnedTo, r.boundEarly, r.blank, w.placementChanged = "", false, true, w.now
 	}
 	w.claims = with(w.claims, name, nil)
 	w.watch.sendClaims()
@@ -138,7 +138,7 @@ func (w *world) judgeDiscard(node string, claim *corev1.PersistentVolumeClaim) {
 	// A node that has yet to come up on its last new disk has nothing on it.
 	for _, other := range w.nodes {
 		o := w.records[other]
-		if !r.emptied && o.emptied && w.isWanted(other) && (!w.program.IgnoreUnhealthy || o.emptiedAt >= w.updateBegan) {
+		if !r.emptied && !r.blank && o.emptied && w.isWanted(other) && (!w.program.IgnoreUnhealthy || o.emptiedAt >= w.updateBegan) {
 			w.breaks("%s lost its disk while %s had yet to come up on a new one", node, other)
 		}
 	}

@@ -70,6 +70,8 @@ type record struct {
 	// emptied means that its claim was deleted at emptiedAt, and that it has not been Ready on another since.
 	emptied   bool
 	emptiedAt time.Duration
+	// blank means that its claim has gone, whoever deleted it, and that it has not been Ready since.
+	blank bool
 	// claimDeleted is when its claim last began to terminate.
 	claimDeleted time.Duration
 	// downSince is set while it is down. ours means that the update that runs has stopped it while it was Ready.
@@ -137,7 +139,7 @@ func (w *world) notePod(node string, old, pod *corev1.Pod) {
 	switch was, is := isReady(old), isReady(pod); {
 	case is && !was:
 		w.tell("%s is Ready", node)
-		r.readySince, r.emptied = w.now, r.emptied && w.awaitsClaim(node)
+		r.readySince, r.emptied, r.blank = w.now, r.emptied && w.awaitsClaim(node), false
 		r.ours, r.owed, r.fresh, r.lost, r.passedOver = false, false, false, false, false
 	case was && !is:
 		w.tell("%s is down", node)

@@ -32,10 +32,15 @@ type disk struct {
 	Emptied bool
 	// givesUpClaims means that its ClaimsToReplace go with the pod that this plan is about to stop.
 	givesUpClaims bool
+	// losingDisk means that one of those has been deleted already, and so goes with its pod. The watch may not show that yet.
+	losingDisk bool
 }
 
-func (n *Node) advanceDisk() {
-	n.disk = disk{Emptied: n.Emptied || n.Outdated() && n.replacingDisk() && len(n.ClaimsToReplace) > 0}
+func (p *Plan) advanceDisk(n *Node) {
+	n.disk = disk{
+		Emptied:    n.Emptied || n.Outdated() && n.replacingDisk() && len(n.ClaimsToReplace) > 0,
+		losingDisk: slices.ContainsFunc(n.ClaimsToReplace, p.isGoing),
+	}
 }
 
 // Retain sets the volume of a claim to Retain, so that it outlives the claim.
@@ -115,10 +120,7 @@ func (p *Plan) mayReplaceDisk(n *Node, due []*Node) bool {
 // takesDiskTurn is true of a due node that is about to give up a disk.
 func (n *Node) takesDiskTurn() bool { return n.givesUpClaims && n.hasData() }
 
-// isLosingDisk says whether a claim that the node is to give up has been deleted already, and so goes with its pod.
-func (n *Node) isLosingDisk() bool {
-	return slices.ContainsFunc(n.ClaimsToReplace, func(claim *corev1.PersistentVolumeClaim) bool { return claim.DeletionTimestamp != nil })
-}
+func (n *Node) isLosingDisk() bool { return n.losingDisk }
 
 // losingDiskFirst keeps another disk from being replaced while one could go at any time.
 func losingDiskFirst(nodes []*Node) []*Node {

@@ -67,7 +67,7 @@ func (p *Plan) advance(n *Node, member network.Member) {
 	if p.Spec.Guarded() && n.NeedsNewPod() && !p.awaitsTemplate(n) && (!n.Leaving() || p.needsRepairToLeave(n)) {
 		n.outdate()
 	}
-	n.advanceDisk()
+	p.advanceDisk(n)
 	n.Awaited = p.awaits(n)
 	n.excuse = p.excuseOf(n)
 	n.Started = n.Started || n.inFlight() && !n.Leaving()

@@ -83,8 +83,8 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 		case plan.Fail:
 			return d.fail(ctx, step)
 		case plan.Done:
-			if len(d.unapplied) > 0 {
-				return errUnapplied
+			if len(d.unapplied)+len(d.plan.Queue)+len(d.plan.Departures) > 0 {
+				return errUnfinished
 			}
 			d.conclude(step)
 			return nil
@@ -95,8 +95,8 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 	return nil
 }
 
-// errUnapplied keeps the Applier from deleting the objects that it has not been asked to write.
-var errUnapplied = errors.New("the rollout has ended before every object was written, which is a fault in this plugin. Nothing is deleted")
+// errUnfinished keeps a run that has work left from passing for a success, after which the Applier would delete the objects that it has not written.
+var errUnfinished = errors.New("the rollout has ended with work left, which is a fault in this plugin. Nothing is deleted. Run `pulumi up` again")
 
 // Interruption is the error of a run whose context has ended while the driver was at work. It says how far that had got.
 type Interruption struct{ error }
