@@ -141,10 +141,13 @@ func (e *engine) addFirst(program Program) {
 		return
 	}
 	both := program
-	both.WaitForNewNodes, both.Paused = false, true
+	both.WaitForNewNodes, both.Paused, both.Instances = false, true, slices.Clone(both.Instances)
 	for _, name := range slices.Sorted(maps.Keys(e.sets)) {
-		if instance := instanceOf(e.sets[name]); !both.has(instance.Name) {
-			both.Instances = append(slices.Clip(both.Instances), instance)
+		old := instanceOf(e.sets[name])
+		if at := slices.IndexFunc(both.Instances, func(instance Instance) bool { return instance.Name == old.Name }); at >= 0 {
+			both.Instances[at].Replicas = max(both.Instances[at].Replicas, old.Replicas)
+		} else {
+			both.Instances = append(both.Instances, old)
 		}
 	}
 	for len(e.hosts.Hosts) <= len(both.Nodes())+len(e.nodes) {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // notice is how old a change has to be before a rollout can be blamed for missing it: a watch's lag, and the request's way.
@@ -97,8 +98,9 @@ func (w *world) breaks(format string, args ...any) {
 
 func (w *world) noteEdit(program *compiled) {
 	w.program, w.cost = program, 0
-	for _, r := range w.records {
+	for node, r := range w.records {
 		r.lost = r.lost && program.IgnoreUnhealthy
+		r.unforgotten = r.unforgotten && (program.Steps || !program.whole.Spec.Has(network.SetOf(node)))
 	}
 }
 

@@ -18,9 +18,11 @@ func (p *Plan) applyHolds(n *Node) {
 
 // Withheld returns the nodes that would restart and those that would leave, if they were not Held.
 func (p *Plan) Withheld() (restarts, departures []*Node) {
-	// A StatefulSet whose controller lags may have a template that its status does not show.
-	stale := func(n *Node) bool { return n.NeedsNewPod() || n.Set.Status.ObservedGeneration < n.Set.Generation }
-	return p.Where(func(n *Node) bool { return n.Held() && !n.Leaving() && n.Present() && stale(n) }),
+	// A StatefulSet whose controller lags may have a template that its status does not show. A node with no pod still has its old disk.
+	stale := func(n *Node) bool {
+		return n.Present() && (n.NeedsNewPod() || controllerLags(n.Set)) || p.undeleted(n) != nil
+	}
+	return p.Where(func(n *Node) bool { return n.Held() && !n.Leaving() && stale(n) }),
 		p.Where(func(n *Node) bool { return n.Held() && n.Leaving() && !n.Dismissed() })
 }
 

@@ -155,7 +155,7 @@ func (p *Plan) noteDeparted(last *Plan) (left bool) {
 	}
 	for _, n := range p.stayers {
 		if n.spared && (left || !p.maySpare()) {
-			n.spared, n.Awaited, n.EventSummary, n.downSince, n.troubleSince = false, p.Spec.WaitForNewNodes, "", p.Now, p.Now
+			n.spared, n.Awaited, n.EventSummary, n.downSince, n.troubleSince = false, p.Spec.WaitForNewNodes || p.awaits(n), "", p.Now, p.Now
 			if n.Awaited && n.Excused() {
 				n.excuse = notExcused
 			}
