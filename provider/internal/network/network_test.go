@@ -14,6 +14,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
 )
 
@@ -81,4 +82,23 @@ func TestTheStrategyIsTheStatefulSetsWhateverTheJournalSays(t *testing.T) {
 	live := networktest.Live("old")
 	live.Sets["net-a"].Spec.UpdateStrategy.Type = appsv1.RollingUpdateStatefulSetStrategyType
 	assert.False(t, network.AsItStands(live).Guarded())
+}
+
+func TestAHandEditInTheSecondOfARevisionIsInItUnlessALaterOneHasItsDigest(t *testing.T) {
+	live, noon := networktest.Live("old"), metav1.NewTime(networktest.Noon)
+	reverted := live.Sets["net-a"].DeepCopy()
+	reverted.Annotations[naming.DigestAnnotation], reverted.Status = "old", appsv1.StatefulSetStatus{}
+	live.Sets["net-a"].ManagedFields = []metav1.ManagedFieldsEntry{{
+		Manager: "oncall", Time: &noon, FieldsV1: metav1.NewFieldsV1(`{"f:spec": {"f:template": {"f:metadata": {"f:annotations": {"f:hand": {}}}}}}`),
+	}}
+	revisions := map[string]*appsv1.ControllerRevision{}
+	foreseenWith := func(name string) string {
+		revisions[name] = &appsv1.ControllerRevision{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: reverted.Annotations, CreationTimestamp: noon}, Revision: int64(len(revisions) + 1),
+		}
+		return live.Edited([]*appsv1.StatefulSet{reverted}, nil, revisions).Sets["net-a"].Status.UpdateRevision
+	}
+
+	assert.Equal(t, "net-a-old", foreseenWith("net-a-old"))
+	assert.Empty(t, foreseenWith("net-a-edited"))
 }

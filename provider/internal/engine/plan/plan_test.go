@@ -215,3 +215,12 @@ func TestHostsThatAreSlowToFailEndTheRollout(t *testing.T) {
 	assert.Equal(t, "wait to restart net-a-0", s.play())
 	assert.Equal(t, "fail: refused", s.after(time.Minute).play())
 }
+
+func TestALeavingNodesPodThatTheWatchHasMissedContradictsThePlan(t *testing.T) {
+	s := newScene("new", "missing")
+	s.Spec.Sets, s.Shrinks = s.Spec.Sets[:1], []network.Shrink{{Name: "net-b"}}
+	made := Make(s.Input, nil)
+
+	assert.False(t, made.Contradicts(s.Live.Pods))
+	assert.True(t, made.Contradicts(s.set("b", "new pending").Live.Pods))
+}

@@ -66,3 +66,17 @@ func TestAPodThatWouldBeRejectedStopsNoNode(t *testing.T) {
 	s.plan.Learn(Try{Node: s.plan.Step.(Try).Node, Rejection: errForbidden}, nil, s.Now)
 	assert.Equal(t, "fail: net-a-0 rejected", s.play())
 }
+
+func TestOurOwnBudgetIsPassedWhereItCountsAPodThatTurnedReadyUnderItsRescheduling(t *testing.T) {
+	s := newScene("old", "new pending")
+	s.answer = refusing[Reschedule](errLost)
+	s.play()
+
+	s.answer = refusing[Stop](errBudget)
+	s.set("b", "new").after(longestPause).play()
+	s.plan.Learn(ReadBudget{Budget: &policyv1.PodDisruptionBudget{Status: policyv1.PodDisruptionBudgetStatus{
+		CurrentHealthy: 1, DesiredHealthy: 1, DisruptedPods: map[string]metav1.Time{"net-b-0": {Time: noon}},
+	}}}, nil, s.Now)
+	s.after(longestPause).play()
+	assert.True(t, s.requests[len(s.requests)-1].(Stop).Delete)
+}
