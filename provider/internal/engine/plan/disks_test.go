@@ -51,12 +51,12 @@ func TestANodeThatWasAskedToStopKeepsTheTurnWhenAnotherClaimIsDeleted(t *testing
 }
 
 func TestANodeThatIsBackOnItsDeletedClaimStopsAgainBeforeTheNext(t *testing.T) {
-	s := replacingDisks("old", "old")
+	s := replacingDisks("old", "old unready")
 	s.play()
 
 	// The watch has yet to show that the claim is being deleted.
-	s.set("a", "new").play()
-	assert.Equal(t, []string{"net-a-0"}, s.stopped())
+	s.set("b", "new").play()
+	assert.Equal(t, []string{"net-b-0"}, s.stopped())
 }
 
 func TestTheJournalKeepsANodeThatRunsOnItsDeletedClaim(t *testing.T) {
