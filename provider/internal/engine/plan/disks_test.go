@@ -2,6 +2,7 @@ package plan
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
@@ -75,4 +76,14 @@ func TestAHeldNodeWithNoPodIsStillToGetItsNewDisk(t *testing.T) {
 	s.Spec.Paused = true
 	restarts, _ := Make(s.Input, nil).Withheld()
 	assert.Len(t, restarts, 1)
+}
+
+func TestANodeThatHasItsNewDiskIsNotRepairedOnceTheTimeIsUp(t *testing.T) {
+	s := replacingDisks("old")
+	s.play()
+
+	s.kill().set("a", "older unready").Live.Claims["data-net-a-0"].UID = "new"
+	s.Spec.StopAfterSeconds, s.Began = 1, s.Now
+	s.after(time.Second).play()
+	assert.Empty(t, s.stopped())
 }

@@ -10,7 +10,7 @@ func (p *Plan) applyHolds(n *Node) {
 	}
 	n.place = turn.Place
 	// Time that has run out must not leave a node half removed, or halfway to a new disk or a new size.
-	halfway := n.released || n.replacingDisk() && n.Health == Down || n.isResizing()
+	halfway := n.released || n.replacingDisk() && n.Health == Down && (len(n.ClaimsToReplace) > 0 || n.Host() == "") || n.isResizing()
 	if p.Spec.Paused || turn.Held || p.overtime && !halfway {
 		n.hold()
 	}

@@ -92,7 +92,7 @@ func (p *Plan) LacksRelease(n *Node) bool {
 
 // needsRepairToLeave is the one case in which a node that is to leave gets a new pod first.
 func (p *Plan) needsRepairToLeave(n *Node) bool {
-	return n.departs() && n.Health == Down && (p.LacksRelease(n) || n.behindARunningNode())
+	return n.departs() && n.Health == Down && (p.LacksRelease(n) || n.behindARunningNode() || n.above != nil && p.needsRepairToLeave(n.above))
 }
 
 // lineUpDepartures fills in Departures, and returns a node that is down and may go now, or nil.

@@ -119,9 +119,13 @@ func (p *Plan) shares(nodes []*Node) (shares []budget.Node) {
 // own is one only while it holds up a restart. Those in trouble come first, since the others may only be waiting for them.
 func (p *Plan) findBlockers(quiet bool) {
 	heldUp := quiet && len(p.due) == 0 && (len(p.PendingAfterRemoves) > 0 || slices.ContainsFunc(p.Nodes, (*Node).Unfinished))
+	// A node that turns out to lead gives its turn to another, which may be held up again.
+	undecided := quiet && len(p.due) > 0 && p.mayLead(p.due[0])
 	for _, n := range slices.Concat(p.Nodes, p.foreignDownPods) {
 		if !n.inFlight() && (!heldUp || !n.Counts() && !p.LacksRelease(n)) {
-			n.awaitedSince = time.Time{}
+			if !undecided || !n.Counts() {
+				n.awaitedSince = time.Time{}
+			}
 			continue
 		}
 		if n.awaitedSince.IsZero() {
