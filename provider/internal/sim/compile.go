@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
@@ -46,8 +47,14 @@ func compileWhole(program Program) (*compiled, error) {
 	return c, err
 }
 
-// compiledAlone has the programs of one node that any history has needed, by their descriptions.
-var compiledAlone sync.Map
+// compiledAlone has the programs of one node that histories have needed, by their descriptions. It is emptied after every
+// compiledKept of them, or a long soak would spend its time collecting garbage.
+var (
+	compiledAlone sync.Map
+	compilations  atomic.Int64
+)
+
+const compiledKept = 20_000
 
 func compileAlone(program Program, instance Instance) (*update.Program, error) {
 	instance.Replicas = 1
@@ -60,6 +67,9 @@ func compileAlone(program Program, instance Instance) (*update.Program, error) {
 	c, err := compileWhole(program)
 	if err != nil {
 		return nil, err
+	}
+	if compilations.Add(1)%compiledKept == 0 {
+		compiledAlone.Clear()
 	}
 	compiledAlone.Store(key, &c.whole)
 	return &c.whole, nil
