@@ -9,6 +9,9 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
+// ErrWorkLeft is the error of a rollout whose plan has ended too soon.
+var ErrWorkLeft = errors.New("the rollout has ended with work left, which is a fault in this plugin. Nothing is deleted. Run `pulumi up` again")
+
 // Refusal words what has stopped an update before anything changed.
 func Refusal(text string) error {
 	return errors.New("refused, and nothing was changed:\n" + strings.TrimSpace(text))

@@ -3,7 +3,6 @@ package update
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,6 +14,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // driver is one run. It reads the network, asks for a plan, takes that plan's one step, and starts again.
@@ -83,8 +83,9 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 		case plan.Fail:
 			return d.fail(ctx, step)
 		case plan.Done:
+			// After a success the Applier would delete the objects that it has not written.
 			if len(d.unapplied)+len(d.plan.Queue)+len(d.plan.Departures) > 0 {
-				return errUnfinished
+				return report.ErrWorkLeft
 			}
 			d.conclude(step)
 			return nil
@@ -94,9 +95,6 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 	}
 	return nil
 }
-
-// errUnfinished keeps a run that has work left from passing for a success, after which the Applier would delete the objects that it has not written.
-var errUnfinished = errors.New("the rollout has ended with work left, which is a fault in this plugin. Nothing is deleted. Run `pulumi up` again")
 
 // Interruption is the error of a run whose context has ended while the driver was at work. It says how far that had got.
 type Interruption struct{ error }
