@@ -18,7 +18,7 @@ const StorageManager = OwnManager + "-storage"
 
 var (
 	claimTemplates = fieldpath.NewSet(fieldpath.MakePathOrDie("spec", "volumeClaimTemplates"))
-	FormerUIDs     = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "annotations", FormerUID))
+	formerUIDs     = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "annotations", FormerUID))
 )
 
 // StandIn marks a copy of a StatefulSet, so that Pulumi's state still knows it once it has been created in the other's place.
@@ -44,7 +44,7 @@ func Inherited(old *appsv1.StatefulSet) (entries []metav1.ManagedFieldsEntry, er
 		if err != nil {
 			return nil, err
 		}
-		if fields = fields.RecursiveDifference(claimTemplates).Difference(FormerUIDs); entry == own {
+		if fields = fields.RecursiveDifference(claimTemplates).Difference(formerUIDs); entry == own {
 			fields = claimTemplates
 		}
 		text, err := fields.ToJSON()

@@ -60,14 +60,16 @@ func TestWhatAnUnsavedUpdateHasDeletedIsMadeAgain(t *testing.T) {
 
 	// The budget is both missing and edited.
 	reverted := stack.Net(inputs.With(`maxUnavailable: 2`))
-	stack.AssertSays(t, s.Preview(reverted), `StatefulSet net-c is not in the cluster. The update makes it again`, `not in the program: configmap/net-config-`)
+	preview := s.Preview(reverted)
+	stack.AssertSays(t, preview, `StatefulSet net-c is not in the cluster. The update makes it again`)
+	assert.NotContains(t, preview, "not in the program", "the pods still mount the unsaved ConfigMap")
 	s.Up(reverted)
 
 	c.AwaitReady(nodes, 3)
 	assert.Equal(t, "one", c.Kubectl("get", "configmap", c.Pod("net-a-0").Spec.Volumes[0].ConfigMap.Name, "-o", "jsonpath={.data.a}"))
 	assert.Equal(t, "80", c.Kubectl("get", "service/net-rpc", "-o", "jsonpath={.spec.ports[0].port}"))
 	assert.Equal(t, "1", c.Kubectl("get", "pdb/net", "-o", "jsonpath={.spec.minAvailable}"))
-	s.ExpectNoChanges(reverted)
+	stack.AssertSays(t, s.ExpectNoChanges(reverted), `not in the program: configmap/net-config-`)
 	s.Up(stack.Net(inputs.With(`image: "node:2"`)))
 	assert.Equal(t, "node:2", c.Images(nodes)["net-c-0"])
 }
@@ -84,7 +86,7 @@ func TestWhatAnUnsavedUpdateHasMadeIsListedOrTakenOver(t *testing.T) {
 	watch := c.Watch(nodes)
 
 	s.PreviewFails(stack.Net(inputs), "--expect-no-changes")
-	stack.AssertSays(t, s.Up(stack.Net(inputs)), `not in the program: configmap/net-config-\w+, statefulset/net-d`)
+	stack.AssertSays(t, s.Up(stack.Net(inputs)), `not in the program: statefulset/net-d\.`)
 	assert.Equal(t, "2", c.Kubectl("get", "pdb/net", "-o", "jsonpath={.spec.minAvailable}"))
 	stack.AssertSays(t, s.Preview(stack.Net(grown)), `StatefulSet net-d was made by an update that Pulumi did not save`)
 	stack.AssertSays(t, s.Up(stack.Net(grown)), `StatefulSet net-d was made by an update that Pulumi did not save`)
