@@ -69,7 +69,7 @@ func TestWhatAnUnsavedUpdateHasDeletedIsMadeAgain(t *testing.T) {
 	assert.Equal(t, "one", c.Kubectl("get", "configmap", c.Pod("net-a-0").Spec.Volumes[0].ConfigMap.Name, "-o", "jsonpath={.data.a}"))
 	assert.Equal(t, "80", c.Kubectl("get", "service/net-rpc", "-o", "jsonpath={.spec.ports[0].port}"))
 	assert.Equal(t, "1", c.Kubectl("get", "pdb/net", "-o", "jsonpath={.spec.minAvailable}"))
-	stack.AssertSays(t, s.ExpectNoChanges(reverted), `not in the program: configmap/net-config-`)
+	assert.Contains(t, s.ExpectNoChanges(reverted), "not in the program: configmap/net-config-")
 	s.Up(stack.Net(inputs.With(`image: "node:2"`)))
 	assert.Equal(t, "node:2", c.Images(nodes)["net-c-0"])
 }
