@@ -30,14 +30,22 @@ func TestTheEngineDependsOnNothingOfPulumis(t *testing.T) {
 // namesInTheCluster matches the prefix of the Kubernetes provider's annotations, and the names of its field managers.
 var namesInTheCluster = regexp.MustCompile(`pulumi\\?\.com\b|^"pulumi-[a-z-]*"$`)
 
-func TestNoTextInTheEngineSpeaksOfPulumi(t *testing.T) {
+// sentence matches four words in a row.
+var sentence = regexp.MustCompile(`(\S+ ){3}\S`)
+
+// The patterns for what Kubernetes says are raw strings, and an error of package network describes itself as any other does.
+func TestTheEngineMakesNoSentenceAndSaysNothingOfPulumi(t *testing.T) {
 	files := token.NewFileSet()
 	for _, path := range listEngine(t, `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`) {
 		file, err := parser.ParseFile(files, path, nil, 0)
 		require.NoError(t, err)
 		ast.Inspect(file, func(node ast.Node) bool {
 			if literal, ok := node.(*ast.BasicLit); ok {
-				assert.NotContains(t, strings.ToLower(namesInTheCluster.ReplaceAllString(literal.Value, "")), "pulumi", "%s: the words belong in report", files.Position(literal.Pos()))
+				text, place := namesInTheCluster.ReplaceAllString(literal.Value, ""), files.Position(literal.Pos())
+				assert.NotContains(t, strings.ToLower(text), "pulumi", "%s: the words belong in report", place)
+				if strings.Contains(path, "/internal/engine/") && strings.HasPrefix(text, `"`) {
+					assert.NotRegexp(t, sentence, text, "%s: the words belong in report", place)
+				}
 			}
 			_, isImport := node.(*ast.ImportSpec) // This module's path has the word too.
 			return !isImport

@@ -30,7 +30,7 @@ func (n *nodeNetwork) Check(ctx context.Context, found update.Found) (finding.Li
 	}
 	err := n.checkObjects(ctx)
 	if err != nil && n.ctx.DryRun() {
-		n.add(finding.Warning, report.Unchecked("Whether the objects are as Pulumi has saved them, and valid,", err))
+		n.add(finding.Warning, report.Unchecked(finding.CheckObjects, err))
 		err = nil
 	}
 	return n.findings, n.replacedServices(), err
@@ -81,7 +81,7 @@ func (n *nodeNetwork) takeInventory(ctx context.Context) error {
 	denied, err := n.inventory.list(ctx, kinds...)
 	for _, kind := range needed {
 		if err := denied[kind]; err != nil {
-			n.add(finding.Warning, report.Unchecked("Whether each "+kind+" is as Pulumi has saved it", err))
+			n.add(finding.Warning, report.Unchecked(finding.CheckSaved, err))
 		}
 	}
 	return err

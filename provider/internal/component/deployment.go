@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
@@ -55,7 +56,7 @@ func constructDeployment(ctx context.Context, c *component) (pulumi.Map, error) 
 		}
 	}
 	if unchecked != nil {
-		c.reporter.Warn(report.Unchecked("What the cluster has of this Deployment", unchecked))
+		c.reporter.Warn(report.Unchecked(finding.CheckDeployment, unchecked))
 	}
 	return dependingOn(children, pulumi.Map{
 		"name":      pulumi.String(deployment.Name),

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/guard"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -48,7 +49,7 @@ func (s *server) deleteRollout(ctx context.Context, req *pulumirpc.DeleteRequest
 		live, err = client.ReadNetwork(ctx, inputs.Spec.Namespace, inputs.Spec.Network)
 	}
 	if err != nil {
-		voice.Warn(report.Unchecked("Whether a retention policy or an owner takes a claim along", err))
+		voice.Warn(report.Unchecked(finding.CheckClaimOwners, err))
 		return nil
 	}
 	var objects []drift.Ref
@@ -84,7 +85,7 @@ func (s *server) deleteGuard(ctx context.Context, req *pulumirpc.DeleteRequest) 
 		left, err = deleteOrphans(ctx, client, record)
 	}
 	if err != nil {
-		voice.Warn(report.Unchecked("Whether a killed update has left pods or a spare copy", err))
+		voice.Warn(report.Unchecked(finding.CheckLeftovers, err))
 	} else if len(left) > 0 {
 		voice.Warn(report.LeftRunning(record.Namespace, left))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"time"
 )
 
 // An Output keeps this much of its start for `match`, and of its end for a message.
@@ -61,6 +62,24 @@ func (f *Failure) Error() string {
 }
 
 func (f *Failure) Unwrap() error { return f.Err }
+
+// TimedOut is the Failure of a step that was cut off.
+func TimedOut(timeout time.Duration) *Failure {
+	return &Failure{Cause: fmt.Sprintf("did not end within %s", timeout)}
+}
+
+// NotRun is the Failure of a step that could not be started.
+func NotRun(err error) *Failure { return &Failure{Cause: "could not be run: " + err.Error(), Err: err} }
+
+// NoPeer is the Failure of a step that names a peer where there is none.
+func NoPeer(kind Kind, node string) *Failure {
+	return &Failure{Kind: kind, Node: node, Cause: "names a peer, and no other node that stays is Ready"}
+}
+
+// NoNode is the Failure of a step that has nowhere to run.
+func NoNode(kind Kind) *Failure {
+	return &Failure{Kind: kind, Node: "any node", Cause: "could not run, because none that stays is Ready"}
+}
 
 // A shell or a runtime exits with 126 or 127 where it could not run the command, and above them for a signal.
 const lowestUnrun = 126

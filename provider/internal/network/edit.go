@@ -81,7 +81,10 @@ func (s Snapshot) revisionWith(set *appsv1.StatefulSet, revisions map[string]*ap
 
 // hasSuccessor says whether a later revision has the same digest, and so differs by a hand edit.
 func hasSuccessor(revision *appsv1.ControllerRevision, revisions map[string]*appsv1.ControllerRevision) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(revisions)), func(other *appsv1.ControllerRevision) bool {
-		return other.Revision > revision.Revision && other.Annotations[naming.DigestAnnotation] == revision.Annotations[naming.DigestAnnotation]
-	})
+	for _, other := range revisions {
+		if other.Revision > revision.Revision && other.Annotations[naming.DigestAnnotation] == revision.Annotations[naming.DigestAnnotation] {
+			return true
+		}
+	}
+	return false
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
@@ -73,11 +72,11 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 		failure := handOverFailure(p, fail)
 		return lines(sentence(failure.Error()), stepOutput(failure)), adviceOnStep(p, failure)
 	case plan.Unreleased:
-		return lines(lossOf(fail), unreleased(n.Name, n.Trouble.Text), testimony), unreleasedAdvice
+		return lines(lossOf(fail), unreleased(n.Name, Symptom(n.Trouble.Symptom)), testimony), unreleasedAdvice
 	case plan.Rejected:
 		return Rejected(n.Name, fail.Err), "Correct the template, or revert it: until then a pod that goes cannot come back."
 	case plan.Stranding:
-		return Stranding("Restarting it", *fail.Forecast), lines(StrandingAdvice, newDisks)
+		return Stranding(*fail.Forecast), lines(StrandingAdvice, newDisks)
 	case plan.Unpulled, plan.PullTimedOut, plan.PullPodFailed, plan.PullPodGone:
 		return fmt.Sprintf("rollout.prePull: host %s cannot pull a new image of %s, so that node was not stopped: %s", n.Host(), n.Name, sentence(pullFailure(p, fail))),
 			"Correct the image or its pull secret, or revert the edit, and run `pulumi up` again."
@@ -92,7 +91,7 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 		}
 	}
 	if fail.Forecast != nil {
-		testimony = lines("It has no host: "+fail.Forecast.Cause+".", fail.Forecast.Hosts)
+		testimony = lines("It has no host: "+Cause(fail.Forecast.Cause)+".", HostTable(fail.Forecast.Cause))
 	}
 	if fail.Forecast != nil && fail.Cause == plan.Hopeless {
 		cause = fmt.Sprintf(`placementCheck is "refuse", so the update does not wait for a host for %s. If an autoscaler will add one, set it to "warn".`, n.Name)
@@ -132,7 +131,7 @@ func lossOf(fail plan.Fail) string {
 
 // account says what is wrong with a node.
 func account(n *plan.Node, testimony string) string {
-	return lines(n.Name+" "+sentence(n.Trouble.Text), testimony)
+	return lines(n.Name+" "+sentence(Symptom(n.Trouble.Symptom)), testimony)
 }
 
 func adviceOnNode(p *plan.Plan, fail plan.Fail) (advice string) {
@@ -197,12 +196,4 @@ func remedy(err error) string {
 		return "Grant the account that right, or change the policy that forbids it, and run `pulumi up` again."
 	}
 	return "Asking again would get the same answer. Correct what that error names, and run `pulumi up` again."
-}
-
-// describe adds the details of an API error, where the name of the refusing budget is.
-func describe(err error) string {
-	if cause, ok := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); ok {
-		return err.Error() + " " + cause.Message
-	}
-	return err.Error()
 }

@@ -32,3 +32,13 @@ func TestEveryKindOfFindingHasWords(t *testing.T) {
 	}
 	assert.Contains(t, seen, finding.Worded, "the declarations of the kinds were not found")
 }
+
+func TestEveryCheckHasAQuestion(t *testing.T) {
+	source, err := os.ReadFile("../engine/finding/unchecked.go")
+	require.NoError(t, err)
+	matches := regexp.MustCompile(`\bCheck += "(.*?)"`).FindAllSubmatch(source, -1)
+	require.Len(t, matches, len(questions))
+	for _, match := range matches {
+		assert.NotEmpty(t, questions[finding.Check(match[1])], "%s", match[1])
+	}
+}

@@ -12,7 +12,7 @@ func ofNodes(f finding.Finding) string {
 	nodes, count := List(f.Nodes), Count(len(f.Nodes), "node")
 	switch f.Kind {
 	case finding.NodesDown:
-		text := fmt.Sprintf("Not every node is up as this update begins. %s: %s %s", readyOf(f.Count-len(f.Nodes)-1, f.Count), f.Node, sentence(oneLine(f.Cause.Error())))
+		text := fmt.Sprintf("Not every node is up as this update begins. %s: %s %s", readyOf(f.Count-len(f.Nodes)-1, f.Count), f.Node, sentence(oneLine(Symptom(f.Symptom))))
 		return text + when(nodes != "", " Also down: "+nodes+".")
 	case finding.Starts:
 		return fmt.Sprintf("%s will start: %s.", count, nodes)

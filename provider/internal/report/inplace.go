@@ -21,7 +21,7 @@ func NotInPlace(step plan.NotInPlace) string {
 }
 
 func noResize(nodes string, cause error) string {
-	return fmt.Sprintf("%s cannot be resized in place, so it takes a restart: %s", nodes, sentence(cause.Error()))
+	return fmt.Sprintf("%s cannot be resized in place, so it takes a restart: %s", nodes, sentence(describe(cause)))
 }
 
 func waitingForPulls(nodes []*plan.Node) string {
@@ -40,7 +40,7 @@ func PullLeft(pod string, cause error) string {
 
 func whyNotInPlace(step plan.NotInPlace) string {
 	if step.Cause != nil {
-		return step.Cause.Error()
+		return describe(step.Cause)
 	}
 	if pending := network.Condition(step.Node.Pod, corev1.PodResizePending); pending.Type != "" {
 		return fmt.Sprintf("its kubelet says %s: %s", pending.Reason, pending.Message)

@@ -21,7 +21,7 @@ func ofPlacement(f finding.Finding) string {
 		return fmt.Sprintf("Placement will be checked in the update, because %s of %s is not known yet.", f.Field, f.Set)
 	case finding.Stranded:
 		what := cmp.Or(when(f.Other != "", "With "+f.Other+", this update"), "This update")
-		return lines(Stranding(what, placement.Outcome{Node: f.Node, Cause: f.Cause.Error(), Hosts: f.HostTable}), alsoFor(f.Nodes), when(f.Severity == finding.Refusal, StrandingAdvice))
+		return lines(stranding(what, placement.Outcome{Node: f.Node, Cause: f.NoHost}), alsoFor(f.Nodes), when(f.Severity == finding.Refusal, StrandingAdvice))
 	case finding.Pending:
 		return hostless(f, staysPending, "It starts once a host can take it.")
 	case finding.PendingFailsAtOnce:
@@ -56,7 +56,7 @@ func ofPlacement(f finding.Finding) string {
 }
 
 func hostless(f finding.Finding, fate, advice string) string {
-	return lines(fmt.Sprintf("%s %s: %v.", f.Node, fate, f.Cause), strings.TrimRight(f.HostTable, "\n"), alsoFor(f.Nodes), advice)
+	return lines(fmt.Sprintf("%s %s: %s.", f.Node, fate, Cause(f.NoHost)), HostTable(f.NoHost), alsoFor(f.Nodes), advice)
 }
 
 func alsoFor(nodes []string) string {

@@ -25,12 +25,12 @@ func ofPods(f finding.Finding) string {
 		}
 		return Rejected(f.Node, f.Cause) + "\nCorrect the template, or the policy that rejects it."
 	case finding.NewNodeLacksQuota:
-		return f.Cause.Error() + ". The node starts once there is room."
+		return describe(f.Cause) + ". The node starts once there is room."
 	case finding.QuotaExceeded:
 		if f.Severity == finding.Warning && !f.Provisional {
-			return f.Cause.Error() + ". " + QuotaAdvice
+			return describe(f.Cause) + ". " + QuotaAdvice
 		}
-		return f.Cause.Error() + "." + advice(f, "changes", QuotaAdvice)
+		return describe(f.Cause) + "." + advice(f, "changes", QuotaAdvice)
 	case finding.SetsBeingDeleted:
 		text := "StatefulSet " + List(f.Sets) + " is still being deleted"
 		if f.Provisional {

@@ -57,9 +57,9 @@ func state(p *plan.Plan, n *plan.Node) string {
 	case n.Health == plan.Warming:
 		return fmt.Sprintf("is Ready, and has to stay so for %ds", p.Spec.MinReadySeconds)
 	case n.EventSummary != "":
-		return sentence(n.Trouble.Text) + " " + n.EventSummary
+		return sentence(Symptom(n.Trouble.Symptom)) + " " + n.EventSummary
 	}
-	return n.Trouble.Text
+	return Symptom(n.Trouble.Symptom)
 }
 
 // Moved says how a move has ended.
@@ -123,7 +123,26 @@ func Summary(p *plan.Plan, elapsed time.Duration) string {
 	return text + "."
 }
 
-// Growing is the progress line of a claim that grows.
-func Growing(grow plan.Grow) string {
-	return fmt.Sprintf("growing claim %s to %s", grow.Claim.Name, &grow.Size)
+// Doing is the progress line of a step that is being taken.
+func Doing(step plan.Step) string {
+	switch step := step.(type) {
+	case plan.Stop:
+		return "restarting " + step.Node.Name
+	case plan.Discard:
+		return "restarting " + step.Node.Name + " with a new disk"
+	case plan.Dismiss:
+		return "removing " + step.Node.Name
+	case plan.Resize:
+		return "resizing " + step.Node.Name
+	case plan.Grow:
+		return fmt.Sprintf("growing claim %s to %s", step.Claim.Name, &step.Size)
+	case plan.Ask:
+		return "running " + stepName(step)
+	}
+	return ""
+}
+
+// Recreating is the progress line of a StatefulSet that is created again.
+func Recreating(set string) string {
+	return "creating StatefulSet " + set + " again, while its pods run on"
 }

@@ -19,7 +19,7 @@ func Refusal(text string) error {
 
 // Unreachable says that an update could not begin.
 func Unreachable(cause error) error {
-	return fmt.Errorf("the cluster cannot be read, so nothing was changed: %w. Check the Kubernetes provider's kubeconfig and context, and that its account has the right that was denied, if one was", cause)
+	return fmt.Errorf("the cluster cannot be read, so nothing was changed: %s. Check the Kubernetes provider's kubeconfig and context, and that its account has the right that was denied, if one was", describe(cause))
 }
 
 // NoCluster is a preview's warning that it cannot read the cluster. It is empty where there is no cause.

@@ -31,7 +31,7 @@ func ofSteps(f finding.Finding) string {
 	case finding.StepForbidden:
 		return fmt.Sprintf("cannot be run: %v. Grant that right in the network's namespace, or remove the step.", f.Cause)
 	case finding.BeforeRemoveCannotRun:
-		return unreleased(f.Node, f.Cause.Error()) + "\n" + unreleasedAdvice
+		return unreleased(f.Node, Symptom(f.Symptom)) + "\n" + unreleasedAdvice
 	case finding.BackAfterBeforeRemove:
 		return "lifecycle.beforeRemove has passed on " + f.Node + ", and the program has that node again. No step undoes it: check that the node is still a member."
 	}
@@ -43,9 +43,6 @@ func unreleased(node, trouble string) string {
 }
 
 const unreleasedAdvice = "Repair it first. To remove it without that step, set rollout.ignoreUnhealthy to true, and take it out of the application's membership yourself unless afterRemove does."
-
-// Asking is the progress line of a step that runs.
-func Asking(ask plan.Ask) string { return "running " + stepName(ask) }
 
 // Passed says that a step has.
 func Passed(ask plan.Ask) string { return stepName(ask) + " has passed." }

@@ -15,6 +15,11 @@ const (
 	dryRunRefused = "\nNothing has changed. Grant the right or change the policy that this error names, and run this again."
 )
 
+// NotLabelled is the cause of a takeover that has failed at a pod.
+func NotLabelled(pod string, cause error) error {
+	return fmt.Errorf("labelling pod %s: %w", pod, cause)
+}
+
 // NotTakenOver is the error of a takeover that has failed at an object, or nil if the cause is.
 func NotTakenOver(object string, cause error) error {
 	if cause == nil {
@@ -35,7 +40,15 @@ func ofTakeover(f finding.Finding) string {
 	case finding.TemplateSame:
 		return "The pod template of " + List(f.Sets) + " is the same as the live one, apart from those labels."
 	case finding.TemplateDiffers:
-		return "The pod template of " + List(f.Sets) + " differs from the live one in:\n  " + strings.Join(f.Names, "\n  ")
+		return "The pod template of " + List(f.Sets) + " differs from the live one in:"
+	case finding.FieldAdded:
+		return fieldChange("+", f)
+	case finding.FieldRemoved:
+		return fieldChange("-", f)
+	case finding.FieldChanged:
+		return fieldChange("~", f)
+	case finding.FieldReordered:
+		return fieldChange("~ the order of", f)
 	case finding.TemplateUnknown:
 		return "The pod template of " + List(f.Sets) + " has values that are not known yet. The update says how it differs from the live one."
 	case finding.TemplateNotCompared:
@@ -69,6 +82,10 @@ func objects(f finding.Finding) string {
 		names = append(names, object.String())
 	}
 	return List(names)
+}
+
+func fieldChange(mark string, f finding.Finding) string {
+	return "\n  " + mark + " " + f.Field + when(len(f.Names) > 0, ": "+strings.Join(f.Names, " => "))
 }
 
 func kubectlNames(f finding.Finding) string {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -27,9 +26,11 @@ const (
 // namesShown bounds a list of names in a message.
 const namesShown = 20
 
-// Stranding says that a node would be left with no host, and why.
-func Stranding(what string, outcome placement.Outcome) string {
-	return strings.TrimRight(fmt.Sprintf("%s would leave %s with no host: %s.\n%s", what, outcome.Node, outcome.Cause, outcome.Hosts), "\n")
+// Stranding says that a restart would leave a node with no host, and why.
+func Stranding(outcome placement.Outcome) string { return stranding("Restarting it", outcome) }
+
+func stranding(what string, outcome placement.Outcome) string {
+	return strings.TrimRight(fmt.Sprintf("%s would leave %s with no host: %s.\n%s", what, outcome.Node, Cause(outcome.Cause), HostTable(outcome.Cause)), "\n")
 }
 
 // Rejected says that the API server refuses a node's new pod.
@@ -41,15 +42,6 @@ func Rejected(node string, cause error) string {
 func NoForecast(cause error) string {
 	return fmt.Sprintf("Placement is not checked, because the hosts cannot be read: %v. "+
 		"That takes the right to list and watch nodes, pods, namespaces, persistentvolumes and storageclasses in the whole cluster.", cause)
-}
-
-// Unchecked says which check could not run, and why.
-func Unchecked(what string, cause error) string {
-	text := fmt.Sprintf("%s was not checked: %s", what, sentence(cause.Error()))
-	if cluster.LacksRight(cause) {
-		text += " Grant that right to have it checked."
-	}
-	return text
 }
 
 // ClaimAdvice says how to keep the disk of a claim that was deleted, or how else to go on.

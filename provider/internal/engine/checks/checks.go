@@ -4,9 +4,7 @@ package checks
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -84,26 +82,26 @@ func Check(ctx context.Context, update Update) (Report, error) {
 	}
 	c.Findings = slices.Concat(c.Findings, Withheld(c.plan), HeldUp(c.plan), c.checkEntries())
 	for _, step := range []struct {
-		name string
+		name finding.Check
 		run  func(context.Context) (finding.List, error)
 	}{
-		{"Whether a pod is in a new StatefulSet's way", c.checkTakeover},
-		{NewPods, c.tryPods},
-		{"Whether the nodes can be resized in place", c.foreseeResizes},
-		{"Whether the quotas have room for all the new pods together", c.checkQuotas},
-		{"Whether the nodes keep their claims", c.checkClaimsInUse},
-		{"Whether the claims of the nodes that leave can be kept", c.checkRetention},
-		{"Whether another StatefulSet has claims of the same names", c.checkClaimNames},
-		{"Whether the StatefulSets can be created again", c.checkRecreations},
-		{"Whether the claims can be replaced", c.checkReplacements},
-		{"Whether the claims can grow", c.checkGrowth},
-		{"Whether the API server admits the new claims", c.tryClaims},
-		{"Whether the quotas have room for all the claims together", c.checkClaimQuotas},
-		{"Whether the storage classes exist", c.checkNewClasses},
-		{"Whether each new claim would get a volume", c.checkStock},
-		{"Placement", c.checkPlacement},
-		{"Whether this account may run the lifecycle steps", c.checkSteps},
-		{"Whether a template was edited by hand", c.warnOfHandEdits},
+		{finding.CheckOrphans, c.checkTakeover},
+		{finding.CheckNewPods, c.tryPods},
+		{finding.CheckResizes, c.foreseeResizes},
+		{finding.CheckPodQuotas, c.checkQuotas},
+		{finding.CheckClaimsInUse, c.checkClaimsInUse},
+		{finding.CheckRetention, c.checkRetention},
+		{finding.CheckClaimNames, c.checkClaimNames},
+		{finding.CheckRecreations, c.checkRecreations},
+		{finding.CheckReplacements, c.checkReplacements},
+		{finding.CheckGrowth, c.checkGrowth},
+		{finding.CheckNewClaims, c.tryClaims},
+		{finding.CheckClaimQuotas, c.checkClaimQuotas},
+		{finding.CheckClasses, c.checkNewClasses},
+		{finding.CheckStock, c.checkStock},
+		{finding.CheckPlacement, c.checkPlacement},
+		{finding.CheckSteps, c.checkSteps},
+		{finding.CheckHandEdits, c.warnOfHandEdits},
 	} {
 		if err := c.run(ctx, step.name, step.run); err != nil {
 			return Report{}, err
@@ -127,11 +125,8 @@ func (c *check) dependsOn(kinds ...string) bool {
 	return slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains(c.DependsOn, kind) })
 }
 
-// NewPods names the check that a rollout repeats before each restart.
-const NewPods = "Whether the API server admits the new pods"
-
 // run keeps a check's findings and deals with its error. The rights that only checks need are optional, so an update goes on without those.
-func (c *check) run(ctx context.Context, name string, check func(context.Context) (finding.List, error)) error {
+func (c *check) run(ctx context.Context, name finding.Check, check func(context.Context) (finding.List, error)) error {
 	found, err := check(ctx)
 	c.Findings = append(c.Findings, found...)
 	switch {
@@ -139,7 +134,7 @@ func (c *check) run(ctx context.Context, name string, check func(context.Context
 	case c.Preview || cluster.LacksRight(err):
 		c.Findings = append(c.Findings, warning(finding.Unchecked, facts{Check: name, Cause: err})...)
 	default:
-		return fmt.Errorf("%s could not be checked: %w", strings.ToLower(name[:1])+name[1:], err)
+		return &finding.CheckFailed{Check: name, Err: err}
 	}
 	return nil
 }
@@ -161,7 +156,7 @@ func (c *check) makePlan(ctx context.Context) error {
 	c.foreseeRecreations()
 	var revisions map[string]*appsv1.ControllerRevision
 	if c.Live.MayRevert(c.Sets) {
-		err := c.run(ctx, "Whether some nodes have the wanted template already", func(ctx context.Context) (_ finding.List, err error) {
+		err := c.run(ctx, finding.CheckRevisions, func(ctx context.Context) (_ finding.List, err error) {
 			revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name)
 			return nil, err
 		})
@@ -174,7 +169,7 @@ func (c *check) makePlan(ctx context.Context) error {
 		c.Shrinks = c.shrinks()
 	}
 	c.plan = plan.Make(plan.Input{Spec: c.Spec, Shrinks: c.Shrinks, Live: c.Live.Edited(c.Sets, c.Shrinks, revisions), Now: c.Clock.Now()}, nil)
-	if err := c.run(ctx, "Which zone each node is in", c.orderByZone); err != nil {
+	if err := c.run(ctx, finding.CheckZones, c.orderByZone); err != nil {
 		return err
 	}
 	for _, n := range c.plan.Nodes {

@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
@@ -42,7 +41,7 @@ func (c *check) checkDepartures() (found finding.List) {
 	lifts := slices.ContainsFunc(c.Live.Journal.Stops, func(stop network.Stop) bool { return stop.Lost }) && !c.Spec.IgnoreUnhealthy
 	for _, n := range c.plan.Departures {
 		if c.plan.LacksRelease(n) && !n.Outdated() && !n.Awaited && !lifts {
-			found = append(found, refusal(finding.BeforeRemoveCannotRun, facts{Node: n.Name, Cause: errors.New(n.Trouble.Text)})...)
+			found = append(found, refusal(finding.BeforeRemoveCannotRun, facts{Node: n.Name, Symptom: n.Trouble.Symptom})...)
 		}
 	}
 

@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"errors"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -35,7 +34,7 @@ func nodesDown(p *plan.Plan) finding.List {
 	if len(down) == 0 {
 		return nil
 	}
-	return warning(finding.NodesDown, facts{Node: down[0].Name, Cause: errors.New(down[0].Trouble.Text), Nodes: names(down[1:]), Count: len(p.Nodes)})
+	return warning(finding.NodesDown, facts{Node: down[0].Name, Symptom: down[0].Trouble.Symptom, Nodes: names(down[1:]), Count: len(p.Nodes)})
 }
 
 func starts(p *plan.Plan, starting []*plan.Node) finding.List {

@@ -67,7 +67,7 @@ func (c *check) keepExternalFields(set, live *appsv1.StatefulSet) error {
 		}
 		set.Spec.Template = corev1.PodTemplateSpec{}
 		if err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(wanted, &set.Spec.Template)); err != nil {
-			return fmt.Errorf("StatefulSet %s: %s: %w", set.Name, path, err)
+			return fmt.Errorf("%s: %s: %w", drift.Ref{Kind: "StatefulSet", Name: set.Name}, path, err)
 		}
 	}
 	return nil

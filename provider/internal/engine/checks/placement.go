@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -116,7 +115,7 @@ func warnOf(kind finding.Kind, outcomes []placement.Outcome) finding.List {
 	if len(outcomes) == 0 {
 		return nil
 	}
-	f := facts{Node: outcomes[0].Node, Cause: errors.New(outcomes[0].Cause), HostTable: outcomes[0].Hosts}
+	f := facts{Node: outcomes[0].Node, NoHost: outcomes[0].Cause}
 	for _, outcome := range outcomes[1:] {
 		f.Nodes = append(f.Nodes, outcome.Node)
 	}

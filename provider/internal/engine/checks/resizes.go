@@ -45,7 +45,9 @@ func (c *check) foreseeResizes(ctx context.Context) (found finding.List, err err
 			continue
 		}
 		// Without the pod's name, nodes with one cause share a finding.
-		cause = errors.New(strings.ReplaceAll(cause.Error(), " "+strconv.Quote(n.Name), ""))
+		if quoted := " " + strconv.Quote(n.Name); strings.Contains(cause.Error(), quoted) {
+			cause = errors.New(strings.ReplaceAll(cause.Error(), quoted, ""))
+		}
 		found = append(found, forecast(finding.CannotResize, facts{Nodes: []string{n.Name}, Cause: cause})...)
 	}
 	return merged(found), nil

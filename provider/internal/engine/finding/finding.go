@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 )
 
 // Severity says what becomes of a finding.
@@ -41,11 +43,14 @@ type Finding struct {
 	// Object and Objects name those of any kind.
 	Object  drift.Ref
 	Objects []drift.Ref
-	// Step is a lifecycle step, and Check names a check that could not run.
-	Step, Check string
-	// Entries are what replaceClaims would take, and HostTable says why each host is no use to Node.
-	Entries   []string
-	HostTable string
+	// Step is a lifecycle step, and Check one that could not run.
+	Step  string
+	Check Check
+	// Entries are what replaceClaims would take.
+	Entries []string
+	// Symptom says why Node is down, and NoHost why it gets no host.
+	Symptom plan.Symptom
+	NoHost  placement.Cause
 	// Other names the other party, such as the pod, the class, the quota or the field manager that is in the way.
 	Other string
 	// Names lists whatever else the kind is about, such as fields, images or finalizers.

@@ -11,6 +11,14 @@ const (
 	TemplateNotCompared   Kind = "templateNotCompared"
 )
 
+// The details of TemplateDiffers. Names has the values, where they may be shown.
+const (
+	FieldAdded     Kind = "fieldAdded"
+	FieldRemoved   Kind = "fieldRemoved"
+	FieldChanged   Kind = "fieldChanged"
+	FieldReordered Kind = "fieldReordered"
+)
+
 // Who else has the objects that are taken over.
 const (
 	OwnedByController     Kind = "ownedByController"

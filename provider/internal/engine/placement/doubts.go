@@ -2,7 +2,6 @@ package placement
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"reflect"
@@ -18,67 +17,67 @@ import (
 func (m *model) addDoubts(outcomes []Outcome, c Cluster, nodes []Node) {
 	moving := filter(m.members, func(node *member) bool { return node.action != Keep })
 	// One pod that escapes the scheduler's rules can make room for another, so any node's reason holds for all.
-	var escape string
+	var escape Doubt
 	for _, node := range moving {
 		escape = cmp.Or(escape, node.couldEscape())
 	}
-	if escape == "" && countStranded(outcomes) != (harm{}) && preemptionHelps(outcomes, moving, c, nodes) {
-		escape = "the scheduler may preempt pods of lower priority"
+	if escape.Kind == NoDoubt && countStranded(outcomes) != (harm{}) && preemptionHelps(outcomes, moving, c, nodes) {
+		escape = Doubt{Kind: MayPreempt}
 	}
 	for i, node := range m.members {
 		outcome := &outcomes[i]
-		if outcome.Verdict == Stranded && escape != "" {
-			outcome.Verdict, outcome.Cause = AtRisk, outcome.Cause+"; but "+escape
+		if outcome.Verdict == Stranded && escape.Kind != NoDoubt {
+			outcome.Verdict, outcome.Cause.Doubt = AtRisk, escape
 		}
-		if block := node.couldBeBlocked(); outcome.Verdict == Placed && !outcome.HeldUp && block != "" {
-			outcome.Verdict, outcome.Cause = AtRisk, block
+		if block := node.couldBeBlocked(); outcome.Verdict == Placed && !outcome.HeldUp && block.Kind != NoDoubt {
+			outcome.Verdict, outcome.Cause = AtRisk, Cause{Doubt: block}
 		}
 	}
 }
 
 // couldEscape says why the node's next pod may get a host that the model denies it.
-func (n *member) couldEscape() string {
+func (n *member) couldEscape() Doubt {
 	spec := &n.next.Spec
 	switch {
 	case otherScheduler(spec):
-		return fmt.Sprintf("%s is placed by the scheduler %q, whose rules are not known", n.name, spec.SchedulerName)
+		return Doubt{OtherSchedulerMayPlace, n.name, spec.SchedulerName}
 	case spec.NodeName != "":
-		return n.name + " sets nodeName, which bypasses the scheduler"
+		return Doubt{BypassesScheduler, n.name, spec.NodeName}
 	case len(spec.SchedulingGates) > 0:
-		return n.name + " has scheduling gates, and whoever lifts them may change it"
+		return Doubt{GatesMayChangeIt, n.name, spec.SchedulingGates[0].Name}
 	case spec.RuntimeClassName != nil && !ptr.Equal(spec.RuntimeClassName, n.runningSpec().RuntimeClassName):
-		return fmt.Sprintf("the RuntimeClass %q may add tolerations to %s", *spec.RuntimeClassName, n.name)
+		return Doubt{RuntimeClassMayTolerate, n.name, *spec.RuntimeClassName}
 	}
 	for _, key := range slices.Sorted(maps.Keys(requests(n.next.Pod))) {
 		if n.next.eligible.taintKeys.Has(string(key)) {
-			return fmt.Sprintf("the cluster may let %s tolerate the taint %s, since it asks for that resource", n.name, key)
+			return Doubt{ResourceMayTolerate, n.name, string(key)}
 		}
 	}
-	return ""
+	return Doubt{}
 }
 
 // couldBeBlocked says why the node's next pod may be denied a host that the model gives it. A setting that its
 // running pod already has is known to work.
-func (n *member) couldBeBlocked() string {
+func (n *member) couldBeBlocked() Doubt {
 	spec, running := &n.next.Spec, n.runningSpec()
 	switch {
 	case n.action == Keep:
-		return ""
+		return Doubt{}
 	case len(spec.SchedulingGates) > 0:
-		return fmt.Sprintf("it waits until the scheduling gate %q is lifted", spec.SchedulingGates[0].Name)
+		return Doubt{Gated, n.name, spec.SchedulingGates[0].Name}
 	case otherScheduler(spec) && spec.SchedulerName != running.SchedulerName:
-		return fmt.Sprintf("it is placed by the scheduler %q, whose rules are not known", spec.SchedulerName)
+		return Doubt{OtherSchedulerMayNotPlace, n.name, spec.SchedulerName}
 	case spec.RuntimeClassName != nil && !ptr.Equal(spec.RuntimeClassName, running.RuntimeClassName):
-		return fmt.Sprintf("the RuntimeClass %q may confine it to other hosts, or add to its requests", *spec.RuntimeClassName)
+		return Doubt{RuntimeClassMayConfine, n.name, *spec.RuntimeClassName}
 	case len(spec.ResourceClaims) > 0 && !reflect.DeepEqual(spec.ResourceClaims, running.ResourceClaims):
-		return "it has resource claims, and which hosts have such devices is not known"
+		return Doubt{NeedsDevices, n.name, ""}
 	case spec.SchedulingGroup != nil && !reflect.DeepEqual(spec.SchedulingGroup, running.SchedulingGroup):
-		return "it is scheduled together with the rest of its scheduling group"
+		return Doubt{InSchedulingGroup, n.name, ""}
 	// A new node's claim is often made by the same program, so only a node that exists is worth the warning.
 	case len(n.next.missingClaims) > 0 && n.listed != nil:
-		return fmt.Sprintf("its claim %s does not exist yet", n.next.missingClaims[0])
+		return Doubt{ClaimMissing, n.name, n.next.missingClaims[0]}
 	}
-	return ""
+	return Doubt{}
 }
 
 func (n *member) runningSpec() *corev1.PodSpec {

@@ -1,23 +1,22 @@
 package placement
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-type explanation struct{ cause, hosts string }
+// mostRows is how many hosts get a row each. A larger cluster gets a row for each reason instead.
+const mostRows = 12
 
 // reason is why a host is out. Exactly one field is set.
 type reason struct {
-	ineligible string
+	ineligible ineligibility
 	pin        *pin
 	rule       *rule
 }
 
-// explainer words why one node has no host, with the model as it stands.
+// explainer finds why one node has no host, with the model as it stands.
 type explainer struct {
 	*run
 	node *member
@@ -26,7 +25,7 @@ type explainer struct {
 	hostsBy map[reason][]int
 }
 
-func (r *run) explain(node *member) explanation {
+func (r *run) explain(node *member) Cause {
 	e := &explainer{run: r, node: node, hostsBy: map[reason][]int{}}
 	for host := range r.hosts {
 		why := node.next.reasonAgainst(host)
@@ -35,11 +34,13 @@ func (r *run) explain(node *member) explanation {
 		}
 		e.hostsBy[why] = append(e.hostsBy[why], host)
 	}
-	return explanation{cause: e.cause(), hosts: e.table()}
+	cause := e.cause()
+	cause.Rows, cause.OtherHosts = e.rows()
+	return cause
 }
 
 func (c *candidate) reasonAgainst(host int) reason {
-	if why := c.eligible.whyNot[host]; why != "" {
+	if why := c.eligible.whyNot[host]; why.kind != NoObstacle {
 		return reason{ineligible: why}
 	}
 	for i := range c.pins {
@@ -50,96 +51,115 @@ func (c *candidate) reasonAgainst(host int) reason {
 	return reason{rule: c.obstacle(host)}
 }
 
-func (e *explainer) cause() string {
+func (e *explainer) cause() (cause Cause) {
 	next := e.node.next
-	if len(e.hosts) == 0 {
-		return "the cluster has no hosts"
+	switch {
+	case len(e.hosts) == 0:
+		return Cause{Eligible: NoHosts}
+	case len(next.eligible.hosts) == 0:
+		return Cause{Eligible: NoneBySelectors}
+	case len(next.reach.hosts) == 0:
+		cause.Eligible = NoneByVolumes
 	}
-	if len(next.eligible.hosts) == 0 {
-		return "no host is eligible"
-	}
-	var clauses []string
 	for _, why := range e.reasons {
 		if why.pin != nil {
-			clauses = append(clauses, e.pinClause(why.pin))
+			obstacle := e.pinObstacle(why.pin)
+			obstacle.Names = append(obstacle.Names, e.tiedAlike(why.pin)...)
+			cause.Obstacles = append(cause.Obstacles, obstacle)
 		}
-	}
-	if len(next.reach.hosts) == 0 {
-		return strings.Join(clauses, "; ") + ", which leaves no eligible host"
 	}
 	for i := range next.rules {
 		if hosts := e.hostsBy[reason{rule: &next.rules[i]}]; len(hosts) > 0 {
-			clauses = append(clauses, e.ruleClause(&next.rules[i], hosts))
+			cause.Obstacles = append(cause.Obstacles, e.ruleObstacle(&next.rules[i], hosts))
 		}
 	}
-	return strings.Join(clauses, "; ")
+	return cause
 }
 
-// pinClause says where a volume confines the node, and names the volumes that tie other nodes to the same place.
-func (e *explainer) pinClause(p *pin) string {
-	if !p.bound {
-		return e.describePin(p)
+// rows puts the hosts that came closest first, where it cannot list them all.
+func (e *explainer) rows() (rows []Row, otherHosts int) {
+	if len(e.hosts) <= mostRows {
+		for host := range e.hosts {
+			rows = append(rows, e.row(e.node.next.reasonAgainst(host), []int{host}))
+		}
+		return rows, 0
 	}
-	var claims []string
+	reasons := slices.Concat(
+		filter(e.reasons, func(why reason) bool { return why.rule != nil }),
+		filter(e.reasons, func(why reason) bool { return why.pin != nil }),
+		filter(e.reasons, func(why reason) bool { return why.ineligible.kind != NoObstacle }))
+	otherHosts = len(e.hosts)
+	for _, why := range reasons[:min(len(reasons), mostRows)] {
+		rows, otherHosts = append(rows, e.row(why, e.hostsBy[why])), otherHosts-len(e.hostsBy[why])
+	}
+	return rows, otherHosts
+}
+
+func (e *explainer) row(why reason, hosts []int) Row {
+	row := Row{Host: e.hosts[hosts[0]].Name, More: len(hosts) - 1, Obstacle: Obstacle{Kind: why.ineligible.kind, Subject: why.ineligible.subject}}
+	if why.pin != nil {
+		row.Obstacle = e.pinObstacle(why.pin)
+	} else if why.rule != nil {
+		row.Obstacle = e.ruleObstacle(why.rule, hosts)
+	}
+	for _, node := range e.members {
+		if at, home := node.host(), e.homes[node]; row.More == 0 && (at == hosts[0] || at == nowhere && home == hosts[0]) {
+			row.Tenants = append(row.Tenants, Tenant{Name: node.name, Later: home != hosts[0]})
+		}
+	}
+	return row
+}
+
+// pinObstacle names a zone where a volume's hosts are the whole of one, since that is how the volume came to have them.
+func (e *explainer) pinObstacle(p *pin) Obstacle {
+	obstacle := Obstacle{Kind: NoVolumeThere, Names: []string{p.claim}, VolumeHosts: e.hostNames(p.hosts)}
+	if p.bound {
+		obstacle.Kind = VolumeElsewhere
+	}
+	if len(p.hosts) > 0 {
+		if zone := e.hosts[p.hosts[0]].Labels[corev1.LabelTopologyZone]; slices.Equal(e.index.with(corev1.LabelTopologyZone, []string{zone}), p.hosts) {
+			obstacle.Value = zone
+		}
+	}
+	return obstacle
+}
+
+// tiedAlike names the other claims whose volumes tie a node to the same hosts as a bound one does.
+func (e *explainer) tiedAlike(p *pin) (claims []string) {
 	for _, other := range e.members {
 		for _, theirs := range other.next.pins {
-			if theirs.bound && theirs.hostSet == p.hostSet {
+			if p.bound && theirs.bound && theirs.hostSet == p.hostSet && theirs.claim != p.claim {
 				claims = append(claims, theirs.claim)
 			}
 		}
 	}
-	if claims = slices.Compact(claims); len(claims) == 1 {
-		return e.describePin(p)
-	}
-	// The node's own volume must survive the shortening of a long list.
-	claims = append([]string{p.claim}, filter(claims, func(claim string) bool { return claim != p.claim })...)
-	return fmt.Sprintf("volumes %s are %s", list(claims), e.where(p.hostSet))
+	return slices.Compact(claims)
 }
 
-func (e *explainer) describePin(p *pin) string {
-	switch {
-	case p.bound:
-		return fmt.Sprintf("volume %s is %s", p.claim, e.where(p.hostSet))
-	case len(p.hosts) == 0:
-		return fmt.Sprintf("claim %s can get a volume on no host", p.claim)
-	default:
-		return fmt.Sprintf("claim %s can get a volume only %s", p.claim, e.where(p.hostSet))
+func (e *explainer) ruleObstacle(r *rule, hosts []int) Obstacle {
+	if r.kind == needsRoom {
+		obstacle := r.room.obstacle(requests(e.node.next.Pod))
+		obstacle.Hosts = len(hosts)
+		return obstacle
 	}
-}
-
-// where names a set of hosts by its zone if it is a whole zone, since that is how a volume came to have it.
-func (e *explainer) where(set *hostSet) string {
-	if len(set.hosts) == 0 {
-		return "out of every host's reach"
-	}
-	zone := e.hosts[set.hosts[0]].Labels[corev1.LabelTopologyZone]
-	if !slices.Equal(e.index.with(corev1.LabelTopologyZone, []string{zone}), set.hosts) {
-		return "on " + list(e.hostNames(set.hosts))
-	}
-	if len(set.hosts) == 1 {
-		return fmt.Sprintf("on %s, the only host in zone %s", e.hosts[set.hosts[0]].Name, zone)
-	}
-	return "in zone " + zone
-}
-
-func (e *explainer) ruleClause(r *rule, hosts []int) string {
-	count := plural(len(hosts), "host")
+	obstacle := Obstacle{Subject: r.tally.key, Names: e.blockerNames(r, hosts), Hosts: len(hosts)}
 	switch {
 	case e.isHostTerm(r, hosts):
-		return fmt.Sprintf("%d nodes need a host each, and %d can take one", len(e.blockers(r, hosts))+e.unplaced(r), len(hosts))
+		obstacle.Kind, obstacle.Count = HostEach, len(e.blockers(r, hosts))+e.unplaced(r)
 	case r.kind == avoids:
-		return fmt.Sprintf("its required anti-affinity to %s rules out %s", e.blockerNames(r, hosts), count)
+		obstacle.Kind = Avoids
 	case r.kind == repelled:
-		return fmt.Sprintf("the required anti-affinity of %s repels it from %s", e.blockerNames(r, hosts), count)
+		obstacle.Kind = Repelled
 	case r.kind == needsPort:
-		return fmt.Sprintf("port %s is taken on %s", r.subject, count)
-	case r.kind == needsRoom:
-		return fmt.Sprintf("there is %s on %s", r.subject, count)
+		obstacle.Kind, obstacle.Subject = PortTaken, r.port
 	case r.kind == joins:
-		return "its required pod affinity rules out " + count
+		obstacle.Kind = Joins
+	case len(hosts) == 1 && r.tally.domainOf[hosts[0]] == nowhere:
+		obstacle.Kind = LacksSpreadLabel
 	default:
-		return fmt.Sprintf("its spread constraint on %s rules out %s", r.tally.key, count)
+		obstacle.Kind, obstacle.Value, obstacle.Count = Skew, e.hosts[hosts[0]].Labels[r.tally.key], r.maxSkew
 	}
+	return obstacle
 }
 
 // isHostTerm is true where nothing but the network's own nodes, at one to a host, are in the way.
@@ -176,7 +196,7 @@ func (e *explainer) blockers(r *rule, hosts []int) []*pod {
 	return filter(r.tally.pods, func(p *pod) bool { return p.host != nowhere && domains[r.tally.domainOf[p.host]] })
 }
 
-func (e *explainer) blockerNames(r *rule, hosts []int) string {
+func (e *explainer) blockerNames(r *rule, hosts []int) []string {
 	var names []string
 	for _, p := range e.blockers(r, hosts) {
 		if p.Namespace == e.node.next.Namespace {
@@ -186,7 +206,7 @@ func (e *explainer) blockerNames(r *rule, hosts []int) string {
 		}
 	}
 	slices.Sort(names)
-	return list(slices.Compact(names))
+	return slices.Compact(names)
 }
 
 func (f *fleet) hostNames(hosts []int) []string {
@@ -195,24 +215,4 @@ func (f *fleet) hostNames(hosts []int) []string {
 		names[i] = f.hosts[host].Name
 	}
 	return names
-}
-
-const longestList = 5
-
-func list(names []string) string {
-	switch last := len(names) - 1; {
-	case last < 1:
-		return strings.Join(names, "")
-	case last < longestList:
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	default:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:longestList-2], ", "), len(names)-longestList+2)
-	}
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
 }

@@ -2,14 +2,13 @@ package placement
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 )
 
-func TestOutcomesSayWhyEachHostIsOut(t *testing.T) {
+// Explained returns some outcomes by a name, a colon and the words that they are to get. Package report imports this one, so an external test compares them.
+func Explained(t *testing.T) map[string]Outcome {
 	large := hosts(40).running("a", 1).running("b", 1).running("c", 2).cordon(3).all(Restart, required)
 	for host := 4; host <= 40; host++ {
 		large.taint(host, "spot", corev1.TaintEffectNoSchedule)
@@ -18,8 +17,13 @@ func TestOutcomesSayWhyEachHostIsOut(t *testing.T) {
 	for host := 1; host <= 20; host++ {
 		tainted.taint(host, fmt.Sprint("team-", host), corev1.TaintEffectNoSchedule)
 	}
-	assert.True(t, strings.HasSuffix(tainted.forecast(t)["a"].Hosts, "\n  8 other hosts  out for other reasons"))
+	taintedRows := ""
+	for _, host := range []int{1, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 2} {
+		taintedRows += fmt.Sprintf("\n  host-%-8d  not eligible: taint team-%[1]d=yes:NoSchedule", host)
+	}
+	taintedRows += "\n  8 other hosts  out for other reasons"
 
+	explained := map[string]Outcome{}
 	for _, c := range []struct {
 		name  string
 		world *world
@@ -82,11 +86,10 @@ it depends on where the scheduler puts the other nodes; at worst, 2 nodes need a
   host-1 and 1 more    taken by b and c
   host-10 and 36 more  not eligible: taint spot=yes:NoSchedule
   host-3               not eligible: cordoned`},
+		{"more reasons than rows", tainted, "\nno host is eligible" + taintedRows},
 		{"no hosts", hosts(0).want(Start, "a"), "\nthe cluster has no hosts\n"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			outcome := c.world.forecast(t)["a"]
-			assert.Equal(t, c.want, "\n"+outcome.Cause+"\n"+outcome.Hosts)
-		})
+		explained[c.name+":"+c.want] = c.world.forecast(t)["a"]
 	}
+	return explained
 }

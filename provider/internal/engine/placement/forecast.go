@@ -32,17 +32,16 @@ func (m *model) outcomes() []Outcome {
 			of[step.node].Host = m.hosts[step.host].Name
 		}
 	}
-	s.replay(s.best, func(node *member, heldUp bool, why func() explanation) {
-		outcome, explained := of[node], why()
-		outcome.Cause, outcome.Hosts = explained.cause, explained.hosts
+	s.replay(s.best, func(node *member, heldUp bool, why func() Cause) {
+		outcome := of[node]
+		outcome.Cause = why()
 		switch {
 		case heldUp:
 			outcome.HeldUp = true
 		case s.complete() || hopeless[node]:
 			outcome.Verdict = Stranded
 		default:
-			outcome.Verdict = AtRisk
-			outcome.Cause += ", unless the scheduler finds an arrangement that the forecast did not"
+			outcome.Verdict, outcome.Cause.Odds = AtRisk, Unexplored
 		}
 	})
 
@@ -51,11 +50,10 @@ func (m *model) outcomes() []Outcome {
 		if worst == nil || of[node].Verdict != Placed || worst.harm.compareStrandings(s.best.harm) <= 0 {
 			continue
 		}
-		s.replay(worst, func(victim *member, heldUp bool, why func() explanation) {
+		s.replay(worst, func(victim *member, heldUp bool, why func() Cause) {
 			if outcome := of[victim]; !heldUp && outcome.Verdict == Placed {
-				explained := why()
-				outcome.Verdict, outcome.HeldUp, outcome.Hosts = AtRisk, false, explained.hosts
-				outcome.Cause = "it depends on where the scheduler puts the other nodes; at worst, " + explained.cause
+				outcome.Verdict, outcome.HeldUp, outcome.Cause = AtRisk, false, why()
+				outcome.Cause.Odds = WorstCase
 			}
 		})
 	}
@@ -63,17 +61,17 @@ func (m *model) outcomes() []Outcome {
 }
 
 // replay calls blocked for each node that is stranded or held up in an ending, with the model as it is at that moment.
-func (r *run) replay(e *ending, blocked func(node *member, heldUp bool, why func() explanation)) {
+func (r *run) replay(e *ending, blocked func(node *member, heldUp bool, why func() Cause)) {
 	defer r.rewind()
 	report := func(nodes []*member, heldUp bool) {
-		byShape := map[uint64]explanation{}
+		byShape := map[uint64]Cause{}
 		for _, node := range nodes {
-			blocked(node, heldUp, func() explanation {
+			blocked(node, heldUp, func() Cause {
 				// What is said of a node's own volumes or host does not hold for its twins.
 				if len(node.next.pins) > 0 || r.homes[node] != nowhere {
 					return r.explain(node)
 				}
-				return memo(byShape, node.next.shape, func() explanation { return r.explain(node) })
+				return memo(byShape, node.next.shape, func() Cause { return r.explain(node) })
 			})
 		}
 	}

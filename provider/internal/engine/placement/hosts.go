@@ -106,10 +106,16 @@ func (f *fleet) selected(selector *corev1.NodeSelector) *hostSet {
 type eligibility struct {
 	*hostSet
 	// whyNot is empty for the hosts in the set.
-	whyNot                  []string
+	whyNot                  []ineligibility
 	unselected, untolerated []bool
 	// taintKeys are those of the taints that are given as reasons.
 	taintKeys sets.Set[string]
+}
+
+// ineligibility is the Obstacle of a host itself.
+type ineligibility struct {
+	kind    ObstacleKind
+	subject string
 }
 
 func (f *fleet) eligibility(pod *corev1.Pod) *eligibility {
@@ -120,7 +126,7 @@ func (f *fleet) eligibility(pod *corev1.Pod) *eligibility {
 	key := "eligible " + encoded(&deciding)
 	return memo(f.eligibilities, key, func() *eligibility {
 		count := len(f.hosts)
-		e := &eligibility{whyNot: make([]string, count), unselected: make([]bool, count), untolerated: make([]bool, count), taintKeys: sets.New[string]()}
+		e := &eligibility{whyNot: make([]ineligibility, count), unselected: make([]bool, count), untolerated: make([]bool, count), taintKeys: sets.New[string]()}
 		affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
 		for number, host := range f.hosts {
 			selected, _ := affinity.Match(host)
@@ -128,19 +134,21 @@ func (f *fleet) eligibility(pod *corev1.Pod) *eligibility {
 			e.unselected[number], e.untolerated[number] = !selected, tainted
 			switch {
 			case !alive(host):
-				e.whyNot[number] = "not Ready"
+				e.whyNot[number] = ineligibility{kind: HostNotReady}
 			case pod.Spec.NodeName != "" && pod.Spec.NodeName != host.Name:
-				e.whyNot[number] = "nodeName is " + pod.Spec.NodeName
+				e.whyNot[number] = ineligibility{OtherNodeName, pod.Spec.NodeName}
 			case host.Spec.Unschedulable && !toleratesCordon(pod):
-				e.whyNot[number] = "cordoned"
+				e.whyNot[number] = ineligibility{kind: Cordoned}
 			case tainted:
-				e.whyNot[number] = "taint " + taint.ToString()
+				e.whyNot[number] = ineligibility{Tainted, taint.ToString()}
 				e.taintKeys.Insert(taint.Key)
 			case !selected:
-				e.whyNot[number] = "does not match the node selector or affinity"
+				e.whyNot[number] = ineligibility{kind: NotSelected}
 			}
 		}
-		e.hostSet = f.set(key, func() []int { return filter(f.index.all, func(host int) bool { return e.whyNot[host] == "" }) })
+		e.hostSet = f.set(key, func() []int {
+			return filter(f.index.all, func(host int) bool { return e.whyNot[host].kind == NoObstacle })
+		})
 		return e
 	})
 }

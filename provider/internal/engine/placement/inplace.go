@@ -1,11 +1,20 @@
 package placement
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 )
+
+// HostTooFull is a host that lacks the room for a resize.
+type HostTooFull struct {
+	Host     string
+	Obstacle Obstacle
+}
+
+func (h *HostTooFull) Error() string {
+	return h.Host + " lacks " + h.Obstacle.Value + " " + h.Obstacle.Subject
+}
 
 // RoomInPlace takes a running pod with new resources, and returns what its host lacks for those, or nil.
 func RoomInPlace(c Cluster, resized *corev1.Pod) error {
@@ -24,7 +33,7 @@ func RoomInPlace(c Cluster, resized *corev1.Pod) error {
 			free -= amount(requests(other), name)
 		}
 		if asked := amount(requests(next), name); asked > 0 && asked > free {
-			return fmt.Errorf("host %s has %s for it", host.Name, (&room{resource: name}).lack(requests(next)))
+			return &HostTooFull{Host: host.Name, Obstacle: (&room{resource: name}).obstacle(requests(next))}
 		}
 	}
 	return nil

@@ -64,10 +64,7 @@ type Outcome struct {
 	Displaced bool
 	// HeldUp is true for a node that gets a host only once a Restart has taken a repelling pod away.
 	HeldUp bool
-	// Cause is a clause that says why the node is not placed, or what holds it up.
-	Cause string
-	// Hosts lists the hosts, their nodes and why each is out, as indented lines with no final newline.
-	Hosts string
+	Cause  Cause
 }
 
 // Move takes a node off a host that it shares.

@@ -58,7 +58,7 @@ func (m *model) addRoomRules(storage *storage) {
 				next.asks[i] = int64(len(filter(next.pins, func(p pin) bool { return p.stock == room.stock })))
 			}
 			if next.asks[i] > 0 {
-				next.rules = append(next.rules, rule{kind: needsRoom, room: room, ask: next.asks[i], subject: room.lack(asked[at])})
+				next.rules = append(next.rules, rule{kind: needsRoom, room: room, ask: next.asks[i]})
 			}
 		}
 	}
@@ -74,16 +74,16 @@ func (m *model) asksOf(asked corev1.ResourceList) []int64 {
 	return asks
 }
 
-// lack says what a host that is too full for some requests has.
-func (r *room) lack(requests corev1.ResourceList) string {
+// obstacle is that of a host which is too full for some requests.
+func (r *room) obstacle(requests corev1.ResourceList) Obstacle {
 	switch {
 	case r.stock != "":
-		return "no unclaimed volume of class " + r.stock
+		return Obstacle{Kind: LacksVolume, Subject: r.stock}
 	case r.resource == corev1.ResourcePods:
-		return "no room for another pod"
+		return Obstacle{Kind: LacksPodRoom}
 	default:
 		asked := requests[r.resource]
-		return fmt.Sprintf("less than %s %s free", &asked, r.resource)
+		return Obstacle{Kind: LacksResource, Subject: string(r.resource), Value: asked.String()}
 	}
 }
 
@@ -126,7 +126,7 @@ func (m *model) addPortRules() {
 				}
 				return clashing
 			})
-			member.next.rules = append(member.next.rules, rule{kind: needsPort, tally: clashing, subject: name})
+			member.next.rules = append(member.next.rules, rule{kind: needsPort, tally: clashing, port: name})
 		}
 	}
 }

@@ -20,8 +20,8 @@ const (
 // rule is one condition on a candidate's host that depends on where other pods are.
 type rule struct {
 	kind ruleKind
-	// subject names the port or the request in messages.
-	subject string
+	// port is set for needsPort, as 80/TCP.
+	port string
 
 	room *room
 	ask  int64

@@ -59,7 +59,7 @@ func (p *Plan) afterRemove() Step {
 	case len(p.blockers) > 0:
 		return nil
 	}
-	return p.hindered(ask, &lifecycle.Failure{Kind: ask.Kind, Node: "any node", Cause: "could not run, because none that stays is Ready"})
+	return p.hindered(ask, lifecycle.NoNode(ask.Kind))
 }
 
 // recordAfterRemoves comes before anything that may end the run, so that only a kill has an afterRemove run twice.

@@ -133,7 +133,7 @@ func (p *Plan) ask(kind lifecycle.Kind, on, stopping *Node) Step {
 	if found := p.peerOf(on.Member); found != nil {
 		peer = found.Party()
 	} else if ask.Step.NamesPeer() {
-		return p.hindered(ask, &lifecycle.Failure{Kind: kind, Node: on.Name, Cause: "names a peer, and no other node that stays is Ready"})
+		return p.hindered(ask, lifecycle.NoPeer(kind, on.Name))
 	}
 	ask.Step = ask.Step.For(on.Party(), peer)
 	return p.request(ask)

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,8 +14,7 @@ import (
 // Trouble is why a node is not Ready, as far as its pod's status tells.
 type Trouble struct {
 	Kind TroubleKind
-	// Text quotes what Kubernetes says, and reads after the node's name.
-	Text string
+	Symptom
 	// Container is the one that holds the pod up, if one does.
 	Container *corev1.ContainerStatus
 	// patience is how long it may last before the rollout asks whether it will ever clear.
@@ -35,6 +33,42 @@ const (
 	Unschedulable
 	// Failing is a container that cannot start, or has stopped.
 	Failing
+)
+
+// Symptom is what Kubernetes shows of a trouble.
+type Symptom struct {
+	Sign Sign
+	// Foreign means that the pod only has the network's labels, and is none of its nodes.
+	Foreign bool
+	Host    string
+	// Reason and Message quote Kubernetes.
+	Reason, Message string
+	// ContainerName is set from the sign CannotRun on, and the rest for the last three signs.
+	ContainerName   string
+	Init            bool
+	Exits, ExitCode int32
+	// MemoryLimit is set where the container was killed for its memory.
+	MemoryLimit string
+}
+
+// Sign is the kind of a Symptom.
+type Sign int
+
+// The signs of a pod, and then those of one container.
+const (
+	NoPod Sign = iota
+	ShuttingDown
+	StuckTerminating
+	NoHost
+	AwaitsScheduler
+	SilentHost
+	Unready
+	CannotRun
+	NotStarted
+	NotPassing
+	Exited
+	RunningAgain
+	BackingOff
 )
 
 // MayClear says whether the trouble gets the whole timeout.
@@ -67,28 +101,27 @@ var (
 func Diagnose(pod *corev1.Pod, now time.Time) Trouble {
 	switch {
 	case pod == nil:
-		return Trouble{Kind: Missing, Text: "has no pod", patience: briefly}
+		return Trouble{Kind: Missing, Symptom: Symptom{Sign: NoPod}, patience: briefly}
 	case pod.DeletionTimestamp != nil && now.Before(pod.DeletionTimestamp.Add(cleanUp)):
-		return passing("is shutting down")
+		return passing(Symptom{Sign: ShuttingDown})
 	case pod.DeletionTimestamp != nil:
-		return Trouble{Kind: Terminating, Text: fmt.Sprintf("is stuck Terminating on host %s, past its grace period", pod.Spec.NodeName), patience: cleanUp}
+		return Trouble{Kind: Terminating, Symptom: Symptom{Sign: StuckTerminating, Host: pod.Spec.NodeName}, patience: cleanUp}
 	case network.IsUnschedulable(pod):
-		return Trouble{Kind: Unschedulable, Text: "is Pending: " + network.Condition(pod, corev1.PodScheduled).Message, patience: briefly}
+		return Trouble{Kind: Unschedulable, Symptom: Symptom{Sign: NoHost, Message: network.Condition(pod, corev1.PodScheduled).Message}, patience: briefly}
 	case pod.Spec.NodeName == "":
-		return passing("is Pending, waiting for the scheduler")
+		return passing(Symptom{Sign: AwaitsScheduler})
 	case isGivenUp(pod):
-		return passing(fmt.Sprintf("is not Ready: its host %s has stopped reporting, and may be down", pod.Spec.NodeName))
+		return passing(Symptom{Sign: SilentHost, Host: pod.Spec.NodeName})
 	}
-
 	// A container that fails says more than one that is only waiting for it.
-	found := passing(strings.TrimSuffix("is not Ready: "+network.Condition(pod, corev1.PodReady).Message, ": "))
+	found := passing(Symptom{Sign: Unready, Message: network.Condition(pod, corev1.PodReady).Message})
 	for i, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		isInit := i < len(pod.Status.InitContainerStatuses)
 		if ended := container.State.Terminated; container.Ready || isInit && ended != nil && ended.ExitCode == 0 {
 			continue
 		}
-		own := diagnoseContainer(pod, container, isInit)
-		if own.Container = &container; found.Container == nil || own.outranks(found) {
+		own := diagnoseContainer(pod, container)
+		if own.Container, own.ContainerName, own.Init = &container, container.Name, isInit; found.Container == nil || own.outranks(found) {
 			found = own
 		}
 	}
@@ -102,37 +135,33 @@ func isGivenUp(pod *corev1.Pod) bool {
 	return ready.Status == corev1.ConditionFalse && ready.Message == "" && network.Condition(pod, corev1.ContainersReady).Status == corev1.ConditionTrue
 }
 
-func passing(text string) Trouble { return Trouble{Kind: Starting, Text: text, patience: untilTimeout} }
+func passing(symptom Symptom) Trouble {
+	return Trouble{Kind: Starting, Symptom: symptom, patience: untilTimeout}
+}
 
 func (t Trouble) outranks(other Trouble) bool {
 	return t.patience < other.patience || t.Kind != Starting && other.Kind == Starting
 }
 
-func diagnoseContainer(pod *corev1.Pod, container corev1.ContainerStatus, isInit bool) Trouble {
-	name := "container " + container.Name
-	if isInit {
-		name = "init " + name
-	}
+func diagnoseContainer(pod *corev1.Pod, container corev1.ContainerStatus) Trouble {
 	waiting, ended := container.State.Waiting, LastExit(container)
 	switch {
 	case ended != nil && ended.Reason == "StartError" && container.State.Running == nil:
 		// The kubelet shows this as RunContainerError and as CrashLoopBackOff in turn.
-		return cannotRun(name, ended.Reason, ended.Message)
+		return cannotRun(ended.Reason, ended.Message)
 	case waiting != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"}, waiting.Reason):
-		return cannotRun(name, waiting.Reason, waiting.Message)
+		return cannotRun(waiting.Reason, waiting.Message)
 	case ended != nil:
 		// No crash is known to be the last: a node may need its peers, or get further each time.
-		return Trouble{Kind: Failing, Text: "is not Ready: " + name + " " + describeExits(pod, container), patience: untilTimeout}
-	case container.State.Running != nil && isInit:
-		return passing("is not Ready: " + name + " is running")
+		return Trouble{Kind: Failing, Symptom: symptomOfExit(pod, container), patience: untilTimeout}
 	case container.State.Running != nil:
-		return passing("is not Ready: " + name + " is running, but does not pass its probe")
+		return passing(Symptom{Sign: NotPassing})
 	}
-	return passing("is not Ready: " + name + " has yet to start")
+	return passing(Symptom{Sign: NotStarted})
 }
 
-func cannotRun(container, reason, message string) Trouble {
-	found := Trouble{Kind: Failing, Text: fmt.Sprintf("cannot run %s: %s: %s", container, reason, message), patience: untilTimeout}
+func cannotRun(reason, message string) Trouble {
+	found := Trouble{Kind: Failing, Symptom: Symptom{Sign: CannotRun, Reason: reason, Message: message}, patience: untilTimeout}
 	switch reason {
 	case "InvalidImageName", "ErrImageNeverPull":
 		found.patience = 0
@@ -167,30 +196,19 @@ func LastExit(container corev1.ContainerStatus) *corev1.ContainerStateTerminated
 	return container.LastTerminationState.Terminated
 }
 
-func exits(container corev1.ContainerStatus) int32 {
-	if LastExit(container) == nil || container.State.Running != nil {
-		return container.RestartCount
-	}
-	return container.RestartCount + 1
-}
-
-func describeExits(pod *corev1.Pod, container corev1.ContainerStatus) string {
+func symptomOfExit(pod *corev1.Pod, container corev1.ContainerStatus) Symptom {
 	ended := LastExit(container)
-	cause := ended.Reason
+	symptom := Symptom{Sign: Exited, Reason: ended.Reason, ExitCode: ended.ExitCode, Exits: container.RestartCount + 1}
 	for _, spec := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		if limit := spec.Resources.Limits.Memory(); spec.Name == container.Name && cause == "OOMKilled" && !limit.IsZero() {
-			cause += ", at a memory limit of " + limit.String()
+		if limit := spec.Resources.Limits.Memory(); spec.Name == container.Name && ended.Reason == "OOMKilled" && !limit.IsZero() {
+			symptom.MemoryLimit = limit.String()
 		}
-	}
-	text := fmt.Sprintf("has exited once, with code %d (%s)", ended.ExitCode, cause)
-	if count := exits(container); count > 1 {
-		text = fmt.Sprintf("has exited %d times, last with code %d (%s)", count, ended.ExitCode, cause)
 	}
 	switch {
 	case container.State.Running != nil:
-		text += ", and is running again"
+		symptom.Sign, symptom.Exits = RunningAgain, container.RestartCount
 	case container.State.Waiting != nil && container.State.Waiting.Reason == "CrashLoopBackOff":
-		text += ", and is in CrashLoopBackOff"
+		symptom.Sign = BackingOff
 	}
-	return text
+	return symptom
 }

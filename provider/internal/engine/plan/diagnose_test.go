@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
 )
@@ -18,12 +17,6 @@ const pullFailed = `failed to pull and unpack image "registry.test/node:2": fail
 func waiting(reason, message string) corev1.ContainerState {
 	return corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}
 }
-
-func exited(code int32, reason, message string) corev1.ContainerState {
-	return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, Message: message}}
-}
-
-var running = corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
 
 func podWith(containers ...corev1.ContainerStatus) *corev1.Pod {
 	pod := networktest.Pod("a", "new unready")
@@ -63,50 +56,14 @@ func TestOnlyTroubleThatWillNotClearEndsTheWaitEarly(t *testing.T) {
 	}
 }
 
-func TestAnExitIsToldInEveryStateOfABackOffAndEndsNoWait(t *testing.T) {
-	crash, backOff := exited(3, "Error", ""), waiting("CrashLoopBackOff", "back-off 10s")
-	for want, container := range map[string]corev1.ContainerStatus{
-		"has exited once, with code 3 (Error)":                                     {State: crash},
-		"has exited once, with code 3 (Error), and is running again":               {State: running, LastTerminationState: crash, RestartCount: 1},
-		"has exited 2 times, last with code 3 (Error)":                             {State: crash, LastTerminationState: exited(1, "Error", ""), RestartCount: 1},
-		"has exited 9 times, last with code 3 (Error), and is in CrashLoopBackOff": {State: backOff, LastTerminationState: crash, RestartCount: 8},
-		"has exited once, with code 0 (Completed)":                                 {State: exited(0, "Completed", "")},
-		"has exited once, with code 137 (OOMKilled, at a memory limit of 24Mi)":    {State: exited(137, "OOMKilled", "")},
-	} {
-		container.Name = "node"
-		pod := podWith(container)
-		pod.Spec.Containers = []corev1.Container{{Name: "node", Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"memory": resource.MustParse("24Mi")}}}}
-		found := Diagnose(pod, noon)
-		assert.Equal(t, "is not Ready: container node "+want, found.Text)
-		assert.Equal(t, untilTimeout, found.patience, want)
-	}
-}
-
 func TestAMissingCommandIsOneTroubleWhateverReasonTheKubeletShows(t *testing.T) {
 	const cause = "OCI runtime create failed: executable file `nope` not found in $PATH"
+	failed := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 128, Reason: "StartError", Message: cause}}
 	for _, state := range []corev1.ContainerState{waiting("RunContainerError", cause), waiting("CrashLoopBackOff", "back-off 10s")} {
-		found := Diagnose(podWith(corev1.ContainerStatus{Name: "node", State: state, LastTerminationState: exited(128, "StartError", cause)}), noon)
-		assert.Equal(t, "cannot run container node: StartError: "+cause, found.Text)
+		found := Diagnose(podWith(corev1.ContainerStatus{Name: "node", State: state, LastTerminationState: failed}), noon)
+		assert.Equal(t, Symptom{Sign: CannotRun, ContainerName: "node", Reason: "StartError", Message: cause}, found.Symptom)
 		assert.Equal(t, aRetry, found.patience)
 	}
-}
-
-func TestAPodThatOnlyKubernetesHasMarkedUnreadyIsOnASilentHost(t *testing.T) {
-	pod := podWith(corev1.ContainerStatus{Name: "node", State: running, Ready: true})
-	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}, {Type: corev1.ContainersReady, Status: corev1.ConditionTrue}}
-	assert.Equal(t, "is not Ready: its host "+pod.Spec.NodeName+" has stopped reporting, and may be down", Diagnose(pod, noon).Text)
-
-	pod.Status.Conditions[0].Message = `the status of pod readiness gate "balancer" is not "True"`
-	assert.Equal(t, "is not Ready: "+pod.Status.Conditions[0].Message, Diagnose(pod, noon).Text)
-}
-
-func TestTheContainerThatFailsIsNamedBeforeThoseThatWaitForIt(t *testing.T) {
-	pod := podWith(corev1.ContainerStatus{Name: "node", State: waiting("PodInitializing", "")})
-	pod.Status.InitContainerStatuses = []corev1.ContainerStatus{{Name: "done", State: exited(0, "Completed", "")}, {Name: "restore", State: running}}
-	assert.Equal(t, "is not Ready: init container restore is running", Diagnose(pod, noon).Text)
-
-	pod = podWith(corev1.ContainerStatus{Name: "node", State: running}, corev1.ContainerStatus{Name: "exporter", State: exited(2, "Error", "")})
-	assert.Contains(t, Diagnose(pod, noon).Text, "container exporter has exited once")
 }
 
 func (s *scene) waitingAs(reason, message string) *scene {
@@ -119,7 +76,7 @@ func TestAnOlderKubeletsBackOffKeepsTheCauseOfThePullBeforeIt(t *testing.T) {
 	s.waitingAs("ErrImagePull", "node:2: not found").play()
 
 	assert.Equal(t, "fail: net-a-0 hopeless", s.waitingAs("ImagePullBackOff", `Back-off pulling image "node:2"`).after(briefly).play())
-	assert.Contains(t, s.plan.Nodes[0].Trouble.Text, "not found")
+	assert.Contains(t, s.plan.Nodes[0].Trouble.Message, "not found")
 }
 
 func TestTimeSpentOnAPassingTroubleDoesNotCountAgainstTheNext(t *testing.T) {
@@ -128,12 +85,6 @@ func TestTimeSpentOnAPassingTroubleDoesNotCountAgainstTheNext(t *testing.T) {
 
 	assert.Equal(t, "wait for net-a-0", s.waitingAs("ErrImagePull", "401 Unauthorized").after(time.Minute).play())
 	assert.Equal(t, "fail: net-a-0 hopeless", s.after(aRetry).play())
-}
-
-func TestAPodThatTheKubeletIsRemovingIsNotCalledStuck(t *testing.T) {
-	pod := networktest.Pod("a", "old terminating")
-	assert.Equal(t, "is shutting down", Diagnose(pod, noon.Add(time.Second)).Text)
-	assert.Contains(t, Diagnose(pod, noon.Add(time.Minute)).Text, "stuck Terminating on host host-a")
 }
 
 func TestAMissingKeyIsHopelessInAVolumesEventAndNotInAProbesWords(t *testing.T) {

@@ -23,7 +23,7 @@ const (
 const (
 	retainedVolume deedKind = "retained volume"
 	deletedClaim   deedKind = "deleted claim"
-	rereadForPod   deedKind = "read the claims again"
+	rereadForPod   deedKind = "reread claims"
 )
 
 // disk is a node's part in a replacement.
@@ -111,7 +111,7 @@ func (n *Node) replacingDisk() bool {
 // mayReplaceDisk keeps to one disk at a time, whatever maxUnavailable allows. due are the nodes that are to stop along with this one.
 func (p *Plan) mayReplaceDisk(n *Node, due []*Node) bool {
 	comesFirst := func(other *Node) bool {
-		return !other.Excused() && (other.replacingDisk() || other.Outdated() && other.isLosingDisk() && !n.isLosingDisk())
+		return !other.Excused() && (other.replacingDisk() || other.Outdated() && other.losingDisk && !n.losingDisk)
 	}
 	return !n.hasData() || n.replacingDisk() ||
 		!slices.ContainsFunc(p.Nodes, comesFirst) && !slices.ContainsFunc(due, (*Node).takesDiskTurn)
@@ -120,20 +120,19 @@ func (p *Plan) mayReplaceDisk(n *Node, due []*Node) bool {
 // takesDiskTurn is true of a due node that is about to give up a disk.
 func (n *Node) takesDiskTurn() bool { return n.givesUpClaims && n.hasData() }
 
-func (n *Node) isLosingDisk() bool { return n.losingDisk }
-
 // losingDiskFirst keeps another disk from being replaced while one could go at any time.
 func losingDiskFirst(nodes []*Node) []*Node {
-	if !slices.ContainsFunc(nodes, (*Node).isLosingDisk) {
+	loses := func(n *Node) bool { return n.losingDisk }
+	if !slices.ContainsFunc(nodes, loses) {
 		return nodes
 	}
-	others := slices.DeleteFunc(slices.Clone(nodes), (*Node).isLosingDisk)
-	return append(slices.DeleteFunc(nodes, func(n *Node) bool { return !n.isLosingDisk() }), others...)
+	others := slices.DeleteFunc(slices.Clone(nodes), loses)
+	return append(slices.DeleteFunc(nodes, func(n *Node) bool { return !n.losingDisk }), others...)
 }
 
 // mayRepairWithItsDisk says whether a node whose disk has to wait can have a new pod meanwhile.
 func (n *Node) mayRepairWithItsDisk() bool {
-	return n.Present() && n.Stale() && !n.isLosingDisk()
+	return n.Present() && n.Stale() && !n.losingDisk
 }
 
 // undeleted returns a claim that the node is to give up and that is still to be deleted, or nil.

@@ -113,7 +113,7 @@ func (p *Plan) observeDown(n *Node, was network.Member, samePod bool) {
 	if anew || found.Kind != n.Trouble.Kind || found.patience != n.Trouble.patience {
 		n.troubleSince = p.Now
 	}
-	if anew || found.Text != n.Trouble.Text {
+	if anew || found.Symptom != n.Trouble.Symptom {
 		n.EventSummary, n.eventsReadAt = "", time.Time{}
 	}
 	n.Health, n.Trouble = Down, found

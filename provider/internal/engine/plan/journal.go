@@ -59,7 +59,7 @@ func (p *Plan) intentWith(stopping []*Node) network.Journal {
 		switch {
 		case due.Has(n):
 			stops = append(stops, p.entryOf(n))
-		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released || n.isLosingDisk()):
+		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released || n.losingDisk):
 			stop := *n.stop
 			stop.Lost, stop.Leaves, stop.Released = stop.Lost && p.Spec.IgnoreUnhealthy, stop.Leaves && n.Leaving(), n.released
 			stop.Wipes = n.keepsDiskTurn(stopping)

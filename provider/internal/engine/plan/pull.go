@@ -73,7 +73,7 @@ func (p *Plan) notePulls() {
 			continue
 		}
 		if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" && !(Trouble{Container: status}).hidesItsCause() {
-			if patience := cannotRun("", waiting.Reason, waiting.Message).patience; pull.trouble == "" || patience != pull.patience {
+			if patience := cannotRun(waiting.Reason, waiting.Message).patience; pull.trouble == "" || patience != pull.patience {
 				pull.patience, pull.troubleSince = patience, p.Now
 			}
 			pull.trouble = waiting.Reason + ": " + waiting.Message

@@ -65,7 +65,7 @@ func IsFinal(err error) bool {
 }
 
 func hasTwoBudgets(err error) bool {
-	return apierrors.IsInternalError(err) && strings.Contains(err.Error(), "more than one PodDisruptionBudget")
+	return apierrors.IsInternalError(err) && strings.Contains(err.Error(), `more than one PodDisruptionBudget`)
 }
 
 // settle starts or prolongs a setback if a request has failed, and ends that of its goal if it has not.

@@ -74,7 +74,8 @@ func (p *Plan) findForeignDownPods(last []*Node) {
 		if !network.IsReady(pod) && !p.Spec.IgnoreUnhealthy {
 			n := known(len(p.foreignDownPods), pod.Name)
 			n.Member, n.history, n.troubleSince = network.Member{Name: pod.Name, Pod: pod}, foundDown, p.Now
-			n.Trouble = passing("has this network's labels and " + Diagnose(pod, p.Now).Text)
+			n.Trouble = passing(Diagnose(pod, p.Now).Symptom)
+			n.Trouble.Foreign = true
 			p.foreignDownPods = append(p.foreignDownPods, &n)
 		}
 	}

@@ -52,7 +52,7 @@ func (p *Plan) choose(ready []*Node) []*Node {
 	}
 	// One that was asked to go may be going already, if only the answer was lost. No other may take its share of the budget.
 	at := slices.IndexFunc(ready, func(n *Node) bool {
-		return n.hasPod(n.asked) || n.released || n.hasPod(p.handOver.pod) || n.isResizing() || n.isLosingDisk() && p.mayReplaceDisk(n, nil)
+		return n.hasPod(n.asked) || n.released || n.hasPod(p.handOver.pod) || n.isResizing() || n.losingDisk && p.mayReplaceDisk(n, nil)
 	})
 	if at < 0 {
 		at = max(0, slices.IndexFunc(ready, func(n *Node) bool { return n.place == ready[0].place && !p.answers.leads[n.Name] }))

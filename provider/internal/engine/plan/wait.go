@@ -33,7 +33,7 @@ func (n *Node) TroubleBegan() time.Time { return n.downSince.Add(-briefly) }
 
 // KeepsCrashing says whether the node has crashed often enough to worry about, although it may yet come up.
 func (n *Node) KeepsCrashing() bool {
-	return n.Trouble.Kind == Failing && n.Trouble.MayClear() && exits(*n.Trouble.Container) >= exitsToWarn && !n.replaceable()
+	return n.Trouble.Exits >= exitsToWarn && !n.replaceable()
 }
 
 func (p *Plan) await() Step {

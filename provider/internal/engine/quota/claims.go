@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,12 +16,22 @@ const classSuffix = ".storageclass.storage.k8s.io/"
 // ClaimChange is one claim taking another's place, or growing. Old is nil for a new one.
 type ClaimChange struct{ Old, Next *corev1.PersistentVolumeClaim }
 
+// ClaimShortage is a claim that a quota has no room for. Total is what the resource would come to.
+type ClaimShortage struct {
+	Claim        *corev1.PersistentVolumeClaim
+	Quota        string
+	Resource     corev1.ResourceName
+	Total, Limit resource.Quantity
+}
+
+func (s *ClaimShortage) Error() string { return s.Quota + " lacks " + string(s.Resource) }
+
 // GoesByClass says whether a quota tells storage classes apart.
 func GoesByClass(quota *corev1.ResourceQuota) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(quota.Status.Hard)), func(name corev1.ResourceName) bool { return strings.Contains(string(name), classSuffix) })
 }
 
-// FirstClaimShortage makes the changes in turn, and describes the first that fails, or returns nil.
+// FirstClaimShortage makes the changes in turn, and returns a *ClaimShortage for the first that fails, or nil.
 func FirstClaimShortage(quotas []*corev1.ResourceQuota, changes []ClaimChange) error {
 	for _, quota := range quotas {
 		if len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil {
@@ -36,8 +45,7 @@ func FirstClaimShortage(quotas []*corev1.ResourceQuota, changes []ClaimChange) e
 			add(used, more, (*resource.Quantity).Add)
 			for _, name := range slices.Sorted(maps.Keys(quota.Status.Hard)) {
 				if extra, total, limit := more[name], used[name], quota.Status.Hard[name]; extra.Sign() > 0 && total.Cmp(limit) > 0 {
-					return fmt.Errorf("ResourceQuota %s has no room for claim %s at %s: %s would come to %s by then, and the limit is %s",
-						quota.Name, change.Next.Name, change.Next.Spec.Resources.Requests.Storage(), name, &total, &limit)
+					return &ClaimShortage{Claim: change.Next, Quota: quota.Name, Resource: name, Total: total, Limit: limit}
 				}
 			}
 		}

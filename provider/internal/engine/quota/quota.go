@@ -2,7 +2,6 @@
 package quota
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -26,10 +25,7 @@ type Shortage struct {
 	Needed, Others, Limit resource.Quantity
 }
 
-func (s *Shortage) Error() string {
-	return fmt.Sprintf("ResourceQuota %s has no room for the next pod of %s: it needs %s of %s, the others use %s by then, and the limit is %s",
-		s.Quota, s.Node, &s.Needed, s.Resource, &s.Others, &s.Limit)
-}
+func (s *Shortage) Error() string { return s.Quota + " lacks " + string(s.Resource) }
 
 // FirstShortage makes the changes in turn, and returns the first that fails, or nil.
 func FirstShortage(quotas []*corev1.ResourceQuota, changes []Change) *Shortage {

@@ -74,8 +74,9 @@ func TestTheDryRunsAnswerStandsInForTheQuotaAndForWhatAdmissionAdds(t *testing.T
 		return FirstShortage(Named(changes), changes)
 	}
 	assert.Nil(t, shortageOf(pod("cpu=1500m", "", "")))
-	assert.EqualError(t, shortageOf(pod("cpu=1", "", "")),
-		"ResourceQuota team has no room for the next pod of a: it needs 1500m of requests.cpu, the others use 2 by then, and the limit is 3")
+	short := shortageOf(pod("cpu=1", "", ""))
+	require.NotNil(t, short)
+	assert.Equal(t, "team a requests.cpu 1500m 2 3", fmt.Sprintf("%s %s %s %s %s %s", short.Quota, short.Node, short.Resource, &short.Needed, &short.Others, &short.Limit))
 	assert.NotNil(t, shortageOf(pod("cpu=2", "", "other")), "the old pod may be in another quota")
 	assert.Nil(t, ParseExcess("failed quota: team: must specify limits.cpu"))
 }

@@ -2,7 +2,6 @@ package takeover
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,7 +33,7 @@ func (t Takeover) label(ctx context.Context, instance Instance, pods []*corev1.P
 	for _, pod := range pods {
 		if !has(pod, t.labelsOf(instance)) {
 			if err := t.api.Label(ctx, pod, t.labelsOf(instance)); err != nil {
-				return fmt.Errorf("labelling pod %s: %w", pod.Name, err)
+				return report.NotLabelled(pod.Name, err)
 			}
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -22,7 +21,7 @@ func withDifference(notes finding.List, difference finding.Finding, set string) 
 		return notes
 	}
 	at := slices.IndexFunc(notes, func(note finding.Finding) bool {
-		return note.Kind == difference.Kind && slices.Equal(note.Names, difference.Names)
+		return note.Kind == difference.Kind && reflect.DeepEqual(note.Details, difference.Details)
 	})
 	if at < 0 {
 		difference.Severity = finding.Note
@@ -35,7 +34,7 @@ func withDifference(notes finding.List, difference finding.Finding, set string) 
 // harmless are the paths whose values are shown. Nothing tells which of a live template's other values are passwords.
 var harmless = regexp.MustCompile(`^metadata\.labels\.|\]\.(image|imagePullPolicy|resources\..*)$|^spec\.[a-zA-Z]+$`)
 
-func changesBetween(before, after *corev1.PodTemplateSpec, secret bool) ([]string, error) {
+func changesBetween(before, after *corev1.PodTemplateSpec, secret bool) (finding.List, error) {
 	old, oldErr := runtime.DefaultUnstructuredConverter.ToUnstructured(before)
 	wanted, wantedErr := runtime.DefaultUnstructuredConverter.ToUnstructured(after)
 	c := comparison{secret: secret}
@@ -46,7 +45,7 @@ func changesBetween(before, after *corev1.PodTemplateSpec, secret bool) ([]strin
 // comparison walks two JSON values.
 type comparison struct {
 	secret  bool
-	changes []string
+	changes finding.List
 }
 
 func (c *comparison) fields(old, wanted map[string]any, pathOf func(string) string) {
@@ -69,26 +68,28 @@ func (c *comparison) values(path string, old, wanted any) {
 	case oldItems != nil && wantedItems != nil:
 		c.fields(oldItems, wantedItems, func(name string) string { return path + "[" + name + "]" })
 		if !slices.Equal(among(oldOrder, wantedItems), among(wantedOrder, oldItems)) {
-			c.changes = append(c.changes, "~ the order of "+path)
+			c.note(finding.FieldReordered, path)
 		}
 	case old == nil:
-		c.changes = append(c.changes, "+ "+path+c.shown(path, wanted))
+		c.note(finding.FieldAdded, path, wanted)
 	case wanted == nil:
-		c.changes = append(c.changes, "- "+path+c.shown(path, old))
+		c.note(finding.FieldRemoved, path, old)
 	default:
-		c.changes = append(c.changes, "~ "+path+c.shown(path, old, wanted))
+		c.note(finding.FieldChanged, path, old, wanted)
 	}
 }
 
-func (c *comparison) shown(path string, values ...any) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
+// note keeps the values of a change only where all of them may be shown.
+func (c *comparison) note(kind finding.Kind, path string, values ...any) {
+	change := finding.Finding{Kind: kind, Field: path}
+	for _, value := range values {
 		if kind := reflect.ValueOf(value).Kind(); c.secret || !harmless.MatchString(path) || kind == reflect.Map || kind == reflect.Slice {
-			return ""
+			change.Names = nil
+			break
 		}
-		texts[i] = fmt.Sprint(value)
+		change.Names = append(change.Names, fmt.Sprint(value))
 	}
-	return ": " + strings.Join(texts, " => ")
+	c.changes = append(c.changes, change)
 }
 
 // byName is nil for anything but a list whose items each have a name of their own.

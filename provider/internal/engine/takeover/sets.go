@@ -107,7 +107,7 @@ func (c *check) compare(ctx context.Context, live, wanted *appsv1.StatefulSet, s
 		}
 		return finding.Finding{Kind: finding.TemplateSame}, err
 	}
-	return finding.Finding{Kind: finding.TemplateDiffers, Names: changes}, err
+	return finding.Finding{Kind: finding.TemplateDiffers, Details: changes}, err
 }
 
 // checkVolumes lets only growth through. Anything else would leave a node without its data, or the program wrong about it.

@@ -17,7 +17,7 @@ func (d *driver) act(ctx context.Context, step plan.Step) {
 	case plan.Record:
 		d.record(ctx, step)
 	case plan.Grow:
-		d.progress(report.Growing(step))
+		d.progress(report.Doing(step))
 		d.learn(step, d.Cluster.Grow(ctx, step.Claim, step.Size))
 	case plan.Try:
 		d.try(ctx, step)
@@ -64,7 +64,7 @@ func (d *driver) act(ctx context.Context, step plan.Step) {
 		d.wait(ctx, step)
 		d.learn(step, nil)
 	default:
-		panic(fmt.Sprintf("the driver has no action for %T", step))
+		panic(fmt.Sprintf("unknown step %T", step))
 	}
 }
 

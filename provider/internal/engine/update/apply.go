@@ -65,7 +65,7 @@ func (d *driver) catchUp(ctx context.Context) error {
 	if err == nil {
 		if live, _ := d.network.view(); live.Recreating != "" || len(d.Spec.Recreations(live)) > 0 {
 			// This plan only looks at the nodes, so that one which goes down meanwhile is not taken for down from the start.
-			d.plan = plan.Make(d.input(live, errRecreating), d.plan)
+			d.plan = plan.Make(d.input(live, report.ErrRecreating), d.plan)
 			if err := d.recreate(ctx); err != nil {
 				return err
 			}
@@ -78,8 +78,6 @@ func (d *driver) catchUp(ctx context.Context) error {
 	d.caughtUp, d.restorations = true, nil
 	return nil
 }
-
-var errRecreating = errors.New("a StatefulSet is being created again")
 
 // restore needs no journal: the next update finds again whatever is left.
 func (d *driver) restore(ctx context.Context) error {

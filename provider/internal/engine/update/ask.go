@@ -3,7 +3,6 @@ package update
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
@@ -13,7 +12,7 @@ import (
 func (d *driver) ask(ctx context.Context, ask plan.Ask) {
 	// The questions are asked over and over, and the line on the wait for their answer says more.
 	if !ask.Kind.IsQuestion() {
-		d.progress(report.Asking(ask))
+		d.progress(report.Doing(ask))
 	}
 	timeout := ask.Step.Timeout(ask.Kind, d.Spec.Timeout())
 	answer, err := d.Cluster.Run(ctx, ask.On.Pod, ask.Step, timeout)
@@ -22,9 +21,9 @@ func (d *driver) ask(ctx context.Context, ask plan.Ask) {
 	case err == nil:
 		failure = ask.Step.Judge(answer)
 	case errors.Is(err, context.DeadlineExceeded):
-		failure = &lifecycle.Failure{Cause: fmt.Sprintf("did not end within %s", timeout)}
+		failure = lifecycle.TimedOut(timeout)
 	default:
-		failure = &lifecycle.Failure{Cause: "could not be run: " + err.Error(), Err: err}
+		failure = lifecycle.NotRun(err)
 	}
 	if failure == nil {
 		if d.learn(ask, nil); !ask.Kind.IsQuestion() {

@@ -23,7 +23,7 @@ func (d *driver) discard(ctx context.Context, discard plan.Discard) {
 		d.tell(report.Unbound(discard.Claim))
 	}
 	if err == nil && d.plan.HasDiscardedAll(discard.Node) {
-		d.progress("restarting " + discard.Node.Name + " with a new disk")
+		d.progress(report.Doing(discard))
 	}
 }
 

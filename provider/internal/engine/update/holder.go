@@ -22,8 +22,6 @@ const (
 	deadAfter  = 12 * time.Second
 )
 
-var errUnrenewed = errors.New("this run cannot confirm that it is the only one that acts on the network")
-
 // tenure is this run's hold on the network. It is renewed beside the driver, which a step or a write may keep busy for minutes.
 type tenure struct {
 	sync.Mutex
@@ -127,7 +125,7 @@ func (d *driver) holdFaults() (unconfirmed, lost error) {
 	t.Lock()
 	defer t.Unlock()
 	if d.Clock.Now().Sub(t.renewed) > actWithin {
-		unconfirmed = errUnrenewed
+		unconfirmed = report.ErrUnrenewed
 	}
 	return unconfirmed, t.lost
 }

@@ -41,7 +41,7 @@ func (d *driver) recreate(ctx context.Context) error {
 		if set.DeletionTimestamp != nil || d.uids[at] != "" && !drift.SameObject(set, d.uids[at]) {
 			continue
 		}
-		reporter.Status("creating StatefulSet " + set.Name + " again, while its pods run on")
+		reporter.Status(report.Recreating(set.Name))
 		if err := r.recreate(ctx, set); err != nil {
 			return errors.New(report.NotRecreated(set.Name, err))
 		}

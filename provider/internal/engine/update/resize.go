@@ -22,7 +22,7 @@ func (d *driver) resize(ctx context.Context, resize plan.Resize) {
 	n := resize.Node
 	switch {
 	case resize.Stage == plan.MarkResize:
-		d.progress("resizing " + n.Name)
+		d.progress(report.Doing(resize))
 		err = d.Cluster.MarkResizing(ctx, n.Pod)
 	case resize.Stage == plan.FinishResize:
 		err = d.Cluster.MarkResized(ctx, n.Pod, n.Set.Status.UpdateRevision)

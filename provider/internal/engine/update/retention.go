@@ -11,8 +11,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
-var errNotObserved = errors.New("the StatefulSet controller has not caught up")
-
 // KeepClaims comes before some objects are deleted, or their counts lowered. It undoes whatever would have Kubernetes delete a
 // claim along with them: a retention policy, and owner references. It makes no request where live shows neither.
 func KeepClaims(ctx context.Context, api cluster.Retrier, live network.Snapshot, objects []drift.Ref) error {
@@ -37,7 +35,7 @@ func KeepClaims(ctx context.Context, api cluster.Retrier, live network.Snapshot,
 			set := live.Sets[ref.Name]
 			return retained[ref.Name] && set != nil && set.Status.ObservedGeneration < set.Generation
 		}) {
-			return errNotObserved
+			return report.ErrNotObserved
 		}
 		for _, claim := range live.Disowned(objects) {
 			if err := api.SetOwners(ctx, claim); err != nil {

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
@@ -26,7 +26,7 @@ func (d *driver) try(ctx context.Context, try plan.Try) {
 		try.Rejection = rejection
 	case errors.Is(trial.Err, cluster.ErrNoRight):
 		if !n.Outdated() { // For any other node, the check before the update has said so.
-			d.warnOnce(report.Unchecked(checks.NewPods, trial.Err))
+			d.warnOnce(report.Unchecked(finding.CheckNewPods, trial.Err))
 		}
 		trial.Err = nil
 	case trial.Err == nil:
@@ -59,11 +59,11 @@ func (d *driver) stop(ctx context.Context, stop plan.Stop) {
 	}
 	d.learn(stop, err)
 	if stop.Despite != nil {
-		d.warnOnce(report.Stranding("Restarting it", *stop.Despite))
+		d.warnOnce(report.Stranding(*stop.Despite))
 	}
 	// A claim has to be deleted before the next pod is placed.
 	if err == nil && d.plan.HasDiscardedAll(stop.Node) {
-		d.progress("restarting " + stop.Node.Name)
+		d.progress(report.Doing(stop))
 	} else if err != nil && d.plan.DoubtsBudget(stop) {
 		budget, err := d.Cluster.Budget(ctx, d.Spec.Namespace, d.Spec.Network)
 		d.learn(plan.ReadBudget{Budget: budget}, err)
@@ -74,7 +74,7 @@ func (d *driver) dismiss(ctx context.Context, dismiss plan.Dismiss) {
 	n := dismiss.Node
 	err := d.Cluster.Lower(ctx, n.Set, n.Ordinal+1)
 	if d.learn(dismiss, err); err == nil {
-		d.progress("removing " + n.Name)
+		d.progress(report.Doing(dismiss))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -68,7 +69,7 @@ func (d *driver) fail(ctx context.Context, fail plan.Fail) error {
 		if hosts := d.readHosts(ctx); hosts.Err == nil {
 			fail.Loss = d.plan.HostLoss(fail.Node, hosts.Hosts)
 		} else if !cluster.LacksRight(hosts.Err) {
-			d.warnOnce(report.Unchecked("Whether a host is down", hosts.Err))
+			d.warnOnce(report.Unchecked(finding.CheckHostLoss, hosts.Err))
 		}
 	}
 	return errors.New(report.Failure(d.plan, fail, testimony))
