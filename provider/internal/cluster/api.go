@@ -30,7 +30,7 @@ type API interface {
 	Pods(ctx context.Context, namespace, network string) (map[string]*corev1.Pod, error)
 	AllPods(ctx context.Context, namespace string) (map[string]*corev1.Pod, error)
 	StatefulSets(ctx context.Context, namespace string) (map[string]*appsv1.StatefulSet, error)
-	Revisions(ctx context.Context, namespace, network string) (map[string]*appsv1.ControllerRevision, error)
+	Revisions(ctx context.Context, namespace, name string) (network.Revisions, error)
 	Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error)
 	Volumes(ctx context.Context) (map[string]*corev1.PersistentVolume, error)
 	Quotas(ctx context.Context, namespace string) ([]*corev1.ResourceQuota, error)
@@ -45,6 +45,8 @@ type API interface {
 
 	Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step, timeout time.Duration) (lifecycle.Answer, error)
 	Lower(ctx context.Context, set *appsv1.StatefulSet, from int) error
+	Partition(ctx context.Context, set *appsv1.StatefulSet, partition int) (*appsv1.StatefulSet, error)
+	Revert(ctx context.Context, set *appsv1.StatefulSet, revision *appsv1.ControllerRevision) (*appsv1.StatefulSet, error)
 	Restore(ctx context.Context, namespace string, restoration drift.Restoration) error
 	Holder(ctx context.Context, namespace, name string) (holder network.Holder, version string, err error)
 	SetHolder(ctx context.Context, namespace, name string, holder network.Holder, version string) error

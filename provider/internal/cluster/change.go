@@ -3,13 +3,11 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,13 +15,11 @@ import (
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // FieldManager owns the fields that this plugin writes itself.
 const FieldManager = drift.OwnManager
-
-// RestartStamp is the template annotation that `kubectl rollout restart` writes.
-const RestartStamp = "kubectl.kubernetes.io/restartedAt"
 
 // Evict asks for a pod to go, if its disruption budget allows. A pod that was read as unready goes only if it has
 // not changed since, as it may have recovered.
@@ -53,11 +49,7 @@ func (c *Client) Lower(ctx context.Context, set *appsv1.StatefulSet, from int) e
 	patch := fmt.Appendf(nil, `[{"op": "test", "path": "/metadata/uid", "value": %q}, {"op": "test", "path": "/spec/replicas", "value": %d},
 		{"op": "replace", "path": "/spec/replicas", "value": %d}, %s]`, set.UID, from, from-1, retainClaims)
 	_, err := c.api.AppsV1().StatefulSets(set.Namespace).Patch(ctx, set.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: drift.PlainManager})
-	// A failed test is answered like an invalid object, but with no cause.
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsInvalid(err) && (status.ErrStatus.Details == nil || len(status.ErrStatus.Details.Causes) == 0) {
-		return apierrors.NewConflict(appsv1.Resource("statefulsets"), set.Name, errors.New("its count has changed"))
-	}
-	return err
+	return asConflict(err, set)
 }
 
 // DeleteBudget deletes a disruption budget.
@@ -84,7 +76,7 @@ func (c *Client) patchSize(ctx context.Context, claim *corev1.PersistentVolumeCl
 // KeepRestartStamp becomes a co-owner of a StatefulSet's RestartStamp. The Kubernetes provider removes what only
 // kubectl owns at its next update, and that would restart the nodes a second time.
 func (c *Client) KeepRestartStamp(ctx context.Context, set *appsv1.StatefulSet) error {
-	stamp := applycorev1.PodTemplateSpec().WithAnnotations(map[string]string{RestartStamp: set.Spec.Template.Annotations[RestartStamp]})
+	stamp := applycorev1.PodTemplateSpec().WithAnnotations(map[string]string{network.RestartStamp: set.Spec.Template.Annotations[network.RestartStamp]})
 	patch := applyappsv1.StatefulSet(set.Name, set.Namespace).WithUID(set.UID).WithSpec(applyappsv1.StatefulSetSpec().WithTemplate(stamp))
 	if _, err := c.api.AppsV1().StatefulSets(set.Namespace).Apply(ctx, patch, metav1.ApplyOptions{FieldManager: FieldManager}); err != nil {
 		return fmt.Errorf("StatefulSet %s: keeping the mark of `kubectl rollout restart`: %w", set.Name, err)

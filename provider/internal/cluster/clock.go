@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Clock is the time in which a cluster lives.
@@ -12,6 +14,8 @@ type Clock interface {
 	Sleep(ctx context.Context, until time.Time, alarm Alarm)
 	// Every returns at once, and calls a function after each period until ctx ends.
 	Every(ctx context.Context, period time.Duration, call func())
+	// Together calls a function with each number below count, several at a time, and waits for them all.
+	Together(count int, call func(int))
 }
 
 // Alarm wakes a sleeper. Rings that come while nobody sleeps count as one.
@@ -50,4 +54,19 @@ func (c WallClock) Every(ctx context.Context, period time.Duration, call func())
 			call()
 		}
 	}()
+}
+
+const callsAtOnce = 16
+
+// Together implements Clock.
+func (WallClock) Together(count int, call func(int)) {
+	var group errgroup.Group
+	group.SetLimit(callsAtOnce)
+	for i := range count {
+		group.Go(func() error {
+			call(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // No call has an error.
 }

@@ -7,7 +7,6 @@ import (
 	"path"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,8 +29,6 @@ type Rejection struct {
 
 func (r *Rejection) Error() string { return r.Message }
 
-const dryRunsAtOnce = 8
-
 var dryRun = []string{metav1.DryRunAll}
 
 // Trial is the answer to the dry run of a pod.
@@ -47,15 +44,7 @@ type Trial struct {
 // TryPods creates the pods in dry runs.
 func (c *Client) TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial {
 	trials := make([]Trial, len(pods))
-	var group errgroup.Group
-	group.SetLimit(dryRunsAtOnce)
-	for i, pod := range pods {
-		group.Go(func() error {
-			trials[i] = c.tryPod(ctx, pod)
-			return nil
-		})
-	}
-	_ = group.Wait() // Each trial has its own error.
+	WallClock{}.Together(len(pods), func(i int) { trials[i] = c.tryPod(ctx, pods[i]) })
 	return trials
 }
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -87,6 +88,9 @@ func (c *Client) Restore(ctx context.Context, namespace string, restoration drif
 		}
 	}
 	if restoration.Kind == "StatefulSet" {
+		if restoration.Body, err = keepingPartition(restoration.Body, live); err != nil {
+			return err
+		}
 		if err := c.checkRestoration(ctx, namespace, restoration); err != nil {
 			return err
 		}
@@ -94,11 +98,29 @@ func (c *Client) Restore(ctx context.Context, namespace string, restoration drif
 	return c.patch(ctx, namespace, restoration.Ref, types.ApplyPatchType, json.RawMessage(restoration.Body), metav1.PatchOptions{FieldManager: restoration.Manager})
 }
 
+// keepingPartition gives the body of a StatefulSet the update strategy that a rollout has set on the live one, which may be nil.
+func keepingPartition(body string, live metav1.Object) (string, error) {
+	whole, exists := live.(*unstructured.Unstructured)
+	if !exists || !drift.RolloutOwns(live, drift.StrategyField) {
+		return body, nil
+	}
+	var object unstructured.Unstructured
+	strategy, _, err := unstructured.NestedMap(whole.Object, "spec", "updateStrategy")
+	if err := cmp.Or(err, object.UnmarshalJSON([]byte(body))); err != nil {
+		return "", err
+	}
+	if err := unstructured.SetNestedMap(object.Object, strategy, "spec", "updateStrategy"); err != nil {
+		return "", err
+	}
+	text, err := object.MarshalJSON()
+	return string(text), err
+}
+
 // checkRestoration fails if Kubernetes would stop a pod once a StatefulSet is as Pulumi has saved it.
 func (c *Client) checkRestoration(ctx context.Context, namespace string, restoration drift.Restoration) error {
 	var saved appsv1.StatefulSet
 	// That strategy is saved only where the program leaves the restarts to Kubernetes.
-	if err := json.Unmarshal([]byte(restoration.Body), &saved); err != nil || saved.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
+	if err := json.Unmarshal([]byte(restoration.Body), &saved); err != nil || saved.Spec.UpdateStrategy.Type != "" && network.PartitionOf(&saved) == 0 {
 		return err
 	}
 	wanted, err := c.api.AppsV1().StatefulSets(namespace).
@@ -132,14 +154,9 @@ func (c *Client) HandOver(ctx context.Context, namespace string, ref drift.Ref, 
 	})
 }
 
-// DropAccount takes the service account out of a pod template, under both of its names. With onDelete the same write sets that
-// update strategy, since a StatefulSet that still has RollingUpdate would restart its pods for the new template.
-func (c *Client) DropAccount(ctx context.Context, namespace string, ref drift.Ref, onDelete bool) error {
-	strategy := ""
-	if onDelete {
-		strategy = `"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}, `
-	}
-	patch := json.RawMessage(`{"spec": {` + strategy + `"template": {"spec": {"serviceAccountName": null, "serviceAccount": null}}}}`)
+// DropAccount takes the service account out of a pod template, under both of its names.
+func (c *Client) DropAccount(ctx context.Context, namespace string, ref drift.Ref) error {
+	patch := json.RawMessage(`{"spec": {"template": {"spec": {"serviceAccountName": null, "serviceAccount": null}}}}`)
 	return c.patch(ctx, namespace, ref, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager})
 }
 
@@ -148,11 +165,6 @@ func (c *Client) TryObject(ctx context.Context, wanted *unstructured.Unstructure
 	if live == nil {
 		_, err := c.of(wanted.GetKind(), wanted.GetNamespace()).Create(ctx, wanted, metav1.CreateOptions{DryRun: dryRun})
 		return err
-	}
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
 	}
 	patch := []operation{
 		{"add", "/metadata/labels", labels.Merge(live.GetLabels(), wanted.GetLabels())},

@@ -14,6 +14,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // StatefulSets returns every StatefulSet of a namespace, whoever made it.
@@ -49,8 +51,9 @@ func (c *Client) Services(ctx context.Context, namespace string) (map[string]*co
 }
 
 // Revisions returns the revisions of a network's StatefulSets.
-func (c *Client) Revisions(ctx context.Context, namespace, network string) (map[string]*appsv1.ControllerRevision, error) {
-	return readByName(ctx, newMirror(c.untimed.AppsV1().RESTClient(), "controllerrevisions", namespace, ofNetwork(network), withoutManagedFields[*appsv1.ControllerRevision]))
+func (c *Client) Revisions(ctx context.Context, namespace, name string) (network.Revisions, error) {
+	revisions, err := readByName(ctx, newMirror(c.untimed.AppsV1().RESTClient(), "controllerrevisions", namespace, ofNetwork(name), withoutManagedFields[*appsv1.ControllerRevision]))
+	return network.NewRevisions(revisions), err
 }
 
 // Classes returns the storage classes.

@@ -77,6 +77,9 @@ func (q *statusQuery) run(ctx context.Context, stdout io.Writer) (settled bool, 
 		for patience := q.clock.Now().Add(renewal); err != nil && ctx.Err() == nil && q.clock.Now().Before(patience); live, err = view() {
 			q.clock.Sleep(ctx, patience, changed)
 		}
+		if live.NeedsRevisions() {
+			live.Revisions, _ = q.cluster.Revisions(ctx, q.namespace, q.network) // Without them, an equal template only looks out of date.
+		}
 		p := plan.AsItStands(live, err, q.clock.Now())
 		if len(p.Spec.Sets) == 0 && live.Recreating == "" {
 			return false, fmt.Errorf("there is no network %q in namespace %s. `kubectl get statefulsets --all-namespaces --selector role=node --label-columns network` lists the networks",

@@ -87,16 +87,17 @@ func (n *nodeNetwork) takeInventory(ctx context.Context) error {
 	return err
 }
 
-// skipDryRuns is for a preview. The provider's would meet an old StatefulSet or its old claim templates, or the old owner of a Service's fields.
+// skipDryRuns is for a preview. The provider's would meet an old StatefulSet or its old claim templates, or another owner of a field.
 func (n *nodeNetwork) skipDryRuns() {
-	newVolumes := map[drift.Ref]bool{}
+	conflicts := map[drift.Ref]bool{}
 	for _, set := range n.found.Applied {
-		newVolumes[drift.Ref{Kind: statefulSet, Name: set.Name}] = slices.Contains(n.found.Recreated, set.Name) && n.found.Live.TemplateChanges(set)
+		conflicts[drift.Ref{Kind: statefulSet, Name: set.Name}] = slices.Contains(n.found.Recreated, set.Name) && n.found.Live.TemplateChanges(set) ||
+			n.takesStrategyBack(n.found.Live.Sets[set.Name])
 	}
 	for _, object := range n.objects.Each() {
 		ref := refOf(*object)
 		live := n.inventory.live[ref]
-		if newVolumes[ref] || n.found.Takeover.Adopts(ref) || n.isFilesInTheWay(*object) && !isPulumis(live) || n.imports(ref) && live != nil && !drift.NeverApplied(live) {
+		if conflicts[ref] || n.found.Takeover.Adopts(ref) || n.isFilesInTheWay(*object) && !isPulumis(live) || n.imports(ref) && live != nil && !drift.NeverApplied(live) {
 			object.Body = withAnUnknown(property.New(object.Body)).AsMap()
 		}
 	}

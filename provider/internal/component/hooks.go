@@ -129,8 +129,7 @@ func (v *inventory) preparing(ctx context.Context) ([]*pulumi.ResourceHook, erro
 		case !v.target.clientSide:
 			return v.client.HandOver(ctx, v.namespace, ref, saved.Manager)
 		case namesAccount(resource.FromResourcePropertyMap(args.OldInputs)):
-			strategy := tree.Get(property.New(resource.FromResourcePropertyMap(args.NewInputs)), "spec", "updateStrategy", "type")
-			return v.client.DropAccount(ctx, v.namespace, ref, textOf(strategy) == string(appsv1.OnDeleteStatefulSetStrategyType))
+			return v.client.DropAccount(ctx, v.namespace, ref)
 		}
 		return nil
 	})

@@ -173,6 +173,10 @@ func (n *nodeNetwork) frozenPaths(set render.Object) []string {
 	}
 	// Pulumi saves the live value of an ignored path as an input. The program never sets this one, so it must be ignored for good.
 	paths := append(slices.Clone(n.settings.ExternallyManaged), "spec.revisionHistoryLimit")
+	// The rollout keeps a partition there for as long as some nodes await their turn.
+	if n.leavesStrategy(set.Name) {
+		paths = append(paths, "spec.updateStrategy")
+	}
 	// A change to the claim templates would replace the StatefulSet. The rollout makes it anew around its pods instead.
 	if n.client == nil || n.found.Live.Sets[set.Name] != nil {
 		paths = append(paths, "spec.volumeClaimTemplates")

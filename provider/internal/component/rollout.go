@@ -93,7 +93,7 @@ func (n *nodeNetwork) checkRollout(req *pulumirpc.CheckRequest) (*pulumirpc.Chec
 	for _, warning := range n.untold {
 		n.reporter.Warn(warning)
 	}
-	mounted := update.MountedFiles(n.found.Live.Name, n.found.Live.Pods)
+	mounted := update.MountedFiles(n.found.Live)
 	strays := slices.DeleteFunc(n.unwanted(), func(ref drift.Ref) bool {
 		return mounted.Has(ref) || n.isListed(ref) || former.had(ref) || slices.Contains(old.Objects, ref.String())
 	})

@@ -11,8 +11,8 @@ import (
 
 // noteRecreated gives the inventory the StatefulSets that the update has created again.
 func (n *nodeNetwork) noteRecreated(live network.Snapshot) {
-	for _, name := range append(slices.Clip(n.found.Recreated), n.found.Live.Recreating) {
-		if set := live.Sets[name]; set != nil && !n.ctx.DryRun() {
+	for name, set := range live.Sets {
+		if old := n.found.Live.Sets[name]; old != nil && (old.UID != set.UID || name == n.found.Live.Recreating) && !n.ctx.DryRun() {
 			n.inventory.live[drift.Ref{Kind: statefulSet, Name: name}] = set
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -14,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
@@ -34,6 +36,9 @@ func (n *nodeNetwork) checkingWrites(ctx context.Context) ([]*pulumi.ResourceHoo
 		if write.Wanted == nil || err != nil {
 			return err
 		}
+		if n.leavesStrategy(ref.Name) && len(args.OldInputs) > 0 {
+			write.Wanted.Spec.UpdateStrategy = network.StrategyOf(network.NoPartition) // prepareStrategy makes it as good as that.
+		}
 		text := report.WouldLoseClaims(write)
 		if n.settings.Guarded() {
 			text = cmp.Or(report.WouldStop(n.afterDepartures(write)), text)
@@ -41,8 +46,38 @@ func (n *nodeNetwork) checkingWrites(ctx context.Context) ([]*pulumi.ResourceHoo
 		if text != "" {
 			return errors.New("refused, and no node was stopped for it:\n" + text)
 		}
-		return nil
+		if n.ctx.DryRun() || write.Live == nil || len(args.OldInputs) == 0 {
+			return nil
+		}
+		return n.prepareStrategy(ctx, write, args)
 	})
+}
+
+// leavesStrategy says whether Pulumi leaves a StatefulSet's update strategy to the rollout. A preview with no cluster takes it to exist.
+func (n *nodeNetwork) leavesStrategy(set string) bool {
+	return n.settings.Guarded() && (n.client == nil || n.found.Live.Sets[set] != nil)
+}
+
+// prepareStrategy gives a StatefulSet the update strategy that its update is to meet.
+func (n *nodeNetwork) prepareStrategy(ctx context.Context, write network.Write, args *pulumi.ResourceHookArgs) error {
+	switch {
+	case n.leavesStrategy(write.Live.Name):
+		template := func(inputs resource.PropertyMap) property.Value {
+			return tree.Get(property.New(resource.FromResourcePropertyMap(inputs)), "spec", "template")
+		}
+		edits := !reflect.DeepEqual(tree.Plain(template(args.OldInputs)), tree.Plain(template(args.NewInputs)))
+		return update.PrepareWrite(ctx, n.client.Retrying(n.settings.Timeout()), n.found.Live, write, edits)
+	case n.takesStrategyBack(write.Live):
+		_, err := n.client.Partition(ctx, write.Live, 0)
+		return err
+	}
+	return nil
+}
+
+// takesStrategyBack is true where the program turns to the strategy kubernetes. The provider would conflict with what the rollout has set.
+func (n *nodeNetwork) takesStrategyBack(live *appsv1.StatefulSet) bool {
+	return !n.settings.Guarded() && live != nil &&
+		(drift.RolloutOwns(live, drift.PartitionField) || drift.RolloutOwns(live, drift.StrategyField) && network.PartitionOf(live) == network.NoPartition)
 }
 
 // writeOf has no Wanted where a preview does not know it.

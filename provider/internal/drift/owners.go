@@ -119,6 +119,23 @@ func Owners(object metav1.Object, field fieldpath.Path) []metav1.ManagedFieldsEn
 	})
 }
 
+// The fields of a StatefulSet that a guarded rollout sets.
+var (
+	StrategyField  = fieldpath.MakePathOrDie("spec", "updateStrategy", "type")
+	PartitionField = fieldpath.MakePathOrDie("spec", "updateStrategy", "rollingUpdate", "partition")
+)
+
+// RolloutOwns says whether RolloutManager has set a field.
+func RolloutOwns(object metav1.Object, field fieldpath.Path) bool {
+	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		if entry.Manager != RolloutManager {
+			return false
+		}
+		fields, err := fieldsOf(entry)
+		return err == nil && fields.Has(field)
+	})
+}
+
 var requestedSize = fieldpath.MakePathOrDie("spec", "resources", "requests", "storage")
 
 // SizedBy returns an entry with nothing but the name for each manager that owns a claim's request.

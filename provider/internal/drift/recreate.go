@@ -12,6 +12,9 @@ import (
 // OwnManager owns the fields that this plugin writes itself.
 const OwnManager = "pulumi-nodenetwork"
 
+// RolloutManager owns the update strategy of a StatefulSet that a guarded rollout has partitioned.
+const RolloutManager = OwnManager + "-rollout"
+
 // StorageManager owns the claim templates of a StatefulSet that this plugin has created again. The provider leaves an ignored field
 // out of its requests only if someone else owns it, and would otherwise bring back the last volume after its removal.
 const StorageManager = OwnManager + "-storage"

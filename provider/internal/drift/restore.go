@@ -2,6 +2,7 @@ package drift
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -136,7 +137,7 @@ func (s Saved) Compare(live *unstructured.Unstructured) (Difference, error) {
 	}}, err
 }
 
-// Content leaves out what the server and this plugin note on an object.
+// Content leaves out what the server and this plugin note on an object, and a rollout's partition.
 func Content(object *unstructured.Unstructured) *unstructured.Unstructured {
 	plain := nameAs(&unstructured.Unstructured{}, object)
 	for key, value := range object.Object {
@@ -145,6 +146,10 @@ func Content(object *unstructured.Unstructured) *unstructured.Unstructured {
 		}
 	}
 	annotations := object.GetAnnotations()
+	if partition, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "updateStrategy", "rollingUpdate", "partition"); partition != nil && RolloutOwns(object, PartitionField) {
+		spec := maps.Clone(object.Object["spec"].(map[string]any))
+		spec["updateStrategy"], plain.Object["spec"] = map[string]any{"type": "OnDelete"}, spec
+	}
 	delete(annotations, FormerUID)
 	delete(annotations, naming.JournalAnnotation)
 	delete(annotations, naming.HolderAnnotation)

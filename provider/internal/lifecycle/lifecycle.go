@@ -17,6 +17,7 @@ type Kind string
 
 // The kinds of step.
 const (
+	IsHealthy    Kind = "isHealthy"
 	IsLeader     Kind = "isLeader"
 	HandOver     Kind = "handOver"
 	CanStop      Kind = "canStop"
@@ -25,10 +26,10 @@ const (
 )
 
 // IsQuestion is true of the steps that only ask, and change nothing.
-func (k Kind) IsQuestion() bool { return k == IsLeader || k == CanStop }
+func (k Kind) IsQuestion() bool { return k == IsHealthy || k == IsLeader || k == CanStop }
 
 // Kinds are in the order in which one node meets them.
-var Kinds = []Kind{IsLeader, HandOver, CanStop, BeforeRemove, AfterRemove}
+var Kinds = []Kind{IsHealthy, IsLeader, HandOver, CanStop, BeforeRemove, AfterRemove}
 
 // Steps are the lifecycle steps of one instance.
 type Steps map[Kind]*Step

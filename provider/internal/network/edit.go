@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -20,23 +21,15 @@ func (s Snapshot) TemplateChanges(set *appsv1.StatefulSet) bool {
 // Digest is that of a StatefulSet's template, or empty where a preview does not know it.
 func Digest(set *appsv1.StatefulSet) string { return set.Annotations[naming.DigestAnnotation] }
 
-// MayRevert says whether an edit meets an unfinished rollout. If it is a revert, some pods match it already.
-func (s Snapshot) MayRevert(sets []*appsv1.StatefulSet) bool {
-	return slices.ContainsFunc(Members(sets, s.Pods), func(member Member) bool {
-		live := s.Sets[member.Set.Name]
-		return member.Present() && live != nil && (s.TemplateChanges(member.Set) && member.Revision() != live.Status.UpdateRevision || s.isUnobservedSpare(live))
-	})
-}
-
 // isUnobservedSpare says whether a StatefulSet was set aside before its controller had seen its last edit. Its status then names an older revision.
 func (s Snapshot) isUnobservedSpare(set *appsv1.StatefulSet) bool {
 	return s.SetAside && set.Name == s.Recreating && set.Status.ObservedGeneration < set.Generation
 }
 
 // Edited returns the snapshot as it will be once the rendered StatefulSets are applied, and before any pod has changed.
-// A template that no pod has yet gets no revision. The revisions are needed only if the edit MayRevert.
+// A template gets no revision unless a pod has it, or it is the last good one.
 // Those that shrink keep their count, which is the rollout's to lower.
-func (s Snapshot) Edited(sets []*appsv1.StatefulSet, shrinks []Shrink, revisions map[string]*appsv1.ControllerRevision) Snapshot {
+func (s Snapshot) Edited(sets []*appsv1.StatefulSet, shrinks []Shrink) Snapshot {
 	edited := s.Journaled()
 	edited.Recreating = ""
 	edited.Sets = make(map[string]*appsv1.StatefulSet, len(s.Sets))
@@ -47,11 +40,14 @@ func (s Snapshot) Edited(sets []*appsv1.StatefulSet, shrinks []Shrink, revisions
 			applied.Spec.Replicas = s.Sets[set.Name].Spec.Replicas
 		}
 		if live := s.Sets[set.Name]; !s.TemplateChanges(set) && !s.isUnobservedSpare(live) {
+			if PartitionOf(set) == NoPartition && PartitionOf(live) > 0 {
+				applied.Spec.UpdateStrategy = live.Spec.UpdateStrategy
+			}
 			if applied.Status = live.Status; *applied.Spec.Replicas == *live.Spec.Replicas {
 				applied.Generation = live.Generation
 			}
-		} else if Digest(set) != "" && len(revisions) > 0 {
-			applied.Status.UpdateRevision = s.revisionWith(set, revisions)
+		} else if Digest(set) != "" && len(s.Revisions.byName) > 0 {
+			applied.Status.UpdateRevision = s.revisionWith(set)
 		}
 		edited.Sets[set.Name] = &applied
 	}
@@ -60,17 +56,21 @@ func (s Snapshot) Edited(sets []*appsv1.StatefulSet, shrinks []Shrink, revisions
 
 // revisionWith relies on the controller, which copies a StatefulSet's annotations to each revision that it makes.
 // The digest knows nothing of hand edits, which a revision lacks if it is older than they are.
-func (s Snapshot) revisionWith(set *appsv1.StatefulSet, revisions map[string]*appsv1.ControllerRevision) string {
+func (s Snapshot) revisionWith(set *appsv1.StatefulSet) string {
 	var edits []drift.HandEdit
 	if live := s.Sets[set.Name]; live != nil {
 		edits, _ = drift.HandEdits(live) // The check for hand edits tells of an error.
 	}
+	var candidates []string
 	for _, member := range Members([]*appsv1.StatefulSet{set}, s.Pods) {
-		revision := revisions[member.Revision()]
+		candidates = append(candidates, member.Revision())
+	}
+	for _, name := range append(candidates, RevisionName(set.Name, s.Journal.MarkOf(set.Name).LastGood)) {
+		revision := s.Revisions.Get(name)
 		// The times are cut to the second. An edit of the same second has made this revision, or a later one.
 		lacks := func(edit drift.HandEdit) bool {
 			order := edit.Time.Compare(revision.CreationTimestamp.Time)
-			return order > 0 || order == 0 && hasSuccessor(revision, revisions)
+			return order > 0 || order == 0 && s.Revisions.hasSuccessor(revision)
 		}
 		if revision != nil && revision.Annotations[naming.DigestAnnotation] == Digest(set) && !slices.ContainsFunc(edits, lacks) {
 			return revision.Name
@@ -79,12 +79,23 @@ func (s Snapshot) revisionWith(set *appsv1.StatefulSet, revisions map[string]*ap
 	return ""
 }
 
-// hasSuccessor says whether a later revision has the same digest, and so differs by a hand edit.
-func hasSuccessor(revision *appsv1.ControllerRevision, revisions map[string]*appsv1.ControllerRevision) bool {
-	for _, other := range revisions {
-		if other.Revision > revision.Revision && other.Annotations[naming.DigestAnnotation] == revision.Annotations[naming.DigestAnnotation] {
+// hasSuccessor says whether a later revision has the same digest and another template, and so differs by a hand edit.
+func (r Revisions) hasSuccessor(revision *appsv1.ControllerRevision) bool {
+	for _, other := range r.byName {
+		if other.Revision > revision.Revision && other.Annotations[naming.DigestAnnotation] == revision.Annotations[naming.DigestAnnotation] && !r.Alike(other.Name, revision.Name) {
 			return true
 		}
 	}
 	return false
+}
+
+// Reverted returns the snapshot with each StatefulSet on its last good template, where it can be.
+func (s Snapshot) Reverted() Snapshot {
+	s.Sets = maps.Clone(s.Sets)
+	for _, mark := range s.Journal.Marks {
+		if set := s.Sets[mark.Name]; set != nil {
+			s.Sets[mark.Name] = cmp.Or(s.Revisions.AsOf(set, RevisionName(mark.Name, mark.LastGood)), set)
+		}
+	}
+	return s
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +33,8 @@ type Journal struct {
 	Shrinks []Shrink `json:"shrinks,omitempty"`
 	// Replace has entries of replaceClaims that have yet to be carried out, for `status`.
 	Replace []string `json:"replace,omitempty"`
+	// Reverting is the EditOf a program whose failure is being reverted.
+	Reverting string `json:"reverting,omitempty"`
 	// Owner is the URN of the NodeNetwork that wrote it, for the refusal of another that would take the network over.
 	Owner string `json:"owner,omitempty"`
 }
@@ -43,6 +44,9 @@ type Mark struct {
 	Name     string `json:"name"`
 	Revision string `json:"revision,omitempty"`
 	Replicas int    `json:"replicas"`
+	// LastGood is the revision that its nodes had before a rollout that is not over, and Failed says that this has failed.
+	LastGood string `json:"lastGood,omitempty"`
+	Failed   bool   `json:"failed,omitempty"`
 	Turn
 }
 
@@ -51,10 +55,13 @@ type Stop struct {
 	Node string `json:"node"`
 	// Pod is the one that was to go.
 	Pod types.UID `json:"pod,omitempty"`
-	// Edit is a digest of all the StatefulSets' revisions and generations then. An edit and its revert do not give the same one.
+	// Edit is a digest of all the StatefulSets' revisions and counts then. It is dropped once those change, so that an edit's return does not match it.
 	Edit string `json:"edit,omitempty"`
 	// Repair means that the node was down already.
 	Repair bool `json:"repair,omitempty"`
+	// Trial means that the node is not up until it has passed its trial, and Unproven that Pod had not passed one of its own.
+	Trial    bool `json:"trial,omitempty"`
+	Unproven bool `json:"unproven,omitempty"`
 	// Lost means that an update took the node down while rollout.ignoreUnhealthy was set, and that it still is set.
 	// If the setting excused the node, each retry of a bad edit would cost one more.
 	Lost bool `json:"lost,omitempty"`
@@ -80,7 +87,7 @@ func (j Journal) InCluster() bool { return j.Format != 0 }
 
 // Equal says whether two journals say the same.
 func (j Journal) Equal(other Journal) bool {
-	return j.Format == other.Format && j.Owner == other.Owner && j.Policy == other.Policy &&
+	return j.Format == other.Format && j.Owner == other.Owner && j.Reverting == other.Reverting && j.Policy == other.Policy &&
 		slices.Equal(j.Replace, other.Replace) && slices.Equal(j.Shrinks, other.Shrinks) && slices.Equal(j.Marks, other.Marks) && slices.Equal(j.Stops, other.Stops)
 }
 
@@ -125,11 +132,16 @@ func MarkOf(set *appsv1.StatefulSet) Mark {
 	return Mark{Name: set.Name, Revision: RevisionHash(set), Replicas: int(*set.Spec.Replicas)}
 }
 
-// RevisionHash is the part of a StatefulSet's wanted revision that follows its name. An annotation has room for 256 KiB.
-func RevisionHash(set *appsv1.StatefulSet) string {
-	revision := set.Status.UpdateRevision
-	return revision[strings.LastIndexByte(revision, '-')+1:]
+// MarkOf returns that of a StatefulSet, which is empty if the journal has none.
+func (j Journal) MarkOf(set string) Mark {
+	if at := slices.IndexFunc(j.Marks, func(mark Mark) bool { return mark.Name == set }); at >= 0 {
+		return j.Marks[at]
+	}
+	return Mark{}
 }
+
+// RevisionHash is the HashOf a StatefulSet's wanted revision.
+func RevisionHash(set *appsv1.StatefulSet) string { return HashOf(set.Status.UpdateRevision) }
 
 // StandInJournal is for a cluster with no journal, as after format version 1 or the loss of the headless Service. finished has the counts
 // that the last successful update has left. If a rollout is unfinished, it is blamed for each node that is down on the newest template.

@@ -29,6 +29,8 @@ type Member struct {
 	Pod *corev1.Pod
 	// Admitted is what a dry run of a new pod of Set gave, if there was one.
 	Admitted *corev1.Pod
+	// Alike means that Pod is of another revision than Set, with an equal template.
+	Alike bool
 	// Former is the template that Pod was made from, where that is known.
 	Former *corev1.PodSpec
 	// ClaimsToReplace are its claims that are to be replaced.
@@ -74,9 +76,14 @@ func (m Member) Revision() string {
 	return m.Pod.Labels[appsv1.StatefulSetRevisionLabel]
 }
 
-// Stale says whether the node has a pod that was not made from its StatefulSet's template.
+// HasOtherTemplate says whether the node has a pod that was not made from its StatefulSet's pod template.
+func (m Member) HasOtherTemplate() bool {
+	return m.Pod != nil && !m.Alike && (m.Revision() == "" || m.Revision() != m.Set.Status.UpdateRevision)
+}
+
+// Stale says whether the node has a pod that is not what its StatefulSet would make now.
 func (m Member) Stale() bool {
-	return m.Pod != nil && (m.Revision() == "" || m.Revision() != m.Set.Status.UpdateRevision || m.Pod.Annotations[ResizingAnnotation] != "" || m.hasOtherVolumes())
+	return m.HasOtherTemplate() || m.Pod != nil && (m.Pod.Annotations[ResizingAnnotation] != "" || m.hasOtherVolumes())
 }
 
 // NeedsNewPod says whether the node is Stale, or has a claim to give up.

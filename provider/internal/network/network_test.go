@@ -96,7 +96,8 @@ func TestAHandEditInTheSecondOfARevisionIsInItUnlessALaterOneHasItsDigest(t *tes
 		revisions[name] = &appsv1.ControllerRevision{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: reverted.Annotations, CreationTimestamp: noon}, Revision: int64(len(revisions) + 1),
 		}
-		return live.Edited([]*appsv1.StatefulSet{reverted}, nil, revisions).Sets["net-a"].Status.UpdateRevision
+		live.Revisions = network.NewRevisions(revisions)
+		return live.Edited([]*appsv1.StatefulSet{reverted}, nil).Sets["net-a"].Status.UpdateRevision
 	}
 
 	assert.Equal(t, "net-a-old", foreseenWith("net-a-old"))

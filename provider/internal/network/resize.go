@@ -1,12 +1,10 @@
 package network
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
@@ -28,15 +26,6 @@ func (m Member) MayResize() bool {
 	spec := &m.Set.Spec.Template.Spec
 	return (slices.ContainsFunc(spec.Containers, allows) || slices.ContainsFunc(spec.InitContainers, allows)) &&
 		m.Ready() && m.Stale() && len(m.ClaimsToReplace) == 0 && !m.hasOtherVolumes()
-}
-
-// TemplateOf returns the pod template of a revision, or nil for one that is missing or cannot be read.
-func TemplateOf(revision *appsv1.ControllerRevision) *corev1.PodTemplateSpec {
-	var set appsv1.StatefulSet
-	if revision == nil || json.Unmarshal(revision.Data.Raw, &set) != nil {
-		return nil
-	}
-	return &set.Spec.Template
 }
 
 // OnlyResourcesDiffer takes two templates as the API server stores them. Either may be nil, for one that is not known.

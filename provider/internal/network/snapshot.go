@@ -22,6 +22,8 @@ type Snapshot struct {
 	Claims  map[string]*corev1.PersistentVolumeClaim
 	Journal Journal
 	Holder  Holder
+	// Revisions are no part of a reading. Whoever NeedsRevisions adds them.
+	Revisions Revisions
 	// Pulls are the pods that pull images for rollout.prePull.
 	Pulls map[string]*corev1.Pod
 	// Recreating names the StatefulSet that an update has begun to create again, and has not finished.

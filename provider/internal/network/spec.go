@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
@@ -53,7 +52,7 @@ func AsItStands(live Snapshot) Spec {
 		if set := live.Sets[name]; set != nil && Manages(set) && !listed[name] {
 			spec.Sets, listed[name] = append(spec.Sets, Set{Name: name, Replicas: int(*set.Spec.Replicas), Turn: turn}), true
 			// The StatefulSets learn of another strategy before the journal does.
-			if set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
+			if PartitionOf(set) == 0 {
 				spec.Strategy = policy.Kubernetes
 			}
 		}

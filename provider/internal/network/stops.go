@@ -23,9 +23,10 @@ type Write struct {
 // Stops names the running pods that the StatefulSet controller may stop after the write, with no regard for the budget:
 // those that Wanted does not ask for, and under RollingUpdate any at all.
 func (w Write) Stops() (names []string) {
+	rolls := w.Rolls()
 	for _, pod := range w.ownPods() {
 		going := pod.DeletionTimestamp != nil || w.Live != nil && w.Live.DeletionTimestamp == nil && !asksFor(w.Live, pod)
-		if !going && (!asksFor(w.Wanted, pod) || w.Rolls()) {
+		if !going && (!asksFor(w.Wanted, pod) || rolls) {
 			names = append(names, pod.Name)
 		}
 	}
@@ -34,7 +35,8 @@ func (w Write) Stops() (names []string) {
 
 // Rolls says whether the write leaves it to the controller to replace pods.
 func (w Write) Rolls() bool {
-	return w.Wanted.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType
+	partition := PartitionOf(w.Wanted)
+	return partition != NoPartition && slices.ContainsFunc(w.ownPods(), func(pod *corev1.Pod) bool { return ordinalOf(pod) >= partition && asksFor(w.Wanted, pod) })
 }
 
 // LosesClaimsOf names the pods whose claims the controller deletes after the write. That covers a pod which is already terminating.

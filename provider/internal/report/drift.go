@@ -24,7 +24,7 @@ func NeedsRefresh(restoration drift.Restoration) string {
 }
 
 func unsaved(restoration drift.Restoration) string {
-	return fmt.Sprintf("%s was changed by an update that Pulumi did not save: %s.", restoration.Ref, List(restoration.Fields))
+	return fmt.Sprintf("%s was changed by %san update that Pulumi did not save: %s.", restoration.Ref, when(restoration.Kind == "StatefulSet", "a revert, or by "), List(restoration.Fields))
 }
 
 // Each describes the first few restorations, and counts the others.

@@ -30,7 +30,7 @@ func Unreadable(cause error) string { return "The rollout has stopped: " + cause
 // testimony is what the events and the log say of a node that is down.
 func Failure(p *plan.Plan, fail plan.Fail, testimony string) string {
 	cause, advice := causeAndAdvice(p, fail, testimony)
-	var removed, staying, restarted, untouched, limit string
+	var removed, staying, restarted, untouched string
 	if len(p.Removed) > 0 {
 		removed = "Removed: " + List(p.Removed) + "."
 	}
@@ -43,21 +43,9 @@ func Failure(p *plan.Plan, fail plan.Fail, testimony string) string {
 	withheld, _ := p.Withheld()
 	waiting := slices.Concat(p.Queue, withheld)
 	if len(waiting) > 0 {
-		untouched, limit = "Left untouched: "+list(waiting)+".", templateIsLive
+		untouched = "Left untouched: " + list(waiting) + "."
 	}
-	if blamesHosts(fail) {
-		limit = templateStays + "."
-	}
-	if !slices.ContainsFunc(waiting, func(n *plan.Node) bool { return n.Outdated() || n.Held() }) {
-		limit = "" // They were only to move.
-	}
-	return lines(cause, removed, staying, restarted, untouched, advice, limit)
-}
-
-// blamesHosts is true where nothing says that the edit is at fault.
-func blamesHosts(fail plan.Fail) bool {
-	return fail.Loss != nil || fail.Cause == plan.Stranding ||
-		fail.Node != nil && (fail.Node.Trouble.Kind == plan.Terminating || fail.Node.Trouble.Kind == plan.Unschedulable)
+	return lines(cause, removed, staying, restarted, untouched, advice, fallback(p))
 }
 
 func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advice string) {
@@ -71,10 +59,14 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 	case plan.StillLeads, plan.NoLeader:
 		failure := handOverFailure(p, fail)
 		return lines(sentence(failure.Error()), stepOutput(failure)), adviceOnStep(p, failure)
+	case plan.Relapsed:
+		return lines(lossOf(fail), relapse(n, testimony)), adviceOnRelapse(p, fail)
+	case plan.NotHealthy:
+		return notHealthy(p, n)
 	case plan.Unreleased:
 		return lines(lossOf(fail), unreleased(n.Name, Symptom(n.Trouble.Symptom)), testimony), unreleasedAdvice
 	case plan.Rejected:
-		return Rejected(n.Name, fail.Err), "Correct the template, or revert it: until then a pod that goes cannot come back."
+		return Rejected(n.Name, fail.Err), "Correct the template or the policy that rejects it, and run `pulumi up` again."
 	case plan.Stranding:
 		return Stranding(*fail.Forecast), lines(StrandingAdvice, newDisks)
 	case plan.Unpulled, plan.PullTimedOut, plan.PullPodFailed, plan.PullPodGone:

@@ -14,6 +14,7 @@ func Words(f finding.Finding) string {
 	text := cmp.Or(
 		f.Text,
 		ofNodes(f),
+		ofRelease(f),
 		ofPlacement(f),
 		ofPods(f),
 		ofClaims(f),

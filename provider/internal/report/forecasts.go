@@ -62,7 +62,7 @@ func ofNodes(f finding.Finding) string {
 	case finding.StillToLeave:
 		return " Still to leave: " + nodes + "."
 	case finding.StillToRestart:
-		return " Still to restart: " + nodes + ". " + templateStays + "."
+		return " Still to restart: " + nodes + "."
 	case finding.BehindMissingVolume:
 		return " Until the nodes before them have restarted with the new volume, Kubernetes does not replace a lost pod of these, and only `pulumi up` does: " + nodes + "."
 	}

@@ -23,6 +23,8 @@ var goals = map[plan.Action]string{
 	plan.WriteJournal:    "write the journal",
 	plan.ListZones:       "read the hosts' zones, for rollout.byZone",
 	plan.ListRevisions:   "read the revisions",
+	plan.SetPartition:    "set the partition of StatefulSet NAME",
+	plan.RevertTemplate:  "put the last good template back in StatefulSet NAME",
 }
 
 // Goal reads after "waiting to" and "could not".

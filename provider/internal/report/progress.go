@@ -23,7 +23,7 @@ func Progress(p *plan.Plan, doing string, elapsed time.Duration) string {
 			}
 		}
 	}
-	if total == 0 {
+	if doing = when(p.Reverting(), "reverting: ") + doing; total == 0 {
 		return fmt.Sprintf("[%s] %s", elapsed.Round(time.Second), doing)
 	}
 	return fmt.Sprintf("[%d/%d done, %s] %s", done, total, elapsed.Round(time.Second), doing)
@@ -55,7 +55,7 @@ func Waiting(p *plan.Plan, wait plan.Wait) string {
 func state(p *plan.Plan, n *plan.Node) string {
 	switch {
 	case n.Health == plan.Warming:
-		return fmt.Sprintf("is Ready, and has to stay so for %ds", p.Spec.MinReadySeconds)
+		return rising(p, n)
 	case n.EventSummary != "":
 		return sentence(Symptom(n.Trouble.Symptom)) + " " + n.EventSummary
 	}
@@ -136,6 +136,8 @@ func Doing(step plan.Step) string {
 		return "resizing " + step.Node.Name
 	case plan.Grow:
 		return fmt.Sprintf("growing claim %s to %s", step.Claim.Name, &step.Size)
+	case plan.Revert:
+		return "putting the last good template back in " + step.Set.Name
 	case plan.Ask:
 		return "running " + stepName(step)
 	}

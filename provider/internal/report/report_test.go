@@ -19,6 +19,9 @@ func planOf(live network.Snapshot) *plan.Plan { return plan.AsItStands(live, nil
 func TestTheTableOfAFailedRollout(t *testing.T) {
 	live := networktest.Live("new crashing", "old", "old")
 	live.Journal.Stops = []network.Stop{{Node: "net-a-0"}}
+	for name, set := range live.Sets {
+		set.Status.CurrentRevision = name + "-old"
+	}
 
 	assert.Equal(t, `NODE      HOST     STATE   UP TO DATE   WHY
 net-a-0   host-a   DOWN    yes          container node has exited once, with code 1 (Error)
@@ -29,7 +32,8 @@ net is NOT settled. 2 of 3 nodes are Ready, and 1 of 3 up to date.
 An update is under way, has failed or was killed. The next one waits for net-a-0.
 `+"If the last edit keeps net-a-0 from starting, correct or revert it, and run `pulumi up`.\n`kubectl describe pod --namespace "+live.Namespace+" net-a-0`"+` may say more.
 With the next update, 2 nodes will restart, at most 1 down at a time, in this order: net-b-0, net-c-0.
-`+templateIsLive+"\n", StatusOf(planOf(live), nil).String())
+Until its turn, a node that loses its pod comes back as it was.
+`, StatusOf(planOf(live), nil).String())
 }
 
 func TestANetworkIsSettledOnlyWithEveryNodeReadyAndUpToDateAndNoneToMove(t *testing.T) {
@@ -71,7 +75,7 @@ func TestAFailureAdvisesARevertOnlyForANodeThatHasTheNewTemplate(t *testing.T) {
 		p := planOf(networktest.Live(nodes...))
 		return Failure(p, plan.Fail{Cause: plan.TimedOut, Node: p.Nodes[0]}, "")
 	}
-	assert.Regexp(t, "(?s)Left untouched: net-b-0.\nCorrect the edit or revert it.*"+templateIsLive, failure("new crashing", "old"))
+	assert.Regexp(t, "(?s)Left untouched: net-b-0.\nCorrect the edit or revert it.*get the edit with their next pods: net-b-0", failure("new crashing", "old"))
 	assert.Contains(t, failure("old crashing", "old"), "This update did not take it down")
 }
 
@@ -86,5 +90,5 @@ func TestNothingAdvisesGoingOnAfterAFailedCanary(t *testing.T) {
 	assert.Contains(t, status, "correct or revert it")
 	assert.Contains(t, status, "Keep it until these are Ready: net-a-0.")
 	assert.NotContains(t, status, "To go on")
-	assert.Regexp(t, "(?s)Left untouched: net-b-0, net-c-0.*"+templateIsLive, Failure(p, plan.Fail{Cause: plan.TimedOut, Node: p.Nodes[0]}, ""))
+	assert.Regexp(t, "(?s)Left untouched: net-b-0, net-c-0", Failure(p, plan.Fail{Cause: plan.TimedOut, Node: p.Nodes[0]}, ""))
 }

@@ -46,6 +46,8 @@ type NodeStatus struct {
 	Reason string `json:"reason,omitempty"`
 	// StoppedByUpdate means that an update took the node down, and it has not been up since.
 	StoppedByUpdate bool `json:"stoppedByUpdate,omitempty"`
+	// OnTrial means that the node has yet to pass its trial.
+	OnTrial bool `json:"onTrial,omitempty"`
 	// Leaving means that the program no longer has the node.
 	Leaving bool `json:"leaving,omitempty"`
 }
@@ -57,7 +59,7 @@ func StatusOf(p *plan.Plan, moves []placement.Move, notes ...string) Status {
 	for _, n := range slices.SortedFunc(slices.Values(p.Nodes), byName) {
 		row := NodeStatus{
 			Name: n.Name, Instance: n.Set.Labels[naming.InstanceLabel], Host: n.Host(),
-			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.NeedsNewPod(), StoppedByUpdate: n.Taken(), Leaving: n.Leaving(),
+			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.NeedsNewPod(), StoppedByUpdate: n.Taken(), OnTrial: n.OnTrial, Leaving: n.Leaving(),
 		}
 		if isDown(n) {
 			row.Reason = reason(state(p, n))
@@ -116,6 +118,9 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	if len(awaited) > 0 {
 		say("An update is under way, has failed or was killed. The next one waits for " + list(awaited) + ".")
 	}
+	if p.Reverting() {
+		say("An update has failed and is being reverted, or was stopped in the middle of that. The next one finishes the revert, unless it brings another edit.")
+	}
 	if failed := checks.NotBack(awaited); len(failed) > 0 {
 		say(notBackAdvice(failed))
 	}
@@ -137,15 +142,14 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	case len(moves) == 0:
 		say("An update with no edit restarts nothing.")
 	}
+	say(told(checks.Trials(p)))
 	if len(awaited) == 0 {
 		say(told(checks.HeldUp(p)))
 	}
 	say(told(checks.Moves(moves)))
 	sentences = append(sentences, each(checks.Steps(p, p.StepsToRun(nil)), Words)...)
 	say(told(checks.Withheld(p)))
-	if len(p.Queue) > 0 {
-		say(templateIsLive)
-	}
+	say(fallback(p))
 	if !p.Live.Journal.InCluster() {
 		say("The network has no journal yet, so this assumes the defaults of rollout.order, maxUnavailable and rebalance.")
 	}
@@ -162,6 +166,8 @@ func (s Status) String() string {
 		state, upToDate, why := "Ready", "yes", ansi.Truncate(n.Reason, cellWidth, "...")
 		if !n.Ready {
 			state = "DOWN"
+		} else if n.OnTrial {
+			state = "on trial"
 		}
 		if n.Leaving {
 			upToDate = "leaving"

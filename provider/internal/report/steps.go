@@ -14,6 +14,7 @@ import (
 )
 
 var foretold = map[lifecycle.Kind]string{
+	lifecycle.IsHealthy:    "lifecycle.isHealthy is asked before each stop, and has to pass for each of these to count as up: ",
 	lifecycle.IsLeader:     "lifecycle.isLeader is asked before each stop, and whichever of these leads goes last: ",
 	lifecycle.HandOver:     "lifecycle.handOver runs on whichever of these still leads at its turn: ",
 	lifecycle.CanStop:      "lifecycle.canStop has to pass just before each of these stops: ",

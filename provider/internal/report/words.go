@@ -17,12 +17,6 @@ const (
 	QuotaAdvice     = "Raise the quota, or ask for less."
 )
 
-// The limit that stays after a failed update.
-const (
-	templateStays  = "Any node that loses its pod now starts with the new template"
-	templateIsLive = templateStays + ", until the edit is reverted."
-)
-
 // namesShown bounds a list of names in a message.
 const namesShown = 20
 

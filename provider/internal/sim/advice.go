@@ -19,7 +19,9 @@ const mostAdvice = 10
 func (e *engine) playAdvised(update Update) (exit Exit) {
 	wanted := update.Program
 	for range mostAdvice {
+		reverting := e.journal.Reverting != ""
 		switch exit = e.play(update); {
+		case exit == Failed && reverting && e.journal.Reverting == "": // It has only finished a revert.
 		case exit == Refused:
 			if !e.followRefusals(&update.Program) {
 				return exit

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -147,8 +146,8 @@ func (s *session) AllPods(ctx context.Context, _ string) (map[string]*corev1.Pod
 	return read(ctx, s, func() map[string]*corev1.Pod { return s.pods })
 }
 
-func (s *session) Revisions(ctx context.Context, _, _ string) (map[string]*appsv1.ControllerRevision, error) {
-	return read(ctx, s, func() map[string]*appsv1.ControllerRevision { return s.revisions })
+func (s *session) Revisions(ctx context.Context, _, _ string) (network.Revisions, error) {
+	return read(ctx, s, func() network.Revisions { return network.NewRevisions(s.revisions) })
 }
 
 func (s *session) Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error) {

@@ -30,15 +30,20 @@ const (
 	stepTimeout = 70
 )
 
-// everyStep gives each step its kind and its node as the command.
+// stepOf gives a step its kind and its node as the command.
+func stepOf(kind lifecycle.Kind) property.Value {
+	command := []property.Value{property.New(string(kind)), property.New("$(node.name)")}
+	if kind == lifecycle.HandOver {
+		command = append(command, property.New("$(peer.name)"))
+	}
+	return tree.Set(property.Value{}, tree.List(command...), "exec", "command")
+}
+
+// everyStep has all but isHealthy.
 var everyStep = func() property.Value {
 	steps := tree.Fields{}
-	for _, kind := range lifecycle.Kinds {
-		command := []property.Value{property.New(string(kind)), property.New("$(node.name)")}
-		if kind == lifecycle.HandOver {
-			command = append(command, property.New("$(peer.name)"))
-		}
-		steps[string(kind)] = tree.Set(property.Value{}, tree.List(command...), "exec", "command")
+	for _, kind := range lifecycle.Kinds[1:] {
+		steps[string(kind)] = stepOf(kind)
 	}
 	return tree.Set(tree.Map(steps), tree.Int(stepTimeout), string(lifecycle.BeforeRemove), "timeoutSeconds")
 }()
@@ -74,6 +79,9 @@ func (s *session) MayRun(ctx context.Context, _, _ string) error {
 
 func (s *session) Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step, timeout time.Duration) (answer lifecycle.Answer, err error) {
 	kind, about := lifecycle.Kind(step.Exec.Command[0]), step.Exec.Command[1]
+	if kind == lifecycle.IsHealthy {
+		return s.checkHealth(ctx, pod)
+	}
 	err = s.write(ctx, func() error {
 		if s.now < s.hangingUntil {
 			s.pass(timeout)
@@ -99,6 +107,20 @@ func (s *session) Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step,
 		}
 		if answer.Code == 0 && kind != lifecycle.IsLeader {
 			s.stepsPassed = append(s.stepsPassed, string(kind)+" "+about)
+		}
+		return nil
+	})
+	return answer, err
+}
+
+func (s *session) checkHealth(ctx context.Context, asked *corev1.Pod) (answer lifecycle.Answer, err error) {
+	err = s.write(ctx, func() error {
+		switch pod := s.pods[asked.Name]; {
+		case pod == nil || !s.containers[pod.UID].running:
+			return errUnreachable
+		case s.isUnhealthy(pod):
+			answer.Code, s.disturbed = 1, true
+			_, _ = answer.Out.Write([]byte("far behind its peers")) // An Output takes whatever it is given.
 		}
 		return nil
 	})

@@ -75,6 +75,7 @@ func (a *applier) Info(text string) {
 }
 
 func (a *applier) Warn(text string) {
+	a.lastWarning = text
 	if a.show("warning", text); a.ran {
 		a.warnings = append(a.warnings, text)
 	}
@@ -161,6 +162,13 @@ func (a *applier) writeSet(ctx context.Context, set *appsv1.StatefulSet) error {
 			return err
 		}
 	}
+	if live := a.visibleSets()[set.Name]; live != nil && !isForeign(live) && a.state.sets[set.Name] != nil {
+		api := cluster.Retrier{API: restorer{a.session, &a.state}, Clock: a.session, Timeout: a.wanted.Timeout()}
+		edits := network.Digest(a.state.sets[set.Name]) != network.Digest(set)
+		if err := update.PrepareWrite(ctx, api, a.found.Live, network.Write{Live: live, Pods: a.pods}, edits); err != nil {
+			return err
+		}
+	}
 	var answer *appsv1.StatefulSet
 	err := a.session.write(ctx, func() (err error) {
 		if err = a.checkWrite(set); err == nil {
@@ -196,6 +204,9 @@ func (a *applier) Roll(ctx context.Context, rollout update.Rollout) (err error) 
 	if a.ran = saved.unfinished || saved.rolledOut == nil || !saved.rolledOut.equal(a.wanted.Program) || rollout.HasWork(ctx); a.ran {
 		err = rollout.Run(ctx, saved.hasBudget && !a.wanted.DisruptionBudget && !a.wanted.Protect)
 	}
+	if err == nil {
+		a.noteRolledOut(a.warnings)
+	}
 	if !a.session.killed {
 		saved.rolledOut, saved.unfinished = a.wanted, err != nil
 	}
@@ -213,7 +224,7 @@ func (a *applier) warnOfStrays() {
 			a.strays = append(a.strays, drift.Ref{Kind: configMap, Name: name})
 		}
 	}
-	if unused := slices.DeleteFunc(slices.Clone(a.strays), update.MountedFiles(networkName, a.found.Live.Pods).Has); len(unused) > 0 {
+	if unused := slices.DeleteFunc(slices.Clone(a.strays), update.MountedFiles(a.found.Live).Has); len(unused) > 0 {
 		a.Warn(report.Strays(namespace, unused))
 	}
 }

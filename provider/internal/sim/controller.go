@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -20,7 +19,7 @@ import (
 // longestBackOff is the most that the StatefulSet controller waits after an error, unless a pod changes.
 const longestBackOff = 1000 * time.Second
 
-// syncSets is the StatefulSet controller, under OnDelete and Parallel.
+// syncSets is the StatefulSet controller, under Parallel.
 func (w *world) syncSets() {
 	for _, name := range slices.Sorted(maps.Keys(w.sets)) {
 		if name != w.deleted {
@@ -36,8 +35,8 @@ func (w *world) syncSets() {
 		case w.isBehindMissingVolume(node) && (pod != nil || w.isAskedFor(node)):
 		case w.isAskedFor(node):
 			// Its cache may not know yet that a claim is being deleted.
-			if pod == nil && w.admits(set) && (!w.awaitsClaim(node) || w.oneIn(3)) {
-				w.createPod(node, set)
+			if pod == nil && w.admits(node) && (!w.awaitsClaim(node) || w.oneIn(3)) {
+				w.createPod(node, set, w.nextRevision(node))
 			}
 		case pod != nil:
 			w.terminate(pod)
@@ -46,10 +45,15 @@ func (w *world) syncSets() {
 			w.poke(&w.probeLoop, time.Second)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(w.sets)) {
+		if set := w.sets[name]; network.PartitionOf(set) != network.NoPartition && !isForeign(set) && !w.isDeleted(name) {
+			w.roll(set)
+		}
+	}
 }
 
-func (w *world) admits(set *appsv1.StatefulSet) bool {
-	spec := &set.Spec.Template.Spec
+func (w *world) admits(node string) bool {
+	spec := new(w.templates[w.nextRevision(node)].Spec)
 	return imageOf(spec) != rejectedImage && w.hasRoom(spec, 0)
 }
 
@@ -74,28 +78,35 @@ func (w *world) awaitsClaim(node string) bool {
 }
 
 func (w *world) observe(set *appsv1.StatefulSet) {
-	if set.Status.ObservedGeneration >= set.Generation {
-		return
+	status := appsv1.StatefulSetStatus{ObservedGeneration: set.Generation, UpdateRevision: set.Status.UpdateRevision, CurrentRevision: set.Status.CurrentRevision}
+	if set.Status.ObservedGeneration < set.Generation {
+		status.UpdateRevision = w.revise(set)
 	}
-	seen := *set
-	seen.Status = appsv1.StatefulSetStatus{ObservedGeneration: set.Generation, UpdateRevision: revisionOf(set)}
-	if name := revisionOf(set); w.revisions[name] == nil {
-		revision := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: set.Annotations, CreationTimestamp: w.stamp()}}
-		if revision.Revision = int64(len(w.revisions) + 1); w.program.InPlace {
-			revision.Data.Raw, _ = json.Marshal(appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Template: set.Spec.Template}}) // A typed object always converts.
-		}
-		w.revisions = with(w.revisions, name, revision)
+	if status.CurrentRevision == "" || network.PartitionOf(set) != network.NoPartition && w.isRolledOut(set, status.UpdateRevision) {
+		status.CurrentRevision = status.UpdateRevision
 	}
-	w.putSet(&seen)
+	if set.Status.ObservedGeneration < set.Generation || status.CurrentRevision != set.Status.CurrentRevision {
+		seen := *set
+		seen.Status = status
+		w.putSet(&seen)
+	}
 }
 
-func (w *world) createPod(node string, set *appsv1.StatefulSet) {
+func (w *world) createPod(node string, set *appsv1.StatefulSet, revision string) {
+	w.judgeFallback(node, revision)
+	template, r := w.templates[revision], w.records[node]
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: node, Namespace: namespace, UID: types.UID(w.next()), CreationTimestamp: w.stamp(), Labels: maps.Clone(set.Spec.Template.Labels), Annotations: set.Spec.Template.Annotations},
-		Spec:       w.admitted(set.Spec.Template.Spec),
+		ObjectMeta: metav1.ObjectMeta{Name: node, Namespace: namespace, UID: types.UID(w.next()), CreationTimestamp: w.stamp(), Labels: maps.Clone(template.Labels), Annotations: template.Annotations},
+		Spec:       w.admitted(template.Spec),
 		Status:     corev1.PodStatus{Phase: corev1.PodPending},
 	}
-	pod.Labels[appsv1.StatefulSetRevisionLabel], pod.Spec.Volumes = revisionOf(set), filesOf(&pod.Spec)
+	pod.Labels[appsv1.StatefulSetRevisionLabel], pod.Spec.Volumes = revision, filesOf(&pod.Spec)
+	r.image, r.createdAt, r.podless = imageOf(&pod.Spec), w.now, w.now-r.downSince > 4*time.Second
+	if r.costs && !isBad(r.image) {
+		w.cost = max(0, w.cost-1)
+	}
+	r.costs = false
+	w.judgeTemplateFiles(node, &pod.Spec)
 	pod.Labels[appsv1.StatefulSetPodNameLabel] = node
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		name := claim.Name + "-" + node
@@ -124,13 +135,13 @@ func (s *session) CreatePod(ctx context.Context, pod *corev1.Pod, _ ...*corev1.P
 		switch set := s.setOf(pod.Name); {
 		case s.pods[pod.Name] != nil:
 			return apierrors.NewAlreadyExists(corev1.Resource("pods"), pod.Name)
-		case !s.admits(set):
+		case imageOf(&pod.Spec) == rejectedImage || !s.hasRoom(&pod.Spec, 0):
 			return apierrors.NewForbidden(corev1.Resource("pods"), pod.Name, errChanged)
 		case !s.isAskedFor(pod.Name):
 			s.breaks("the update has created %s, which no StatefulSet asks for", pod.Name)
 		default:
 			s.tell("the update creates %s", pod.Name)
-			s.createPod(pod.Name, set)
+			s.createPod(pod.Name, set, pod.Labels[appsv1.StatefulSetRevisionLabel])
 		}
 		return nil
 	})

@@ -40,6 +40,8 @@ type drawer struct {
 	others *dice
 	// files is the like for edits of files, and rivals for other runs.
 	files, rivals *dice
+	// release is the like for images that fail late, isHealthy, reverts and more lost pods.
+	release *dice
 	// images counts the good images so far, and sound is the last program that had no other.
 	images int
 	sound  Program
@@ -63,6 +65,9 @@ func Draw(seed uint64) History {
 	if rivals := newDice(seed, 8); rivals.oneIn(16) {
 		d.rivals = &rivals
 	}
+	if release := newDice(seed, 10); release.oneIn(4) {
+		d.release = &release
+	}
 	// No edit may remove what is yet to be taken over, since that would run on outside the network.
 	if d.takesOver = d.extra == nil && d.storage == nil && newDice(seed, 9).oneIn(10); d.takesOver {
 		d.others = nil
@@ -74,7 +79,7 @@ func Draw(seed uint64) History {
 func DrawPlain(seed uint64) History { return (&drawer{dice: newDice(seed, 2), plain: true}).history() }
 
 func (d *drawer) history() History {
-	program := d.withStorage(d.withExtras(d.program()))
+	program := d.withRelease(d.withStorage(d.withExtras(d.program())))
 	h := History{Plain: d.plain, Hosts: max(1, len(program.Nodes())+pick(d.dice, -1, 0, 0, 1, 2)), Pace: 2 * time.Second, Forgetful: d.oneIn(2)}
 	if !d.plain {
 		h.Pace, h.Quorum, h.QuotasHidden = pick(d.dice, h.Pace, 10*time.Second, 20*time.Second), d.oneIn(4), d.oneIn(3)
@@ -93,7 +98,7 @@ func (d *drawer) history() History {
 		// An update that went wrong is often just run again.
 		var replace []string
 		if i == 0 || !d.oneIn(3) {
-			program, replace = d.editStorage(program, d.editExtras(d.editFiles(program, d.edit(program))))
+			program, replace = d.editStorage(program, d.editExtras(d.editFiles(program, d.editRelease(d.edit(program)))))
 		}
 		update := d.update(program)
 		update.Replace = replace
@@ -246,5 +251,5 @@ func (d *drawer) update(program Program) Update {
 		update.Faults = append(update.Faults, Fault{Kind: pick(d.dice, Kill, Kill, KillUnsaved, KillUnsaved, Interrupt), At: 1 + d.IntN(moments)})
 	}
 	update = d.withStorageFaults(d.withStepFaults(update, moments), moments)
-	return d.withOtherRuns(d.withOthersFaults(update, moments), moments)
+	return d.withLostPods(d.withOtherRuns(d.withOthersFaults(update, moments), moments), moments)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 // engine plays the operator, and keeps Pulumi's state from one update to the next.
@@ -63,6 +64,7 @@ func (e *engine) play(update Update) Exit {
 	e.tell("the update %s", exit)
 	e.judgeOrder(exit)
 	e.judgeHolding(exit, err)
+	e.judgeEnd(exit, err)
 	// After Ctrl-C the hosts may not be read any more.
 	if ctx.Err() == nil {
 		e.judgeBlame(err)
@@ -106,13 +108,17 @@ func (e *engine) settle(program Program) {
 		e.pass(rest)
 	}
 	// Two cases take the operator's word: old pods that repel a node from the only host it can have, and a node that is down
-	// and is to leave. The failure advises ignoreUnhealthy, and for a node that no finished rollout has had, no waitForNewNodes.
+	// and is to leave. So do several that are Ready and unwell. The failure advises ignoreUnhealthy, and for a node that no finished rollout has had, no waitForNewNodes.
 	if slices.ContainsFunc(e.nodes, func(node string) bool {
-		return e.pods[node] != nil && e.pods[node].Spec.NodeName == "" || e.pods[node] == nil && e.isBehindMissingVolume(node) || !isReady(e.pods[node]) && !slices.Contains(program.Nodes(), node)
+		return e.pods[node] != nil && e.pods[node].Spec.NodeName == "" || e.pods[node] == nil && e.isBehindMissingVolume(node) || !isReady(e.pods[node]) && !slices.Contains(program.Nodes(), node) ||
+			e.pods[node] != nil && isBad(imageOf(&e.pods[node].Spec)) && e.containers[e.pods[node].UID].warm && imageOf(&e.pods[node].Spec) != CrashingImage
 	}) {
 		for _, ignore := range []bool{false, true} {
 			advised := program
 			advised.IgnoreUnhealthy, advised.WaitForNewNodes = ignore, false
+			if ignore {
+				advised.TrialSeconds, advised.MinReadySeconds = policy.NoTrial, 0
+			}
 			e.playAdvised(Update{Program: advised, Pause: rest})
 		}
 		e.pass(retryUnschedulable)

@@ -63,6 +63,8 @@ func (w *world) strike(fault Fault, update *session) {
 		w.retainDeniedUntil = until
 	case OtherRunActs, OtherRunTakes:
 		w.startOtherRun(fault)
+	case ClusterUpgraded:
+		w.upgraded = true
 	case HostAdded:
 		w.addHost("")
 	default:

@@ -66,11 +66,20 @@ func (w *world) deleteFiles(name string) {
 	for _, node := range w.nodes {
 		if pod := w.pods[node]; pod != nil && mounts(&pod.Spec, name) {
 			w.breaks("ConfigMap %s was deleted while %s mounted it", name, node)
-		} else if w.isAskedFor(node) && mounts(&w.setOf(node).Spec.Template.Spec, name) {
+		} else if w.isAskedFor(node) && (mounts(&w.setOf(node).Spec.Template.Spec, name) || mounts(new(w.templates[w.nextRevision(node)].Spec), name)) {
 			w.breaks("ConfigMap %s was deleted, and the next pod of %s mounts it", name, node)
 		}
 	}
 	w.files = excluding(w.files, name)
+}
+
+// judgeTemplateFiles is called as a pod is made.
+func (w *world) judgeTemplateFiles(node string, spec *corev1.PodSpec) {
+	for _, volume := range filesOf(spec) {
+		if !slices.Contains(w.files, volume.ConfigMap.Name) && !w.isStray(node) {
+			w.breaks("%s has a new pod, whose ConfigMap %s is missing", node, volume.ConfigMap.Name)
+		}
+	}
 }
 
 // judgeFiles is called as the update writes a StatefulSet.

@@ -88,6 +88,7 @@ const (
 	RetentionByHand
 	OtherRunActs
 	OtherRunTakes
+	ClusterUpgraded
 	faultKinds
 )
 
@@ -98,5 +99,6 @@ func (k FaultKind) String() string {
 		"slow StatefulSet controller", "slow budget controller", "broken watch", "lost requests and replies", "API outage", "Ctrl-C", "kill", "kill that saves nothing",
 		"the lead moves", "steps fail", "steps hang", "handOver does nothing", "volumes may not be changed",
 		"scaled up by hand", "retention policy set to Delete", "another run acts", "renewals fail, and another run takes the network",
+		"Kubernetes is upgraded",
 	}[k]
 }

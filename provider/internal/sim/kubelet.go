@@ -19,6 +19,10 @@ type container struct {
 	// unready counts the faults that fail its probe. A crashing one stays so until it is replaced, or the fault ends.
 	unready  int
 	crashing bool
+	// fell means that it has crashed late, and has yet to start again.
+	fell      bool
+	restarts  int32
+	warmSince time.Duration
 	// given are the resources that it runs with, and infeasible means that its pod asks for others in vain.
 	given      *corev1.ResourceRequirements
 	infeasible bool
@@ -55,7 +59,9 @@ func (w *world) start(pod *corev1.Pod) {
 			w.after(500*time.Millisecond+w.upTo(6*time.Second), w.whenHeld)
 		}
 		w.whileThere(pod, w.upTo(w.history.Pace), func(*corev1.Pod) {
-			c.warm = image != NeverReadyImage
+			if c.warm, c.warmSince = image != NeverReadyImage, w.now; image == LateImage {
+				w.crashLate(pod)
+			}
 			w.probe()
 		})
 		w.probe()
@@ -81,7 +87,7 @@ func (w *world) probe() {
 			return false
 		}
 		c := w.containers[pod.UID]
-		return c.warm && c.passed && c.unready == 0 && !c.crashing && w.isAlive(pod.Spec.NodeName)
+		return c.warm && c.passed && c.unready == 0 && !c.crashing && !c.fell && w.isAlive(pod.Spec.NodeName)
 	}
 	working := 0
 	for _, node := range w.nodes {
@@ -95,7 +101,7 @@ func (w *world) probe() {
 			continue
 		}
 		state, ready := runningState, works(pod) && (!w.history.Quorum || 2*working > len(w.nodes))
-		if w.containers[pod.UID].crashing {
+		if c := w.containers[pod.UID]; c.crashing || c.fell {
 			state = crashed
 		}
 		if pod.Status.Phase != corev1.PodRunning || ready != isReady(pod) || state != pod.Status.ContainerStatuses[0].State {
@@ -117,7 +123,7 @@ func (w *world) report(pod *corev1.Pod, state corev1.ContainerState, ready bool)
 			pod.Status.Phase = corev1.PodRunning
 		}
 		pod.Status.Conditions = []corev1.PodCondition{condition}
-		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "node", Ready: ready, State: state}}
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "node", Ready: ready, State: state, RestartCount: w.containers[pod.UID].restarts}}
 		w.containers[pod.UID].describe(pod)
 	})
 }

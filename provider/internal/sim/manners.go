@@ -23,7 +23,7 @@ func (w *world) hasSteps(node string) bool {
 	if w.program.whole.Spec.Has(set.Name) {
 		return w.program.Steps
 	}
-	return set.Annotations[lifecycle.Annotation] != ""
+	return strings.Contains(set.Annotations[lifecycle.Annotation], string(lifecycle.CanStop))
 }
 
 // isWanted is also true of a node that someone has added by hand, once the checks have said that it stays.
@@ -44,7 +44,7 @@ func (w *world) judgeStep(kind lifecycle.Kind, node string) {
 		if r.unforgotten = false; w.isWanted(node) || isReady(w.pods[node]) {
 			w.breaks("afterRemove ran for %s, which has not gone", node)
 		}
-	case lifecycle.IsLeader, lifecycle.HandOver:
+	case lifecycle.IsHealthy, lifecycle.IsLeader, lifecycle.HandOver:
 	}
 }
 
@@ -58,10 +58,10 @@ func (w *world) judgeManners(pod *corev1.Pod) {
 		w.breaks("promise 9: %s was stopped by a run that did not hold the network", pod.Name)
 	case p.Paused || p.Only != "" && network.SetOf(pod.Name) != networkName+"-"+p.Only:
 		w.breaks("%s was stopped, although the program holds it back", pod.Name)
-	case p.StopAfterSeconds > 0 && w.now-w.updateBegan > time.Duration(p.StopAfterSeconds)*time.Second+notice && !w.isHalfway(pod):
+	case p.StopAfterSeconds > 0 && w.now-w.updateBegan > time.Duration(p.StopAfterSeconds)*time.Second+notice && !w.isHalfway(pod) && w.journal.Reverting == "":
 		w.breaks("%s was stopped after stopAfterSeconds", pod.Name)
 	case !isReady(pod) || w.now-r.readySince <= vouched || !w.hasSteps(pod.Name) || r.released:
-	case r.mayStopAfter != w.readyStops+1:
+	case r.mayStopAfter != w.readyStops+1 && !w.isFleeing(pod.Name):
 		w.breaks("%s was stopped, and its canStop has not passed since the node before it", pod.Name)
 	case w.leader == pod.Name && w.now-w.leadSince > leadNoticed && slices.ContainsFunc(p.nodes, func(peer string) bool {
 		return peer != pod.Name && isReady(w.pods[peer]) && w.now-w.records[peer].readySince > leadNoticed
@@ -97,6 +97,7 @@ func (w *world) judgeDismissal(node string) {
 		w.judgeManners(pod)
 	}
 	if isReady(pod) && w.now-r.readySince > notice {
+		w.judgeSuccessors(node)
 		w.judgeBudget(node)
 		r.ours, r.lost, r.downSince = true, w.program.IgnoreUnhealthy, w.now
 	}

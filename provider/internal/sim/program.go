@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
@@ -28,7 +29,9 @@ const (
 
 var badImages = []string{MissingImage, InvalidImage, CrashingImage, NeverReadyImage, NeverReadyImage, rejectedImage}
 
-func isBad(image string) bool { return slices.Contains(badImages, image) }
+func isBad(image string) bool {
+	return slices.Contains(badImages, image) || image == LateImage || image == unhealthyImage || image == sickeningImage
+}
 
 // The storage classes. A volume of the local one is pinned to its first host.
 const standardClass, localClass = "standard", "local"
@@ -38,9 +41,9 @@ type Program struct {
 	Instances []Instance
 	// First and Last are the instances that rollout.order names, if any, and Only that of rollout.only.
 	First, Last, Only string
-	// Steps gives the network every lifecycle step.
-	Steps  bool
-	Spread settings.Strength
+	// Steps gives the network every lifecycle step but isHealthy, and Health gives it that.
+	Steps, Health bool
+	Spread        settings.Strength
 	// Gibibytes is the size of each node's volume. With 0 there is none.
 	Gibibytes int
 	Class     string
@@ -112,6 +115,9 @@ func (p Program) String() string {
 	say(p.StopAfterSeconds > 0, "stopAfterSeconds %d", p.StopAfterSeconds)
 	say(p.ByZone, "byZone")
 	say(p.Steps, "lifecycle")
+	say(p.Health, "isHealthy")
+	say(p.TrialSeconds != 0, "trialSeconds %d", max(0, p.TrialSeconds))
+	say(p.Reverts(), "onFailure revert")
 	say(p.IgnoreUnhealthy, "ignoreUnhealthy")
 	say(!p.WaitForNewNodes, "no waitForNewNodes")
 	say(p.MinReadySeconds > 0, "minReadySeconds %d", p.MinReadySeconds)
@@ -167,6 +173,9 @@ func (p Program) drawnInputs() property.Value {
 	if p.Steps {
 		inputs["lifecycle"] = everyStep
 	}
+	if p.Health {
+		inputs["lifecycle"] = tree.Set(inputs["lifecycle"], stepOf(lifecycle.IsHealthy), string(lifecycle.IsHealthy))
+	}
 	if p.Gibibytes > 0 {
 		container["volumeMounts"] = tree.List(tree.Strings(map[string]string{"name": "data", "mountPath": "/data"}))
 		inputs["storage"] = tree.Map(tree.Fields{"data": tree.Strings(map[string]string{"size": fmt.Sprint(p.Gibibytes, "Gi"), "storageClassName": p.Class})})
@@ -210,6 +219,12 @@ func (p Program) addControls(rollout tree.Fields) {
 	}
 	if p.Only != "" {
 		rollout["only"] = tree.List(property.New(p.Only))
+	}
+	if p.TrialSeconds != 0 {
+		rollout["trialSeconds"] = tree.Int(max(0, p.TrialSeconds))
+	}
+	if p.Reverts() {
+		rollout["onFailure"] = property.New(string(p.OnFailure))
 	}
 	if p.StopAfterSeconds > 0 {
 		rollout["stopAfterSeconds"] = tree.Int(p.StopAfterSeconds)

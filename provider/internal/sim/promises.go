@@ -12,6 +12,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -40,7 +41,8 @@ func (w *world) judgeStop(pod *corev1.Pod) {
 	w.tell("the update stops %s", pod.Name)
 	claim := w.claims[claimOf(pod.Name)]
 	// A pod that is placed on a disk about to go has to stop again.
-	again := slices.Contains(w.restarted, pod.Name) && (r.emptied || w.isNamed(claim))
+	again := slices.Contains(w.restarted, pod.Name) && (r.emptied || w.isNamed(claim) || r.owed || r.hadTurn)
+	r.stoppedAt, r.hadTurn = w.now, true
 	if w.stopped = append(w.stopped, pod.Name); !w.isCurrent(pod) && !again {
 		w.restarted = append(w.restarted, pod.Name)
 	}
@@ -51,7 +53,7 @@ func (w *world) judgeStop(pod *corev1.Pod) {
 	if claim != nil && claim.DeletionTimestamp != nil && claim.Spec.VolumeName != "" && !w.retained[claim.Spec.VolumeName] && w.now-r.claimDeleted > notice {
 		w.breaks("promise 2: %s was stopped, and its deleted claim goes with it", pod.Name)
 	}
-	if mark := w.setOf(pod.Name).Spec.Template.Annotations[handMark]; mark != pod.Annotations[handMark] && !w.disturbed && !strings.Contains(w.warnings, byHand) {
+	if mark := w.setOf(pod.Name).Spec.Template.Annotations[handMark]; mark != "" && mark != pod.Annotations[handMark] && !w.disturbed && w.journal.Reverting == "" && !strings.Contains(w.warnings, byHand) {
 		w.breaks("%s was restarted for a hand edit that the preview did not name", pod.Name)
 	}
 	if w.judgeManners(pod); isReady(pod) {
@@ -62,7 +64,7 @@ func (w *world) judgeStop(pod *corev1.Pod) {
 		w.judgeReturn(pod.Name, next)
 		r.ours, r.lost = true, w.program.IgnoreUnhealthy
 	}
-	if isBad(imageOf(next)) && !w.isCurrent(pod) {
+	if w.failsInTime(imageOf(next)) && !w.isCurrent(pod) && !w.accepted[revisionOf(w.setOf(pod.Name))] {
 		w.judgeCost(pod)
 	}
 	if !w.isCurrent(pod) || pod.Spec.NodeName != "" {
@@ -82,8 +84,10 @@ func (w *world) judgeBudget(stopped string) {
 		excused := w.program.IgnoreUnhealthy && r.foundDown && !r.lost || swaps
 		if (!isReady(pod) || !asked) && !excused && (r.ours || w.now-r.downSince > notice) {
 			down = append(down, node)
+		} else if isReady(pod) && w.program.Health && imageOf(&pod.Spec) == unhealthyImage && w.isWanted(node) && !w.program.IgnoreUnhealthy && !w.isFleeing(stopped) {
+			down = append(down, node)
 		}
-		if r.ours && !w.disturbed && w.now-r.downSince > w.program.Timeout()+time.Second {
+		if r.ours && !w.disturbed && w.journal.Reverting == "" && w.now-r.downSince > w.program.Timeout()+time.Second {
 			w.breaks("%s was stopped after %s had run out of time", stopped, node)
 		}
 	}
@@ -123,7 +127,9 @@ func (w *world) judgeReturn(node string, next *corev1.PodSpec) {
 func (w *world) judgeCost(pod *corev1.Pod) {
 	c, since := w.containers[pod.UID], w.records[pod.Name].downSince
 	switch {
+	case isBad(imageOf(&pod.Spec)):
 	case isReady(pod):
+		w.records[pod.Name].costs = true
 		if w.cost++; w.cost == 1 {
 			w.firstCost = w.now
 		}
@@ -157,7 +163,7 @@ func (w *world) judgeOrder(exit Exit) {
 			w.breaks("the preview said %v, and the update stopped %v", pair[0], pair[1])
 		}
 	}
-	if w.program.Steps && w.program.First+w.program.Last == "" && len(w.stopped) == len(w.foretold) && len(w.removed) == 0 && w.leadChanges > 1 {
+	if w.program.Steps && w.program.First+w.program.Last == "" && len(w.stopped) == len(w.foretold) && len(w.removed) == 0 && w.leadChanges > 1 && !w.foundUnproven {
 		w.breaks("the lead changed %d times in a rollout that nothing disturbed", w.leadChanges)
 	}
 }
@@ -236,7 +242,9 @@ func (w *world) judgeSettled() {
 	if len(w.pods) > len(w.program.nodes) || len(w.sets) > len(w.program.Instances) || len(w.pulls) > 0 || len(w.files) > min(w.program.Files, 1) {
 		w.breaks("once the faults had stopped, something that the program lacks was left")
 	}
-	if p := plan.AsItStands(w.snapshot(), nil, w.Now()); !p.Settled() || p.HasWork() {
+	live := w.snapshot()
+	live.Revisions = network.NewRevisions(w.revisions)
+	if p := plan.AsItStands(live, nil, w.Now()); !p.Settled() || p.HasWork() {
 		w.breaks("the network has settled, and its plan says that it has not")
 	}
 }

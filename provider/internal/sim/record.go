@@ -41,11 +41,11 @@ type judge struct {
 	// These are of the update that runs. stopped has every pod that it told to stop, and restarted those that were out of date.
 	stopped, restarted, foretold []string
 	// removed and foretoldToLeave are the like for the nodes that leave.
-	removed, foretoldToLeave []string
-	updateBegan              time.Duration
-	leadChanges              int
-	writes                   int
-	health, warnings         string
+	removed, foretoldToLeave      []string
+	updateBegan                   time.Duration
+	leadChanges                   int
+	writes                        int
+	health, warnings, lastWarning string
 	// strays are the objects that it has warned of, which neither the program nor Pulumi's state has.
 	strays []drift.Ref
 	// unrecorded names the StatefulSets among those that the Guard does not know either.
@@ -54,6 +54,8 @@ type judge struct {
 	opening bool
 	// disturbed means that something other than the update has changed the cluster since its preview.
 	disturbed bool
+	// foundUnproven means that it began with a node that had not passed its trial, which goes first even if it leads.
+	foundUnproven bool
 	// unordered means that its preview cannot know the order of the restarts.
 	unordered bool
 }
@@ -84,6 +86,17 @@ type record struct {
 	foundDown, lost bool
 	// passedOver means that some rollout was free to finish without it. The line on the network's health then lists it well enough.
 	passedOver bool
+	// image is that of its last pod, made at createdAt. podless means that it had long been without one by then.
+	image     string
+	createdAt time.Duration
+	podless   bool
+	// stoppedAt is when an update last stopped it, and hadTurn means that one has since its StatefulSet's last edit.
+	stoppedAt time.Duration
+	// added means that the update which runs has made it.
+	added bool
+	// costs means that it is counted in judge.cost, unless it comes back as it was.
+	costs   bool
+	hadTurn bool
 	// foreseen is the pod that the preview saw, and boundEarly whether it saw a bound claim.
 	foreseen   types.UID
 	boundEarly bool
@@ -108,11 +121,15 @@ func (w *world) noteEdit(program *compiled) {
 func (w *world) noteHandEdit() { w.cost, w.handEdited = 0, w.now }
 
 func (w *world) noteUpdate() {
-	w.stopped, w.restarted, w.foretold, w.writes = nil, nil, nil, 0
-	w.removed, w.foretoldToLeave, w.leadChanges, w.unordered, w.strays = nil, nil, 0, false, nil
+	w.stopped, w.restarted, w.foretold, w.writes, w.lastWarning = nil, nil, nil, 0, ""
+	w.foundUnproven = slices.ContainsFunc(w.journal.Stops, func(stop network.Stop) bool { return stop.Trial || stop.Unproven })
+	w.foundReverting = w.program.Reverts() && w.journal.Reverting == network.EditOf(w.program.whole.Sets)
+	w.undone, w.opened = map[string]bool{}, map[string]bool{}
+	w.removed, w.foretoldToLeave, w.leadChanges, w.unordered, w.strays = nil, nil, 0, w.journal.Reverting != "", nil
 	w.disturbed = w.now < max(w.failingUntil, w.hangingUntil, w.deafUntil) || w.leader == "" && w.program.Steps || w.now < max(w.watchesBrokenUntil, w.lossyUntil, w.stalledUntil, w.setLoop.stalledUntil) || w.setLoop.pending
 	for node, r := range w.records {
 		r.ours, r.foreseen, r.owed, r.fresh = false, "", r.owed && !r.fresh, false
+		r.added = false
 		if pod := w.pods[node]; pod != nil {
 			r.foreseen = pod.UID
 		}
@@ -160,7 +177,7 @@ func (w *world) noteNewNode(node string) {
 	if !slices.Contains(w.nodes, node) {
 		w.nodes = append(w.nodes, node)
 	}
-	r := &record{downSince: w.now, owed: w.program.WaitForNewNodes && !isReady(w.pods[node]), fresh: true}
+	r := &record{downSince: w.now, owed: w.program.WaitForNewNodes && !isReady(w.pods[node]), fresh: true, added: true}
 	if old := w.records[node]; old != nil {
 		r.pinnedTo, r.claimDeleted, w.disturbed = old.pinnedTo, old.claimDeleted, w.disturbed || w.pods[node] != nil
 	}

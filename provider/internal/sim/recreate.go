@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // recreating is the state of a StatefulSet that is being made anew. While it is deleted it stays in world.sets, for the judge,
@@ -124,6 +125,9 @@ func (s *session) CreateFromSpare(ctx context.Context, recreated *appsv1.Statefu
 		set.Annotations, set.Spec.VolumeClaimTemplates = recreated.Annotations, recreated.Spec.VolumeClaimTemplates
 		set.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: drift.StorageManager, FieldsV1: pulumisFields}}
 		s.tell("the update creates %s again", set.Name)
+		if network.PartitionOf(&set) > 0 {
+			set.Spec.UpdateStrategy, s.exposed[set.Name] = network.StrategyOf(network.NoPartition), true // As drift.Content does.
+		}
 		s.deleted, s.recreated = "", s.recreated+1
 		s.putSet(&set)
 		s.poke(&s.setLoop, 400*time.Millisecond)

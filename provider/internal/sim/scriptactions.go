@@ -133,7 +133,7 @@ var faultsByName = map[string]FaultKind{
 	"busy-registry": BusyRegistry, "slow-controller": SlowController, "slow-budget": SlowBudget, "deny-retain": RetainDenied,
 	"stall-watch": StalledWatch, "break-watch": BrokenWatch, "lose-replies": LostReplies, "outage": Outage,
 	"steps-fail": StepsFail, "steps-hang": StepsHang, "ignore-hand-over": HandOverIgnored,
-	"other-run": OtherRunActs, "other-run-takes": OtherRunTakes,
+	"upgrade": ClusterUpgraded, "other-run": OtherRunActs, "other-run-takes": OtherRunTakes,
 	"ctrl-c": Interrupt, "kill": Kill, "kill-unsaved": KillUnsaved,
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -52,6 +53,9 @@ func (p *player) expand(text string) (expanded string, err error) {
 		case name == "steps":
 			steps, _ := json.Marshal(tree.Plain(everyStep)) // Plain values always convert.
 			return string(steps)
+		case name == "is-healthy":
+			step, _ := json.Marshal(tree.Plain(stepOf(lifecycle.IsHealthy))) // As above.
+			return string(step)
 		case name == "host" && p.struckHost != "":
 			return p.struckHost
 		case p.claims[name] != nil:
@@ -77,7 +81,8 @@ func programOf(inputs map[string]any) (Program, error) {
 		set := c.whole.Sets[i]
 		pod := &set.Spec.Template.Spec
 		program.Instances = append(program.Instances, Instance{Name: instance.Name, Image: imageOf(pod), Replicas: instance.Replicas})
-		program.Steps, program.Spread = !instance.Lifecycle.IsNull(), instance.Spread.Hosts
+		program.Steps, program.Spread = !tree.Get(instance.Lifecycle, string(lifecycle.CanStop)).IsNull(), instance.Spread.Hosts
+		program.Health = !tree.Get(instance.Lifecycle, string(lifecycle.IsHealthy)).IsNull()
 		program.CPUs, program.InPlace = int(cpusOf(pod)), len(pod.Containers[0].ResizePolicy) > 0
 		if instance.Place != parsed.Instances[0].Place {
 			program.Last = instance.Name

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // state is what Pulumi has saved. It compares the program with this, and never with the cluster.
@@ -48,10 +49,11 @@ type restorer struct {
 func (r restorer) Restore(ctx context.Context, _ string, restoration drift.Restoration) error {
 	return r.write(ctx, func() error {
 		if r.tell("the update restores %s", restoration.Ref); restoration.Kind == statefulSet {
-			if err := r.checkWrite(r.saved.sets[restoration.Name]); err != nil {
+			body := *r.saved.sets[restoration.Name]
+			body.Spec.UpdateStrategy = network.StrategyOf(network.NoPartition) // As drift.Content does.
+			if err := r.checkWrite(&body); err != nil {
 				return err
 			}
-			body := *r.saved.sets[restoration.Name]
 			body.Annotations = maps.Clone(body.Annotations)
 			delete(body.Annotations, drift.FormerUID) // As drift.Content does.
 			r.apply(&body)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -71,9 +72,11 @@ func (s *session) Lower(ctx context.Context, read *appsv1.StatefulSet, from int)
 }
 
 func (w *world) editByHand(old *appsv1.StatefulSet) {
-	if w.isHalfMade(old.Name) {
+	// The limits say that Kubernetes would restart the nodes that have had their turn.
+	if partition := network.PartitionOf(old); w.isHalfMade(old.Name) || partition >= 0 && partition < int(*old.Spec.Replicas) {
 		return
 	}
+	w.exposed[old.Name] = w.exposed[old.Name] || isBad(imageOf(&old.Spec.Template.Spec))
 	set := *old
 	set.Generation, set.Spec.Template.Annotations = set.Generation+1, map[string]string{handMark: w.next()}
 	set.ManagedFields = append(slices.DeleteFunc(slices.Clone(set.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == byHand }),
@@ -107,7 +110,9 @@ func (w *world) apply(rendered *appsv1.StatefulSet) {
 			delete(set.Annotations, lifecycle.Annotation)
 			maps.Copy(set.Annotations, rendered.Annotations)
 		}
-		set.Spec.Template.Annotations, set.ManagedFields = old.Spec.Template.Annotations, append(set.ManagedFields, old.ManagedFields[1:]...)
+		set.Spec.Template.Annotations, set.ManagedFields = old.Spec.Template.Annotations, slices.DeleteFunc(append(set.ManagedFields, old.ManagedFields[1:]...), isReverter)
+		set.Spec.UpdateStrategy = old.Spec.UpdateStrategy
+		w.noteTemplate(old, &set)
 	} else {
 		// One that is made again stands for the one that Pulumi knows.
 		set.UID, set.Status, set.CreationTimestamp = types.UID(set.Name), appsv1.StatefulSetStatus{}, w.stamp()
@@ -120,6 +125,22 @@ func (w *world) apply(rendered *appsv1.StatefulSet) {
 	}
 	w.putSet(&set)
 	w.poke(&w.setLoop, 400*time.Millisecond)
+}
+
+// noteTemplate is called as an apply takes effect.
+func (w *world) noteTemplate(old, set *appsv1.StatefulSet) {
+	if network.Digest(old) == network.Digest(set) {
+		return
+	}
+	for node, r := range w.records {
+		if network.SetOf(node) == set.Name {
+			r.hadTurn, r.podless = false, false
+		}
+	}
+	// With no pod there is nothing to keep, and a node that is down is repaired at once.
+	w.leftOpen[set.Name] = strings.Contains(w.warnings, "several templates") || !slices.ContainsFunc(w.nodes, func(node string) bool {
+		return network.SetOf(node) == set.Name && isReady(w.pods[node]) && w.now-w.records[node].readySince > vouched
+	}) && network.PartitionOf(old) <= 0
 }
 
 // deleteSet is Pulumi's step.

@@ -92,7 +92,7 @@ func (w *world) orphanForeign(name string) {
 // judgeAdoption is called as a StatefulSet is created in the place of someone else's.
 func (w *world) judgeAdoption(set *appsv1.StatefulSet) {
 	w.tell("the update takes over %s", set.Name)
-	w.takenOver++
+	w.takenOver, w.exposed[set.Name] = w.takenOver+1, true
 	// The successor lacks a hand edit, and the preview cannot tell which pods are from before that. It lists them all.
 	w.unordered = w.unordered || w.sets[set.Name].Spec.Template.Annotations[handMark] != ""
 	for _, node := range w.nodes {

@@ -46,6 +46,7 @@ type world struct {
 	setLoop, budgetLoop, probeLoop loop
 	watch                          *watch
 	disks
+	releases
 	recreating
 	adoption
 	holding
@@ -55,7 +56,7 @@ type world struct {
 }
 
 func newWorld(history History, chance uint64, story io.Writer) *world {
-	w := &world{dice: newDice(chance, 3), history: history, story: story, containers: map[types.UID]*container{}}
+	w := &world{dice: newDice(chance, 3), history: history, story: story, releases: newReleases(), containers: map[types.UID]*container{}}
 	w.setLoop.run, w.budgetLoop.run, w.probeLoop.run = w.syncSets, w.syncBudget, w.probe
 	w.records, w.retained, w.discarded = map[string]*record{}, map[string]bool{}, map[types.UID]bool{}
 	w.hosts.Classes, w.orphaned = classes, map[string]bool{}
@@ -108,6 +109,9 @@ func (w *world) putPod(name string, pod *corev1.Pod) {
 	w.watch.sendPods()
 	if w.budget != nil {
 		w.poke(&w.budgetLoop, 100*time.Millisecond)
+	}
+	if set := w.setOf(name); set != nil && network.PartitionOf(set) != network.NoPartition && !isForeign(set) {
+		w.poke(&w.setLoop, 400*time.Millisecond)
 	}
 	if pod == nil {
 		delete(w.containers, old.UID)
@@ -180,6 +184,6 @@ func revisionOf(set *appsv1.StatefulSet) string {
 
 func (w *world) isCurrent(pod *corev1.Pod) bool {
 	set := w.setOf(pod.Name)
-	return pod.Labels[appsv1.StatefulSetRevisionLabel] == revisionOf(set) && countClaims(pod) == len(set.Spec.VolumeClaimTemplates) &&
+	return contentOf(pod) == revisionOf(set) && countClaims(pod) == len(set.Spec.VolumeClaimTemplates) &&
 		cpusOf(&pod.Spec) == cpusOf(&set.Spec.Template.Spec) && pod.Annotations[network.ResizingAnnotation] == "" && !w.isNamed(w.claims[claimOf(pod.Name)])
 }

@@ -869,6 +869,8 @@ type Lifecycle struct {
 	CanStop *Step `pulumi:"canStop"`
 	// Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
 	HandOver *Step `pulumi:"handOver"`
+	// Passes on a node that does its job, such as one that has caught up. A node counts as up only while it is Ready and this passes.
+	IsHealthy *Step `pulumi:"isHealthy"`
 	// Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
 	IsLeader *Step `pulumi:"isLeader"`
 }
@@ -894,6 +896,8 @@ type LifecycleArgs struct {
 	CanStop *StepArgs `pulumi:"canStop"`
 	// Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
 	HandOver *StepArgs `pulumi:"handOver"`
+	// Passes on a node that does its job, such as one that has caught up. A node counts as up only while it is Ready and this passes.
+	IsHealthy *StepArgs `pulumi:"isHealthy"`
 	// Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
 	IsLeader *StepArgs `pulumi:"isLeader"`
 }
@@ -996,6 +1000,11 @@ func (o LifecycleOutput) HandOver() StepPtrOutput {
 	return o.ApplyT(func(v Lifecycle) *Step { return v.HandOver }).(StepPtrOutput)
 }
 
+// Passes on a node that does its job, such as one that has caught up. A node counts as up only while it is Ready and this passes.
+func (o LifecycleOutput) IsHealthy() StepPtrOutput {
+	return o.ApplyT(func(v Lifecycle) *Step { return v.IsHealthy }).(StepPtrOutput)
+}
+
 // Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
 func (o LifecycleOutput) IsLeader() StepPtrOutput {
 	return o.ApplyT(func(v Lifecycle) *Step { return v.IsLeader }).(StepPtrOutput)
@@ -1062,6 +1071,16 @@ func (o LifecyclePtrOutput) HandOver() StepPtrOutput {
 			return nil
 		}
 		return v.HandOver
+	}).(StepPtrOutput)
+}
+
+// Passes on a node that does its job, such as one that has caught up. A node counts as up only while it is Ready and this passes.
+func (o LifecyclePtrOutput) IsHealthy() StepPtrOutput {
+	return o.ApplyT(func(v *Lifecycle) *Step {
+		if v == nil {
+			return nil
+		}
+		return v.IsHealthy
 	}).(StepPtrOutput)
 }
 
@@ -1208,9 +1227,11 @@ type Rollout struct {
 	ByZone *bool `pulumi:"byZone"`
 	// Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
 	IgnoreUnhealthy *bool `pulumi:"ignoreUnhealthy"`
-	// How long a node must stay Ready before the next one goes. Unset: 0.
+	// How long each node must stay up before the next one goes. If it fails meanwhile, so does the update. Unset: 0.
 	MinReadySeconds *int `pulumi:"minReadySeconds"`
-	// The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+	// What follows when a node fails on a new template. Unset: `stop`.
+	OnFailure *OnFailure `pulumi:"onFailure"`
+	// The instances whose nodes may stop, as a canary. The others keep their pods, and their old template if they lose one. Unset: all.
 	Only []string `pulumi:"only"`
 	// Instances to update first, in this order. The others follow by name, or stand where `"*"` does.
 	Order []string `pulumi:"order"`
@@ -1224,6 +1245,8 @@ type Rollout struct {
 	Strategy *RolloutStrategy `pulumi:"strategy"`
 	// How long each node may take to turn Ready. Unset: 600.
 	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
+	// How long the first node that an update restarts, and the first to get each new image, must stay up before another stops. If it fails meanwhile, so does the update. 0 turns the trial off. Unset: 60.
+	TrialSeconds *int `pulumi:"trialSeconds"`
 	// Whether the update waits for new nodes to turn Ready. Set false for nodes that sync for hours, or wait for an init Job. Unset: true.
 	WaitForNewNodes *bool `pulumi:"waitForNewNodes"`
 }
@@ -1245,9 +1268,11 @@ type RolloutArgs struct {
 	ByZone *bool `pulumi:"byZone"`
 	// Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
 	IgnoreUnhealthy *bool `pulumi:"ignoreUnhealthy"`
-	// How long a node must stay Ready before the next one goes. Unset: 0.
+	// How long each node must stay up before the next one goes. If it fails meanwhile, so does the update. Unset: 0.
 	MinReadySeconds *int `pulumi:"minReadySeconds"`
-	// The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+	// What follows when a node fails on a new template. Unset: `stop`.
+	OnFailure *OnFailure `pulumi:"onFailure"`
+	// The instances whose nodes may stop, as a canary. The others keep their pods, and their old template if they lose one. Unset: all.
 	Only []string `pulumi:"only"`
 	// Instances to update first, in this order. The others follow by name, or stand where `"*"` does.
 	Order []string `pulumi:"order"`
@@ -1261,6 +1286,8 @@ type RolloutArgs struct {
 	Strategy *RolloutStrategy `pulumi:"strategy"`
 	// How long each node may take to turn Ready. Unset: 600.
 	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
+	// How long the first node that an update restarts, and the first to get each new image, must stay up before another stops. If it fails meanwhile, so does the update. 0 turns the trial off. Unset: 60.
+	TrialSeconds *int `pulumi:"trialSeconds"`
 	// Whether the update waits for new nodes to turn Ready. Set false for nodes that sync for hours, or wait for an init Job. Unset: true.
 	WaitForNewNodes *bool `pulumi:"waitForNewNodes"`
 }
@@ -1353,12 +1380,17 @@ func (o RolloutOutput) IgnoreUnhealthy() pulumi.BoolPtrOutput {
 	return o.ApplyT(func(v Rollout) *bool { return v.IgnoreUnhealthy }).(pulumi.BoolPtrOutput)
 }
 
-// How long a node must stay Ready before the next one goes. Unset: 0.
+// How long each node must stay up before the next one goes. If it fails meanwhile, so does the update. Unset: 0.
 func (o RolloutOutput) MinReadySeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v Rollout) *int { return v.MinReadySeconds }).(pulumi.IntPtrOutput)
 }
 
-// The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+// What follows when a node fails on a new template. Unset: `stop`.
+func (o RolloutOutput) OnFailure() OnFailurePtrOutput {
+	return o.ApplyT(func(v Rollout) *OnFailure { return v.OnFailure }).(OnFailurePtrOutput)
+}
+
+// The instances whose nodes may stop, as a canary. The others keep their pods, and their old template if they lose one. Unset: all.
 func (o RolloutOutput) Only() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v Rollout) []string { return v.Only }).(pulumi.StringArrayOutput)
 }
@@ -1391,6 +1423,11 @@ func (o RolloutOutput) Strategy() RolloutStrategyPtrOutput {
 // How long each node may take to turn Ready. Unset: 600.
 func (o RolloutOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v Rollout) *int { return v.TimeoutSeconds }).(pulumi.IntPtrOutput)
+}
+
+// How long the first node that an update restarts, and the first to get each new image, must stay up before another stops. If it fails meanwhile, so does the update. 0 turns the trial off. Unset: 60.
+func (o RolloutOutput) TrialSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v Rollout) *int { return v.TrialSeconds }).(pulumi.IntPtrOutput)
 }
 
 // Whether the update waits for new nodes to turn Ready. Set false for nodes that sync for hours, or wait for an init Job. Unset: true.
@@ -1442,7 +1479,7 @@ func (o RolloutPtrOutput) IgnoreUnhealthy() pulumi.BoolPtrOutput {
 	}).(pulumi.BoolPtrOutput)
 }
 
-// How long a node must stay Ready before the next one goes. Unset: 0.
+// How long each node must stay up before the next one goes. If it fails meanwhile, so does the update. Unset: 0.
 func (o RolloutPtrOutput) MinReadySeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *Rollout) *int {
 		if v == nil {
@@ -1452,7 +1489,17 @@ func (o RolloutPtrOutput) MinReadySeconds() pulumi.IntPtrOutput {
 	}).(pulumi.IntPtrOutput)
 }
 
-// The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+// What follows when a node fails on a new template. Unset: `stop`.
+func (o RolloutPtrOutput) OnFailure() OnFailurePtrOutput {
+	return o.ApplyT(func(v *Rollout) *OnFailure {
+		if v == nil {
+			return nil
+		}
+		return v.OnFailure
+	}).(OnFailurePtrOutput)
+}
+
+// The instances whose nodes may stop, as a canary. The others keep their pods, and their old template if they lose one. Unset: all.
 func (o RolloutPtrOutput) Only() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v *Rollout) []string {
 		if v == nil {
@@ -1519,6 +1566,16 @@ func (o RolloutPtrOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 			return nil
 		}
 		return v.TimeoutSeconds
+	}).(pulumi.IntPtrOutput)
+}
+
+// How long the first node that an update restarts, and the first to get each new image, must stay up before another stops. If it fails meanwhile, so does the update. 0 turns the trial off. Unset: 60.
+func (o RolloutPtrOutput) TrialSeconds() pulumi.IntPtrOutput {
+	return o.ApplyT(func(v *Rollout) *int {
+		if v == nil {
+			return nil
+		}
+		return v.TrialSeconds
 	}).(pulumi.IntPtrOutput)
 }
 

@@ -163,6 +163,10 @@ export interface LifecycleArgs {
      */
     handOver?: inputs.StepArgs;
     /**
+     * Passes on a node that does its job, such as one that has caught up. A node counts as up only while it is Ready and this passes.
+     */
+    isHealthy?: inputs.StepArgs;
+    /**
      * Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
      */
     isLeader?: inputs.StepArgs;
@@ -181,11 +185,15 @@ export interface RolloutArgs {
      */
     ignoreUnhealthy?: boolean;
     /**
-     * How long a node must stay Ready before the next one goes. Unset: 0.
+     * How long each node must stay up before the next one goes. If it fails meanwhile, so does the update. Unset: 0.
      */
     minReadySeconds?: number;
     /**
-     * The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+     * What follows when a node fails on a new template. Unset: `stop`.
+     */
+    onFailure?: enums.OnFailure;
+    /**
+     * The instances whose nodes may stop, as a canary. The others keep their pods, and their old template if they lose one. Unset: all.
      */
     only?: string[];
     /**
@@ -212,6 +220,10 @@ export interface RolloutArgs {
      * How long each node may take to turn Ready. Unset: 600.
      */
     timeoutSeconds?: number;
+    /**
+     * How long the first node that an update restarts, and the first to get each new image, must stay up before another stops. If it fails meanwhile, so does the update. 0 turns the trial off. Unset: 60.
+     */
+    trialSeconds?: number;
     /**
      * Whether the update waits for new nodes to turn Ready. Set false for nodes that sync for hours, or wait for an init Job. Unset: true.
      */

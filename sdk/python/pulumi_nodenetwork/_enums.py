@@ -7,9 +7,25 @@ import pulumi
 from enum import Enum
 
 __all__ = [
+    'OnFailure',
     'PlacementCheck',
     'RolloutStrategy',
 ]
+
+
+@pulumi.type_token("nodenetwork:index:OnFailure")
+class OnFailure(_builtins.str, Enum):
+    """
+    What follows when a node fails on a new template.
+    """
+    STOP = "stop"
+    """
+    The update fails, and no other node gets the template.
+    """
+    REVERT = "revert"
+    """
+    The nodes that the edit has reached also go back to their last good template, and the update still fails. Use it only if the old version can read what the new one may have written.
+    """
 
 
 @pulumi.type_token("nodenetwork:index:PlacementCheck")
@@ -42,5 +58,5 @@ class RolloutStrategy(_builtins.str, Enum):
     """
     KUBERNETES = "kubernetes"
     """
-    Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once, and a placement problem is only a warning. It suits rendered YAML. It cannot be combined with `lifecycle`, `replaceClaims`, `takeOver`, or the rollout's `only`, `paused`, `stopAfterSeconds`, `byZone` and `prePull`.
+    Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once, and a placement problem is only a warning. It suits rendered YAML. It cannot be combined with `lifecycle`, `replaceClaims`, `takeOver`, or the rollout's `only`, `paused`, `stopAfterSeconds`, `byZone`, `prePull`, `trialSeconds` and `onFailure: revert`.
     """

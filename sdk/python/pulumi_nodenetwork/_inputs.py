@@ -530,6 +530,10 @@ class LifecycleArgsDict(TypedDict):
     """
     Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
     """
+    is_healthy: NotRequired['StepArgsDict']
+    """
+    Passes on a node that does its job, such as one that has caught up. A node counts as up only while it is Ready and this passes.
+    """
     is_leader: NotRequired['StepArgsDict']
     """
     Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
@@ -542,6 +546,7 @@ class LifecycleArgs:
                  before_remove: Optional['StepArgs'] = None,
                  can_stop: Optional['StepArgs'] = None,
                  hand_over: Optional['StepArgs'] = None,
+                 is_healthy: Optional['StepArgs'] = None,
                  is_leader: Optional['StepArgs'] = None):
         """
         Steps by which a rollout asks the application. None runs in a preview, and after a kill one may run twice.
@@ -550,6 +555,7 @@ class LifecycleArgs:
         :param 'StepArgs' before_remove: Runs on a node that leaves for good, before it stops. It may take hours. If it fails, the node stays.
         :param 'StepArgs' can_stop: Runs on a Ready node just before it stops, and is tried until it passes or `rollout.timeoutSeconds` is over.
         :param 'StepArgs' hand_over: Runs on a leader before it stops. The rollout then waits until that node does not lead and another does. It needs `isLeader`.
+        :param 'StepArgs' is_healthy: Passes on a node that does its job, such as one that has caught up. A node counts as up only while it is Ready and this passes.
         :param 'StepArgs' is_leader: Passes on a node that leads. Leaders stop last, within their place in `rollout.order`.
         """
         if after_remove is not None:
@@ -560,6 +566,8 @@ class LifecycleArgs:
             pulumi.set(__self__, "can_stop", can_stop)
         if hand_over is not None:
             pulumi.set(__self__, "hand_over", hand_over)
+        if is_healthy is not None:
+            pulumi.set(__self__, "is_healthy", is_healthy)
         if is_leader is not None:
             pulumi.set(__self__, "is_leader", is_leader)
 
@@ -612,6 +620,18 @@ class LifecycleArgs:
         pulumi.set(self, "hand_over", value)
 
     @_builtins.property
+    @pulumi.getter(name="isHealthy")
+    def is_healthy(self) -> Optional['StepArgs']:
+        """
+        Passes on a node that does its job, such as one that has caught up. A node counts as up only while it is Ready and this passes.
+        """
+        return pulumi.get(self, "is_healthy")
+
+    @is_healthy.setter
+    def is_healthy(self, value: Optional['StepArgs']):
+        pulumi.set(self, "is_healthy", value)
+
+    @_builtins.property
     @pulumi.getter(name="isLeader")
     def is_leader(self) -> Optional['StepArgs']:
         """
@@ -638,11 +658,15 @@ class RolloutArgsDict(TypedDict):
     """
     min_ready_seconds: NotRequired[_builtins.int]
     """
-    How long a node must stay Ready before the next one goes. Unset: 0.
+    How long each node must stay up before the next one goes. If it fails meanwhile, so does the update. Unset: 0.
+    """
+    on_failure: NotRequired['OnFailure']
+    """
+    What follows when a node fails on a new template. Unset: `stop`.
     """
     only: NotRequired[Sequence[_builtins.str]]
     """
-    The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+    The instances whose nodes may stop, as a canary. The others keep their pods, and their old template if they lose one. Unset: all.
     """
     order: NotRequired[Sequence[_builtins.str]]
     """
@@ -668,6 +692,10 @@ class RolloutArgsDict(TypedDict):
     """
     How long each node may take to turn Ready. Unset: 600.
     """
+    trial_seconds: NotRequired[_builtins.int]
+    """
+    How long the first node that an update restarts, and the first to get each new image, must stay up before another stops. If it fails meanwhile, so does the update. 0 turns the trial off. Unset: 60.
+    """
     wait_for_new_nodes: NotRequired[_builtins.bool]
     """
     Whether the update waits for new nodes to turn Ready. Set false for nodes that sync for hours, or wait for an init Job. Unset: true.
@@ -679,6 +707,7 @@ class RolloutArgs:
                  by_zone: Optional[_builtins.bool] = None,
                  ignore_unhealthy: Optional[_builtins.bool] = None,
                  min_ready_seconds: Optional[_builtins.int] = None,
+                 on_failure: Optional['OnFailure'] = None,
                  only: Optional[Sequence[_builtins.str]] = None,
                  order: Optional[Sequence[_builtins.str]] = None,
                  paused: Optional[_builtins.bool] = None,
@@ -686,20 +715,23 @@ class RolloutArgs:
                  stop_after_seconds: Optional[_builtins.int] = None,
                  strategy: Optional['RolloutStrategy'] = None,
                  timeout_seconds: Optional[_builtins.int] = None,
+                 trial_seconds: Optional[_builtins.int] = None,
                  wait_for_new_nodes: Optional[_builtins.bool] = None):
         """
         How nodes are restarted after a change.
 
         :param _builtins.bool by_zone: Whether nodes of two zones must never be down together. Within a zone, `maxUnavailable` holds. Unset: false.
         :param _builtins.bool ignore_unhealthy: Whether to go on although nodes were already down when the update began. They then do not count against `maxUnavailable`. Unset: false.
-        :param _builtins.int min_ready_seconds: How long a node must stay Ready before the next one goes. Unset: 0.
-        :param Sequence[_builtins.str] only: The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+        :param _builtins.int min_ready_seconds: How long each node must stay up before the next one goes. If it fails meanwhile, so does the update. Unset: 0.
+        :param 'OnFailure' on_failure: What follows when a node fails on a new template. Unset: `stop`.
+        :param Sequence[_builtins.str] only: The instances whose nodes may stop, as a canary. The others keep their pods, and their old template if they lose one. Unset: all.
         :param Sequence[_builtins.str] order: Instances to update first, in this order. The others follow by name, or stand where `"*"` does.
         :param _builtins.bool paused: Whether to update the objects and stop no node. Unset: false.
         :param _builtins.bool pre_pull: Whether new images are pulled on the nodes' hosts before the first Ready node restarts, so that a mistyped one costs no node. Unset: false.
         :param _builtins.int stop_after_seconds: For jobs with a time limit: after this long the update stops no more nodes, waits for those under way, and lists what is left.
         :param 'RolloutStrategy' strategy: Who restarts the nodes. Unset: `guarded`.
         :param _builtins.int timeout_seconds: How long each node may take to turn Ready. Unset: 600.
+        :param _builtins.int trial_seconds: How long the first node that an update restarts, and the first to get each new image, must stay up before another stops. If it fails meanwhile, so does the update. 0 turns the trial off. Unset: 60.
         :param _builtins.bool wait_for_new_nodes: Whether the update waits for new nodes to turn Ready. Set false for nodes that sync for hours, or wait for an init Job. Unset: true.
         """
         if by_zone is not None:
@@ -708,6 +740,8 @@ class RolloutArgs:
             pulumi.set(__self__, "ignore_unhealthy", ignore_unhealthy)
         if min_ready_seconds is not None:
             pulumi.set(__self__, "min_ready_seconds", min_ready_seconds)
+        if on_failure is not None:
+            pulumi.set(__self__, "on_failure", on_failure)
         if only is not None:
             pulumi.set(__self__, "only", only)
         if order is not None:
@@ -722,6 +756,8 @@ class RolloutArgs:
             pulumi.set(__self__, "strategy", strategy)
         if timeout_seconds is not None:
             pulumi.set(__self__, "timeout_seconds", timeout_seconds)
+        if trial_seconds is not None:
+            pulumi.set(__self__, "trial_seconds", trial_seconds)
         if wait_for_new_nodes is not None:
             pulumi.set(__self__, "wait_for_new_nodes", wait_for_new_nodes)
 
@@ -753,7 +789,7 @@ class RolloutArgs:
     @pulumi.getter(name="minReadySeconds")
     def min_ready_seconds(self) -> Optional[_builtins.int]:
         """
-        How long a node must stay Ready before the next one goes. Unset: 0.
+        How long each node must stay up before the next one goes. If it fails meanwhile, so does the update. Unset: 0.
         """
         return pulumi.get(self, "min_ready_seconds")
 
@@ -762,10 +798,22 @@ class RolloutArgs:
         pulumi.set(self, "min_ready_seconds", value)
 
     @_builtins.property
+    @pulumi.getter(name="onFailure")
+    def on_failure(self) -> Optional['OnFailure']:
+        """
+        What follows when a node fails on a new template. Unset: `stop`.
+        """
+        return pulumi.get(self, "on_failure")
+
+    @on_failure.setter
+    def on_failure(self, value: Optional['OnFailure']):
+        pulumi.set(self, "on_failure", value)
+
+    @_builtins.property
     @pulumi.getter
     def only(self) -> Optional[Sequence[_builtins.str]]:
         """
-        The instances whose nodes may stop, as a canary. The others get the template and keep their pods. Unset: all.
+        The instances whose nodes may stop, as a canary. The others keep their pods, and their old template if they lose one. Unset: all.
         """
         return pulumi.get(self, "only")
 
@@ -844,6 +892,18 @@ class RolloutArgs:
     @timeout_seconds.setter
     def timeout_seconds(self, value: Optional[_builtins.int]):
         pulumi.set(self, "timeout_seconds", value)
+
+    @_builtins.property
+    @pulumi.getter(name="trialSeconds")
+    def trial_seconds(self) -> Optional[_builtins.int]:
+        """
+        How long the first node that an update restarts, and the first to get each new image, must stay up before another stops. If it fails meanwhile, so does the update. 0 turns the trial off. Unset: 60.
+        """
+        return pulumi.get(self, "trial_seconds")
+
+    @trial_seconds.setter
+    def trial_seconds(self, value: Optional[_builtins.int]):
+        pulumi.set(self, "trial_seconds", value)
 
     @_builtins.property
     @pulumi.getter(name="waitForNewNodes")

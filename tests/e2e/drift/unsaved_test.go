@@ -33,7 +33,7 @@ func TestARevertArrivesThoughPulumiNeverSavedTheEdit(t *testing.T) {
 			forget()
 			watch := c.Watch(nodes + ",apps.kubernetes.io/pod-index=0")
 
-			stack.AssertSays(t, s.Preview(stack.Net(inputs)), `3 nodes will restart`, `StatefulSet net-a was changed by an update that Pulumi did not save: .*image`)
+			stack.AssertSays(t, s.Preview(stack.Net(inputs)), `3 nodes will restart`, `StatefulSet net-a was changed by a revert, or by an update that Pulumi did not save: .*image`)
 			s.Up(stack.Net(inputs))
 
 			c.AwaitReady(nodes, 3)

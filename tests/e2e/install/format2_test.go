@@ -27,6 +27,7 @@ func (r older) goesOnFromACanary(t *testing.T) {
 	assert.Empty(t, watch.Restarts())
 	u.cluster.Kubectl("get", "configmap", u.mountedFiles("net-b-0"))
 
+	edited = untried(edited)
 	u.Up(u.program(edited))
 	assert.Equal(t, []string{"net-b-1", "net-b-0"}, watch.Restarts())
 	assert.Equal(t, uids, u.cluster.UIDs())

@@ -64,10 +64,13 @@ type upgrade struct {
 
 func (u *upgrade) program(network stack.Inputs) pulumi.RunFunc {
 	return stack.All(
-		stack.Net(network, append(slices.Clip(u.options), pulumi.Version(u.version))...),
+		stack.AsWritten("net", network, append(slices.Clip(u.options), pulumi.Version(u.version))...),
 		stack.Deployment("proxy", stack.OnePod().With("spreadHosts: true"), pulumi.Version(u.version)),
 	)
 }
+
+// untried spares a test the trial's minute. The older plugins would refuse the setting.
+func untried(network stack.Inputs) stack.Inputs { return network.With(`rollout: {trialSeconds: 0}`) }
 
 // install returns an empty stack with the older plugin.
 func (r older) install(t *testing.T) *upgrade {
@@ -122,6 +125,7 @@ func TestAnUpgradeOfThePlugin(t *testing.T) {
 			r.rules = manual.Rules(t, r.checkout)
 			t.Run("restarts and replaces nothing in a settled stack", r.keepsASettledStack)
 			t.Run("goes on from a failed rollout with no restart of its own", r.goesOnFromAFailure)
+			t.Run("brings a node back as it was, from the first edit on", r.holdsTheFirstEditBack)
 			if commit == format1 {
 				return
 			}
@@ -153,7 +157,7 @@ func (r older) keepsASettledStack(t *testing.T) {
 	u.Up(u.program(upgraded.With("rollout: {timeoutSeconds: 30}")))
 	assert.Empty(t, watch.Restarts())
 
-	u.Up(u.program(upgraded.Set("image", "node:2")))
+	u.Up(u.program(untried(upgraded).Set("image", "node:2")))
 	assert.Equal(t, inOrder, watch.Restarts())
 	assert.Equal(t, uids, u.cluster.UIDs())
 	u.assertNothingWasDenied()
@@ -178,6 +182,28 @@ func (r older) goesOnFromAFailure(t *testing.T) {
 	assert.Equal(t, uids, u.cluster.UIDs())
 	u.ExpectNoChanges(u.program(ignoring))
 	u.assertNothingWasDenied()
+}
+
+// Under OnDelete, currentRevision has stayed at the first image. One StatefulSet has a node down, and so cannot advance it.
+func (r older) holdsTheFirstEditBack(t *testing.T) {
+	network := upgraded.With(`instances: {c: {replicas: 2}}`)
+	u := r.install(t)
+	u.Up(u.program(network))
+	network = network.Set("image", "node:2")
+	u.Up(u.program(network))
+	u.cluster.MakeUnready("net-c-0")
+	watch := u.cluster.Watch(nodes)
+
+	u.upgrade()
+	paused := network.With(`{image: "node:3", rollout: {paused: true}}`)
+	u.Up(u.program(paused))
+	assert.Empty(t, watch.Restarts())
+	for _, node := range []string{"net-b-1", "net-c-1"} {
+		assert.Equal(t, "node:2", u.cluster.LosePod(node).Spec.Containers[0].Image, node)
+	}
+
+	u.Up(u.program(untried(network).Set("image", "node:3")))
+	u.assertSettled(untried(network).Set("image", "node:3"))
 }
 
 func buildOlder(t *testing.T, commit string) (checkout string) {

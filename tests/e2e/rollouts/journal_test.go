@@ -21,7 +21,9 @@ func TestEachEvictionFollowsAWriteOfTheJournal(t *testing.T) {
 
 	var writes []string
 	for _, request := range net.cluster.Requests()[earlier:].From("pulumi-nodenetwork").Where(cluster.Request.Acts) {
-		writes = append(writes, request.Name)
+		if request.Resource != "statefulsets" {
+			writes = append(writes, request.Name)
+		}
 	}
 	assert.Equal(t, []string{"net-nodes", "net-a-0", "net-nodes", "net-b-0", "net-nodes", "net-c-0", "net-nodes"}, slices.Compact(writes))
 }

@@ -54,6 +54,23 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the stop once the network is no longer held", "driver.holdFaults", "return nil, nil", "promise 9"},
 		{"keeping the files that pods mount", "Found.InUse", "pods = nil", "mounted it"},
 		{"labelling the pods that are taken over", "Takeover.label", "return nil", "without the labels"},
+		{"the partition before an edit", "partitionBefore", "return network.NoPartition, true", "promise 6"},
+		{"the partition while nodes await their turn", "Plan.holdsBack", "return false", "promise 6"},
+		{"the partition once a run has ended", "Plan.Closings", "return nil", "promise 6"},
+		{"the partition of a node that awaits its turn", "Plan.awaitsTurn", "if n.Present() && n.Ordinal > 0 { return false }", "promise [36]"},
+		{"the doubt of a stale currentRevision", "Revisions.CanFallBack", "return true", "came back on"},
+		{"creating a StatefulSet again for a new status", "driver.needsNewStatus", "return false", "promise 6"},
+		{"keeping the files to come back to", "Snapshot.Fallbacks", "return nil", "ConfigMap"},
+		{"one revision for equal templates", "Revisions.compare", "return", "the preview said|settle"},
+		{"the trial", "Plan.needsTrial", "return false", "promise 6"},
+		{"the trial of each image", "hasUnknown", "return false", "promise 6"},
+		{"the end of a trial at a relapse", "Plan.watchForRelapse", "return", "never ends|promise 6"},
+		{"the list at the end of a trial", "Plan.seesTrialThrough", "return true", "promise 6"},
+		{"the trial of a new node before another leaves", "Plan.tryNewNodes", "return nil", "promise 6"},
+		{"the wait for isHealthy", "Plan.isHealthy", "return true", "promise [36]"},
+		{"asking every node's isHealthy before a stop", "Plan.checkAllHealth", "return nil", "promise 3"},
+		{"the revert", "Plan.revert", "return nil", "has reverted"},
+		{"the memory of a revert", "Plan.Reverting", "return p.revertBegun", "revert"},
 	} {
 		require.Len(t, bodies[mutant.function], 1, "one function should be called %s", mutant.function)
 		if !process.InSample(i, 8) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
@@ -112,7 +113,8 @@ func TestNoTransformStopsANode(t *testing.T) {
 
 	s.AssertRefused(c, setting("replicas", pulumi.Int(1)), `at once: net-a-1, net-a-2`, `transform`)
 	s.AssertRefused(c, setting("ordinals", pulumi.Map{"start": pulumi.Int(2)}), `at once: net-a-0, net-a-1`)
-	s.AssertRefused(c, setting("updateStrategy", pulumi.Map{"type": pulumi.String("RollingUpdate")}), `RollingUpdate.*outside the budget`)
+	s.Up(setting("updateStrategy", pulumi.Map{"type": pulumi.String("RollingUpdate")}))
+	assert.Equal(t, appsv1.OnDeleteStatefulSetStrategyType, c.StatefulSet("net-a").Spec.UpdateStrategy.Type, "the strategy is the rollout's")
 	stack.AssertSays(t, s.UpFails(stack.Net(ofA(3), stack.EachStatefulSet(func(spec pulumi.Map, _ *pulumi.ResourceOptions) { delete(spec, "replicas") }))), `at once: net-a-1, net-a-2`)
 
 	t.Log("Pulumi would replace a StatefulSet over any of these")

@@ -142,6 +142,15 @@ func (c *Cluster) AwaitPod(name string, state func(*corev1.Pod) bool) {
 	})
 }
 
+// LosePod deletes a pod, as a drain would, and returns its successor.
+func (c *Cluster) LosePod(name string) *corev1.Pod {
+	c.t.Helper()
+	lost := c.Pod(name).UID
+	c.Kubectl("delete", "pod", name, "--wait=false")
+	c.AwaitPod(name, func(pod *corev1.Pod) bool { return pod.UID != lost })
+	return c.Pod(name)
+}
+
 // IsUnschedulable reports whether the scheduler has tried a pod and found it no host.
 func IsUnschedulable(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {

@@ -92,7 +92,16 @@ type component struct {
 }
 
 // Network returns a program that registers a NodeNetwork, and exports its outputs as one map under its name.
+// It turns the trial off unless the inputs set one, since that would add a minute to each rollout.
 func Network(name string, inputs Inputs, options ...pulumi.ResourceOption) pulumi.RunFunc {
+	if rollout, isMap := inputs["rollout"].(map[string]any); inputs["rollout"] == nil || isMap && rollout["trialSeconds"] == nil {
+		inputs = inputs.Set("rollout.trialSeconds", 0)
+	}
+	return AsWritten(name, inputs, options...)
+}
+
+// AsWritten is Network with every default, the trial included.
+func AsWritten(name string, inputs Inputs, options ...pulumi.ResourceOption) pulumi.RunFunc {
 	return register("nodenetwork:index:NodeNetwork", name, inputs, options)
 }
 

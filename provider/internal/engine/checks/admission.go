@@ -27,7 +27,7 @@ func (c *check) patiently(ctx context.Context, look func() (done bool, err error
 }
 
 // tryPods has the API server check a pod of each StatefulSet that will make one. It checks a template only loosely.
-// A node that is held back counts too, since it gets the new template if it loses its pod.
+// A node that is held back counts too, so that a canary's preview speaks for the whole edit.
 func (c *check) tryPods(ctx context.Context) (found finding.List, err error) {
 	var samples []*plan.Node
 	var uncertain []string

@@ -39,6 +39,9 @@ type Report struct {
 	Applied []*appsv1.StatefulSet
 	// Recreated names those that are created again, for other claim templates.
 	Recreated []string
+	// Revisions are read only where a rollout is unfinished. Fallbacks are the earlier templates that a node may get after this update.
+	Revisions network.Revisions
+	Fallbacks []*corev1.PodTemplateSpec
 }
 
 // Update is the edit to check.
@@ -111,10 +114,11 @@ func Check(ctx context.Context, update Update) (Report, error) {
 	before := plan.AsItStands(c.Live, nil, c.plan.Now)
 	c.Findings = slices.Concat(
 		nodesDown(before), c.forecastPlan(), c.Findings, c.checkDeletions(), c.checkDepartures(), c.checkEmptyDisks(),
-		c.judgeScalings(), c.findHiddenEdits(), c.findClaimsLeft(), c.warnOfOldClaims(),
+		c.judgeScalings(), c.findHiddenEdits(), c.findClaimsLeft(), c.warnOfOldClaims(), c.checkFallbacks(),
 	)
 	c.Findings = append(c.Findings, c.offerDisks()...)
 	c.noteWhatRemains()
+	c.noteFallbacks()
 	c.Settled = before.Settled()
 	c.MovesPods = c.MovesPods || len(c.plan.Others.Surplus)+len(c.plan.Others.Abandoned)+len(c.plan.Departures) > 0 || slices.ContainsFunc(c.plan.Nodes, changes)
 	return c.Report, nil
@@ -154,10 +158,10 @@ func (c *check) makePlan(ctx context.Context) error {
 		}
 	}
 	c.foreseeRecreations()
-	var revisions map[string]*appsv1.ControllerRevision
-	if c.Live.MayRevert(c.Sets) {
+	if c.Live.NeedsRevisions() {
 		err := c.run(ctx, finding.CheckRevisions, func(ctx context.Context) (_ finding.List, err error) {
-			revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name)
+			c.Revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name)
+			c.Live.Revisions = c.Revisions
 			return nil, err
 		})
 		if err != nil {
@@ -168,7 +172,11 @@ func (c *check) makePlan(ctx context.Context) error {
 	if c.Applied = c.Sets; c.Spec.Guarded() {
 		c.Shrinks = c.shrinks()
 	}
-	c.plan = plan.Make(plan.Input{Spec: c.Spec, Shrinks: c.Shrinks, Live: c.Live.Edited(c.Sets, c.Shrinks, revisions), Now: c.Clock.Now()}, nil)
+	in := plan.Input{Spec: c.Spec, Edit: network.EditOf(c.Sets), Shrinks: c.Shrinks, Live: c.Live.Edited(c.Sets, c.Shrinks), Now: c.Clock.Now()}
+	if c.plan = plan.Make(in, nil); c.plan.Reverting() {
+		in.Live = in.Live.Reverted()
+		c.plan, c.Findings = plan.Make(in, nil), append(c.Findings, warning(finding.RevertUnfinished, facts{})...)
+	}
 	if err := c.run(ctx, finding.CheckZones, c.orderByZone); err != nil {
 		return err
 	}

@@ -56,8 +56,8 @@ func (f *fake) StatefulSets(context.Context, string) (map[string]*appsv1.Statefu
 	return f.live.Sets, nil
 }
 
-func (f *fake) Revisions(context.Context, string, string) (map[string]*appsv1.ControllerRevision, error) {
-	return f.revisions, nil
+func (f *fake) Revisions(context.Context, string, string) (network.Revisions, error) {
+	return network.NewRevisions(f.revisions), nil
 }
 
 func (f *fake) TryPods(_ context.Context, pods ...*corev1.Pod) []cluster.Trial {
@@ -83,7 +83,7 @@ func (f *fake) TryGrow(context.Context, *corev1.PersistentVolumeClaim, resource.
 }
 
 func editOf(t *testing.T, edits ...string) checks.Edit {
-	wanted, _, err := settings.ParseNetwork("net", treetest.Network(t, edits...))
+	wanted, _, err := settings.ParseNetwork("net", treetest.Network(t, append([]string{"rollout.trialSeconds = 0"}, edits...)...))
 	require.NoError(t, err)
 	edit, err := specs.EditOf(wanted, render.Network(wanted).StatefulSets)
 	require.NoError(t, err)

@@ -25,6 +25,7 @@ func (c *check) forecastPlan() finding.List {
 		pulls(p),
 		ifAny(finding.Forecast, finding.Resizes, facts{Nodes: names(where(p.Queue, func(n *plan.Node) bool { return n.InPlace }))}),
 		Restarts(p, uncertain),
+		Trials(p),
 		Replacements(p, c.claimsUnknown),
 	)
 }

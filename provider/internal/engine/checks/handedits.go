@@ -17,6 +17,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // warnOfHandEdits names the template fields that someone else owns, since Pulumi's diff shows neither them nor the
@@ -39,7 +40,7 @@ func (c *check) warnOfHandEdits(context.Context) (found finding.List, _ error) {
 }
 
 func (c *check) judgeHandEdit(set string, edit drift.HandEdit) finding.List {
-	fields := slices.DeleteFunc(edit.Fields, func(field string) bool { return strings.HasSuffix(field, cluster.RestartStamp) })
+	fields := slices.DeleteFunc(edit.Fields, func(field string) bool { return strings.HasSuffix(field, network.RestartStamp) })
 	external := !slices.ContainsFunc(fields, func(field string) bool {
 		return !slices.ContainsFunc(c.ExternallyManaged, func(path string) bool { return strings.HasPrefix(field, path) })
 	})
@@ -75,6 +76,6 @@ func (c *check) keepExternalFields(set, live *appsv1.StatefulSet) error {
 
 // FreshlyStamped says whether `kubectl rollout restart` has left a stamp on a StatefulSet that is not yet kept.
 func FreshlyStamped(set *appsv1.StatefulSet) bool {
-	return set.Spec.Template.Annotations[cluster.RestartStamp] != "" &&
+	return set.Spec.Template.Annotations[network.RestartStamp] != "" &&
 		!slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.FieldManager })
 }

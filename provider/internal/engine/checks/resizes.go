@@ -85,7 +85,7 @@ func (c *check) onlyResized(ctx context.Context) (nodes []*plan.Node, err error)
 			}
 			templates[n.Set.Name] = template
 		}
-		if old := revisions[n.Revision()]; network.OnlyResourcesDiffer(network.TemplateOf(old), template) && !editedByHandSince(c.Live.Sets[n.Set.Name], old) {
+		if old := revisions.Get(n.Revision()); network.OnlyResourcesDiffer(revisions.Template(n.Revision()), template) && !editedByHandSince(c.Live.Sets[n.Set.Name], old) {
 			nodes = append(nodes, n)
 		}
 	}
@@ -108,7 +108,7 @@ func (c *check) storedTemplate(ctx context.Context, set *appsv1.StatefulSet) (*c
 	edits, _ := drift.HandEdits(live) // The check for hand edits tells of an error.
 	for _, edit := range edits {
 		for _, field := range edit.Fields {
-			if key, found := strings.CutPrefix(field, templateAnnotations); found && (key == cluster.RestartStamp || !edit.UndoneByPulumi()) {
+			if key, found := strings.CutPrefix(field, templateAnnotations); found && (key == network.RestartStamp || !edit.UndoneByPulumi()) {
 				metav1.SetMetaDataAnnotation(&template.ObjectMeta, key, live.Spec.Template.Annotations[key])
 			}
 		}

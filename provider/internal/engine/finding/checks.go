@@ -28,6 +28,14 @@ const (
 	BehindMissingVolume Kind = "behindMissingVolume"
 )
 
+// How a release proves itself.
+const (
+	Trials           Kind = "trials"
+	RevertsOnFailure Kind = "revertsOnFailure"
+	RevertUnfinished Kind = "revertUnfinished"
+	NoFallback       Kind = "noFallback"
+)
+
 // Where the nodes will run. For a node with no host, Node is the first, and Nodes are the others with the same fate.
 const (
 	HostsUnreadable       Kind = "hostsUnreadable"

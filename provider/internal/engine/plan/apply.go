@@ -30,7 +30,7 @@ func (p *Plan) apply() Step {
 		return nil
 	case len(p.Departures) == 0:
 		return Apply{Objects: p.Unapplied}
-	case p.hasUnwrittenSets() || p.repairAwaitsTemplate():
+	case p.hasUnwrittenSets() || p.repairAwaitsTemplate() || len(p.due) > 0 && p.due[0].isInDoubt() && !p.due[0].Leaving():
 		return Apply{Objects: p.Unapplied, Early: true}
 	}
 	return nil
@@ -46,13 +46,14 @@ func (p *Plan) hasUnwrittenSets() bool {
 	return false
 }
 
-// repairAwaitsTemplate says whether a node is down that its new template may repair. No Ready node can leave before that.
+// repairAwaitsTemplate says whether a node is down or in doubt that its new template may repair. No Ready node can leave before that.
 func (p *Plan) repairAwaitsTemplate() bool {
 	if len(p.due) > 0 && p.due[0].Health == Down && !p.due[0].Outdated() {
 		return false
 	}
 	return slices.ContainsFunc(p.members, func(n *Node) bool {
-		return n.Health == Down && !n.Dismissed() && p.awaitsTemplate(n) && (n.FoundDown() || p.lasted(n.downSince, min(longDown, p.Spec.Timeout()/2)))
+		return !n.Dismissed() && p.awaitsTemplate(n) &&
+			(n.Health == Down && (n.FoundDown() || p.lasted(n.downSince, min(longDown, p.Spec.Timeout()/2))) || !n.Leaving() && (n.isInDoubt() || n.OnTrial))
 	})
 }
 

@@ -40,6 +40,8 @@ type answers struct {
 	leads map[string]bool
 	// mayStop is the pod whose canStop has passed.
 	mayStop types.UID
+	// checkedAll means that every Ready node's isHealthy has been run.
+	checkedAll bool
 }
 
 // readSteps goes by the program where the StatefulSet has yet to be updated.
@@ -96,7 +98,7 @@ func (p *Plan) nextStep(n *Node) lifecycle.Kind {
 	switch {
 	case n.has(lifecycle.HandOver) && p.answers.leads[n.Name] && p.peerOf(n.Member) != nil:
 		return lifecycle.HandOver
-	case n.has(lifecycle.CanStop) && !p.canStopHasPassed(n):
+	case n.has(lifecycle.CanStop) && !p.canStopHasPassed(n) && !p.flees(n):
 		return lifecycle.CanStop
 	case n.has(lifecycle.BeforeRemove) && n.Leaving():
 		return lifecycle.BeforeRemove
@@ -126,17 +128,28 @@ func bestPeer(among []*Node, node network.Member, merits func(*Node) []bool) (pe
 	return peer
 }
 
-// ask runs a step on the way to stopping a node. A possible successor whose instance lacks the step is asked with that node's.
+// ask runs a step on the way to stopping a node.
 func (p *Plan) ask(kind lifecycle.Kind, on, stopping *Node) Step {
+	ask, failure := p.askOf(kind, on, stopping)
+	if failure != nil {
+		return p.hindered(ask, failure)
+	}
+	return p.request(ask)
+}
+
+// askOf also returns why the step cannot run, or nil. A possible successor whose instance lacks the step is asked with the stopping node's.
+func (p *Plan) askOf(kind lifecycle.Kind, on, stopping *Node) (Ask, *lifecycle.Failure) {
 	ask := Ask{Kind: kind, Step: *cmp.Or(on.Steps[kind], stopping.Steps[kind]), On: on, About: stopping.Name, goal: stopping.stopGoal()}
 	var peer lifecycle.Party
-	if found := p.peerOf(on.Member); found != nil {
+	if ask.Step.NamesPeer() {
+		found := p.peerOf(on.Member)
+		if found == nil {
+			return ask, lifecycle.NoPeer(kind, on.Name)
+		}
 		peer = found.Party()
-	} else if ask.Step.NamesPeer() {
-		return p.hindered(ask, lifecycle.NoPeer(kind, on.Name))
 	}
 	ask.Step = ask.Step.For(on.Party(), peer)
-	return p.request(ask)
+	return ask, nil
 }
 
 // learn does not end a setback when a question passes, since its timeout covers the whole way to the stop.
@@ -155,7 +168,7 @@ func (a Ask) learn(p *Plan, err error, now time.Time) {
 	case a.Kind == lifecycle.CanStop:
 		p.answers.mayStop = n.Pod.UID
 	case a.Kind == lifecycle.BeforeRemove:
-		n.released, p.setback = true, nil
+		n.released, p.setback, p.answers.checkedAll = true, nil, false
 	default:
 		p.remember(ranAfterRemove, a.About)
 		p.setback = nil
@@ -176,11 +189,16 @@ func stepPatience(kind lifecycle.Kind) time.Duration {
 // StepsToRun returns, for each kind of step, the nodes about which this update may run it.
 func (p *Plan) StepsToRun(moving []*Node) map[lifecycle.Kind][]*Node {
 	steps := map[lifecycle.Kind][]*Node{}
-	for _, n := range slices.Concat(p.Departures, p.Queue, moving) {
+	stopping := slices.Concat(p.Departures, p.Queue, moving)
+	if slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.inFlight() || slices.Contains(stopping, n) && !n.InPlace }) {
+		steps[lifecycle.IsHealthy] = p.Where(func(n *Node) bool { return n.Steps[lifecycle.IsHealthy] != nil && !n.Dismissed() })
+	}
+	for _, n := range stopping {
 		for kind := range n.Steps {
 			removal := kind == lifecycle.BeforeRemove || kind == lifecycle.AfterRemove
 			switch {
 			case n.InPlace, removal && !n.Leaving(), kind == lifecycle.HandOver && len(p.Nodes) == 1, slices.Contains(steps[kind], n):
+			case kind == lifecycle.IsHealthy, kind == lifecycle.CanStop && p.flees(n):
 			case n.has(kind), kind == lifecycle.AfterRemove && len(p.stayers) > 0:
 				steps[kind] = append(steps[kind], n)
 			}

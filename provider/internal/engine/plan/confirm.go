@@ -47,14 +47,14 @@ func (p *Plan) Contradicts(listed map[string]*corev1.Pod) bool {
 			return false
 		}
 		pod := listed[seen.Name]
-		return pod == nil || network.IsReady(seen) && (pod.UID != seen.UID || !network.IsReady(pod) || !readyAt(pod).Equal(readyAt(seen)))
+		return pod == nil || network.IsReady(seen) && (pod.UID != seen.UID || !network.IsReady(pod) || !readyAt(pod).Equal(readyAt(seen)) || restartedSince(seen, pod) != nil)
 	}
 	// A node that is to leave without its steps must still be down, and so must all that a leader could have handed over to.
 	leads := len(p.due) > 0 && p.answers.leads[p.due[0].Name]
 	rose := func(n *Node) bool {
 		return (n.departs() || leads) && n.Health == Down && listed[n.Name] != nil && network.IsReady(listed[n.Name])
 	}
-	// A leaving node's afterRemove waits only for a pod that the plan knows of.
-	unseen := func(n *Node) bool { return n.departs() && n.Pod == nil && listed[n.Name] != nil }
+	// A leaving node's afterRemove waits only for a pod that the plan knows of, and a partition spares only such a one.
+	unseen := func(n *Node) bool { return listed[n.Name] != nil && (n.Pod == nil || n.Pod.UID != listed[n.Name].UID) }
 	return slices.ContainsFunc(p.Nodes, func(n *Node) bool { return fell(n.Pod) || rose(n) || unseen(n) }) || slices.ContainsFunc(p.Others.Foreign, fell)
 }

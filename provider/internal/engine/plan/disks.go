@@ -120,16 +120,6 @@ func (p *Plan) mayReplaceDisk(n *Node, due []*Node) bool {
 // takesDiskTurn is true of a due node that is about to give up a disk.
 func (n *Node) takesDiskTurn() bool { return n.givesUpClaims && n.hasData() }
 
-// losingDiskFirst keeps another disk from being replaced while one could go at any time.
-func losingDiskFirst(nodes []*Node) []*Node {
-	loses := func(n *Node) bool { return n.losingDisk }
-	if !slices.ContainsFunc(nodes, loses) {
-		return nodes
-	}
-	others := slices.DeleteFunc(slices.Clone(nodes), loses)
-	return append(slices.DeleteFunc(nodes, func(n *Node) bool { return !n.losingDisk }), others...)
-}
-
 // mayRepairWithItsDisk says whether a node whose disk has to wait can have a new pod meanwhile.
 func (n *Node) mayRepairWithItsDisk() bool {
 	return n.Present() && n.Stale() && !n.losingDisk

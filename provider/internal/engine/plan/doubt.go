@@ -60,7 +60,7 @@ func (p *Plan) checkSets() []*appsv1.StatefulSet {
 			lagging = &Doubt{Kind: ControllerLags, Set: set.Name}
 		}
 		sets = append(sets, set)
-		digest.Write(strconv.AppendInt([]byte(set.Status.UpdateRevision), set.Generation, 10))
+		digest.Write(strconv.AppendInt([]byte(set.Status.UpdateRevision), int64(*set.Spec.Replicas), 10))
 	}
 	for _, set := range p.removedSets() {
 		if sets = append(sets, set); set.Status.ObservedGeneration != set.Generation {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
@@ -17,8 +18,14 @@ var refusedForGood = regexp.MustCompile(`is forbidden|is invalid|denied the requ
 
 // stopOnFailure fails the rollout if a node that it waits for has run out of time, or is in trouble that will not clear.
 func (p *Plan) stopOnFailure() Step {
+	if at := slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.Relapse != nil }); at >= 0 {
+		return p.recordBefore(Fail{Cause: Relapsed, Node: p.Nodes[at]})
+	}
 	missing := 0
 	for _, n := range p.blockers {
+		if n.Unhealthy != nil && p.isOutOfTime(n) {
+			return p.recordBefore(Fail{Cause: NotHealthy, Node: n})
+		}
 		if n.Trouble.Kind == Missing {
 			missing++
 		}
@@ -36,6 +43,8 @@ func (p *Plan) stopOnFailure() Step {
 	return nil
 }
 
+func (p *Plan) isOutOfTime(n *Node) bool { return p.lasted(n.awaitedSince, p.Spec.Timeout()+n.grace) }
+
 // recordBefore gives the journal one try to take in this update's settings, which decide whom the next one excuses.
 func (p *Plan) recordBefore(fail Fail) Step {
 	if record, ok := p.record(p.intentWith(nil), false).(Record); ok && (p.setback == nil || p.setback.Goal != record.Goal()) {
@@ -49,7 +58,7 @@ func (p *Plan) checkOn(n *Node) Step {
 	switch {
 	case p.LacksRelease(n) && !n.inFlight() && !n.Outdated() && (n.FoundDown() || p.lasted(n.awaitedSince, p.Spec.Timeout())):
 		return Fail{Cause: Unreleased, Node: n}
-	case p.lasted(n.awaitedSince, p.Spec.Timeout()):
+	case p.isOutOfTime(n):
 		fail.Cause = TimedOut
 	case p.aboutToBeRepaired(n):
 		return nil

@@ -30,6 +30,8 @@ const (
 	WriteJournal
 	ListZones
 	ListRevisions
+	SetPartition
+	RevertTemplate
 )
 
 // stopGoal is the goal of every request on the way to the node's stop.

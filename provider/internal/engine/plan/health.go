@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
@@ -16,9 +17,9 @@ type Health int
 const (
 	// Down is unready, Pending, terminating or missing.
 	Down Health = iota
-	// Warming is Ready, but not yet for rollout.minReadySeconds. It still counts as down.
+	// Warming is Ready, but on trial, unhealthy, or short of rollout.minReadySeconds. It still counts as down.
 	Warming
-	// Up is Ready for long enough.
+	// Up is Ready and healthy, and has been for long enough.
 	Up
 )
 
@@ -42,6 +43,8 @@ type condition struct {
 	EventSummary string
 
 	history history
+	// firstPod is the one that it had when the update first looked.
+	firstPod types.UID
 	// lastHost is the last that this run has seen the node on.
 	lastHost                                          string
 	readySince, downSince, troubleSince, eventsReadAt time.Time
@@ -61,9 +64,15 @@ func (p *Plan) observe(n *Node, member network.Member) {
 		member.Pod = &going
 	}
 	n.Member, n.lastHost = member, cmp.Or(member.Host(), n.lastHost)
+	if was.Set == nil && n.Pod != nil {
+		n.firstPod = n.Pod.UID
+	}
 	samePod := was.Pod != nil && n.Pod != nil && was.Pod.UID == n.Pod.UID
 	if n.asked != "" && !n.hasPod(n.asked) && !n.Dismissed() {
 		n.Restarted = true // Also if the answer was lost.
+	}
+	if !samePod && n.Pod != nil {
+		n.opened = ""
 	}
 	if !samePod || !n.Ready() {
 		n.endMove()
@@ -84,9 +93,6 @@ func (p *Plan) observeReady(n *Node, was network.Member, samePod bool) {
 		n.readySince = p.Now
 	}
 	n.Health, n.history, n.Trouble, n.EventSummary = Warming, min(n.history, unproven), Trouble{}, ""
-	if p.lasted(n.readySince, p.Spec.MinReady()) {
-		n.Health, n.history = Up, proven
-	}
 }
 
 func readyAt(pod *corev1.Pod) time.Time {

@@ -11,7 +11,7 @@ func (p *Plan) applyHolds(n *Node) {
 	n.place = turn.Place
 	// Time that has run out must not leave a node half removed, or halfway to a new disk or a new size.
 	halfway := n.released || n.replacingDisk() && n.Health == Down && (len(n.ClaimsToReplace) > 0 || n.Host() == "") || n.isResizing()
-	if p.Spec.Paused || turn.Held || p.overtime && !halfway {
+	if p.Spec.Paused || turn.Held || p.overtime && !halfway || p.isLeftAlone(n) {
 		n.hold()
 	}
 }
@@ -20,7 +20,7 @@ func (p *Plan) applyHolds(n *Node) {
 func (p *Plan) Withheld() (restarts, departures []*Node) {
 	// A StatefulSet whose controller lags may have a template that its status does not show. A node with no pod still has its old disk.
 	stale := func(n *Node) bool {
-		return n.Present() && (n.NeedsNewPod() || controllerLags(n.Set)) || p.undeleted(n) != nil
+		return n.Present() && (n.NeedsNewPod() || controllerLags(n.Set)) || p.undeleted(n) != nil || p.comesBackAsItWas(n)
 	}
 	return p.Where(func(n *Node) bool { return n.Held() && !n.Leaving() && stale(n) }),
 		p.Where(func(n *Node) bool { return n.Held() && n.Leaving() && !n.Dismissed() })

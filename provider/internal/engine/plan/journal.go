@@ -59,8 +59,11 @@ func (p *Plan) intentWith(stopping []*Node) network.Journal {
 		switch {
 		case due.Has(n):
 			stops = append(stops, p.entryOf(n))
-		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released || n.losingDisk):
+		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released || n.losingDisk || n.isUnproven()):
 			stop := *n.stop
+			if stop.Edit != p.edit {
+				stop.Edit = ""
+			}
 			stop.Lost, stop.Leaves, stop.Released = stop.Lost && p.Spec.IgnoreUnhealthy, stop.Leaves && n.Leaving(), n.released
 			stop.Wipes = n.keepsDiskTurn(stopping)
 			stops = append(stops, stop)
@@ -73,9 +76,10 @@ func (p *Plan) intentWith(stopping []*Node) network.Journal {
 	for i, set := range p.Spec.Sets {
 		// A node that scaling down has removed is new if it comes back.
 		replicas := min(old[set.Name].Replicas, int(*p.Live.Sets[set.Name].Spec.Replicas))
-		marks[i] = network.Mark{Name: set.Name, Revision: old[set.Name].Revision, Replicas: replicas, Turn: set.Turn}
+		marks[i] = network.Mark{Name: set.Name, Revision: old[set.Name].Revision, Replicas: replicas, Turn: set.Turn, Failed: old[set.Name].Failed}
+		marks[i].LastGood = network.HashOf(p.lastGoodOf(p.Live.Sets[set.Name], old[set.Name]))
 	}
-	return network.NewJournal(p.Spec.Policy, append(marks, p.marksOfRemoved()...), stops)
+	return network.NewJournal(p.policy, append(marks, p.marksOfRemoved()...), stops)
 }
 
 // marksOfRemoved keeps the nodes that a removed instance still has from being taken for new ones if it is put back.
@@ -96,6 +100,7 @@ func (p *Plan) entryOf(n *Node) network.Stop {
 	}
 	if !stop.Leaves {
 		stop.Edit, stop.Repair = p.edit, n.Health == Down
+		stop.Trial, stop.Unproven = p.needsTrial(n), n.isUnproven()
 		n.noteDiskTurn(&stop)
 	}
 	return stop
@@ -104,6 +109,9 @@ func (p *Plan) entryOf(n *Node) network.Stop {
 // record returns the step that brings the cluster's journal up to date, or nil.
 func (p *Plan) record(journal network.Journal, vital bool) Step {
 	journal.Owner, journal.Shrinks, journal.Replace = p.Owner, p.unfinishedShrinks(), p.pendingEntries()
+	if p.Reverting() && !p.reverted {
+		journal.Reverting = p.Edit
+	}
 	if journal.Equal(p.journal.Journal) && (p.journal.written || p.journal.denied && !vital) {
 		return nil
 	}
@@ -138,19 +146,26 @@ func (p *Plan) keepJournal() Step {
 	return p.record(p.intent(), false)
 }
 
-// finish marks every StatefulSet as settled.
+// finish marks every StatefulSet as settled. Unless restarts are held back, its template is then the one for any node to come back on.
 func (p *Plan) finish() Step {
-	marks := make([]network.Mark, len(p.Spec.Sets))
+	if p.Reverting() {
+		return p.finishRevert()
+	}
+	if withheld, _ := p.Withheld(); len(withheld)+len(p.Queue) == 0 && !p.proven && slices.ContainsFunc(p.stayers, func(n *Node) bool { return network.PartitionOf(n.Set) > 0 }) {
+		return transition(func() { p.proven = true })
+	}
+	marks, lastGood, old := make([]network.Mark, len(p.Spec.Sets)), p.LastGood(), p.journal.marks()
 	for i, set := range p.Spec.Sets {
 		marks[i] = network.MarkOf(p.Live.Sets[set.Name])
-		marks[i].Turn = set.Turn
+		marks[i].Turn, marks[i].LastGood = set.Turn, network.HashOf(lastGood[set.Name])
+		marks[i].Failed = old[set.Name].Failed && marks[i].LastGood != ""
 	}
 	// A pod that does not go, as on a dead host, has its afterRemove once it has. A lost node that was held back is still lost,
 	// and one on a new disk still keeps the next disk waiting.
 	stops := slices.DeleteFunc(p.intent().Stops, func(stop network.Stop) bool {
 		return !stop.Leaves && !stop.Lost && (!stop.Wipes || p.named(stop.Node).Excused())
 	})
-	if record := p.record(network.NewJournal(p.Spec.Policy, append(marks, p.marksOfRemoved()...), stops), false); record != nil {
+	if record := p.record(network.NewJournal(p.policy, append(marks, p.marksOfRemoved()...), stops), false); record != nil {
 		return record
 	}
 	return Done{Ungrown: p.Spec.Ungrown(p.Live)}

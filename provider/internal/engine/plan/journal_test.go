@@ -109,8 +109,11 @@ func TestWithTheJournalGoneTheStateStillTellsOldNodesFromNew(t *testing.T) {
 func TestARevertRepairsThePeersThatAnEarlierRestartStillWaitsFor(t *testing.T) {
 	s := newScene("old", "old")
 	s.play()
-	set := s.set("a", "new unready").set("b", "broken unready").Live.Sets["net-b"]
-	set.Generation, set.Status.ObservedGeneration = 2, 2
+	status := &s.set("a", "new unready").set("b", "old unready").Live.Sets["net-b"].Status
+	status.UpdateRevision = "net-b-broken"
+	require.Equal(t, "restart net-b-0, wait for net-b-0", s.kill().play())
+	s.set("b", "broken unready")
+	status.UpdateRevision = "net-b-new"
 
 	assert.Equal(t, "restart net-b-0, wait for net-b-0", s.kill().play())
 }

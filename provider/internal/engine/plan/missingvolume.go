@@ -1,12 +1,15 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // The StatefulSet controller tries to add a missing volume to a running pod, which no API server allows. It goes through the
@@ -71,7 +74,11 @@ func (p *Plan) standInForController() Step {
 			return p.request(DeleteSurplusPod{Node: n, Pod: pod})
 		case !n.Dismissed() && pod == nil && !slices.ContainsFunc(n.ClaimsAmong(p.Live.Claims), p.isGoing) && p.lasted(n.madeAt, briefly):
 			step := MakePod{Node: n}
-			step.Pod, step.Claims = n.Submitted()
+			next := n.Member
+			if n.Ordinal < network.PartitionOf(n.Set) {
+				next.Set = cmp.Or(p.revisions.AsOf(n.Set, n.Set.Status.CurrentRevision), n.Set)
+			}
+			step.Pod, step.Claims = next.Submitted()
 			step.Claims = slices.DeleteFunc(step.Claims, func(claim *corev1.PersistentVolumeClaim) bool { return p.Live.Claims[claim.Name] != nil })
 			return step
 		}

@@ -22,6 +22,8 @@ type Node struct {
 	// mark is the journal's entry for the node's StatefulSet, and stop the node's own, if it has one.
 	mark network.Mark
 	stop *network.Stop
+	// lastGood names the revision that its StatefulSet had before the rollout that is unfinished, if that is known.
+	lastGood string
 	// place orders the instances, by rollout.order.
 	place  int
 	excuse excuse
@@ -29,6 +31,8 @@ type Node struct {
 	awaitedSince time.Time
 
 	// Each of these belongs to one feature, and is declared in its file.
+	proving
+	healthCheck
 	eviction
 	dryRun
 	disk
@@ -60,8 +64,10 @@ func (n *Node) New() bool { return n.Ordinal >= n.mark.Replicas && !n.Leaving() 
 
 // advance brings a node up to date with the reading. Each line goes by what those before it have decided.
 func (p *Plan) advance(n *Node, member network.Member) {
+	was := n.Member
 	p.observe(n, member)
 	p.readSteps(n)
+	p.prove(n, was)
 	n.spared = n.spared && n.Host() == ""
 	p.applyHolds(n)
 	if p.Spec.Guarded() && n.NeedsNewPod() && !p.awaitsTemplate(n) && (!n.Leaving() || p.needsRepairToLeave(n)) {
@@ -85,9 +91,9 @@ func (p *Plan) awaits(n *Node) bool {
 	case !p.Spec.Guarded() || p.doubt != nil || n.replaceable() || n.Leaving():
 		return n.Awaited
 	case n.New():
-		return p.Spec.WaitForNewNodes && !n.spared
+		return (p.Spec.WaitForNewNodes || !n.Held() && p.comesBackAsItWas(n)) && !n.spared
 	}
-	return n.Awaited || n.mark.Revision != network.RevisionHash(n.Set) && (!n.Present() || !n.Stale())
+	return n.Awaited || !n.Held() && p.comesBackAsItWas(n) || n.mark.Revision != network.RevisionHash(n.Set) && (!n.Present() || !n.Stale())
 }
 
 // excuseOf does not switch off waitForNewNodes, or the wait for a new disk.
@@ -97,7 +103,7 @@ func (p *Plan) excuseOf(n *Node) excuse {
 	case !p.Spec.IgnoreUnhealthy:
 	case n.owedBack() && n.stop.Lost:
 		return forfeited
-	case n.FoundDown() && !justMade && !n.Emptied:
+	case (n.FoundDown() || n.foundUnhealthy) && !justMade && !n.Emptied:
 		return excused
 	}
 	return notExcused

@@ -14,6 +14,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 // Input is all that a plan depends on, beside the plan before it.
@@ -23,6 +24,8 @@ type Input struct {
 	UIDs []types.UID
 	// Owner is network.Journal.Owner.
 	Owner string
+	// Edit is the network.EditOf the program.
+	Edit string
 	// OldBudget means that the network's disruption budget is still there, and that Pulumi deletes it after this run.
 	OldBudget bool
 	// Shrinks name the nodes that are to leave. A StatefulSet that someone else has scaled up is not among them.
@@ -60,7 +63,7 @@ type Plan struct {
 	fresh, found freshAnswers
 	// doubt is why the reading cannot be acted on, or nil.
 	doubt *Doubt
-	// edit is a digest of the StatefulSets' present revisions and generations.
+	// edit is a digest of the StatefulSets' present revisions and counts.
 	edit string
 	// foreignDownPods have the network's labels without being its nodes, and count against the budget.
 	foreignDownPods []*Node
@@ -72,6 +75,8 @@ type Plan struct {
 	toReplace map[string]*corev1.PersistentVolumeClaim
 	// setAt has the index of each of Spec.Sets, which no run changes.
 	setAt map[string]int
+	// policy is the program's, which a revert narrows in Spec.
+	policy policy.Policy
 	// overtime means that rollout.stopAfterSeconds is over.
 	overtime bool
 }
@@ -80,8 +85,9 @@ type Plan struct {
 type freshAnswers struct {
 	// hosts answers ReadHosts. Most plans need none, and a large cluster is slow to read.
 	hosts *HostsReading
-	// confirmed answers Confirm.
+	// confirmed answers Confirm, and stopped is the node whose Stop has just gone through.
 	confirmed bool
+	stopped   *Node
 }
 
 // memory is what one plan hands to the next, beside its nodes. A killed run loses it, so nothing in it may be
@@ -98,15 +104,22 @@ type memory struct {
 	setback  *Setback
 	moves    moves
 	// zones has the zone of each host that a node has been on, under rollout.byZone.
-	zones map[string]string
-	// revisions are those that a resize has asked for.
-	revisions map[string]*appsv1.ControllerRevision
+	zones     map[string]string
+	revisions network.Revisions
+	// written has the StatefulSets as this run's own requests have left them.
+	written map[string]*appsv1.StatefulSet
+	// trialPassed means that a node which this run has restarted has passed its trial, and proven that every node has had its turn.
+	trialPassed, proven bool
+	// revertBegun means that this run has failed and undoes its edit, and reverted that no node is left to go back.
+	revertBegun, reverted bool
 	// parsedSteps go by the annotations that they were read from.
 	parsedSteps map[string]lifecycle.Steps
 	answers     answers
 	handOver    handOver
 
 	outdatedSince, lingerSince time.Time
+	// stoppedAt is when this run last stopped a Ready node.
+	stoppedAt time.Time
 }
 
 // deed is something that this run has done to one object. Each feature declares its own kinds.
@@ -135,6 +148,9 @@ func with[K comparable, V any](old map[K]V, key K, value V) map[K]V {
 // goes by: what it decides takes effect through its step. It reads the time through lasted, which also sets Until.
 var rules = []func(*Plan) Step{
 	(*Plan).distrust,
+	(*Plan).readRevisions,
+	(*Plan).revert,
+	(*Plan).partition,
 	(*Plan).discardClaims,
 	(*Plan).recordAfterRemoves,
 	(*Plan).sweepPulls,
@@ -151,6 +167,8 @@ var rules = []func(*Plan) Step{
 	(*Plan).awaitHandOver,
 	(*Plan).prePull,
 	(*Plan).restart,
+	(*Plan).pollHealth,
+	(*Plan).concludeTrial,
 	(*Plan).keepJournal,
 	(*Plan).await,
 	(*Plan).linger,
@@ -177,9 +195,14 @@ func Make(in Input, last *Plan) *Plan {
 
 // next returns a plan that is up to date with the reading, and lacks only its step.
 func (p *Plan) next(in Input) *Plan {
-	next := &Plan{Input: in, memory: p.memory, fresh: p.found, setAt: p.setAt, toReplace: in.Spec.ClaimsToReplace(in.Live)}
+	in.Live = p.withOwnWrites(in.Live)
+	next := &Plan{Input: in, memory: p.memory, fresh: p.found, setAt: p.setAt, policy: in.Spec.Policy, toReplace: in.Spec.ClaimsToReplace(in.Live)}
 	next.Growths = in.Spec.Growths(in.Live, next.toReplace)
-	next.overtime = in.Spec.StopAfterSeconds > 0 && !in.Began.IsZero() && next.lasted(in.Began, time.Duration(in.Spec.StopAfterSeconds)*time.Second)
+	if next.Reverting() {
+		next.narrowToRevert()
+	}
+	limit := time.Duration(next.Spec.StopAfterSeconds) * time.Second
+	next.overtime = limit > 0 && !in.Began.IsZero() && next.lasted(in.Began, limit)
 	next.survey(p)
 	next.takeTurns()
 	next.notePulls()
@@ -196,7 +219,7 @@ func (p *Plan) decide() Step {
 }
 
 func beforeFirst(in Input) *Plan {
-	p := &Plan{memory: memory{journal: copyJournal(in.Live.Journal)}, setAt: make(map[string]int, len(in.Spec.Sets))}
+	p := &Plan{memory: memory{journal: copyJournal(in.Live.Journal), revisions: in.Live.Revisions}, setAt: make(map[string]int, len(in.Spec.Sets))}
 	for i, set := range in.Spec.Sets {
 		p.setAt[set.Name] = i
 	}
@@ -208,19 +231,20 @@ func (p *Plan) HasWork() bool {
 	journal := p.journal.Journal
 	return p.doubt != nil || len(p.Queue)+len(p.Departures)+len(p.Growths)+len(journal.Stops)+len(p.Live.Pulls)+len(p.Spec.Recreations(p.Live)) > 0 ||
 		slices.ContainsFunc(p.BehindMissingVolume(), func(n *Node) bool { return n.Pod == nil || n.Dismissed() }) || slices.ContainsFunc(p.Nodes, p.lostItsClaim) ||
-		journal.InCluster() && (journal.Policy != p.Spec.Policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()) || !slices.Equal(journal.Replace, p.pendingEntries()))
+		journal.Reverting != "" || p.partition() != nil ||
+		journal.InCluster() && (journal.Policy != p.policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()) || !slices.Equal(journal.Replace, p.pendingEntries()))
 }
 
 // Settled says whether every node is up, and on its StatefulSet's template.
 func (p *Plan) Settled() bool {
-	return p.doubt == nil && len(p.PendingAfterRemoves) == 0 &&
+	return p.doubt == nil && len(p.PendingAfterRemoves) == 0 && !p.Reverting() &&
 		!slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Health == Down || n.NeedsNewPod() || n.inFlight() || n.Leaving() })
 }
 
 // AsItStands is the plan of an update with no edit, for whoever has only the cluster to go by.
 func AsItStands(live network.Snapshot, outdated error, now time.Time) *Plan {
 	live = live.Journaled()
-	return Make(Input{Spec: network.AsItStands(live), Shrinks: live.Journal.Shrinks, Live: live, Outdated: outdated, Now: now}, nil)
+	return Make(Input{Spec: network.AsItStands(live), Edit: live.Journal.Reverting, Shrinks: live.Journal.Shrinks, Live: live, Outdated: outdated, Now: now}, nil)
 }
 
 // On is a first look with the hosts, whose zones decide the order under rollout.byZone.

@@ -133,7 +133,7 @@ func TestOnlyANodeThatHasBeenDownFromTheStartIsExcused(t *testing.T) {
 	assert.Equal(t, "wait for net-c-0", s.set("a", "new").set("c", "new unready").play())
 }
 
-func TestMinReadySecondsStartsAgainWhenANodeFlapsEvenBetweenTwoReadings(t *testing.T) {
+func TestANodeThatFlapsWithinMinReadySecondsFailsTheUpdateEvenBetweenTwoReadings(t *testing.T) {
 	s := newScene("new unready", "old")
 	s.Spec.MinReadySeconds = 10
 	s.play()
@@ -141,9 +141,21 @@ func TestMinReadySecondsStartsAgainWhenANodeFlapsEvenBetweenTwoReadings(t *testi
 	assert.Equal(t, noon.Add(10*time.Second), s.plan.Until)
 
 	s.set("a", "new").after(9 * time.Second).Live.Pods["net-a-0"].Status.Conditions[0].LastTransitionTime.Time = s.Now
+	assert.Equal(t, "fail: net-a-0 relapsed", s.play())
+	assert.Equal(t, 9*time.Second, s.plan.Nodes[0].Relapse.After)
+}
+
+func TestASidecarThatRestartsFailsTheTrialOfAPodThatStaysReady(t *testing.T) {
+	s := newScene("old", "old")
+	s.Spec.TrialSeconds = 30
 	s.play()
-	assert.Equal(t, "wait for net-a-0", s.after(9*time.Second).play())
-	assert.Equal(t, "restart net-b-0, wait for net-b-0", s.after(time.Second).play())
+	restarted := func(times int32) *scene {
+		s.set("a", "new").Live.Pods["net-a-0"].Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "exporter", RestartCount: times}}
+		return s
+	}
+	assert.Equal(t, "wait for net-a-0", restarted(1).play(), "a crash before it was up is no failure")
+	assert.Equal(t, "wait for net-a-0", restarted(1).after(29*time.Second).play())
+	assert.Equal(t, "fail: net-a-0 relapsed", restarted(2).play())
 }
 
 func TestANodeGetsItsTimeoutFromItsOwnRestart(t *testing.T) {

@@ -34,6 +34,9 @@ type scheduling struct {
 // learn goes on after a denial, since the scheduler still tries in its own time.
 func (r Reschedule) learn(p *Plan, err error, now time.Time) {
 	err, r.Node.rescheduled = unless(err, IsFinal), r.Node.Pod.UID
+	if !r.Node.HasOtherTemplate() {
+		r.Node.opened = r.Node.Pod.UID
+	}
 	if p.settle(r, err, now); err == nil {
 		r.Node.deservesRetry, r.Node.troubleSince = false, now
 		p.remember(rescheduledPod, string(r.Node.Pod.UID))
@@ -43,7 +46,7 @@ func (r Reschedule) learn(p *Plan, err error, now time.Time) {
 func (p *Plan) reschedule() Step {
 	for _, n := range p.Nodes {
 		if p.lostItsClaim(n) {
-			return p.request(Reschedule{Node: n})
+			return p.rescheduleNode(n)
 		}
 		if !n.deservesRetry || n.Outdated() || n.Held() || n.Leaving() || p.awaitsTemplate(n) || !network.IsUnschedulable(n.Pod) || !n.Awaited && !slices.ContainsFunc(p.Nodes, (*Node).Unfinished) {
 			continue
@@ -52,9 +55,17 @@ func (p *Plan) reschedule() Step {
 			return ReadHosts{}
 		}
 		if p.fresh.hosts.Err != nil || p.forecastOf(n, placement.Keep).Verdict != placement.Stranded {
-			return p.request(Reschedule{Node: n})
+			return p.rescheduleNode(n)
 		}
 		return transition(func() { n.deservesRetry = false })
 	}
 	return nil
+}
+
+// rescheduleNode keeps the template that the node has.
+func (p *Plan) rescheduleNode(n *Node) Step {
+	if open := p.openBeforeStop(n); open != nil && !n.HasOtherTemplate() {
+		return open
+	}
+	return p.request(Reschedule{Node: n})
 }

@@ -55,22 +55,6 @@ func (r Resize) learn(p *Plan, err error, now time.Time) {
 	n.InPlace = r.Stage == FinishResize
 }
 
-// ReadRevisions asks for the templates of the network's revisions.
-type ReadRevisions struct {
-	Node *Node
-	// Revisions is the answer, which is nil where the account may not list them.
-	Revisions map[string]*appsv1.ControllerRevision
-}
-
-// Goal implements Request.
-func (ReadRevisions) Goal() Goal { return Goal{Action: ListRevisions} }
-
-func (r ReadRevisions) learn(p *Plan, err error, now time.Time) {
-	if p.settle(r, err, now); err == nil {
-		p.revisions, r.Node.resize.read = r.Revisions, true
-	}
-}
-
 // NotInPlace tells why a node restarts although only its resources have changed.
 type NotInPlace struct {
 	Node *Node
@@ -96,8 +80,8 @@ type resizeProgress struct {
 	revision string
 	stage    ResizeStage
 	wanted   *corev1.Pod
-	// read means that the revisions have been read for it, and restarts that it is no case for a resize, or no longer.
-	read, restarts   bool
+	// restarts means that it is no case for a resize, or no longer.
+	restarts         bool
 	askedAt, givenAt time.Time
 }
 
@@ -131,11 +115,8 @@ func (p *Plan) resize(n *Node) Step {
 
 func (p *Plan) considerResize(n *Node) Step {
 	r := &n.resize
-	old, next := p.revisions[n.Revision()], p.revisions[r.revision]
 	switch {
-	case (old == nil || next == nil) && !r.read:
-		return p.request(ReadRevisions{Node: n})
-	case !network.OnlyResourcesDiffer(network.TemplateOf(old), network.TemplateOf(next)):
+	case !network.OnlyResourcesDiffer(p.revisions.Template(n.Revision()), p.revisions.Template(r.revision)):
 		return transition(n.giveUpResize)
 	case p.awaitQuotaShare(n) != nil && n.QuotaChange(nil).Grows():
 		return notYet{}

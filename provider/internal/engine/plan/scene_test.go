@@ -48,7 +48,7 @@ func (s *scene) play() string {
 			s.plan.Learn(ReadHosts{Hosts: &s.hosts}, nil, s.after(s.hostsTake).Now)
 		case Confirm:
 			s.plan.Learn(Confirm{Agrees: true, Hosts: s.plan.fresh.hosts}, nil, s.Now)
-		case Listen:
+		case Listen, ReadRevisions:
 			s.plan.Learn(step, nil, s.Now)
 		case Request:
 			if s.ask(step) == nil && !slices.Contains([]string{"plan.Record", "plan.Try"}, fmt.Sprintf("%T", step)) {
@@ -119,7 +119,7 @@ func describeWait(wait Wait) string {
 }
 
 func describeFailure(fail Fail) string {
-	cause := [...]string{"unreadable", "refused", "rejected", "stranding", "timed out", "hopeless"}[fail.Cause]
+	cause := [...]string{"unreadable", "refused", "rejected", "stranding", "timed out", "hopeless", "relapsed"}[fail.Cause]
 	if fail.Node != nil {
 		return "fail: " + fail.Node.Name + " " + cause
 	}

@@ -63,6 +63,8 @@ func TestOurOwnBudgetIsPassedOnlyWhereItCountsANodeThatIsExcusedOrBack(t *testin
 func TestAPodThatWouldBeRejectedStopsNoNode(t *testing.T) {
 	s := newScene("old")
 	s.plan = Make(s.Input, nil)
+	s.plan.Learn(ReadRevisions{}, nil, s.Now)
+	s.plan = Make(s.Input, s.plan)
 	s.plan.Learn(Try{Node: s.plan.Step.(Try).Node, Rejection: errForbidden}, nil, s.Now)
 	assert.Equal(t, "fail: net-a-0 rejected", s.play())
 }

@@ -53,6 +53,9 @@ type Wait struct {
 func (w Wait) learn(p *Plan, _ error, _ time.Time) {
 	if p.answers = (answers{}); w.Node != nil {
 		p.setback = nil // Whatever was refused is not asked for now, so its timeout starts afresh.
+		for _, n := range p.due {
+			n.opened = ""
+		}
 	}
 }
 
@@ -87,6 +90,10 @@ const (
 	TimedOut
 	// Hopeless means that the node is in trouble that will not clear.
 	Hopeless
+	// Relapsed means that the node had been up, and has failed within its trial or rollout.minReadySeconds.
+	Relapsed
+	// NotHealthy means that the node is Ready, and its isHealthy has not passed in time.
+	NotHealthy
 	// Unreleased means that the node is to leave, and is down, so that its beforeRemove cannot run.
 	Unreleased
 	// StillLeads and NoLeader mean that the node's handOver has passed, and no other node has taken the lead in time.

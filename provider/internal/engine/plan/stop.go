@@ -26,6 +26,8 @@ type eviction struct {
 	// asked is the last pod that it has asked to go, at askedAt, and gone the last for which the answer was yes.
 	asked, gone types.UID
 	askedAt     time.Time
+	// opened is the last pod whose StatefulSet it has given OnDelete before asking.
+	opened types.UID
 }
 
 // Goal implements Request.
@@ -42,13 +44,17 @@ func (s Stop) learn(p *Plan, err error, now time.Time) {
 	} else {
 		n.history = proven
 	}
+	p.found.stopped = n
 	n.endMove()
 	p.noteStopped(n, now)
 }
 
 // noteStopped starts a node's timeout, and has the next node chosen on new answers.
 func (p *Plan) noteStopped(n *Node, now time.Time) {
-	n.awaitedSince, p.lingerSince, p.answers = now, time.Time{}, answers{}
+	n.awaitedSince, n.grace, p.lingerSince, p.answers = now, 0, time.Time{}, answers{}
+	if n.Health != Down {
+		p.stoppedAt = now
+	}
 	if p.setback != nil && p.setback.step() != "" {
 		p.setback = nil
 	}
@@ -62,7 +68,9 @@ var beforeStop = []func(*Plan, *Node) Step{
 	(*Plan).rereadClaims,
 	(*Plan).protectClaims,
 	(*Plan).awaitQuotaShare,
+	(*Plan).tryNewNodes,
 	(*Plan).awaitApplication,
+	(*Plan).checkAllHealth,
 	(*Plan).askIfLeader,
 	(*Plan).tryNextPod,
 	(*Plan).retainBeforeStop,
@@ -141,17 +149,20 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 	n := stop.Node
 	checked := p.needsForecast(n)
 	// The application is asked only about a restart that can go ahead.
-	kind := p.nextStep(n)
+	kind, open := p.nextStep(n), p.openBeforeStop(n)
 	proceed := func() Step {
 		if kind != "" {
 			return p.ask(kind, n, n)
+		}
+		if open != nil {
+			return open
 		}
 		return stop
 	}
 	switch {
 	case checked && p.fresh.hosts == nil:
 		return ReadHosts{}
-	case kind == "" && p.needsConfirming(stop):
+	case kind == "" && open == nil && p.needsConfirming(stop):
 		return p.confirm(n)
 	case !checked || apierrors.IsForbidden(p.fresh.hosts.Err):
 		return proceed()

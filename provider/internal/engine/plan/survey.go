@@ -20,6 +20,13 @@ func (p *Plan) survey(last *Plan) {
 			vacated = append(vacated, n)
 		}
 		member.Admitted, n.mark, n.stop, n.above = p.admitted[member.Set.Status.UpdateRevision], marks[member.Set.Name], stops[member.Name], nil
+		update := member.Set.Status.UpdateRevision
+		member.Alike = member.Revision() != update && p.revisions.Alike(member.Revision(), update)
+		if i > 0 && nodes[i-1].Set == member.Set {
+			n.lastGood = nodes[i-1].lastGood
+		} else {
+			n.lastGood = p.lastGoodOf(member.Set, n.mark)
+		}
 		switch {
 		case i < staying:
 			member.ClaimsToReplace = member.ClaimsAmong(p.toReplace)

@@ -27,7 +27,8 @@ func (p *Plan) takeTurns() {
 			later = append(later, n)
 		}
 	}
-	healthy = losingDiskFirst(p.byZone(lowestFirst(healthy)))
+	// A disk that could go at any time must not wait while another is replaced.
+	healthy = first(first(p.newestFirst(p.byZone(lowestFirst(healthy))), (*Node).isInDoubt), func(n *Node) bool { return n.losingDisk })
 	p.Queue = slices.Concat(repairs, later, healthy)
 	free := p.lineUpDepartures(quiet)
 
@@ -35,14 +36,29 @@ func (p *Plan) takeTurns() {
 	switch p.due = repairs; {
 	case free != nil:
 		p.due = []*Node{free}
-	case len(repairs) > 0 || len(p.obstacles()) > 0 || len(p.PendingAfterRemoves) > 0:
+	case len(repairs) > 0 || len(p.PendingAfterRemoves) > 0:
 	case len(p.Departures) > 0:
-		p.due = p.choose(p.mayDepart())
+		// A node in doubt would hold them all up, so it gets its new pod first.
+		if p.due = p.choose(p.mayDepart()); p.due == nil && slices.ContainsFunc(healthy, (*Node).isInDoubt) {
+			p.due = p.choose(healthy)
+		}
 	case !slices.ContainsFunc(p.stayers, (*Node).Spared):
 		p.due = p.choose(healthy)
 	}
 	p.findBlockers(quiet)
 }
+
+// first moves some nodes to the front.
+func first(nodes []*Node, matches func(*Node) bool) []*Node {
+	if !slices.ContainsFunc(nodes, matches) {
+		return nodes
+	}
+	others := slices.DeleteFunc(slices.Clone(nodes), matches)
+	return append(slices.DeleteFunc(nodes, func(n *Node) bool { return !matches(n) }), others...)
+}
+
+// isInDoubt is true of a Ready node that the network cannot count on, and that so costs least to stop.
+func (n *Node) isInDoubt() bool { return n.isUnproven() || n.Unhealthy != nil && !n.Excused() }
 
 // choose picks the Ready node to stop next, or none. Within the first place of rollout.order, that is the first that is not
 // known to lead. Whether it does is asked before it stops.
@@ -54,16 +70,26 @@ func (p *Plan) choose(ready []*Node) []*Node {
 	at := slices.IndexFunc(ready, func(n *Node) bool {
 		return n.hasPod(n.asked) || n.released || n.hasPod(p.handOver.pod) || n.isResizing() || n.losingDisk && p.mayReplaceDisk(n, nil)
 	})
+	for _, isFirst := range []func(*Node) bool{(*Node).Counts, (*Node).isUnproven} {
+		if at < 0 {
+			at = slices.IndexFunc(ready, func(n *Node) bool { return n.isInDoubt() && isFirst(n) })
+		}
+	}
 	if at < 0 {
 		at = max(0, slices.IndexFunc(ready, func(n *Node) bool { return n.place == ready[0].place && !p.answers.leads[n.Name] }))
 	}
-	if ready[at].givesUpClaims = p.mayReplaceDisk(ready[at], nil); !ready[at].givesUpClaims {
+	n := ready[at]
+	others := p.Where(func(other *Node) bool { return other != n && other.Counts() })
+	if p.flees(n) {
+		others = nil
+	}
+	if n.Health != Up && n.Unhealthy == nil && !n.isUnproven() || len(p.obstaclesAmong(others)) > 0 || !p.budget().AllowsZone(p.Zone(n), p.shares(others)) {
 		return nil
 	}
-	if ready[at].Health != Up || !p.budget().AllowsZone(p.Zone(ready[at]), p.shares(p.Where((*Node).Counts))) {
+	if n.givesUpClaims = p.mayReplaceDisk(n, nil); !n.givesUpClaims {
 		return nil
 	}
-	return []*Node{ready[at]}
+	return []*Node{n}
 }
 
 // quiet says that no node is on its way up, so that waiting would change nothing.
@@ -73,8 +99,14 @@ func (p *Plan) mayRepair(n *Node, quiet bool, suspects []*Node) bool {
 	switch {
 	case n.stop != nil && n.stop.Repair && n.stop.Edit == p.edit && n.hasPod(n.stop.Pod):
 		return true // It was to go together with others, which may have gone.
+	case n.stop != nil && n.stop.Edit == p.edit && n.HasOtherTemplate() && !n.hasPod(n.stop.Pod):
+		return true // It has had its turn, and came back before its partition moved.
+	case p.goesBack(n) && (p.Reverting() || n.isUnproven()):
+		return true
 	case n.isBackOnOldDisk():
 		return p.lasted(n.troubleSince, catchUp)
+	case slices.ContainsFunc(suspects, n.lostPodAfter):
+		return false // It has come back as it was, and must not pay for that with a template in doubt.
 	case n.Trouble.Kind == Starting && slices.ContainsFunc(suspects, n.mayBeMissing):
 		return false // Nothing is known to be wrong with it, and it may only be missing the suspect.
 	}
@@ -90,15 +122,20 @@ func (n *Node) mayBeMissing(suspect *Node) bool {
 	return !suspect.stop.Repair || suspect.stop.Wiped || !suspect.Present() || readyAt(n.Pod).After(suspect.Pod.CreationTimestamp.Time)
 }
 
-// obstacles returns the nodes that keep every Ready one from being stopped, or none. Either they use up the budget, or
-// they were down before they got the new template, which is in doubt until they are up.
-func (p *Plan) obstacles() []*Node { return p.obstaclesAmong(p.Where((*Node).Counts)) }
+// lostPodAfter says whether the node's pod is newer than that of a suspect which was Ready when it stopped.
+func (n *Node) lostPodAfter(suspect *Node) bool {
+	return n.Present() && n.stop == nil && !suspect.stop.Repair && suspect.Present() && suspect.Pod.CreationTimestamp.Before(&n.Pod.CreationTimestamp)
+}
 
+// obstaclesAmong returns those of the nodes that are not up which keep a Ready one from being stopped. Either they use up the budget, or
+// their new template is in doubt until they are up: they are on trial, or were down before they got it.
 func (p *Plan) obstaclesAmong(down []*Node) []*Node {
 	if !p.budget().HasRoom(p.shares(down)) {
 		return append(down, p.foreignDownPods...)
 	}
-	return slices.DeleteFunc(down, func(n *Node) bool { return n.history == proven || !n.inFlight() || n.New() && n.stop == nil })
+	return slices.DeleteFunc(slices.Clone(down), func(n *Node) bool {
+		return !n.OnTrial && (n.history == proven || !n.inFlight() || n.New() && n.stop == nil)
+	})
 }
 
 func (p *Plan) budget() budget.Budget {

@@ -23,6 +23,12 @@ func (d *driver) act(ctx context.Context, step plan.Step) {
 		d.try(ctx, step)
 	case plan.Ask:
 		d.ask(ctx, step)
+	case plan.CheckHealth:
+		d.checkHealth(ctx, step)
+	case plan.Partition:
+		d.partition(ctx, step)
+	case plan.Revert:
+		d.revert(ctx, step)
 	case plan.Confirm:
 		d.confirm(ctx, step)
 	case plan.DropBudget:

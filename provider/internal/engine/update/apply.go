@@ -26,6 +26,11 @@ func (d *driver) apply(ctx context.Context, step plan.Apply) error {
 			return err
 		}
 	}
+	if d.acts() && d.sameCluster {
+		if err := d.partitionFirst(ctx, d.editedSets(step.Objects)); err != nil {
+			return err
+		}
+	}
 	write := Write{Objects: step.Objects, Surplus: d.live.Surplus(d.found.Shrinks), Live: d.live}
 	if d.Preview && d.found.Whole {
 		write.Surplus = d.found.Withheld
@@ -49,6 +54,17 @@ func (d *driver) apply(ctx context.Context, step plan.Apply) error {
 		}
 	}
 	return nil
+}
+
+// editedSets names the StatefulSets among some objects that exist, and that get another template.
+func (d *driver) editedSets(objects []drift.Ref) (names []string) {
+	due := sets.New(objects...)
+	for _, set := range d.found.Applied {
+		if due.Has(drift.Ref{Kind: "StatefulSet", Name: set.Name}) && d.live.Sets[set.Name] != nil && d.live.TemplateChanges(set) {
+			names = append(names, set.Name)
+		}
+	}
+	return names
 }
 
 // catchUp follows each write of the Applier's, before the driver plans again. It restores what the Applier has wrongly taken for
@@ -81,6 +97,15 @@ func (d *driver) catchUp(ctx context.Context) error {
 
 // restore needs no journal: the next update finds again whatever is left.
 func (d *driver) restore(ctx context.Context) error {
+	var existing []string
+	for _, restoration := range d.restorations {
+		if restoration.Kind == "StatefulSet" && !restoration.Missing {
+			existing = append(existing, restoration.Name)
+		}
+	}
+	if err := d.partitionFirst(ctx, existing); err != nil {
+		return err
+	}
 	for _, restoration := range d.restorations {
 		if err := d.Cluster.Restore(ctx, d.Spec.Namespace, restoration); err != nil {
 			return errors.New(report.NotRestored(restoration.Ref, err))

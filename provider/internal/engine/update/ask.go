@@ -14,9 +14,36 @@ func (d *driver) ask(ctx context.Context, ask plan.Ask) {
 	if !ask.Kind.IsQuestion() {
 		d.progress(report.Doing(ask))
 	}
+	failure, answer := d.run(ctx, ask)
+	if failure == nil {
+		if d.learn(ask, nil); !ask.Kind.IsQuestion() {
+			d.tell(report.Passed(ask))
+		}
+		return
+	}
+	if ask.Kind != lifecycle.IsLeader || !failure.No {
+		failure.Output = d.witness().Quote(ctx, ask.On.Pod, answer)
+	}
+	d.learn(ask, failure)
+}
+
+func (d *driver) checkHealth(ctx context.Context, check plan.CheckHealth) {
+	witness := d.witness()
+	d.Clock.Together(len(check.Asks), func(i int) {
+		if check.Failures[i] != nil {
+			return
+		}
+		if failure, answer := d.run(ctx, check.Asks[i]); failure != nil {
+			failure.Output, check.Failures[i] = witness.Quote(ctx, check.Asks[i].On.Pod, answer), failure
+		}
+	})
+	d.learn(check, nil)
+}
+
+// run returns nil for a step that has passed.
+func (d *driver) run(ctx context.Context, ask plan.Ask) (failure *lifecycle.Failure, _ lifecycle.Answer) {
 	timeout := ask.Step.Timeout(ask.Kind, d.Spec.Timeout())
 	answer, err := d.Cluster.Run(ctx, ask.On.Pod, ask.Step, timeout)
-	var failure *lifecycle.Failure
 	switch {
 	case err == nil:
 		failure = ask.Step.Judge(answer)
@@ -25,15 +52,8 @@ func (d *driver) ask(ctx context.Context, ask plan.Ask) {
 	default:
 		failure = lifecycle.NotRun(err)
 	}
-	if failure == nil {
-		if d.learn(ask, nil); !ask.Kind.IsQuestion() {
-			d.tell(report.Passed(ask))
-		}
-		return
+	if failure != nil {
+		failure.Kind, failure.Node, failure.About = ask.Kind, ask.On.Name, ask.About
 	}
-	failure.Kind, failure.Node, failure.About = ask.Kind, ask.On.Name, ask.About
-	if ask.Kind != lifecycle.IsLeader || !failure.No {
-		failure.Output = d.witness().Quote(ctx, ask.On.Pod, answer)
-	}
-	d.learn(ask, failure)
+	return failure, answer
 }

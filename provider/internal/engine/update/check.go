@@ -35,6 +35,7 @@ func (d *driver) read(ctx context.Context) (err error) {
 		}
 	}
 	d.program, err = d.Applier.Render(counts)
+	d.edit = network.EditOf(d.program.Sets)
 	d.unapplied, d.uids = d.program.Objects, make([]types.UID, len(d.program.Spec.Sets))
 	return err
 }
@@ -59,6 +60,7 @@ func (d *driver) reread(ctx context.Context) (err error) {
 	if d.live, err = d.Cluster.ReadNetwork(ctx, d.Spec.Namespace, d.Spec.Network); err != nil {
 		return errors.New(report.Unreadable(err))
 	}
+	d.live.Revisions = d.found.Revisions
 	return nil
 }
 
@@ -108,6 +110,7 @@ func (d *driver) runChecks(ctx context.Context) (verdict guard.Verdict, err erro
 	if err := d.checkCluster(ctx); err != nil {
 		return verdict, err
 	}
+	d.live.Revisions, found.Live.Revisions = found.Revisions, found.Revisions
 	if found.Findings = append(ofGuard, found.Findings...); past.Whole {
 		d.shrinks = found.Shrinks
 	}

@@ -3,6 +3,7 @@ package update
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -40,6 +41,11 @@ type driver struct {
 	restorations []drift.Restoration
 	// sameCluster and oldBudget are as the Applier has said. caughtUp is false from each of its writes until the network is read afresh.
 	sameCluster, oldBudget, caughtUp bool
+
+	// edit is the network.EditOf the program, and failure the words for what this run is reverting.
+	edit, failure string
+	// partitionUnsure means that a request for a partition has failed, and may have taken effect even so.
+	partitionUnsure bool
 
 	plan    *plan.Plan
 	changed cluster.Alarm
@@ -81,8 +87,13 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 				return err
 			}
 		case plan.Fail:
-			return d.fail(ctx, step)
+			if err := d.fail(ctx, step); err != nil {
+				return err
+			}
 		case plan.Done:
+			if d.plan.Reverting() {
+				return errors.New(report.Reverted(d.plan, d.failure))
+			}
 			// After a success the Applier would delete the objects that it has not written.
 			if len(d.unapplied)+len(d.plan.Queue)+len(d.plan.Departures) > 0 {
 				return report.ErrWorkLeft
@@ -105,6 +116,9 @@ func (d *driver) leave(ended context.Context) {
 	clear(d.pulls)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), cleanUpTimeout)
 	defer cancel()
+	if d.isHolding() {
+		d.closePartitions(ctx)
+	}
 	d.release(ctx)
 }
 
@@ -112,8 +126,9 @@ func (d *driver) input(live network.Snapshot, outdated error) plan.Input {
 	if !live.Journal.InCluster() {
 		live.Journal = d.standInJournal
 	}
+	live.Revisions = d.found.Revisions
 	in := plan.Input{
-		Spec: d.Spec, UIDs: d.uids, Owner: d.past.Owner, OldBudget: d.oldBudget, Shrinks: d.shrinks, Began: d.began,
+		Spec: d.Spec, Edit: d.edit, UIDs: d.uids, Owner: d.past.Owner, OldBudget: d.oldBudget, Shrinks: d.shrinks, Began: d.began,
 		Live: live, Outdated: outdated, Now: d.Clock.Now(),
 	}
 	if len(d.unapplied) > 0 {

@@ -1,15 +1,19 @@
 package update
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // RemovedSets names the StatefulSets of the network that the program lacks.
@@ -38,12 +42,33 @@ func (f Found) InUse(live network.Snapshot, pods map[string]*corev1.Pod, preview
 			inUse.Insert(ref).Insert(filesOf(live.Name, &live.Sets[name].Spec.Template.Spec)...)
 		}
 	}
-	return inUse.Union(MountedFiles(live.Name, pods))
+	if preview && f.Whole {
+		return inUse.Union(mountedFiles(live.Name, pods, f.Fallbacks))
+	}
+	return inUse.Union(mountedFiles(live.Name, pods, live.Fallbacks()))
 }
 
-// MountedFiles has the files that a network's pods need to start their containers again.
-func MountedFiles(network string, pods map[string]*corev1.Pod) sets.Set[drift.Ref] {
+// readFallbacks adds the earlier templates to the last reading, if a node may yet get one.
+func (d *driver) readFallbacks(ctx context.Context) (err error) {
+	if !d.live.NeedsRevisions() {
+		return nil
+	}
+	if d.live.Revisions, err = d.Cluster.Revisions(ctx, d.Spec.Namespace, d.Spec.Network); err != nil && !cluster.LacksRight(err) {
+		return errors.New(report.Unreadable(err))
+	}
+	return nil
+}
+
+// MountedFiles has the files that a network's nodes need to start their containers again, or to come back as they were.
+func MountedFiles(live network.Snapshot) sets.Set[drift.Ref] {
+	return mountedFiles(live.Name, live.Pods, live.Fallbacks())
+}
+
+func mountedFiles(network string, pods map[string]*corev1.Pod, fallbacks []*corev1.PodTemplateSpec) sets.Set[drift.Ref] {
 	mounted := sets.New[drift.Ref]()
+	for _, template := range fallbacks {
+		mounted.Insert(filesOf(network, &template.Spec)...)
+	}
 	for _, pod := range pods {
 		mounted.Insert(filesOf(network, &pod.Spec)...)
 	}

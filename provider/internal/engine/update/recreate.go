@@ -42,7 +42,10 @@ func (d *driver) recreate(ctx context.Context) error {
 			continue
 		}
 		reporter.Status(report.Recreating(set.Name))
-		if err := r.recreate(ctx, set); err != nil {
+		if err = r.try(ctx, set); err == nil {
+			err = r.recreate(ctx, set)
+		}
+		if err != nil {
 			return errors.New(report.NotRecreated(set.Name, err))
 		}
 		made = append(made, set.Name)
@@ -60,8 +63,8 @@ type recreator struct {
 	live     network.Snapshot
 }
 
-// recreate takes a StatefulSet as it is to be.
-func (r recreator) recreate(interruptible context.Context, set *appsv1.StatefulSet) error {
+// try makes the dry runs of a recreation.
+func (r recreator) try(ctx context.Context, set *appsv1.StatefulSet) error {
 	if len(set.Finalizers) > 0 {
 		return report.HasFinalizers(set.Finalizers)
 	}
@@ -69,13 +72,17 @@ func (r recreator) recreate(interruptible context.Context, set *appsv1.StatefulS
 	if err != nil {
 		return err
 	}
-	// Until the note is written, an interrupt leaves nothing to finish.
-	err = r.api.Retry(interruptible,
+	return r.api.Retry(ctx,
 		func(ctx context.Context) error { return r.api.TrySpare(ctx, set) },
-		func(ctx context.Context) error { return r.api.TrySuccessor(ctx, successor) },
-		func(ctx context.Context) error {
-			return r.api.NoteRecreating(ctx, r.live.Namespace, r.live.Name, set.Name)
-		})
+		func(ctx context.Context) error { return r.api.TrySuccessor(ctx, successor) })
+}
+
+// recreate takes a StatefulSet as it is to be, which has passed its dry runs.
+func (r recreator) recreate(interruptible context.Context, set *appsv1.StatefulSet) error {
+	// Until the note is written, an interrupt leaves nothing to finish.
+	err := r.api.Retry(interruptible, func(ctx context.Context) error {
+		return r.api.NoteRecreating(ctx, r.live.Namespace, r.live.Name, set.Name)
+	})
 	if err != nil {
 		return err
 	}

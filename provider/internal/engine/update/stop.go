@@ -8,6 +8,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -61,8 +62,8 @@ func (d *driver) stop(ctx context.Context, stop plan.Stop) {
 	if stop.Despite != nil {
 		d.warnOnce(report.Stranding(*stop.Despite))
 	}
-	// A claim has to be deleted before the next pod is placed.
-	if err == nil && d.plan.HasDiscardedAll(stop.Node) {
+	// The partition has to move before the next pod is made, and a claim has to be deleted before that is placed.
+	if n := stop.Node; err == nil && d.plan.HasDiscardedAll(n) && n.Ordinal >= network.PartitionOf(n.Set) {
 		d.progress(report.Doing(stop))
 	} else if err != nil && d.plan.DoubtsBudget(stop) {
 		budget, err := d.Cluster.Budget(ctx, d.Spec.Namespace, d.Spec.Network)

@@ -118,6 +118,9 @@ func (d *driver) finish(ctx context.Context) error {
 		if err := d.reread(ctx); err != nil {
 			return err
 		}
+		if err := d.readFallbacks(ctx); err != nil {
+			return err
+		}
 	}
 	dropped, err := d.Applier.Drop(ctx, d.live)
 	if err != nil || !d.acts() {

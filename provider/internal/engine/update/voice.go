@@ -1,13 +1,9 @@
 package update
 
 import (
-	"context"
-	"errors"
 	"slices"
 	"time"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
@@ -60,27 +56,4 @@ func (d *driver) tell(text string) {
 	if text != "" {
 		d.Reporter.Info(text)
 	}
-}
-
-func (d *driver) fail(ctx context.Context, fail plan.Fail) error {
-	var testimony string
-	if fail.Node != nil && fail.Node.Health == plan.Down {
-		testimony = d.witness().Details(ctx, fail.Node)
-		if hosts := d.readHosts(ctx); hosts.Err == nil {
-			fail.Loss = d.plan.HostLoss(fail.Node, hosts.Hosts)
-		} else if !cluster.LacksRight(hosts.Err) {
-			d.warnOnce(report.Unchecked(finding.CheckHostLoss, hosts.Err))
-		}
-	}
-	return errors.New(report.Failure(d.plan, fail, testimony))
-}
-
-// interrupted also tells of the node that was being waited for, which may be why the operator gave up.
-func (d *driver) interrupted(ended context.Context) error {
-	if d.plan == nil {
-		return errors.New(report.InterruptedAtOnce)
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), cleanUpTimeout)
-	defer cancel()
-	return d.fail(ctx, plan.Fail{Cause: plan.Interrupted, Node: d.plan.Awaiting()})
 }

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	lifecycleInputs = []string{"isLeader", "handOver", "canStop", "beforeRemove", "afterRemove"}
+	lifecycleInputs = []string{"isHealthy", "isLeader", "handOver", "canStop", "beforeRemove", "afterRemove"}
 	stepInputs      = []string{"exec", "httpGet", "container", "match", "timeoutSeconds"}
 )
 

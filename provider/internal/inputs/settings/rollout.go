@@ -8,6 +8,7 @@ import (
 
 var rolloutInputs = []string{
 	"strategy", "order", "timeoutSeconds", "minReadySeconds", "waitForNewNodes", "ignoreUnhealthy", "only", "paused", "stopAfterSeconds", "byZone", "prePull",
+	"trialSeconds", "onFailure",
 }
 
 const (
@@ -35,12 +36,31 @@ func readPolicy(in input) (p policy.Policy, rollout input) {
 	p.StopAfterSeconds = rollout.field("stopAfterSeconds").count(0, 1)
 	p.ByZone = rollout.field("byZone").flag(false)
 	p.PrePull = rollout.field("prePull").flag(false)
+	readProof(rollout, &p)
 	for _, name := range []string{"only", "paused", "stopAfterSeconds", "byZone", "prePull"} {
 		if field := rollout.field(name); !p.Guarded() && !field.IsNull() && (!field.IsBool() || field.AsBool()) {
 			field.fail(needsGuarded)
 		}
 	}
 	return p, rollout
+}
+
+// readProof reads how a release has to prove itself. What turns that off is no contradiction of the strategy kubernetes.
+func readProof(rollout input, p *policy.Policy) {
+	trial, onFailure := rollout.field("trialSeconds"), rollout.field("onFailure")
+	switch seconds := trial.count(policy.DefaultTrialSeconds, 0); {
+	case seconds == 0:
+		p.TrialSeconds = policy.NoTrial
+	case !p.Guarded() && !trial.IsNull():
+		trial.fail(needsGuarded)
+	case seconds != policy.DefaultTrialSeconds:
+		p.TrialSeconds = seconds
+	}
+	if choice(onFailure, policy.Stop, policy.Revert) == policy.Revert {
+		if p.OnFailure = policy.Revert; !p.Guarded() {
+			onFailure.fail(needsGuarded)
+		}
+	}
 }
 
 // markHeld marks the instances that rollout.only leaves out.

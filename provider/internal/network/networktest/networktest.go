@@ -42,6 +42,7 @@ func Live(nodes ...string) network.Snapshot {
 	}
 	live.Journal = network.NewJournal(policy.Policy{
 		Strategy: policy.Guarded, MaxUnavailable: 1, DisruptionBudget: true, TimeoutSeconds: 600, WaitForNewNodes: true, PlacementCheck: policy.Refuse,
+		TrialSeconds: policy.NoTrial,
 	}, marks, nil)
 	return live
 }

@@ -2,7 +2,10 @@
 // settings, and with it a user's mocked tests, need no Kubernetes client.
 package policy
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Policy says how a rollout goes about it. It is stored in Pulumi state and the journal, so fields are only ever added.
 type Policy struct {
@@ -21,6 +24,9 @@ type Policy struct {
 	StopAfterSeconds int  `json:"stopAfterSeconds,omitempty"`
 	ByZone           bool `json:"byZone,omitempty"`
 	PrePull          bool `json:"prePull,omitempty"`
+	// TrialSeconds is 0 for the default and NoTrial for none, and OnFailure is empty for Stop. So the defaults change no stored policy.
+	TrialSeconds int       `json:"trialSeconds,omitempty"`
+	OnFailure    OnFailure `json:"onFailure,omitempty"`
 }
 
 // Guarded says whether the rollout restarts the nodes, and not the StatefulSet controller.
@@ -31,6 +37,32 @@ func (p Policy) Timeout() time.Duration { return time.Duration(p.TimeoutSeconds)
 
 // MinReady is how long a node has to be Ready before it counts as up.
 func (p Policy) MinReady() time.Duration { return time.Duration(p.MinReadySeconds) * time.Second }
+
+// The trial's length when the program gives none, and the TrialSeconds that turns it off.
+const (
+	DefaultTrialSeconds = 60
+	NoTrial             = -1
+)
+
+// Trial is how long the first node on a new template has to stay up, or 0.
+func (p Policy) Trial() time.Duration {
+	if !p.Guarded() {
+		return 0
+	}
+	return time.Duration(max(0, cmp.Or(p.TrialSeconds, DefaultTrialSeconds))) * time.Second
+}
+
+// Reverts says whether a failure puts the last good template back.
+func (p Policy) Reverts() bool { return p.OnFailure == Revert }
+
+// OnFailure says what follows a node's failure.
+type OnFailure string
+
+// The values of rollout.onFailure.
+const (
+	Stop   OnFailure = "stop"
+	Revert OnFailure = "revert"
+)
 
 // Strategy says who restarts the nodes.
 type Strategy string

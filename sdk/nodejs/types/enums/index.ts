@@ -2,6 +2,22 @@
 // *** Do not edit by hand unless you're certain you know what you are doing! ***
 
 
+export const OnFailure = {
+    /**
+     * The update fails, and no other node gets the template.
+     */
+    Stop: "stop",
+    /**
+     * The nodes that the edit has reached also go back to their last good template, and the update still fails. Use it only if the old version can read what the new one may have written.
+     */
+    Revert: "revert",
+} as const;
+
+/**
+ * What follows when a node fails on a new template.
+ */
+export type OnFailure = (typeof OnFailure)[keyof typeof OnFailure];
+
 export const PlacementCheck = {
     /**
      * Refuse it before anything changes.
@@ -28,7 +44,7 @@ export const RolloutStrategy = {
      */
     Guarded: "guarded",
     /**
-     * Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once, and a placement problem is only a warning. It suits rendered YAML. It cannot be combined with `lifecycle`, `replaceClaims`, `takeOver`, or the rollout's `only`, `paused`, `stopAfterSeconds`, `byZone` and `prePull`.
+     * Each StatefulSet rolls by itself with `RollingUpdate`, so all instances may be down at once, and a placement problem is only a warning. It suits rendered YAML. It cannot be combined with `lifecycle`, `replaceClaims`, `takeOver`, or the rollout's `only`, `paused`, `stopAfterSeconds`, `byZone`, `prePull`, `trialSeconds` and `onFailure: revert`.
      */
     Kubernetes: "kubernetes",
 } as const;
