@@ -36,9 +36,9 @@ func StrategyOf(partition int) appsv1.StatefulSetUpdateStrategy {
 }
 
 // CanFallBack says whether a StatefulSet's currentRevision is fit for a node to come back on. OnDelete may have left it far behind.
-func (r Revisions) CanFallBack(set *appsv1.StatefulSet, members []Member, lastGood string) bool {
+func (r Revisions) CanFallBack(set *appsv1.StatefulSet, members []Member, mark Mark) bool {
 	current := set.Status.CurrentRevision
-	return current != "" && (PartitionOf(set) > 0 || current == set.Status.UpdateRevision || HashOf(current) == lastGood ||
+	return current != "" && (PartitionOf(set) > 0 || current == set.Status.UpdateRevision || HashOf(current) == mark.Revision ||
 		slices.ContainsFunc(members, func(member Member) bool { return r.AreOfOneEdit(member.Revision(), current) }))
 }
 
@@ -73,7 +73,7 @@ func (s Snapshot) PreparationOf(set *appsv1.StatefulSet) Preparation {
 		return AwaitsController
 	case set.Status.CurrentRevision != update && !some(func(m Member) bool { return !m.Ready() || m.Revision() != update }):
 		return MayAdvance
-	case s.Revisions.CanFallBack(set, members, s.Journal.MarkOf(set.Name).LastGood):
+	case s.Revisions.CanFallBack(set, members, s.Journal.MarkOf(set.Name)):
 		return ReadyToPartition
 	case some(func(m Member) bool { return m.Pod != nil && !s.Revisions.AreOfOneEdit(m.Revision(), update) }):
 		return CannotFallBack

@@ -104,7 +104,7 @@ func (p *Plan) holdsBack(nodes []*Node) bool {
 	for i, n := range nodes {
 		members[i] = n.Member
 	}
-	return p.revisions.CanFallBack(set, members, network.HashOf(nodes[0].lastGood))
+	return p.revisions.CanFallBack(set, members, nodes[0].mark)
 }
 
 // awaitsTurn goes by the name of a pod's revision, as the controller does.
