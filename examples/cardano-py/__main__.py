@@ -10,8 +10,8 @@ namespace = config.get("namespace") or "cardano"
 image = config.get("image") or "ghcr.io/blinklabs-io/cardano-node:11.0.1-1"
 
 # The slots are the image's own. A node refuses to start if its slot is later than the image's peer snapshot.
-preview = Chain("preview", magic=2, use_ledger_after_slot=107222465)
-preprod = Chain("preprod", magic=1, use_ledger_after_slot=118022427)
+preview = Chain("preview", magic=2, use_ledger_after_slot=107222465, slot_offset=1_666_656_000)
+preprod = Chain("preprod", magic=1, use_ledger_after_slot=118022427, slot_offset=1_655_683_200)
 
 preview_nodes = cardano_network(
     preview,

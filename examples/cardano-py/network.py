@@ -18,6 +18,8 @@ class Chain:
     name: str
     magic: int
     use_ledger_after_slot: int
+    slot_offset: int
+    """What makes the Unix time of a recent slot from its number."""
 
     @property
     def port_name(self) -> str:
@@ -42,6 +44,8 @@ def cardano_network(
         file: pulumi.Output[str] = nodes.apply(lambda known: topology(chain, [node for node in known if node.instance != name]))
         return {**instances[name], "files": {"topology": {"data": {"topology.json": file}}}}
 
+    # The probe's 99.99% is hours of a chain that is years old. A node that follows it has a block of the last ten minutes.
+    has_recent_tip = f"cardano-cli query tip | jq -e 'now - .slot - {chain.slot_offset} < 600'"
     return nodenetwork.NodeNetwork(
         chain.name,
         namespace=namespace,
@@ -53,6 +57,7 @@ def cardano_network(
         spread_hosts_required=spread_hosts_required,
         # A new node syncs for hours, and an upgraded one may replay its ledger.
         rollout={"order": order, "wait_for_new_nodes": False, "timeout_seconds": 4 * 3600},
+        lifecycle={"is_healthy": {"exec_": {"command": ["bash", "-o", "pipefail", "-c", has_recent_tip]}}},
     )
 
 

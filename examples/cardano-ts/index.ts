@@ -7,8 +7,8 @@ const namespace = config.get("namespace") ?? "cardano";
 const image = config.get("image") ?? "ghcr.io/blinklabs-io/cardano-node:11.0.1-1";
 
 // The slots are the image's own. A node refuses to start if its slot is later than the image's peer snapshot.
-const preview = { name: "preview", magic: 2, useLedgerAfterSlot: 107222465 };
-const preprod = { name: "preprod", magic: 1, useLedgerAfterSlot: 118022427 };
+const preview = { name: "preview", magic: 2, useLedgerAfterSlot: 107222465, slotOffset: 1_666_656_000 };
+const preprod = { name: "preprod", magic: 1, useLedgerAfterSlot: 118022427, slotOffset: 1_655_683_200 };
 
 const previewNodes = cardanoNetwork(preview, {
     namespace,

@@ -7,6 +7,8 @@ export interface Chain {
     name: string;
     magic: number;
     useLedgerAfterSlot: number;
+    /** What makes the Unix time of a recent slot from its number. */
+    slotOffset: number;
 }
 
 /** Each chain names its port differently, so that one Service can tell their nodes apart. */
@@ -27,6 +29,10 @@ export function cardanoNetwork(chain: Chain, settings: Settings): nodenetwork.No
         instances: Object.fromEntries(withTopology),
         // A new node syncs for hours, and an upgraded one may replay its ledger.
         rollout: { waitForNewNodes: false, timeoutSeconds: 4 * 3600, ...settings.rollout },
+        // The probe's 99.99% is hours of a chain that is years old. A node that follows it has a block of the last ten minutes.
+        lifecycle: {
+            isHealthy: { exec: { command: ["bash", "-o", "pipefail", "-c", `cardano-cli query tip | jq -e 'now - .slot - ${chain.slotOffset} < 600'`] } },
+        },
         template: {
             spec: {
                 // A node that is killed before it closes its database validates all of it at the next start.

@@ -20,6 +20,7 @@ const etcd = new nodenetwork.NodeNetwork(network, {
     instances,
     spreadHostsRequired: config.getBoolean("spreadHostsRequired") ?? true,
     spreadZones: true,
+    rollout: { onFailure: config.get<nodenetwork.OnFailure>("onFailure") },
     lifecycle: {
         isLeader: { httpGet: { port: "client", path: "/metrics" }, match: "(?m)^etcd_server_is_leader 1$" },
         handOver: onMember("$(peer.name)", "move-leader"),

@@ -19,7 +19,8 @@ func BenchmarkWriteGap(b *testing.B) {
 			e.startClient()
 			ours := e.longestGap(func() { e.roll(edit{key: "image", value: e.push("2")}) })
 			e.assertNoWriteIsLost()
-			plain := e.longestGap(func() { e.rollPlainly(e.push("3")) })
+			// That is as long between two nodes as the Redis example leaves.
+			plain := e.longestGap(func() { e.rollPlainly(e.push("3"), 10) })
 
 			b.ReportMetric(ours.Seconds(), "ours-s")
 			b.ReportMetric(plain.Seconds(), "plain-s")
@@ -29,10 +30,10 @@ func BenchmarkWriteGap(b *testing.B) {
 	}
 }
 
-// rollPlainly leaves as long between two nodes as the Redis example does.
-func (e example) rollPlainly(image string) {
+// rollPlainly has Kubernetes give the nodes an image, and waits until each has been Ready on it.
+func (e example) rollPlainly(image string, minReadySeconds int) {
 	set := []string{"--namespace", e.name, "statefulset/" + e.name + "-server"}
-	e.cluster.Kubectl(append([]string{"patch", "--patch", `{"spec": {"minReadySeconds": 10, "updateStrategy": {"type": "RollingUpdate"}}}`}, set...)...)
+	e.cluster.Kubectl(append([]string{"patch", "--patch", fmt.Sprintf(`{"spec": {"minReadySeconds": %d, "updateStrategy": {"type": "RollingUpdate"}}}`, minReadySeconds)}, set...)...)
 	var images []string
 	for _, container := range e.cluster.StatefulSet(e.name + "-server").Spec.Template.Spec.Containers {
 		images = append(images, container.Name+"="+image)

@@ -1,10 +1,13 @@
 package program
 
 import (
+	"fmt"
 	"strconv"
 
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
 )
 
 const peerPort = 3001
@@ -14,6 +17,8 @@ type chain struct {
 	name               string
 	magic              int
 	useLedgerAfterSlot int
+	// slotOffset makes the Unix time of a recent slot from its number.
+	slotOffset int
 }
 
 // portName differs from chain to chain, so that one Service can tell their nodes apart.
@@ -48,6 +53,14 @@ func (c chain) template() corev1.PodTemplateSpecArgs {
 		TerminationGracePeriodSeconds: pulumi.Int(600),
 		Containers:                    corev1.ContainerArray{node},
 		Volumes:                       corev1.VolumeArray{corev1.VolumeArgs{Name: pulumi.String("ipc"), EmptyDir: corev1.EmptyDirVolumeSourceArgs{}}},
+	}}
+}
+
+// steps asks more than the probe, whose 99.99% is hours of a chain that is years old. A node that follows it has a block of the last ten minutes.
+func (c chain) steps() *nodenetwork.LifecycleArgs {
+	hasRecentTip := fmt.Sprintf("cardano-cli query tip | jq -e 'now - .slot - %d < 600'", c.slotOffset)
+	return &nodenetwork.LifecycleArgs{IsHealthy: &nodenetwork.StepArgs{
+		Exec: corev1.ExecActionArgs{Command: pulumi.ToStringArray([]string{"bash", "-o", "pipefail", "-c", hasRecentTip})},
 	}}
 }
 

@@ -14,8 +14,8 @@ import (
 
 // The slots are the image's own. A node refuses to start if its slot is later than the image's peer snapshot.
 var (
-	preview = chain{name: "preview", magic: 2, useLedgerAfterSlot: 107222465}
-	preprod = chain{name: "preprod", magic: 1, useLedgerAfterSlot: 118022427}
+	preview = chain{name: "preview", magic: 2, useLedgerAfterSlot: 107222465, slotOffset: 1_666_656_000}
+	preprod = chain{name: "preprod", magic: 1, useLedgerAfterSlot: 118022427, slotOffset: 1_655_683_200}
 )
 
 // Run is the Pulumi program.
@@ -30,6 +30,7 @@ func Run(ctx *pulumi.Context) error {
 		SpreadHosts: new(true),
 		Storage:     dataVolume("50Gi"),
 		Rollout:     patientRollout("canary"),
+		Lifecycle:   preview.steps(),
 		Instances: preview.withTopology(ctx, namespace, map[string]nodenetwork.InstanceArgs{
 			"a":      {},
 			"canary": {Image: pulumi.String(cmp.Or(config.Get(ctx, "canaryImage"), image))},
@@ -46,6 +47,7 @@ func Run(ctx *pulumi.Context) error {
 		SpreadHostsRequired: new(true),
 		Storage:             dataVolume("80Gi"),
 		Rollout:             patientRollout(),
+		Lifecycle:           preprod.steps(),
 		Instances: preprod.withTopology(ctx, namespace, map[string]nodenetwork.InstanceArgs{
 			"a": {},
 			"b": {Storage: dataVolume("120Gi"), Template: preferPool("cardano")},

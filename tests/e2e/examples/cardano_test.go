@@ -32,7 +32,7 @@ func cardanoCluster(t *testing.T) *cluster.Cluster {
 		Name:   "pooled",
 		Labels: map[string]string{"pool": "cardano"},
 		Taints: []corev1.Taint{{Key: "pool", Value: "cardano", Effect: corev1.TaintEffectNoSchedule}},
-	}}})
+	}}, Application: answering(""), Commands: map[string]string{"bash": "echo true"}})
 	c.AddNamespace("cardano", nil)
 	return c
 }

@@ -54,7 +54,7 @@ func (s *scene) program() pulumi.RunFunc {
 		Resources map[string]struct{ Properties stack.Inputs }
 	}
 	require.NoError(s.t, yaml.Unmarshal([]byte(s.text), &project), s.text)
-	return stack.Network("first", project.Resources["first"].Properties)
+	return stack.AsWritten("first", project.Resources["first"].Properties)
 }
 
 func (s *scene) replace(old, with string) {

@@ -38,6 +38,7 @@ func TestStartANetwork(t *testing.T) {
 
 func TestUpgrade(t *testing.T) {
 	s := running(t, "docs/upgrade.md", cluster.Options{Hosts: cluster.Hosts(3), ReadyAfter: time.Second})
+	s.try("Guard a release", "The preview of a guarded release")
 	s.try("Choose the order", "The preview of an order")
 	s.try("Ask who leads", "The preview of a step")
 

@@ -25,6 +25,8 @@ type Image struct {
 	// Programs are paths on this machine. Each goes into /usr/local/bin, with the libraries that it loads.
 	Programs   []string
 	Entrypoint []string
+	// Scripts go there too, by name.
+	Scripts map[string]string
 	// Bare leaves BusyBox out.
 	Bare bool
 }
@@ -40,7 +42,11 @@ func (r *Registry) Push(tag string, image Image) string {
 	if len(image.Programs) > 0 {
 		layers = append(layers, r.addLayer(r.withLibraries(image.Programs)))
 	}
-	layers = append(layers, r.addLayer(fstest.MapFS{"etc/image": {Data: []byte(name), Mode: 0o644}}))
+	own := fstest.MapFS{"etc/image": {Data: []byte(name), Mode: 0o644}}
+	for script, text := range image.Scripts {
+		own["usr/local/bin/"+script] = &fstest.MapFile{Data: []byte("#!/bin/sh\n" + text), Mode: 0o755}
+	}
+	layers = append(layers, r.addLayer(own))
 
 	config := oci.Image{
 		Platform: oci.Platform{OS: "linux", Architecture: "amd64"},

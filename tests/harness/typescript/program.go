@@ -44,7 +44,25 @@ func (p *Program) ExpectNoChanges() string {
 	return p.run("expect-no-changes")
 }
 
+// StartUp is Up for an update that is to fail. What it returns waits for that.
+func (p *Program) StartUp() (fails func() string) {
+	p.t.Helper()
+	wait := p.start("up")
+	return func() string {
+		output, err := wait()
+		require.Error(p.t, err, "up of %s:\n%s", p.module, output)
+		return output
+	}
+}
+
 func (p *Program) run(operation string) string {
+	p.t.Helper()
+	output, err := p.start(operation)()
+	require.NoError(p.t, err, "%s of %s:\n%s", operation, p.module, output)
+	return output
+}
+
+func (p *Program) start(operation string) (wait func() (string, error)) {
 	p.t.Helper()
 	var output bytes.Buffer
 	cmd := exec.Command("node", "--import", "tsx", "tests/harness/typescript/inline.ts", operation, p.stack.Dir, stack.Name, p.module)
@@ -52,8 +70,10 @@ func (p *Program) run(operation string) string {
 	cmd.Stdout, cmd.Stderr = &output, &output
 	child, err := process.Start(cmd)
 	require.NoError(p.t, err)
-	defer context.AfterFunc(p.t.Context(), child.Kill)()
-	err = child.Wait()
-	require.NoError(p.t, err, "%s of %s:\n%s", operation, p.module, &output)
-	return output.String()
+	spare := context.AfterFunc(p.t.Context(), child.Kill)
+	return func() (string, error) {
+		defer spare()
+		err := child.Wait()
+		return output.String(), err
+	}
 }
