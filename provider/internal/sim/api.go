@@ -64,6 +64,13 @@ func (s *session) kill() {
 	s.cancel()
 }
 
+// Together implements cluster.Clock. The model has one thread.
+func (s *session) Together(count int, call func(int)) {
+	for i := range count {
+		call(i)
+	}
+}
+
 // Sleep implements cluster.Clock.
 func (s *session) Sleep(ctx context.Context, until time.Time, alarm cluster.Alarm) {
 	s.moment()

@@ -1735,7 +1735,7 @@ type Step struct {
 	HttpGet *corev1.HTTPGetAction `pulumi:"httpGet"`
 	// A regular expression, in RE2 syntax, that the output must hold as well.
 	Match *string `pulumi:"match"`
-	// How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+	// How long one run may take. Unset: 30 for `isHealthy`, `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
 	TimeoutSeconds *int `pulumi:"timeoutSeconds"`
 }
 
@@ -1760,7 +1760,7 @@ type StepArgs struct {
 	HttpGet corev1.HTTPGetActionPtrInput `pulumi:"httpGet"`
 	// A regular expression, in RE2 syntax, that the output must hold as well.
 	Match pulumi.StringPtrInput `pulumi:"match"`
-	// How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+	// How long one run may take. Unset: 30 for `isHealthy`, `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
 	TimeoutSeconds pulumi.IntPtrInput `pulumi:"timeoutSeconds"`
 }
 
@@ -1862,7 +1862,7 @@ func (o StepOutput) Match() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Step) *string { return v.Match }).(pulumi.StringPtrOutput)
 }
 
-// How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+// How long one run may take. Unset: 30 for `isHealthy`, `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
 func (o StepOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v Step) *int { return v.TimeoutSeconds }).(pulumi.IntPtrOutput)
 }
@@ -1931,7 +1931,7 @@ func (o StepPtrOutput) Match() pulumi.StringPtrOutput {
 	}).(pulumi.StringPtrOutput)
 }
 
-// How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+// How long one run may take. Unset: 30 for `isHealthy`, `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
 func (o StepPtrOutput) TimeoutSeconds() pulumi.IntPtrOutput {
 	return o.ApplyT(func(v *Step) *int {
 		if v == nil {

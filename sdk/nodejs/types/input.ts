@@ -277,7 +277,7 @@ export interface StepArgs {
      */
     match?: pulumi.Input<string | undefined>;
     /**
-     * How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+     * How long one run may take. Unset: 30 for `isHealthy`, `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
      */
     timeoutSeconds?: pulumi.Input<number | undefined>;
 }

@@ -1053,7 +1053,7 @@ class StepArgsDict(TypedDict):
     """
     timeout_seconds: NotRequired[pulumi.Input[Optional[_builtins.int]]]
     """
-    How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+    How long one run may take. Unset: 30 for `isHealthy`, `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
     """
 
 @pulumi.input_type
@@ -1071,7 +1071,7 @@ class StepArgs:
         :param pulumi.Input['pulumi_kubernetes.core.v1.ExecActionArgs'] exec_: A command, which passes on exit code 0. No shell is involved.
         :param pulumi.Input['pulumi_kubernetes.core.v1.HTTPGetActionArgs'] http_get: A request to the pod's loopback address, which passes on a status of 200 to 299. It takes no `host`.
         :param pulumi.Input[_builtins.str] match: A regular expression, in RE2 syntax, that the output must hold as well.
-        :param pulumi.Input[_builtins.int] timeout_seconds: How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+        :param pulumi.Input[_builtins.int] timeout_seconds: How long one run may take. Unset: 30 for `isHealthy`, `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
         """
         if container is not None:
             pulumi.set(__self__, "container", container)
@@ -1136,7 +1136,7 @@ class StepArgs:
     @pulumi.getter(name="timeoutSeconds")
     def timeout_seconds(self) -> pulumi.Input[Optional[_builtins.int]]:
         """
-        How long one run may take. Unset: 30 for `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
+        How long one run may take. Unset: 30 for `isHealthy`, `isLeader` and `canStop`, no limit for `beforeRemove`, and otherwise `rollout.timeoutSeconds`.
         """
         return pulumi.get(self, "timeout_seconds")
 

@@ -145,9 +145,9 @@ func (c *Cluster) AwaitPod(name string, state func(*corev1.Pod) bool) {
 // LosePod deletes a pod, as a drain would, and returns its successor.
 func (c *Cluster) LosePod(name string) *corev1.Pod {
 	c.t.Helper()
-	lost := c.Pod(name).UID
-	c.Kubectl("delete", "pod", name, "--wait=false")
-	c.AwaitPod(name, func(pod *corev1.Pod) bool { return pod.UID != lost })
+	lost := c.Pod(name)
+	c.Kubectl("delete", "pod", name, "--namespace", lost.Namespace, "--wait=false")
+	c.AwaitPod(name, func(pod *corev1.Pod) bool { return pod.UID != lost.UID })
 	return c.Pod(name)
 }
 
