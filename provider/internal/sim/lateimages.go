@@ -36,8 +36,13 @@ func (w *world) isUnhealthy(pod *corev1.Pod) bool {
 
 // failsInTime says whether an image is bad in a way that the program's settings are to catch.
 func (w *world) failsInTime(image string) bool {
-	tried := w.program.Trial() > lateBy+healthNoticed && len(w.program.nodes) > 1
+	tried := w.hasTrials()
 	return slices.Contains(badImages, image) || image == LateImage && tried || w.program.Health && (image == unhealthyImage || image == sickeningImage && tried)
+}
+
+// hasTrials says whether a node's trial lasts long enough to catch the images that fail late.
+func (w *world) hasTrials() bool {
+	return w.program.whole.Spec.Trial() > lateBy+healthNoticed && len(w.program.nodes) > 1
 }
 
 // healthNoticed is how long a step may go on failing before a run is blamed for not knowing.

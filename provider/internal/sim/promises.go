@@ -133,7 +133,7 @@ func (w *world) judgeCost(pod *corev1.Pod) {
 		if w.cost++; w.cost == 1 {
 			w.firstCost = w.now
 		}
-		if w.cost > w.program.MaxUnavailable {
+		if w.cost > w.program.MaxUnavailable || w.cost > 1 && w.hasTrials() {
 			w.breaks("promise 6: %s is healthy node number %d that the bad template costs", pod.Name, w.cost)
 		}
 	case w.cost > 0 && w.firstCost-w.handEdited > vouched && c.warm && !c.crashing && since > w.firstCost && w.now-since > notice:
@@ -170,7 +170,7 @@ func (w *world) judgeOrder(exit Exit) {
 
 var timedOut = regexp.MustCompile(`(?m)^(\S+) was not Ready within`)
 
-// judgeBlame requires that a node on a dead host is not laid at the edit's door.
+// judgeBlame requires that a timeout is not blamed on the edit if the host is dead, nor given as the cause if the node had been up.
 func (w *world) judgeBlame(failure error) {
 	if failure == nil || !timedOut.MatchString(failure.Error()) || w.now-w.placementChanged <= vouched || w.now < w.watchesBrokenUntil+vouched || w.now < max(w.lossyUntil, w.stalledUntil)+vouched {
 		return
@@ -179,6 +179,9 @@ func (w *world) judgeBlame(failure error) {
 	if pod != nil && pod.Spec.NodeName != "" && !w.isAlive(pod.Spec.NodeName) &&
 		(!strings.Contains(failure.Error(), "Host "+pod.Spec.NodeName) || strings.Contains(failure.Error(), "revert")) {
 		w.breaks("%s is down with its host, and the failure blames the edit", pod.Name)
+	}
+	if pod != nil && imageOf(&pod.Spec) == LateImage && w.containers[pod.UID].restarts > 0 && w.records[pod.Name].ours && w.hasTrials() && !w.disturbed {
+		w.breaks("%s crashed in its trial, and the update waited out its timeout", pod.Name)
 	}
 }
 
