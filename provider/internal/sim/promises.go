@@ -180,7 +180,7 @@ func (w *world) judgeBlame(failure error) {
 		(!strings.Contains(failure.Error(), "Host "+pod.Spec.NodeName) || strings.Contains(failure.Error(), "revert")) {
 		w.breaks("%s is down with its host, and the failure blames the edit", pod.Name)
 	}
-	if pod != nil && imageOf(&pod.Spec) == LateImage && w.containers[pod.UID].restarts > 0 && w.records[pod.Name].ours && w.hasTrials() && !w.disturbed {
+	if pod != nil && imageOf(&pod.Spec) == LateImage && w.containers[pod.UID].restarts > 0 && slices.Contains(w.stopped, pod.Name) && w.hasTrials() && !w.disturbed {
 		w.breaks("%s crashed in its trial, and the update waited out its timeout", pod.Name)
 	}
 }
