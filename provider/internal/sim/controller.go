@@ -103,9 +103,8 @@ func (w *world) createPod(node string, set *appsv1.StatefulSet, revision string)
 	pod.Labels[appsv1.StatefulSetRevisionLabel], pod.Spec.Volumes = revision, filesOf(&pod.Spec)
 	r.image, r.createdAt, r.podless = imageOf(&pod.Spec), w.now, w.now-r.downSince > 4*time.Second
 	if r.costs && !isBad(r.image) {
-		w.cost = max(0, w.cost-1)
+		w.cost, r.costs = w.cost-1, false
 	}
-	r.costs = false
 	w.judgeTemplateFiles(node, &pod.Spec)
 	pod.Labels[appsv1.StatefulSetPodNameLabel] = node
 	for _, claim := range set.Spec.VolumeClaimTemplates {

@@ -177,7 +177,7 @@ func (w *world) judgeBlame(failure error) {
 	}
 	pod := w.pods[timedOut.FindStringSubmatch(failure.Error())[1]]
 	if pod != nil && pod.Spec.NodeName != "" && !w.isAlive(pod.Spec.NodeName) &&
-		(!strings.Contains(failure.Error(), "Host "+pod.Spec.NodeName) || strings.Contains(failure.Error(), "revert")) {
+		(!strings.Contains(failure.Error(), "Host "+pod.Spec.NodeName) || strings.Contains(failure.Error(), "or revert")) {
 		w.breaks("%s is down with its host, and the failure blames the edit", pod.Name)
 	}
 	if pod != nil && imageOf(&pod.Spec) == LateImage && w.containers[pod.UID].restarts > 0 && slices.Contains(w.stopped, pod.Name) && w.hasTrials() && !w.disturbed {

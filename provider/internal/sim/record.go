@@ -110,7 +110,8 @@ func (w *world) breaks(format string, args ...any) {
 }
 
 func (w *world) noteEdit(program *compiled) {
-	w.program, w.cost = program, 0
+	w.program = program
+	w.forgetCost()
 	for node, r := range w.records {
 		r.lost = r.lost && program.IgnoreUnhealthy
 		r.unforgotten = r.unforgotten && (program.Steps || !program.whole.Spec.Has(network.SetOf(node)))
@@ -118,7 +119,17 @@ func (w *world) noteEdit(program *compiled) {
 }
 
 // noteHandEdit is for any change of a StatefulSet's spec, after which the journal's entries are of another edit.
-func (w *world) noteHandEdit() { w.cost, w.handEdited = 0, w.now }
+func (w *world) noteHandEdit() {
+	w.handEdited = w.now
+	w.forgetCost()
+}
+
+func (w *world) forgetCost() {
+	w.cost = 0
+	for _, r := range w.records {
+		r.costs = false
+	}
+}
 
 func (w *world) noteUpdate() {
 	w.stopped, w.restarted, w.foretold, w.writes, w.lastWarning = nil, nil, nil, 0, ""

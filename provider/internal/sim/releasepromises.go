@@ -21,6 +21,10 @@ func (w *world) judgeFallback(node, revision string) {
 	if revision != set.Status.UpdateRevision && set.Status.ObservedGeneration == set.Generation || r.image == "" || isBad(r.image) || !isBad(imageOf(&next.Spec)) {
 		return
 	}
+	// Under ignoreUnhealthy, a rollout with no Ready node left to restart is over, and leaves the template to the nodes that are down.
+	if w.program.IgnoreUnhealthy && w.watch != nil && !slices.ContainsFunc(w.nodes, func(other string) bool { return isReady(w.pods[other]) && !w.isCurrent(w.pods[other]) }) {
+		return
+	}
 	if !w.isInTurn(node) && !w.exposed[set.Name] && !w.leftOpen[set.Name] && !w.accepted[strings.TrimSuffix(revision, upgradeMark)] && !w.isStray(node) &&
 		(w.watch == nil || !w.hasTurnUnderWay(set) && (!w.opened[set.Name] || !w.isCutOff())) {
 		w.breaks("promise 6: %s has not had its turn, and its next pod gets the bad template", node)

@@ -145,13 +145,15 @@ func (s *session) Revert(ctx context.Context, read *appsv1.StatefulSet, revision
 		if s.tell("the update reverts %s", set.Name); !s.program.Reverts() {
 			s.breaks("%s was reverted, and the program does not ask for that", set.Name)
 		}
+		handEdit := set.Spec.Template.Annotations[handMark]
 		set.Spec.Template, set.Spec.UpdateStrategy = s.templates[revision.Name], network.StrategyOf(network.NoPartition)
 		set.Annotations = labels.Merge(set.Annotations, map[string]string{naming.DigestAnnotation: revision.Annotations[naming.DigestAnnotation]})
 		set.ManagedFields = append(slices.DeleteFunc(slices.Clone(set.ManagedFields), func(entry metav1.ManagedFieldsEntry) bool {
-			return isReverter(entry) || entry.Manager == byHand && set.Spec.Template.Annotations[handMark] == ""
+			return isReverter(entry) || entry.Manager == byHand && set.Spec.Template.Annotations[handMark] != handEdit
 		}), metav1.ManagedFieldsEntry{Manager: drift.PlainManager, Operation: metav1.ManagedFieldsOperationUpdate, FieldsV1: templateFields})
 		s.judgeFiles(set)
-		s.cost, s.unordered, s.undone[set.Name] = 0, true, true
+		s.forgetCost()
+		s.unordered, s.undone[set.Name] = true, true
 	})
 }
 

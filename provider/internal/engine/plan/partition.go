@@ -124,7 +124,8 @@ func (p *Plan) awaitsTurn(n *Node) bool {
 func (p *Plan) takesTurn(n *Node) bool {
 	switch {
 	case n.Present():
-		return n.hasPod(n.opened) && (slices.Contains(p.due, n) || !n.Stale() && network.IsUnschedulable(n.Pod))
+		journaled := n.stop != nil && n.hasPod(n.stop.Pod) || p.journal.denied
+		return n.hasPod(n.opened) && (slices.Contains(p.due, n) && journaled || !n.Stale() && network.IsUnschedulable(n.Pod))
 	case n.Pod == nil && n.opened != "" && n.opened == n.rescheduled:
 		return true
 	case n.stop != nil && !n.stop.Leaves && (n.Restarted || n.stop.Edit == p.edit && !n.Held()):
