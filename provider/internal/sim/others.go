@@ -60,7 +60,7 @@ func (w *world) scaleByHand(old *appsv1.StatefulSet) (mend func()) {
 	set.Generation, set.ManagedFields = set.Generation+1, append(slices.Clone(set.ManagedFields), metav1.ManagedFieldsEntry{Manager: "kubectl", Subresource: "scale", FieldsV1: countFields})
 	set.ManagedFields[0].FieldsV1 = templateFields
 	node := naming.NodeName(set.Name, int(*old.Spec.Replicas))
-	// Until an update has seen a node go, its return is no different from a new pod after its beforeRemove, which is not repeated.
+	// The journal may not have the beforeRemove yet.
 	released := w.records[node] != nil && w.records[node].released
 	w.noteNewNode(node)
 	w.records[node].owed, w.records[node].released = false, released

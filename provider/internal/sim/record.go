@@ -191,6 +191,8 @@ func (w *world) noteNewNode(node string) {
 	r := &record{downSince: w.now, owed: w.program.WaitForNewNodes && !isReady(w.pods[node]), fresh: true, added: true}
 	if old := w.records[node]; old != nil {
 		r.pinnedTo, r.claimDeleted, w.disturbed = old.pinnedTo, old.claimDeleted, w.disturbed || w.pods[node] != nil
+		// Until an update has seen a node go, its return is no different from a new pod after its beforeRemove, which is not repeated.
+		r.released = old.released && slices.ContainsFunc(w.journal.Stops, func(stop network.Stop) bool { return stop.Node == node && stop.Released })
 	}
 	w.records[node] = r
 }

@@ -186,7 +186,7 @@ func (r older) goesOnFromAFailure(t *testing.T) {
 
 // Under OnDelete, currentRevision has stayed at the first image. One StatefulSet has a node down, and so cannot advance it.
 func (r older) holdsTheFirstEditBack(t *testing.T) {
-	network := upgraded.With(`instances: {c: {replicas: 2}}`)
+	network := upgraded.With(`{spreadHostsRequired: false, instances: {c: {replicas: 2}}}`)
 	u := r.install(t)
 	u.Up(u.program(network))
 	network = network.Set("image", "node:2")

@@ -74,6 +74,9 @@ func (p *Plan) observe(n *Node, member network.Member) {
 	if !samePod && n.Pod != nil {
 		n.opened = ""
 	}
+	if network.PartitionOf(n.Set) > 0 {
+		n.fallback = n.Set.Status.CurrentRevision
+	}
 	if !samePod || !n.Ready() {
 		n.endMove()
 	}

@@ -59,7 +59,7 @@ func (p *Plan) intentWith(stopping []*Node) network.Journal {
 		switch {
 		case due.Has(n):
 			stops = append(stops, p.entryOf(n))
-		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released || n.losingDisk || n.isUnproven()):
+		case n.stop != nil && (n.Health != Up || n.hasPod(n.asked) || n.released || n.losingDisk || n.isUnproven() || p.stillOwesTrial(n)):
 			stop := *n.stop
 			if stop.Edit != p.edit {
 				stop.Edit = ""

@@ -49,12 +49,16 @@ func (p *Plan) partition() Step {
 		case from == to:
 		case to > 0 && to < len(nodes) && (from == network.NoPartition || to < from) && !p.seesEveryPod():
 			return p.request(Confirm{Node: nodes[0]}) // The controller would delete an old pod that the watch has yet to bring.
+		case to < from && !p.seesEveryPod() && slices.ContainsFunc(nodes, p.getsTurnForNoPod):
+			return p.request(Confirm{Node: nodes[0]}) // It may have come back as it was.
 		default:
 			return p.request(Partition{Set: set, To: to, After: p.fresh.stopped})
 		}
 	}
 	return nil
 }
+
+func (p *Plan) getsTurnForNoPod(n *Node) bool { return n.Pod == nil && n.stop == nil && p.takesTurn(n) }
 
 func (p *Plan) seesEveryPod() bool { return p.fresh.confirmed || p.fresh.stopped != nil }
 
@@ -104,7 +108,7 @@ func (p *Plan) holdsBack(nodes []*Node) bool {
 	for i, n := range nodes {
 		members[i] = n.Member
 	}
-	return p.revisions.CanFallBack(set, members, nodes[0].mark)
+	return nodes[0].fallback != "" && nodes[0].fallback == set.Status.CurrentRevision || p.revisions.CanFallBack(set, members, nodes[0].mark)
 }
 
 // awaitsTurn goes by the name of a pod's revision, as the controller does.

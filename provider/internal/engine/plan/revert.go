@@ -96,6 +96,9 @@ func (p *Plan) isLeftAlone(n *Node) bool {
 	return p.Reverting() && (n.Leaving() || n.Stale() && len(n.ClaimsToReplace) == 0 && !p.goesBack(n))
 }
 
+// stillOwesTrial is true of a node that keeps the edit through a revert, which runs no trial.
+func (p *Plan) stillOwesTrial(n *Node) bool { return p.Reverting() && n.stop.Trial && !p.returns(n) }
+
 // goesBack says whether the node is to get its last good template again.
 func (p *Plan) goesBack(n *Node) bool {
 	return p.returns(n) && n.Pod != nil && (n.HasOtherTemplate() || n.Pod.Annotations[network.ResizingAnnotation] != "")

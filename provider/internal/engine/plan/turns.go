@@ -38,8 +38,9 @@ func (p *Plan) takeTurns() {
 		p.due = []*Node{free}
 	case len(repairs) > 0 || len(p.PendingAfterRemoves) > 0:
 	case len(p.Departures) > 0:
-		// A node in doubt would hold them all up, so it gets its new pod first.
-		if p.due = p.choose(p.mayDepart()); p.due == nil && slices.ContainsFunc(healthy, (*Node).isInDoubt) {
+		// A node in doubt would hold them all up, so it gets its new pod first. A node that waits for room is in no budget.
+		mayRestart := quiet || !slices.ContainsFunc(p.stayers, (*Node).Spared)
+		if p.due = p.choose(p.mayDepart()); p.due == nil && mayRestart && slices.ContainsFunc(healthy, (*Node).isInDoubt) {
 			p.due = p.choose(healthy)
 		}
 	case !slices.ContainsFunc(p.stayers, (*Node).Spared):
