@@ -73,7 +73,8 @@ func TestNodesBehindAPodThatLacksTheNewVolumeStillComeAndGo(t *testing.T) {
 
 	c.Kubectl("delete", "pod", "net-a-2")
 	s.Up(stack.Net(shaped(3, "data", "logs")))
-	assert.Equal(t, []string{"net-a-2", "net-a-3", "net-a-0", "net-a-1"}, watch.Restarts())
+	// The lost node first comes back as it was, and is then repaired.
+	assert.Equal(t, []string{"net-a-2", "net-a-2", "net-a-3", "net-a-0", "net-a-1"}, watch.Restarts())
 	c.AwaitReady(nodes, 3)
 	made, usual := c.Pod("net-a-2"), c.Pod("net-a-1")
 	assert.ElementsMatch(t, []string{"data-net-a-2", "logs-net-a-2"}, claimsOf(made))
