@@ -90,7 +90,8 @@ func (p *Plan) partitionFor(nodes []*Node, goesOn bool) int {
 		}
 	}
 	opens := func(n *Node) bool {
-		return p.takesTurn(n) && (n.Present() || n.Ordinal < partition) && n.Trouble.Kind != Terminating
+		hasOldPod := n.Present() && n.Revision() != n.Set.Status.UpdateRevision
+		return p.takesTurn(n) && (hasOldPod || n.Ordinal < partition) && n.Trouble.Kind != Terminating
 	}
 	if !needed || goesOn && slices.ContainsFunc(nodes, opens) {
 		return network.NoPartition
