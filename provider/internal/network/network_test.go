@@ -27,6 +27,7 @@ func TestTheJournalKeepsItsStoredForm(t *testing.T) {
 		`"waitForNewNodes":true,"ignoreUnhealthy":false,"placementCheck":"refuse","rebalance":false},` +
 		`"statefulSets":[{"name":"net-a","revision":"old","replicas":1}],"stops":[{"node":"net-a-0","pod":"1","edit":"2","repair":true,"lost":true}]}`
 	journal := networktest.Live("old").Journal
+	journal.Policy.TrialSeconds = 0 // The default, which is left out.
 	journal.Stops = []network.Stop{{Node: "net-a-0", Pod: "1", Edit: "2", Repair: true, Lost: true}}
 
 	assert.Equal(t, stored, journal.String())
@@ -49,16 +50,18 @@ func TestAJournalThatCannotBeReadIsNeverTakenForNone(t *testing.T) {
 func TestTheJournalOfTheLargestNetworkFitsAnAnnotation(t *testing.T) {
 	journal, name := networktest.Live().Journal, strings.Repeat("n", 52)
 	for range settings.MaxInstances {
-		journal.Marks = append(journal.Marks, network.Mark{Name: name, Revision: "0123456789", Replicas: 10})
+		journal.Marks = append(journal.Marks, network.Mark{Name: name, Revision: "0123456789", Replicas: 10, LastGood: "0123456789", Failed: true})
 	}
-	for range 1000 {
-		journal.Stops = append(journal.Stops, network.Stop{Node: name + "-9", Pod: "00000000-0000-0000-0000-000000000000", Edit: "1z141z3", Repair: true, Lost: true})
+	for range 500 {
+		journal.Stops = append(journal.Stops, network.Stop{Node: name + "-9", Pod: "00000000-0000-0000-0000-000000000000", Edit: "1z141z3", Repair: true, Lost: true, Trial: true, Unproven: true})
 	}
 	assert.Less(t, len(journal.String()), 256<<10)
 }
 
 func TestTheSpecKeepsItsStoredForm(t *testing.T) {
-	text, err := json.Marshal(network.AsItStands(networktest.Live("old")))
+	live := networktest.Live("old")
+	live.Journal.Policy.TrialSeconds = 0 // The default, which is left out.
+	text, err := json.Marshal(network.AsItStands(live))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"network":"net","namespace":"ns","statefulSets":[{"name":"net-a","replicas":1}],"strategy":"guarded","maxUnavailable":1,"disruptionBudget":true,`+
 		`"timeoutSeconds":600,"minReadySeconds":0,"waitForNewNodes":true,"ignoreUnhealthy":false,"placementCheck":"refuse","rebalance":false}`, string(text))

@@ -92,7 +92,7 @@ func joinInstances(program Program) (*compiled, error) {
 			return nil, err
 		}
 		set := alone.Spec.Sets[0]
-		if set.Replicas, set.Held = instance.Replicas, spec.Canary && program.Only != instance.Name; program.ByZone || program.Steps {
+		if set.Replicas, set.Held = instance.Replicas, spec.Canary && program.Only != instance.Name; program.ByZone || program.Steps || program.Health {
 			set.Place = program.placeOf(instance)
 		}
 		spec.Sets, spec.Storage.Sets = append(spec.Sets, set), append(spec.Storage.Sets, alone.Spec.Storage.Sets...)
