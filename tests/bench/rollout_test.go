@@ -12,7 +12,7 @@ import (
 // BenchmarkRollout gives a new image to 10 nodes that take 1.5 s each to turn Ready.
 func BenchmarkRollout(b *testing.B) {
 	const count = 10
-	c := cluster.Start(b, cluster.Options{Hosts: cluster.Hosts(count), ReadyAfter: 1500 * time.Millisecond})
+	c := cluster.Start(b, cluster.Options{Hosts: cluster.Hosts(count), ReadyAfter: 1500 * time.Millisecond, StopAtOnce: true})
 	safely := map[string]float64{}
 	for _, tool := range []tool{ours(b, c), raw(b, c), openTofu(b, c)} {
 		apply := func(wanted images) {
@@ -47,7 +47,7 @@ func BenchmarkRollout(b *testing.B) {
 // BenchmarkLongRollout does the same to 100 nodes. The other tools would need a command for each.
 func BenchmarkLongRollout(b *testing.B) {
 	const count = 100
-	c := cluster.Start(b, cluster.Options{Hosts: cluster.Hosts(count), ReadyAfter: 1500 * time.Millisecond})
+	c := cluster.Start(b, cluster.Options{Hosts: cluster.Hosts(count), ReadyAfter: 1500 * time.Millisecond, StopAtOnce: true})
 	tool := ours(b, c)
 	tool.apply(upgraded(count, count, 1))
 	watch := c.Watch(cluster.Nodes(tool.name))

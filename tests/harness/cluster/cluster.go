@@ -31,6 +31,8 @@ type Options struct {
 	Hosts []Host
 	// ReadyAfter is how long a started pod takes to turn Ready, unless it has the ReadyAfterAnnotation.
 	ReadyAfter time.Duration
+	// StopAtOnce spares a pod the quarter of a second that it takes to stop. Its next pod may then exist before a partition has moved past it.
+	StopAtOnce bool
 	// Probe, if set, keeps each started pod unready until it passes once.
 	Probe Probe
 	// Application, if set, answers each port-forward to port 8080, or an example's port, of a pod of KWOK's. KWOK then also serves exec, by running the

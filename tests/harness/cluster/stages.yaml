@@ -189,6 +189,7 @@ spec:
 <<- template "stage" "stop" >>
       - {key: .metadata.deletionTimestamp, operator: Exists}
       - {key: .status.phase, operator: NotIn, values: [Succeeded, Failed]}
+  delay: {durationMilliseconds: << if .Options.StopAtOnce >>0<< else >>250<< end >>}
 <<- template "status" >>
             phase: Succeeded
             conditions:
