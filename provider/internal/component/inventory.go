@@ -126,5 +126,8 @@ func savedFrom(outputs property.Map) (drift.Saved, error) {
 	if err == nil && saved.Manager == "" {
 		err = errors.New("the state names no field manager")
 	}
+	if err == nil {
+		_, err = settings.Decode(outputs.Get("__inputs"), &saved.Inputs.Object)
+	}
 	return saved, err
 }

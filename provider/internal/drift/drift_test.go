@@ -33,7 +33,7 @@ func object(t *testing.T, spec string, managers ...string) *unstructured.Unstruc
 
 func TestOnlyWhatTheProviderHasWrittenSinceIsPutBack(t *testing.T) {
 	const both = `"f:type": {}, "f:externalName": {}`
-	saved := Saved{object(t, `{"type": "a", "externalName": "a"}`, manager+" Apply 1 "+both), manager}
+	saved := Saved{Unstructured: object(t, `{"type": "a", "externalName": "a"}`, manager+" Apply 1 "+both), Manager: manager}
 	for _, test := range []struct {
 		name string
 		live *unstructured.Unstructured
@@ -63,8 +63,26 @@ func TestOnlyWhatTheProviderHasWrittenSinceIsPutBack(t *testing.T) {
 	}
 }
 
+func TestWhatIsAsTheInputsSayStaysThoughTheStateHasAnOlderObject(t *testing.T) {
+	const asked, fields = `"type": "b", "clusterIP": "b", "ports": [{"port": 2`, `"f:type": {}, "f:clusterIP": {}, "f:ports": {"k:{\"port\":2,\"protocol\":\"TCP\"}": {".": {}, "f:port": {}}}`
+	saved := Saved{
+		Unstructured: object(t, `{"type": "a", "externalName": "a", "ports": [{"port": 1, "protocol": "TCP"}]}`,
+			manager+` Apply 1 "f:type": {}, "f:externalName": {}, "f:ports": {"k:{\"port\":1,\"protocol\":\"TCP\"}": {".": {}, "f:port": {}}}`),
+		Manager: manager, Inputs: *object(t, `{`+asked+`}]}`),
+	}
+	difference, err := saved.Compare(object(t, `{`+asked+`, "protocol": "TCP"}]}`, manager+" Apply 2 "+fields))
+	require.NoError(t, err)
+	assert.Nil(t, difference.Restoration)
+
+	difference, err = saved.Compare(object(t, `{`+asked+`, "protocol": "TCP"}], "loadBalancerIP": "c"}`, manager+` Apply 3 "f:loadBalancerIP": {}, `+fields))
+	require.NoError(t, err)
+	require.NotNil(t, difference.Restoration)
+	assert.Equal(t, []string{"spec.loadBalancerIP"}, difference.Restoration.Fields)
+	assert.JSONEq(t, `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "rpc"}, "spec": {`+asked+`, "protocol": "TCP"}]}}`, difference.Restoration.Body)
+}
+
 func TestAnObjectThatIsMadeAgainIsStillTheOneThatPulumiKnows(t *testing.T) {
-	restoration, err := Saved{object(t, `{"type": "a"}`), manager}.Recreate()
+	restoration, err := Saved{Unstructured: object(t, `{"type": "a"}`), Manager: manager}.Recreate()
 	require.NoError(t, err)
 	recreated := &unstructured.Unstructured{}
 	require.NoError(t, recreated.UnmarshalJSON([]byte(restoration.Body)))

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
@@ -42,6 +43,8 @@ type Saved struct {
 	*unstructured.Unstructured
 	// Manager is the field manager of its resource.
 	Manager string
+	// Inputs is the object that the resource was given. It may have no content.
+	Inputs unstructured.Unstructured
 }
 
 // Restoration makes an object what Pulumi takes it for. Pulumi compares the program with its state alone, so it
@@ -121,11 +124,16 @@ func (s Saved) Compare(live *unstructured.Unstructured) (Difference, error) {
 		return Difference{Removed: inTemplate(paths(removed))}, nil
 	}
 	unsaved := changes.Added.Union(changes.Modified).Intersection(mine).Union(removed)
-	if unsaved.Empty() {
-		return Difference{}, nil
+	// The provider, having awaited an update that left the generation as it was, may save the object as its watch had it before.
+	asked, err := s.asAsked(unsaved, after)
+	if unsaved = unsaved.Difference(asked); err != nil || unsaved.Empty() {
+		return Difference{}, err
+	}
+	if before, err = before.RemoveItems(asked.Intersection(removed)).Merge(after.ExtractItems(asked.Difference(removed).Leaves(), typed.WithAppendKeyFields())); err != nil {
+		return Difference{}, err
 	}
 	// An object that was made again has all its fields under the provider's name, also those that were nobody's.
-	kept := wasMine.Union(mine.Difference(changes.Added)).Difference(changes.Modified.Intersection(theirs))
+	kept := wasMine.Union(mine.Difference(changes.Added)).Union(asked).Difference(changes.Modified.Intersection(theirs))
 	fields, _ := before.ExtractItems(kept.Leaves(), typed.WithAppendKeyFields()).AsValue().Unstructured().(map[string]any)
 	body := nameAs(&unstructured.Unstructured{Object: fields}, s.Unstructured)
 	if former := live.GetAnnotations()[FormerUID]; former != "" {
@@ -135,6 +143,22 @@ func (s Saved) Compare(live *unstructured.Unstructured) (Difference, error) {
 	return Difference{Restoration: &Restoration{
 		Ref: RefOf(s.Unstructured), Manager: s.Manager, Body: string(text), Fields: paths(unsaved), Written: Written(live),
 	}}, err
+}
+
+// asAsked returns those of some fields which a live object has, or lacks, as Inputs do.
+func (s Saved) asAsked(fields *fieldpath.Set, live *typed.TypedValue) (*fieldpath.Set, error) {
+	if s.Inputs.Object == nil {
+		return fieldpath.NewSet(), nil
+	}
+	inputs, err := converter().ObjectToTyped(Content(&s.Inputs), typed.AllowDuplicates)
+	if err != nil {
+		return fields, err
+	}
+	changes, err := inputs.Compare(live)
+	if err != nil {
+		return fields, err
+	}
+	return fields.Difference(changes.Added.Union(changes.Modified).Union(changes.Removed)), nil
 }
 
 // Content leaves out what the server and this plugin note on an object, and a rollout's partition.

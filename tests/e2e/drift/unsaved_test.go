@@ -9,7 +9,10 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -47,6 +50,33 @@ func TestARevertArrivesThoughPulumiNeverSavedTheEdit(t *testing.T) {
 			s.Up(stack.Net(inputs.With(`image: "node:3"`)))
 		})
 	}
+}
+
+// The provider now and then saves what its watch had before such an edit. The test puts that in the state.
+func TestAnEditOfLabelsStaysThoughTheProviderHasSavedTheOldOnes(t *testing.T) {
+	c, s := stack.OnOwnCluster(t)
+	inputs := stack.ThreeNodes().With(`{labels: {dropped: a, changed: a}, rollout: {strategy: kubernetes}}`)
+	s.Up(stack.Net(inputs))
+	before := map[resource.URN]any{}
+	s.EditState(func(resources []apitype.ResourceV3) {
+		for _, saved := range resources {
+			before[saved.URN] = saved.Outputs["metadata"]
+		}
+	})
+	edited := stack.Net(inputs.With(`labels: {dropped: null, changed: b, added: b}`))
+	time.Sleep(time.Second) // A field manager's time is cut to the second.
+	s.Up(edited)
+	s.EditState(func(resources []apitype.ResourceV3) {
+		for _, saved := range resources {
+			if saved.Type == "kubernetes:apps/v1:StatefulSet" {
+				saved.Outputs["metadata"] = before[saved.URN]
+			}
+		}
+	})
+
+	assert.NotContains(t, s.Up(edited), "did not save")
+	assert.Equal(t, map[string]string{"changed": "b", "added": "b", "role": "node", "network": "net", "instance": "a"}, c.StatefulSet("net-a").Labels)
+	s.ExpectNoChanges(edited)
 }
 
 func TestWhatAnUnsavedUpdateHasDeletedIsMadeAgain(t *testing.T) {

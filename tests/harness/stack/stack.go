@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
 
@@ -182,6 +183,22 @@ func (s *Stack) Remember() (forget func()) {
 	file := filepath.Join(s.t.TempDir(), "state.json")
 	s.Pulumi("stack", "export", "--file", file)
 	return func() { s.Pulumi("stack", "import", "--file", file) }
+}
+
+// EditState replaces the state with what edit makes of it.
+func (s *Stack) EditState(edit func(resources []apitype.ResourceV3)) {
+	s.t.Helper()
+	var state struct {
+		Version    int                  `json:"version"`
+		Deployment apitype.DeploymentV3 `json:"deployment"`
+	}
+	require.NoError(s.t, json.Unmarshal([]byte(s.Export()), &state))
+	edit(state.Deployment.Resources)
+	text, err := json.Marshal(state)
+	require.NoError(s.t, err)
+	file := filepath.Join(s.t.TempDir(), "state.json")
+	require.NoError(s.t, os.WriteFile(file, text, 0o600))
+	s.Pulumi("stack", "import", "--file", file)
 }
 
 // Output decodes one stack output into the value that target points to.
