@@ -62,6 +62,8 @@ type Stop struct {
 	// Trial means that the node is not up until it has passed its trial, and Unproven that Pod had not passed one of its own.
 	Trial    bool `json:"trial,omitempty"`
 	Unproven bool `json:"unproven,omitempty"`
+	// Partitioned means that the StatefulSet was holding Edit back. Its currentRevision stays fit for that while OnDelete gives this node its turn.
+	Partitioned bool `json:"partitioned,omitempty"`
 	// Lost means that an update took the node down while rollout.ignoreUnhealthy was set, and that it still is set.
 	// If the setting excused the node, each retry of a bad edit would cost one more.
 	Lost bool `json:"lost,omitempty"`

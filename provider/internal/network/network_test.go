@@ -53,7 +53,7 @@ func TestTheJournalOfTheLargestNetworkFitsAnAnnotation(t *testing.T) {
 		journal.Marks = append(journal.Marks, network.Mark{Name: name, Revision: "0123456789", Replicas: 10, LastGood: "0123456789", Failed: true})
 	}
 	for range 500 {
-		journal.Stops = append(journal.Stops, network.Stop{Node: name + "-9", Pod: "00000000-0000-0000-0000-000000000000", Edit: "1z141z3", Repair: true, Lost: true, Trial: true, Unproven: true})
+		journal.Stops = append(journal.Stops, network.Stop{Node: name + "-9", Pod: "00000000-0000-0000-0000-000000000000", Edit: "1z141z3", Repair: true, Lost: true, Trial: true, Unproven: true, Partitioned: true})
 	}
 	assert.Less(t, len(journal.String()), 256<<10)
 }

@@ -45,7 +45,7 @@ func Failure(p *plan.Plan, fail plan.Fail, testimony string) string {
 	if len(waiting) > 0 {
 		untouched = "Left untouched: " + list(waiting) + "."
 	}
-	return lines(cause, removed, staying, restarted, untouched, advice, fallback(p))
+	return lines(cause, removed, staying, restarted, untouched, advice, fallback(p), HalfRolled(p))
 }
 
 func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advice string) {

@@ -87,7 +87,7 @@ func Left(p *plan.Plan, done plan.Done) (warnings []string) {
 		warnings = append(warnings, "These new nodes start only once others have left: "+list(nodes)+".")
 	}
 	if withheld := told(checks.Withheld(p)); withheld != "" {
-		warnings = append(warnings, withheld)
+		warnings = append(warnings, lines(withheld, HalfRolled(p)))
 	}
 	if len(done.Ungrown) > 0 {
 		warnings = append(warnings, "These claims are not bound yet, so the first update after they are will grow them: "+List(done.Ungrown)+".")

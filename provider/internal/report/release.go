@@ -21,7 +21,7 @@ func ofRelease(f finding.Finding) string {
 	case finding.RevertsOnFailure:
 		return " If a node fails, those that the edit has reached go back to their last good template."
 	case finding.RevertUnfinished:
-		return "An earlier update has failed with this edit, and was stopped in the middle of its revert. This one finishes the revert, and then fails."
+		return earlierFailure + " This one finishes the revert, and then fails."
 	case finding.NoFallback:
 		return "StatefulSet " + List(f.Sets) + " has pods of several templates, and Kubernetes has none of those on record as its current one. " +
 			"So a node of it that loses its pod before its turn gets the edit early. To avoid that, first finish or undo the earlier edit."
@@ -89,8 +89,14 @@ func fallback(p *plan.Plan) string {
 	return when(p.HoldsBack(), "Until its turn, a node that loses its pod comes back as it was.")
 }
 
-// FailureBeforeRevert is the cause of a failure that is about to be reverted.
-func FailureBeforeRevert(p *plan.Plan, fail plan.Fail, testimony string) string {
+// HalfRolled warns against a hand edit, and is empty where one would restart no Ready node.
+func HalfRolled(p *plan.Plan) string {
+	sets := p.HalfRolled()
+	return when(len(sets) > 0, "Leave the template of "+List(sets)+" to Pulumi until the rollout is over. After an edit with kubectl, Kubernetes would itself restart the nodes that have had their turn.")
+}
+
+// CauseOfFailure words a failure without its advice, which a revert makes moot.
+func CauseOfFailure(p *plan.Plan, fail plan.Fail, testimony string) string {
 	cause, _ := causeAndAdvice(p, fail, testimony)
 	return cause
 }
@@ -105,14 +111,14 @@ func Reverted(p *plan.Plan, failure string) string {
 			restarted = append(restarted, n)
 		}
 	}
-	text := `rollout.onFailure is "revert", so the last good template is back` + when(len(restarted) > 0, ", also on "+list(restarted)) + ". " + readiness(p) + "."
+	text := `rollout.onFailure is "revert", so the last good template is back` + when(len(p.Irreversible()) > 0, " wherever it can be") +
+		when(len(restarted) > 0, ", also on "+list(restarted)) + ". " + readiness(p) + "."
 	return lines(cmp.Or(failure, earlierFailure), text, notReverted(p), "The program still has the edit. Correct it or take it out: `pulumi up` would try it again.")
 }
 
 // RevertFailed ends a run whose revert has stopped.
 func RevertFailed(p *plan.Plan, failure string, fail plan.Fail, testimony string) string {
-	cause, _ := causeAndAdvice(p, fail, testimony)
-	return lines(cmp.Or(failure, earlierFailure), `rollout.onFailure is "revert", and the revert has not finished:`, cause,
+	return lines(cmp.Or(failure, earlierFailure), `rollout.onFailure is "revert", and the revert has not finished:`, CauseOfFailure(p, fail, testimony),
 		when(len(p.Queue) > 0, "Still to go back: "+list(p.Queue)+"."), notReverted(p),
 		"`pulumi up` goes on with the revert. To go forward instead, change the template, or unset rollout.onFailure.")
 }

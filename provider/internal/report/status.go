@@ -150,6 +150,7 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	sentences = append(sentences, each(checks.Steps(p, p.StepsToRun(nil)), Words)...)
 	say(told(checks.Withheld(p)))
 	say(fallback(p))
+	say(HalfRolled(p))
 	if !p.Live.Journal.InCluster() {
 		say("The network has no journal yet, so this assumes the defaults of rollout.order, maxUnavailable and rebalance.")
 	}

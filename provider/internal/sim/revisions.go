@@ -29,6 +29,8 @@ type releases struct {
 	upgraded  bool
 	// exposed has the StatefulSets in which a node may get a template before its turn, for a cause that the limits name.
 	exposed map[string]bool
+	// rolledByHand has those whose template someone has edited under their present partition, which restarts the nodes at or above it.
+	rolledByHand map[string]bool
 	// leftOpen has those that a run could not partition again, and accepted the revisions that a whole rollout has succeeded with.
 	leftOpen, accepted map[string]bool
 	// lastAccepted has the latest of those for each StatefulSet.
@@ -44,7 +46,7 @@ type releases struct {
 func newReleases() releases {
 	return releases{
 		templates: map[string]corev1.PodTemplateSpec{}, exposed: map[string]bool{}, leftOpen: map[string]bool{}, accepted: map[string]bool{},
-		lastAccepted: map[string]string{},
+		lastAccepted: map[string]string{}, rolledByHand: map[string]bool{},
 	}
 }
 
@@ -90,7 +92,7 @@ func (w *world) roll(set *appsv1.StatefulSet) {
 	for ordinal := int(*set.Spec.Replicas) - 1; ordinal >= network.PartitionOf(set); ordinal-- {
 		pod := w.pods[naming.NodeName(set.Name, ordinal)]
 		if pod != nil && pod.DeletionTimestamp == nil && pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision {
-			if w.tell("the controller deletes %s", pod.Name); isReady(pod) && !w.records[pod.Name].cameBackEarly(w.now) {
+			if w.tell("the controller deletes %s", pod.Name); isReady(pod) && !w.rolledByHand[set.Name] && !w.records[pod.Name].cameBackEarly(w.now) {
 				w.breaks("promise 3: the controller has restarted %s by itself", pod.Name)
 			}
 			w.terminate(pod)
@@ -136,6 +138,7 @@ func (s *session) Partition(ctx context.Context, read *appsv1.StatefulSet, parti
 	return s.patchSet(ctx, read, func(set *appsv1.StatefulSet) {
 		s.tell("the update gives %s the partition %d", set.Name, partition)
 		s.opened[set.Name] = partition == network.NoPartition && slices.ContainsFunc(s.nodes, func(node string) bool { return network.SetOf(node) == set.Name && s.isInTurn(node) })
+		delete(s.rolledByHand, set.Name)
 		set.Spec.UpdateStrategy, s.leftOpen[set.Name] = network.StrategyOf(partition), s.leftOpen[set.Name] && partition <= 0
 	})
 }

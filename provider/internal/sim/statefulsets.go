@@ -72,10 +72,10 @@ func (s *session) Lower(ctx context.Context, read *appsv1.StatefulSet, from int)
 }
 
 func (w *world) editByHand(old *appsv1.StatefulSet) {
-	// The limits say that Kubernetes would restart the nodes that have had their turn.
-	if partition := network.PartitionOf(old); w.isHalfMade(old.Name) || partition >= 0 && partition < int(*old.Spec.Replicas) {
+	if w.isHalfMade(old.Name) {
 		return
 	}
+	w.rolledByHand[old.Name] = network.PartitionOf(old) >= 0
 	w.exposed[old.Name] = w.exposed[old.Name] || isBad(imageOf(&old.Spec.Template.Spec))
 	set := *old
 	set.Generation, set.Spec.Template.Annotations = set.Generation+1, map[string]string{handMark: w.next()}

@@ -71,6 +71,11 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"asking every node's isHealthy before a stop", "Plan.checkAllHealth", "return nil", "promise 3"},
 		{"the revert", "Plan.revert", "return nil", "has reverted"},
 		{"the memory of a revert", "Plan.Reverting", "return p.revertBegun", "revert"},
+		{"the trial that a revert leaves owed", "Plan.stillOwesTrial", "return false", "promise 6"},
+		{"the way back that canStop does not bar", "Plan.flees", "return false", "up: it failed|never ends|once the faults had stopped"},
+		{"the journal before OnDelete", "Plan.isJournaled", "return true", "promise 6"},
+		{"the list before the turn of a node with no pod", "Plan.getsTurnForNoPod", "return false", "promise 6"},
+		{"the memory of a partition", "Plan.wasPartitioned", "return false", "promise 6|comes back as it was"},
 	} {
 		require.Len(t, bodies[mutant.function], 1, "one function should be called %s", mutant.function)
 		if !process.InSample(i, 8) {
@@ -95,7 +100,7 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 				command := exec.CommandContext(t.Context(), "go", args...)
 				command.Dir = process.InRepository()
 				output, _ := command.CombinedOutput()
-				if verdict = regexp.MustCompile(`(?s)\n\s*(seed \d+|--- FAIL: TestScenarios/\S+).*?(BROKEN: [^\n]*)`).FindStringSubmatch(string(output)); verdict != nil {
+				if verdict = regexp.MustCompile(`(?s)\n\s*(seed \d+|--- FAIL: TestScenarios/\S+).*?((?:BROKEN|\.txt:\d+): [^\n]*)`).FindStringSubmatch(string(output)); verdict != nil {
 					break
 				}
 			}

@@ -8,7 +8,7 @@ import (
 
 // Trials finds the nodes that will be on trial.
 func Trials(p *plan.Plan) finding.List {
-	seconds := int(max(p.Spec.Trial(), p.Spec.MinReady()).Seconds())
+	seconds := int(p.TrialSpan().Seconds())
 	return ifAny(finding.Forecast, finding.Trials, facts{Nodes: names(p.Trials()), Count: seconds, Details: detailIf(p.Spec.Reverts(), finding.RevertsOnFailure)})
 }
 

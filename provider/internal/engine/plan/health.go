@@ -74,9 +74,6 @@ func (p *Plan) observe(n *Node, member network.Member) {
 	if !samePod && n.Pod != nil {
 		n.opened = ""
 	}
-	if network.PartitionOf(n.Set) > 0 {
-		n.fallback = n.Set.Status.CurrentRevision
-	}
 	if !samePod || !n.Ready() {
 		n.endMove()
 	}

@@ -101,6 +101,7 @@ func (p *Plan) entryOf(n *Node) network.Stop {
 	if !stop.Leaves {
 		stop.Edit, stop.Repair = p.edit, n.Health == Down
 		stop.Trial, stop.Unproven = p.needsTrial(n), n.isUnproven()
+		stop.Partitioned = network.PartitionOf(n.Set) > 0 || p.wasPartitioned(n)
 		n.noteDiskTurn(&stop)
 	}
 	return stop

@@ -85,13 +85,12 @@ func (p *Plan) partitionFor(nodes []*Node, goesOn bool) int {
 	}
 	partition, needed := 0, false
 	for _, n := range nodes {
-		if p.awaitsTurn(n) || !goesOn && n.Present() && n.Revision() != n.Set.Status.UpdateRevision {
+		if p.awaitsTurn(n) || !goesOn && n.hasOldPod() {
 			partition, needed = max(partition, n.Ordinal+1), needed || !n.Alike
 		}
 	}
 	opens := func(n *Node) bool {
-		hasOldPod := n.Present() && n.Revision() != n.Set.Status.UpdateRevision
-		return p.takesTurn(n) && (hasOldPod || n.Ordinal < partition) && n.Trouble.Kind != Terminating
+		return p.takesTurn(n) && (n.hasOldPod() || n.Ordinal < partition) && n.Trouble.Kind != Terminating
 	}
 	if !needed || goesOn && slices.ContainsFunc(nodes, opens) {
 		return network.NoPartition
@@ -109,10 +108,16 @@ func (p *Plan) holdsBack(nodes []*Node) bool {
 	for i, n := range nodes {
 		members[i] = n.Member
 	}
-	return nodes[0].fallback != "" && nodes[0].fallback == set.Status.CurrentRevision || p.revisions.CanFallBack(set, members, nodes[0].mark)
+	return slices.ContainsFunc(nodes, p.wasPartitioned) || p.revisions.CanFallBack(set, members, nodes[0].mark)
 }
 
-// awaitsTurn goes by the name of a pod's revision, as the controller does.
+func (p *Plan) wasPartitioned(n *Node) bool {
+	return n.stop != nil && n.stop.Partitioned && n.stop.Edit == p.edit
+}
+
+// hasOldPod goes by the name of a pod's revision, as the controller does.
+func (n *Node) hasOldPod() bool { return n.Present() && n.Revision() != n.Set.Status.UpdateRevision }
+
 func (p *Plan) awaitsTurn(n *Node) bool {
 	partition := network.PartitionOf(n.Set)
 	switch {
@@ -129,14 +134,17 @@ func (p *Plan) awaitsTurn(n *Node) bool {
 func (p *Plan) takesTurn(n *Node) bool {
 	switch {
 	case n.Present():
-		journaled := n.stop != nil && n.hasPod(n.stop.Pod) || p.journal.denied
-		return n.hasPod(n.opened) && (slices.Contains(p.due, n) && journaled || !n.Stale() && network.IsUnschedulable(n.Pod))
+		return n.hasPod(n.opened) && (slices.Contains(p.due, n) && p.isJournaled(n) || !n.Stale() && network.IsUnschedulable(n.Pod))
 	case n.Pod == nil && n.opened != "" && n.opened == n.rescheduled:
 		return true
 	case n.stop != nil && !n.stop.Leaves && (n.Restarted || n.stop.Edit == p.edit && !n.Held()):
 		return n.Pod == nil || n.Pod.UID == n.stop.Pod
 	}
 	return n.Pod == nil && !n.Held() && p.lasted(n.troubleSince, briefly) && !slices.ContainsFunc(p.Nodes, p.isSuspect)
+}
+
+func (p *Plan) isJournaled(n *Node) bool {
+	return n.stop != nil && n.hasPod(n.stop.Pod) || p.journal.denied
 }
 
 // comesBackAsItWas is true of a node that has lost its pod, and whose next one will be out of date.
@@ -173,6 +181,16 @@ func (p *Plan) Closings() (steps []Partition) {
 // HoldsBack says whether some node would come back on an earlier template.
 func (p *Plan) HoldsBack() bool {
 	return slices.ContainsFunc(p.bySet(), func(nodes []*Node) bool { return p.partitionFor(nodes, false) > 0 })
+}
+
+// HalfRolled names the StatefulSets with a Ready node at or above the partition, which Kubernetes would restart for a hand edit.
+func (p *Plan) HalfRolled() (names []string) {
+	for _, nodes := range p.bySet() {
+		if partition := p.partitionFor(nodes, false); partition > 0 && slices.ContainsFunc(nodes, func(n *Node) bool { return n.Ordinal >= partition && n.Ready() }) {
+			names = append(names, nodes[0].Set.Name)
+		}
+	}
+	return names
 }
 
 // Exposed returns the nodes that await their turn, and would get the new template with their next pod even so.

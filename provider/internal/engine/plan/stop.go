@@ -28,8 +28,6 @@ type eviction struct {
 	askedAt     time.Time
 	// opened is the last pod whose StatefulSet it has given OnDelete before asking.
 	opened types.UID
-	// fallback is the revision that a partition has last kept it on. That stays fit to come back on while OnDelete gives another its turn.
-	fallback string
 }
 
 // Goal implements Request.

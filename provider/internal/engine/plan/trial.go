@@ -71,10 +71,13 @@ func (p *Plan) prove(n *Node, was network.Member) {
 // Span is how long the node has to stay up.
 func (p *Plan) Span(n *Node) time.Duration {
 	if n.OnTrial {
-		return max(p.Spec.Trial(), p.Spec.MinReady())
+		return p.TrialSpan()
 	}
 	return p.Spec.MinReady()
 }
+
+// TrialSpan is the Span of a node on trial.
+func (p *Plan) TrialSpan() time.Duration { return max(p.Spec.Trial(), p.Spec.MinReady()) }
 
 func (p *Plan) watchForRelapse(n *Node, was *corev1.Pod) {
 	// A budget above one may have cost the node its quorum, which is the rollout's doing.

@@ -16,7 +16,7 @@ func (d *driver) fail(ctx context.Context, fail plan.Fail) error {
 	testimony := d.investigate(ctx, &fail)
 	if d.plan.CallsForRevert(fail) {
 		// The pod that tells the story is about to go.
-		d.failure = report.FailureBeforeRevert(d.plan, fail, testimony)
+		d.failure = report.CauseOfFailure(d.plan, fail, testimony)
 		d.plan.Learn(plan.BeginRevert{}, nil, d.Clock.Now())
 		return nil
 	}
