@@ -76,8 +76,7 @@ func (n *nodeNetwork) prepareStrategy(ctx context.Context, write network.Write, 
 
 // takesStrategyBack is true where the program turns to the strategy kubernetes. The provider would conflict with what the rollout has set.
 func (n *nodeNetwork) takesStrategyBack(live *appsv1.StatefulSet) bool {
-	return !n.settings.Guarded() && live != nil &&
-		(drift.RolloutOwns(live, drift.PartitionField) || drift.RolloutOwns(live, drift.StrategyField) && network.PartitionOf(live) == network.NoPartition)
+	return !n.settings.Guarded() && live != nil && network.HasRolloutsStrategy(live)
 }
 
 // writeOf has no Wanted where a preview does not know it.

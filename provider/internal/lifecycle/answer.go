@@ -55,7 +55,12 @@ type Failure struct {
 	Output []string
 	// Err is why the step could not be run, if that is the cause.
 	Err error
+
+	timedOut bool
 }
+
+// Answered says whether the step has run to its end.
+func (f *Failure) Answered() bool { return f.Err == nil && !f.timedOut }
 
 func (f *Failure) Error() string {
 	return fmt.Sprintf("lifecycle.%s on %s %s", f.Kind, f.Node, f.Cause)
@@ -65,7 +70,7 @@ func (f *Failure) Unwrap() error { return f.Err }
 
 // TimedOut is the Failure of a step that was cut off.
 func TimedOut(timeout time.Duration) *Failure {
-	return &Failure{Cause: fmt.Sprintf("did not end within %s", timeout)}
+	return &Failure{Cause: fmt.Sprintf("did not end within %s", timeout), timedOut: true}
 }
 
 // NotRun is the Failure of a step that could not be started.

@@ -5,6 +5,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 )
 
 // Under RollingUpdate, the controller makes a pod below the partition from the StatefulSet's currentRevision, and so keeps a new
@@ -20,6 +22,11 @@ func PartitionOf(set *appsv1.StatefulSet) int {
 		return NoPartition
 	}
 	return int(ptr.Deref(ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0))
+}
+
+// HasRolloutsStrategy says whether a StatefulSet has a partition or OnDelete that a guarded rollout has set, and not Pulumi.
+func HasRolloutsStrategy(set *appsv1.StatefulSet) bool {
+	return drift.RolloutOwns(set, drift.PartitionField) || drift.RolloutOwns(set, drift.StrategyField) && PartitionOf(set) == NoPartition
 }
 
 // StrategyOf is the reverse of PartitionOf.

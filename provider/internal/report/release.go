@@ -22,6 +22,12 @@ func ofRelease(f finding.Finding) string {
 		return " If a node fails, those that the edit has reached go back to their last good template."
 	case finding.RevertUnfinished:
 		return earlierFailure + " This one finishes the revert, and then fails."
+	case finding.OlderFallback:
+		return "An earlier edit has reached only some nodes of its StatefulSet. If one of those loses its pod before its turn in this edit, it comes back as it was before both: " +
+			List(f.Nodes) + ". Where it cannot go back to that, first finish the earlier edit."
+	case finding.StrategyBeforeTemplate:
+		return "These StatefulSets hold an earlier edit back, which Kubernetes would give their nodes before this one: " + List(f.Sets) + ". " +
+			`Change the template in one update, and rollout.strategy in the next. With rollout.paused, the first restarts no node.`
 	case finding.NoFallback:
 		return "StatefulSet " + List(f.Sets) + " has pods of several templates, and Kubernetes has none of those on record as its current one. " +
 			"So a node of it that loses its pod before its turn gets the edit early. To avoid that, first finish or undo the earlier edit."
@@ -83,10 +89,14 @@ func notHealthy(p *plan.Plan, n *plan.Node) (cause, advice string) {
 
 // fallback says what becomes of the nodes that await their turn, should they lose their pods.
 func fallback(p *plan.Plan) string {
+	text := when(p.HoldsBack(), "Until its turn, a node that loses its pod comes back as it was.")
 	if exposed := p.Exposed(); len(exposed) > 0 {
-		return "Kubernetes has no earlier template on record for these nodes, so they get the edit with their next pods: " + list(exposed) + "."
+		text = "Kubernetes has no earlier template on record for these nodes, so they get the edit with their next pods: " + list(exposed) + "."
 	}
-	return when(p.HoldsBack(), "Until its turn, a node that loses its pod comes back as it was.")
+	if falling := p.FallingBack(); len(falling) > 0 {
+		text = lines(text, "A StatefulSet keeps only one earlier template, so these nodes would come back on an older one than they have: "+list(falling)+".")
+	}
+	return text
 }
 
 // HalfRolled warns against a hand edit, and is empty where one would restart no Ready node.
@@ -101,7 +111,7 @@ func CauseOfFailure(p *plan.Plan, fail plan.Fail, testimony string) string {
 	return cause
 }
 
-const earlierFailure = "An earlier update has failed with this edit, and was stopped in the middle of its revert."
+const earlierFailure = "An earlier update has failed with this edit, and has ended in the middle of its revert."
 
 // Reverted ends a run whose revert is over. failure is empty where an earlier run has begun that.
 func Reverted(p *plan.Plan, failure string) string {
@@ -120,6 +130,7 @@ func Reverted(p *plan.Plan, failure string) string {
 func RevertFailed(p *plan.Plan, failure string, fail plan.Fail, testimony string) string {
 	return lines(cmp.Or(failure, earlierFailure), `rollout.onFailure is "revert", and the revert has not finished:`, CauseOfFailure(p, fail, testimony),
 		when(len(p.Queue) > 0, "Still to go back: "+list(p.Queue)+"."), notReverted(p),
+		when(len(p.Holders()) > 0, "These nodes hold it up, and no revert mends them: "+list(p.Holders())+". To go on while they are down, set rollout.ignoreUnhealthy to true."),
 		"`pulumi up` goes on with the revert. To go forward instead, change the template, or unset rollout.onFailure.")
 }
 
@@ -128,7 +139,7 @@ func notReverted(p *plan.Plan) string {
 	held := p.Where(func(n *plan.Node) bool { return n.Held() && !n.Leaving() && n.Present() && n.HasOtherTemplate() })
 	added := p.Where(func(n *plan.Node) bool { return n.New() })
 	return lines(
-		when(len(irreversible) > 0, "These StatefulSets keep the edit, since their last good template has gone or mounts a volume that was removed: "+List(irreversible)+"."),
+		when(len(irreversible) > 0, "These StatefulSets keep the edit, since their last good template has gone, may not be read, or mounts a volume that was removed: "+List(irreversible)+"."),
 		when(len(held) > 0, "Held back on another template: "+list(held)+"."),
 		when(len(p.Removed) > 0, "A revert does not bring back the nodes that have left: "+List(p.Removed)+"."),
 		when(len(emptied) > 0, "A revert does not bring back the disks that were replaced, of "+list(emptied)+"."),

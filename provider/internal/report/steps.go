@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -75,7 +76,8 @@ func adviceOnStep(p *plan.Plan, failure *lifecycle.Failure) string {
 	if failure.About != "" && !p.Spec.Has(network.SetOf(failure.About)) {
 		return remedyOfStep(failure) + " A removed instance keeps the steps that it last had. To change them, put it back with the corrected step, and remove it in a later update."
 	}
-	return remedyOfStep(failure)
+	return remedyOfStep(failure) + when(failure.Kind == lifecycle.CanStop && slices.ContainsFunc(p.Queue, p.GoesBack),
+		" If the application is unwell because of the edit that this update undoes, leave lifecycle.canStop out for one update.")
 }
 
 func remedyOfStep(failure *lifecycle.Failure) string {

@@ -80,7 +80,7 @@ func (s *session) MayRun(ctx context.Context, _, _ string) error {
 func (s *session) Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step, timeout time.Duration) (answer lifecycle.Answer, err error) {
 	kind, about := lifecycle.Kind(step.Exec.Command[0]), step.Exec.Command[1]
 	if kind == lifecycle.IsHealthy {
-		return s.checkHealth(ctx, pod)
+		return s.checkHealth(ctx, pod, timeout)
 	}
 	err = s.write(ctx, func() error {
 		if s.now < s.hangingUntil {
@@ -113,10 +113,13 @@ func (s *session) Run(ctx context.Context, pod *corev1.Pod, step lifecycle.Step,
 	return answer, err
 }
 
-func (s *session) checkHealth(ctx context.Context, asked *corev1.Pod) (answer lifecycle.Answer, err error) {
+func (s *session) checkHealth(ctx context.Context, asked *corev1.Pod, timeout time.Duration) (answer lifecycle.Answer, err error) {
 	err = s.write(ctx, func() error {
 		switch pod := s.pods[asked.Name]; {
-		case pod == nil || !s.containers[pod.UID].running:
+		case s.now < s.hangingUntil:
+			s.pass(timeout)
+			return context.DeadlineExceeded
+		case pod == nil || !s.containers[pod.UID].running || s.now < s.failingUntil:
 			return errUnreachable
 		case s.isUnhealthy(pod):
 			answer.Code, s.disturbed = 1, true

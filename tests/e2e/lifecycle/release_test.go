@@ -84,6 +84,7 @@ func TestAHeldBackRolloutCanTurnToTheStrategyKubernetesAndBack(t *testing.T) {
 	r.stack.Up(network(inputs.With(`rollout: {only: [b]}`)))
 	r.assertComesBackOn(t, "node:1", "net-a-1")
 
+	r.stack.AssertRefused(r.cluster, network(inputs.With(`{image: "node:1", rollout: {strategy: kubernetes}}`)), `hold an earlier edit back, .*: net-a, net-c\.`)
 	rolling := network(inputs.With(`rollout: {strategy: kubernetes}`))
 	r.stack.Preview(rolling)
 	r.stack.Up(rolling)

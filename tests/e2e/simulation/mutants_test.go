@@ -75,7 +75,9 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the way back that canStop does not bar", "Plan.flees", "return false", "up: it failed|never ends|once the faults had stopped"},
 		{"the journal before OnDelete", "Plan.isJournaled", "return true", "promise 6"},
 		{"the list before the turn of a node with no pod", "Plan.getsTurnForNoPod", "return false", "promise 6"},
-		{"the memory of a partition", "Plan.wasPartitioned", "return false", "promise 6|comes back as it was"},
+		{"the memory of a partition", "Plan.wasPartitioned", "return false", "promise 6|older one"},
+		{"the canary that a new node does not revert", "Plan.hasFreshEdit", "return p.isEdited(n)", "stops none"},
+		{"the new start after a step with no answer", "Failure.Answered", "return f.Err == nil", "up: it failed|once the faults had stopped"},
 	} {
 		require.Len(t, bodies[mutant.function], 1, "one function should be called %s", mutant.function)
 		if !process.InSample(i, 8) {

@@ -1,6 +1,10 @@
 package checks
 
 import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -12,16 +16,36 @@ func Trials(p *plan.Plan) finding.List {
 	return ifAny(finding.Forecast, finding.Trials, facts{Nodes: names(p.Trials()), Count: seconds, Details: detailIf(p.Spec.Reverts(), finding.RevertsOnFailure)})
 }
 
-// checkFallbacks warns of the StatefulSets that cannot hold their new template back.
+// checkFallbacks finds the edits that meet an unfinished one, since a StatefulSet can hold back only one.
 func (c *check) checkFallbacks() finding.List {
-	var sets []string
+	var exposed, falling, released []string
 	for _, set := range c.Sets {
 		live, returns := c.Live.Sets[set.Name], c.plan.Live.Sets[set.Name].Status.UpdateRevision != ""
-		if live != nil && c.Spec.Guarded() && c.Live.TemplateChanges(set) && !returns && c.Live.PreparationOf(live) == network.CannotFallBack {
-			sets = append(sets, set.Name)
+		if live == nil || !c.Live.TemplateChanges(set) {
+			continue
+		}
+		members := network.Members([]*appsv1.StatefulSet{live}, c.Live.Pods)
+		switch preparation := c.Live.PreparationOf(live); {
+		case !c.Spec.Guarded():
+			// The strategy has to be written first, and the controller acts on that at once.
+			if network.Digest(set) != "" && network.HasRolloutsStrategy(live) && slices.ContainsFunc(members, network.Member.Stale) {
+				released = append(released, set.Name)
+			}
+		case returns:
+		case preparation == network.CannotFallBack:
+			exposed = append(exposed, set.Name)
+		case preparation == network.ReadyToPartition:
+			for _, member := range members {
+				if member.Ready() && !c.Live.Revisions.AreOfOneEdit(member.Revision(), live.Status.CurrentRevision) {
+					falling = append(falling, member.Name)
+				}
+			}
 		}
 	}
-	return ifAny(finding.Warning, finding.NoFallback, facts{Sets: sets})
+	return slices.Concat(
+		ifAny(finding.Warning, finding.NoFallback, facts{Sets: exposed}), ifAny(finding.Warning, finding.OlderFallback, facts{Nodes: falling}),
+		ifAny(finding.Refusal, finding.StrategyBeforeTemplate, facts{Sets: released}),
+	)
 }
 
 func (c *check) noteFallbacks() {

@@ -30,10 +30,12 @@ const (
 
 // How a release proves itself.
 const (
-	Trials           Kind = "trials"
-	RevertsOnFailure Kind = "revertsOnFailure"
-	RevertUnfinished Kind = "revertUnfinished"
-	NoFallback       Kind = "noFallback"
+	Trials                 Kind = "trials"
+	RevertsOnFailure       Kind = "revertsOnFailure"
+	RevertUnfinished       Kind = "revertUnfinished"
+	NoFallback             Kind = "noFallback"
+	OlderFallback          Kind = "olderFallback"
+	StrategyBeforeTemplate Kind = "strategyBeforeTemplate"
 )
 
 // Where the nodes will run. For a node with no host, Node is the first, and Nodes are the others with the same fate.

@@ -37,8 +37,8 @@ func (c CheckHealth) learn(p *Plan, _ error, now time.Time) {
 		switch {
 		case failure == nil && n.Unhealthy != nil:
 			n.healthySince = now
-		// A step that could not be run says nothing against the node, which only starts over.
-		case failure != nil && failure.Err == nil && !n.UpSince.IsZero() && !n.Stale():
+		// No answer may be the fault of a host that has just died, so the node only starts over.
+		case failure != nil && failure.Answered() && !n.UpSince.IsZero() && !n.Stale():
 			p.relapse(n, Relapse{Step: failure}, now)
 		}
 		n.foundUnhealthy = failure != nil && (n.foundUnhealthy || n.checkedAt.IsZero() && n.hasPod(n.firstPod))

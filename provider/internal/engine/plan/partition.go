@@ -193,6 +193,17 @@ func (p *Plan) HalfRolled() (names []string) {
 	return names
 }
 
+// FallingBack returns the nodes that would come back on an older template than they have. A partition keeps only one.
+func (p *Plan) FallingBack() (falling []*Node) {
+	for _, nodes := range p.bySet() {
+		partition := p.partitionFor(nodes, false)
+		falling = append(falling, slices.DeleteFunc(nodes, func(n *Node) bool {
+			return !n.Present() || n.Ordinal >= partition || p.revisions.AreOfOneEdit(n.Revision(), n.Set.Status.CurrentRevision)
+		})...)
+	}
+	return falling
+}
+
 // Exposed returns the nodes that await their turn, and would get the new template with their next pod even so.
 func (p *Plan) Exposed() (exposed []*Node) {
 	for _, nodes := range p.bySet() {

@@ -52,7 +52,13 @@ func (p *Plan) CallsForRevert(fail Fail) bool {
 	}
 	onNewTemplate := n.Present() && !n.HasOtherTemplate() || n.Pod == nil && n.Ordinal >= network.PartitionOf(n.Set)
 	hadNoHost := n.stop != nil && n.stop.Repair && n.Host() == ""
-	return fail.Loss == nil && !hadNoHost && n.Awaited && !n.Leaving() && onNewTemplate && (p.isEdited(n) || n.New() && slices.ContainsFunc(p.stayers, p.isEdited))
+	unasked := fail.Cause == NotHealthy && n.Unhealthy.Err != nil
+	return fail.Loss == nil && !hadNoHost && !unasked && n.Awaited && !n.Leaving() && onNewTemplate && (p.isEdited(n) || n.New() && slices.ContainsFunc(p.stayers, p.hasFreshEdit))
+}
+
+// hasFreshEdit leaves out an edit that an update has succeeded with, such as a canary's, for which a new node's failure is no evidence.
+func (p *Plan) hasFreshEdit(n *Node) bool {
+	return p.isEdited(n) && n.mark.Revision != network.RevisionHash(n.Set)
 }
 
 // isEdited says whether the node's StatefulSet has another template than its last good one.
@@ -93,30 +99,30 @@ func (p *Plan) narrowToRevert() {
 
 // isLeftAlone is true of a node that a revert does not stop, although the edit would.
 func (p *Plan) isLeftAlone(n *Node) bool {
-	return p.Reverting() && (n.Leaving() || n.Stale() && len(n.ClaimsToReplace) == 0 && !p.goesBack(n))
+	return p.Reverting() && (n.Leaving() || n.Stale() && len(n.ClaimsToReplace) == 0 && !p.GoesBack(n))
 }
 
 // stillOwesTrial is true of a node that keeps the edit through a revert, which runs no trial.
 func (p *Plan) stillOwesTrial(n *Node) bool { return p.Reverting() && n.stop.Trial && !p.returns(n) }
 
-// goesBack says whether the node is to get its last good template again.
-func (p *Plan) goesBack(n *Node) bool {
+// GoesBack says whether the node is to get its last good template again.
+func (p *Plan) GoesBack(n *Node) bool {
 	return p.returns(n) && n.Pod != nil && (n.HasOtherTemplate() || n.Pod.Annotations[network.ResizingAnnotation] != "")
 }
 
 // IsBack says whether the node has its last good template again.
-func (p *Plan) IsBack(n *Node) bool { return p.returns(n) && n.Present() && !p.goesBack(n) }
+func (p *Plan) IsBack(n *Node) bool { return p.returns(n) && n.Present() && !p.GoesBack(n) }
 
 // flees is true of a node that goes back from a template which has failed, while no other node is down. The application may
 // be unwell because of that very node, so neither canStop nor its peers' isHealthy holds it back.
 func (p *Plan) flees(n *Node) bool {
-	return p.goesBack(n) && (p.Reverting() || n.mark.Failed || n.isUnproven()) &&
+	return p.GoesBack(n) && (p.Reverting() || n.mark.Failed || n.isUnproven()) &&
 		!slices.ContainsFunc(p.Nodes, func(other *Node) bool { return other != n && other.Counts() && !p.isOnlyUnhealthy(other) })
 }
 
 // isOnlyUnhealthy is false of a node that has just come back, whose health is worth the wait.
 func (p *Plan) isOnlyUnhealthy(n *Node) bool {
-	return n.Unhealthy != nil && (n.stop == nil || p.goesBack(n))
+	return n.Unhealthy != nil && (n.stop == nil || p.GoesBack(n))
 }
 
 // newestFirst is the order of a revert.

@@ -102,7 +102,7 @@ func (p *Plan) mayRepair(n *Node, quiet bool, suspects []*Node) bool {
 		return true // It was to go together with others, which may have gone.
 	case n.stop != nil && n.stop.Edit == p.edit && n.HasOtherTemplate() && !n.hasPod(n.stop.Pod):
 		return true // It has had its turn, and came back before its partition moved.
-	case p.goesBack(n) && (p.Reverting() || n.isUnproven()):
+	case p.GoesBack(n) && (p.Reverting() || n.isUnproven()):
 		return true
 	case n.isBackOnOldDisk():
 		return p.lasted(n.troubleSince, catchUp)
