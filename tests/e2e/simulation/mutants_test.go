@@ -94,7 +94,7 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 			require.NoError(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, body.Filename, mutated), 0o600))
 
 			// Both commands fail if they notice. A few rules matter too seldom for a seed to show that, and have a scenario.
-			var verdict []string
+			var verdicts [][]string
 			for _, args := range [][]string{
 				{"run", "-overlay", overlay, "./provider/internal/sim/soak", "-runs", "10000", "-stop"},
 				{"test", "-overlay", overlay, "-vet", "off", "./provider/internal/sim", "-run", "TestScenarios"},
@@ -102,11 +102,14 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 				command := exec.CommandContext(t.Context(), "go", args...)
 				command.Dir = process.InRepository()
 				output, _ := command.CombinedOutput()
-				if verdict = regexp.MustCompile(`(?s)\n\s*(seed \d+|--- FAIL: TestScenarios/\S+).*?((?:BROKEN|\.txt:\d+): [^\n]*)`).FindStringSubmatch(string(output)); verdict != nil {
+				if verdicts = regexp.MustCompile(`(?s)\n\s*(seed \d+|--- FAIL: TestScenarios/\S+).*?((?:BROKEN|\.txt:\d+): [^\n]*)`).FindAllStringSubmatch(string(output), -1); verdicts != nil {
 					break
 				}
 			}
-			require.NotNil(t, verdict, "neither the histories nor the scenarios of `make test` notice")
+			require.NotNil(t, verdicts, "neither the histories nor the scenarios of `make test` notice")
+			// Scenarios fail in any order.
+			noticed := regexp.MustCompile(mutant.noticed)
+			verdict := verdicts[max(0, slices.IndexFunc(verdicts, func(verdict []string) bool { return noticed.MatchString(verdict[2]) }))]
 			assert.Regexp(t, mutant.noticed, verdict[2])
 			t.Log(verdict[1], verdict[2])
 		})
