@@ -128,9 +128,10 @@ func Reverted(p *plan.Plan, failure string) string {
 
 // RevertFailed ends a run whose revert has stopped.
 func RevertFailed(p *plan.Plan, failure string, fail plan.Fail, testimony string) string {
+	holders := p.Holders()
 	return lines(cmp.Or(failure, earlierFailure), `rollout.onFailure is "revert", and the revert has not finished:`, CauseOfFailure(p, fail, testimony),
 		when(len(p.Queue) > 0, "Still to go back: "+list(p.Queue)+"."), notReverted(p),
-		when(len(p.Holders()) > 0, "These nodes hold it up, and no revert mends them: "+list(p.Holders())+". To go on while they are down, set rollout.ignoreUnhealthy to true."),
+		when(len(holders) > 0, "These nodes hold it up, and no revert mends them: "+list(holders)+". To go on while they are down, set rollout.ignoreUnhealthy to true."),
 		"`pulumi up` goes on with the revert. To go forward instead, change the template, or unset rollout.onFailure.")
 }
 

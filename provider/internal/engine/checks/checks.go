@@ -114,7 +114,7 @@ func Check(ctx context.Context, update Update) (Report, error) {
 	before := plan.AsItStands(c.Live, nil, c.plan.Now)
 	c.Findings = slices.Concat(
 		nodesDown(before), c.forecastPlan(), c.Findings, c.checkDeletions(), c.checkDepartures(), c.checkEmptyDisks(),
-		c.judgeScalings(), c.findHiddenEdits(), c.findClaimsLeft(), c.warnOfOldClaims(), c.checkFallbacks(),
+		c.judgeScalings(), c.findHiddenEdits(), c.findClaimsLeft(), c.warnOfOldClaims(), c.checkFallbacks(), c.checkStrategyChange(),
 	)
 	c.Findings = append(c.Findings, c.offerDisks()...)
 	c.noteWhatRemains()
