@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/networktest"
 )
 
@@ -34,6 +36,20 @@ An update is under way, has failed or was killed. The next one waits for net-a-0
 With the next update, 2 nodes will restart, at most 1 down at a time, in this order: net-b-0, net-c-0.
 Until its turn, a node that loses its pod comes back as it was.
 `, StatusOf(planOf(live), nil).String())
+}
+
+func TestStatusAndAFailureNameWhatAPartitionCannotKeep(t *testing.T) {
+	for updated, want := range map[int]string{1: "Leave the template of net-a to Pulumi", 0: "an older one than they have: net-a-0."} {
+		live, second := networktest.Live("old"), networktest.Pod("a", "old")
+		second.Name, second.UID = "net-a-1", "second"
+		live.Pods[second.Name], live.Journal.Marks[0].Replicas = second, 2
+		live.Pods[naming.NodeName("net-a", updated)].Labels[appsv1.StatefulSetRevisionLabel] = "net-a-new"
+		set := live.Sets["net-a"]
+		set.Spec.Replicas, set.Spec.UpdateStrategy, set.Status.CurrentRevision = new(int32(2)), network.StrategyOf(2-updated), "net-a-old"
+
+		assert.Contains(t, StatusOf(planOf(live), nil).String(), want)
+		assert.Contains(t, Failure(planOf(live), plan.Fail{Cause: plan.Interrupted}, ""), want)
+	}
 }
 
 func TestANetworkIsSettledOnlyWithEveryNodeReadyAndUpToDateAndNoneToMove(t *testing.T) {
