@@ -14,7 +14,7 @@ E2E = $(shell cd tests && go list ./harness/... ./e2e/... | grep -v '/sdk$$')
 E2E_TEST = $(GO_TEST) -count 1 -p 1 -parallel 3 -timeout 40m
 PYTHON := .tools/python/bin/python
 
-.PHONY: build kubernetes-provider tools generate typescript python test soak e2e exhaustive e2e-real lint demo bench dist
+.PHONY: build kubernetes-provider tools generate typescript python test soak e2e e2e-oldest exhaustive e2e-real lint demo bench dist
 
 build:
 	@tools/need.sh go
@@ -56,6 +56,10 @@ soak:
 e2e: tools build typescript python
 	@tools/install.sh terraform helm
 	cd tests && $(E2E_TEST) $(E2E)
+
+# The same on the oldest Pulumi and Kubernetes that the manual promises. `make tools` brings the usual ones back.
+e2e-oldest:
+	@OLDEST=true $(MAKE) --no-print-directory e2e
 
 # The tests of which `make e2e` runs a sample: a kill at each write, the mutants, and the replays of the simulator's histories.
 exhaustive: tools build

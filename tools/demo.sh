@@ -8,9 +8,6 @@ export LINKS=${LINKS:-$(cd "$(dirname "$0")/.." && pwd)/.tools/demo}
 # shellcheck source=tools/programs.sh
 source "$(dirname "$0")/programs.sh"
 
-# The plugin uses resource hooks.
-oldest_pulumi=3.192.0
-
 at_least() { printf '%s\n' "$2" "$1" | sort --version-sort --check=quiet; }
 
 # installed prints the path of the user's own copy of a program, if that is recent enough.

@@ -9,8 +9,14 @@ export CGO_ENABLED=0
 
 # These name what the go.mod files under tools/ require.
 pulumi_version=3.277.0
+oldest_pulumi=3.256.0
 provider_version=4.25.0
 kwok_version=0.8.0
+
+kubernetes_version=1.34.3
+pulumi_module=pulumi
+# OLDEST=true gives the oldest Pulumi and Kubernetes that the manual promises.
+if [ -n "${OLDEST:-}" ]; then kubernetes_version=1.29.4 pulumi_version=$oldest_pulumi pulumi_module=pulumi-oldest; fi
 
 fingerprint() { git hash-object --stdin | cut -c1-12; }
 
@@ -29,7 +35,7 @@ recipe() { # PROGRAM
 	nats-server) module=nats package=github.com/nats-io/nats-server/v2 ;;
 	pulumi-language-yaml) module=language-yaml package=github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml ;;
 	pulumi)
-		module=pulumi package=github.com/pulumi/pulumi/pkg/v3/cmd/pulumi
+		module=$pulumi_module package=github.com/pulumi/pulumi/pkg/v3/cmd/pulumi
 		ldflags="-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v$pulumi_version"
 		;;
 	pulumi-resource-kubernetes)
@@ -75,6 +81,6 @@ from_conda() { # "PACKAGE=VERSION..." PROGRAM...
 }
 
 control_plane() {
-	from_conda "kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16" \
+	from_conda "kubernetes-server=$kubernetes_version kubernetes-client=$kubernetes_version etcd=3.4.16" \
 		etcd etcdctl kube-apiserver kube-controller-manager kube-scheduler kubectl
 }

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
@@ -56,6 +57,8 @@ type nodeNetwork struct {
 	sameCluster bool
 	// untold are warnings that wait for a sign that this is an update, and no refresh or destroy.
 	untold []string
+	// strays are objects that may be in no state, until the Rollout's old state has told.
+	strays []drift.Ref
 	// inUse names the objects that the program lacks, and that this update keeps.
 	inUse []string
 	// pods are the network's at the end of the update.

@@ -80,12 +80,15 @@ func (s *server) Diff(request context.Context, req *pulumirpc.DiffRequest) (*pul
 			response.DetailedDiff[key] = &pulumirpc.PropertyDiff{Kind: pulumirpc.PropertyDiff_UPDATE, InputDiff: true}
 		}
 	}
+	changed := len(response.Diffs) > 0
 	// A refresh asks too, with no NodeNetwork at work.
-	n, _ := s.networkOf(req.GetUrn())
-	if len(response.Diffs) > 0 || isType(req.GetUrn(), rolloutType) && n != nil && n.rolloutHasWork(ctx) {
+	if n, _ := s.networkOf(req.GetUrn()); isType(req.GetUrn(), rolloutType) && n != nil {
+		changed, err = n.diffRollout(ctx, req, changed)
+	}
+	if changed {
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 	}
-	return response, nil
+	return response, err
 }
 
 func (s *server) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {

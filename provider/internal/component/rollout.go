@@ -83,9 +83,8 @@ func (n *nodeNetwork) warn(warnings ...string) {
 }
 
 func (n *nodeNetwork) checkRollout(req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
-	former, formerErr := decode[rolloutInputs](req.GetOlds())
-	old, oldErr := decode[rolloutState](req.GetOldOutputs())
-	if err := errors.Join(formerErr, oldErr); err != nil {
+	former, err := decode[rolloutInputs](req.GetOlds())
+	if err != nil {
 		return nil, err
 	}
 	// A node that has yet to restart still has an earlier program's secrets.
@@ -94,19 +93,31 @@ func (n *nodeNetwork) checkRollout(req *pulumirpc.CheckRequest) (*pulumirpc.Chec
 		n.reporter.Warn(warning)
 	}
 	mounted := update.MountedFiles(n.found.Live)
-	strays := slices.DeleteFunc(n.unwanted(), func(ref drift.Ref) bool {
-		return mounted.Has(ref) || n.isListed(ref) || former.had(ref) || slices.Contains(old.Objects, ref.String())
-	})
-	if len(strays) > 0 {
-		n.reporter.Warn(report.Strays(n.found.Live.Namespace, strays))
+	n.strays = slices.DeleteFunc(n.unwanted(), func(ref drift.Ref) bool { return mounted.Has(ref) || n.isListed(ref) || former.had(ref) })
+	if len(req.GetOlds().GetFields()) == 0 {
+		n.tellOfStrays(rolloutState{}) // No Diff follows.
 	}
 	return &pulumirpc.CheckResponse{Inputs: req.GetNews()}, nil
 }
 
-func (n *nodeNetwork) rolloutHasWork(ctx context.Context) bool {
+// tellOfStrays takes the Rollout's old state, which a Diff gets from every engine and a Check only from recent ones.
+func (n *nodeNetwork) tellOfStrays(old rolloutState) {
+	strays := slices.DeleteFunc(n.strays, func(ref drift.Ref) bool { return slices.Contains(old.Objects, ref.String()) })
+	if n.strays = nil; len(strays) > 0 {
+		n.reporter.Warn(report.Strays(n.found.Live.Namespace, strays))
+	}
+}
+
+// diffRollout says whether the Rollout is to run, given whether its inputs have changed.
+func (n *nodeNetwork) diffRollout(ctx context.Context, req *pulumirpc.DiffRequest, changed bool) (bool, error) {
 	n.stepping.Lock()
 	defer n.stepping.Unlock()
-	return n.rollout.HasWork != nil && n.rollout.HasWork(ctx)
+	old, err := decode[rolloutState](req.GetOlds())
+	if err != nil {
+		return false, err
+	}
+	n.tellOfStrays(old)
+	return changed || n.rollout.HasWork != nil && n.rollout.HasWork(ctx), nil
 }
 
 func (n *nodeNetwork) runRollout(ctx context.Context, req *pulumirpc.UpdateRequest) (*structpb.Struct, error) {

@@ -75,7 +75,7 @@ func TestTheDemoUsesWhatIsInstalled(t *testing.T) {
 	_, file = m.find(provider)
 	assert.Equal(t, newest, file)
 
-	offPath := m.script("v3.192.0", m.home, ".pulumi", "bin", "pulumi")
+	offPath := m.script("v3.256.0", m.home, ".pulumi", "bin", "pulumi")
 	_, file = m.find("pulumi")
 	assert.Equal(t, offPath, file)
 
@@ -94,7 +94,7 @@ func TestTheDemoDownloadsOnceWhatIsMissingOrTooOld(t *testing.T) {
 	for _, program := range []string{"pulumi", provider, "kwok"} {
 		said, file := m.find(program)
 		assert.Contains(t, said, "downloading")
-		assert.Equal(t, program == "pulumi", strings.Contains(said, "v3.99.0, and the plugin needs 3.192.0"), said)
+		assert.Equal(t, program == "pulumi", strings.Contains(said, "v3.99.0, and the plugin needs 3.256.0"), said)
 		assert.FileExists(t, file)
 		assert.Contains(t, file, filepath.Join(m.home, ".cache"))
 
