@@ -34,7 +34,9 @@ type API interface {
 	Classes(ctx context.Context) (map[string]*storagev1.StorageClass, error)
 	Volumes(ctx context.Context) (map[string]*corev1.PersistentVolume, error)
 	Quotas(ctx context.Context, namespace string) ([]*corev1.ResourceQuota, error)
-	Budget(ctx context.Context, namespace, name string) (*policyv1.PodDisruptionBudget, error)
+	Budgets(ctx context.Context, namespace string) (map[string]*policyv1.PodDisruptionBudget, error)
+	NetworkServices(ctx context.Context, namespace, network string) (map[string]*corev1.Service, error)
+	VolumeSnapshot(ctx context.Context, namespace, name string) (*VolumeSnapshot, error)
 	Evidence
 
 	TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial

@@ -11,11 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	applyappsv1 "k8s.io/client-go/applyconfigurations/apps/v1"
-	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // FieldManager owns the fields that this plugin writes itself.
@@ -71,17 +68,6 @@ func (c *Client) patchSize(ctx context.Context, claim *corev1.PersistentVolumeCl
 	_, err := c.api.CoreV1().PersistentVolumeClaims(claim.Namespace).
 		Patch(ctx, claim.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: FieldManager, DryRun: dryRun})
 	return err
-}
-
-// KeepRestartStamp becomes a co-owner of a StatefulSet's RestartStamp. The Kubernetes provider removes what only
-// kubectl owns at its next update, and that would restart the nodes a second time.
-func (c *Client) KeepRestartStamp(ctx context.Context, set *appsv1.StatefulSet) error {
-	stamp := applycorev1.PodTemplateSpec().WithAnnotations(map[string]string{network.RestartStamp: set.Spec.Template.Annotations[network.RestartStamp]})
-	patch := applyappsv1.StatefulSet(set.Name, set.Namespace).WithUID(set.UID).WithSpec(applyappsv1.StatefulSetSpec().WithTemplate(stamp))
-	if _, err := c.api.AppsV1().StatefulSets(set.Namespace).Apply(ctx, patch, metav1.ApplyOptions{FieldManager: FieldManager}); err != nil {
-		return fmt.Errorf("StatefulSet %s: keeping the mark of `kubectl rollout restart`: %w", set.Name, err)
-	}
-	return nil
 }
 
 // metadataPatch is a merge patch of an object's metadata.

@@ -48,7 +48,8 @@ type Client struct {
 	// config is for the streams of lifecycle steps, which have connections of their own.
 	config *rest.Config
 	// headless is the name that the program gives the Service with the journal, if any.
-	headless string
+	headless   string
+	controller *impersonation
 }
 
 // Connect prepares a client. It sends no request.
@@ -70,6 +71,10 @@ func Connect(kubeconfig clientcmd.ClientConfig) (*Client, error) {
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.WarningHandler = rest.NoWarnings{}
 	config.QPS = -1 // Few requests are in flight at once, and the server's own flow control paces them.
+	return clientFor(config)
+}
+
+func clientFor(config *rest.Config) (*Client, error) {
 	untimedHTTP, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
@@ -82,8 +87,11 @@ func Connect(kubeconfig clientcmd.ClientConfig) (*Client, error) {
 	if err := cmp.Or(apiErr, objectsErr, metadataErr, untimedErr); err != nil {
 		return nil, fmt.Errorf("kubeconfig: %w", err)
 	}
-	return &Client{api: api, objects: objects, metadata: metadata, untimed: untimed, config: config}, nil
+	return &Client{api: api, objects: objects, metadata: metadata, untimed: untimed, config: config, controller: &impersonation{}}, nil
 }
+
+// Server is the address of the API server, which tells one cluster from another.
+func (c *Client) Server() string { return c.config.Host }
 
 // DefaultNamespace is where the provider puts an object that names no namespace.
 func (c Connection) DefaultNamespace() (string, error) {

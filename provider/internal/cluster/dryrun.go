@@ -41,10 +41,17 @@ type Trial struct {
 	Err error
 }
 
-// TryPods creates the pods in dry runs.
+// TryPods creates the pods in dry runs, as the StatefulSet controller where the account may.
 func (c *Client) TryPods(ctx context.Context, pods ...*corev1.Pod) []Trial {
-	trials := make([]Trial, len(pods))
-	WallClock{}.Together(len(pods), func(i int) { trials[i] = c.tryPod(ctx, pods[i]) })
+	trials, controller := make([]Trial, len(pods)), c.asController(ctx)
+	WallClock{}.Together(len(pods), func(i int) {
+		if controller != nil {
+			trials[i] = controller.tryPod(ctx, pods[i])
+		}
+		if controller == nil || errors.Is(trials[i].Err, ErrNoRight) {
+			trials[i] = c.tryPod(ctx, pods[i])
+		}
+	})
 	return trials
 }
 
@@ -67,6 +74,12 @@ func (c *Client) admittedAskingNothing(ctx context.Context, pod *corev1.Pod) *co
 	weightless, asked := pod.DeepCopy(), map[string]corev1.ResourceRequirements{}
 	for container := range placement.Containers(weightless) {
 		nothing := corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}}
+		// Admission may go by which resources a pod names, as it does for the taints of GPUs.
+		for name := range container.Resources.Limits {
+			if strings.Contains(string(name), "/") {
+				nothing[name] = resource.Quantity{}
+			}
+		}
 		asked[container.Name], container.Resources = container.Resources, corev1.ResourceRequirements{Requests: nothing, Limits: nothing}
 	}
 	admitted, err := c.api.CoreV1().Pods(pod.Namespace).Create(ctx, weightless, metav1.CreateOptions{DryRun: dryRun})

@@ -83,7 +83,11 @@ func (c *Client) Restore(ctx context.Context, namespace string, restoration drif
 		return err
 	}
 	if live != nil {
-		if err := c.HandOver(ctx, namespace, restoration.Ref, restoration.Manager); err != nil {
+		var body unstructured.Unstructured
+		if err := body.UnmarshalJSON([]byte(restoration.Body)); err != nil {
+			return err
+		}
+		if err := c.Reclaim(ctx, namespace, restoration.Ref, drift.Write{Manager: restoration.Manager, Next: body.Object}); err != nil {
 			return err
 		}
 	}
@@ -138,14 +142,14 @@ func (c *Client) checkRestoration(ctx context.Context, namespace string, restora
 	return nil
 }
 
-// HandOver puts all that the provider has written to an object under one manager, whose next apply then removes what it leaves out.
-func (c *Client) HandOver(ctx context.Context, namespace string, ref drift.Ref, manager string) error {
+// Reclaim comes just before an apply. It gives that one's manager all that the provider has written, and what the apply takes over from others.
+func (c *Client) Reclaim(ctx context.Context, namespace string, ref drift.Ref, write drift.Write) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		live, err := c.Object(ctx, namespace, ref)
 		if live == nil {
 			return err
 		}
-		entries, err := drift.HandedOver(live, manager)
+		entries, err := drift.Reclaimed(live, write)
 		if entries == nil || err != nil {
 			return err
 		}

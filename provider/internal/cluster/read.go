@@ -75,9 +75,14 @@ func (c *Client) Quotas(ctx context.Context, namespace string) ([]*corev1.Resour
 	return slices.SortedFunc(maps.Values(quotas), func(a, b *corev1.ResourceQuota) int { return strings.Compare(a.Name, b.Name) }), err
 }
 
-// Budget returns a disruption budget.
-func (c *Client) Budget(ctx context.Context, namespace, name string) (*policyv1.PodDisruptionBudget, error) {
-	return c.api.PolicyV1().PodDisruptionBudgets(namespace).Get(ctx, name, metav1.GetOptions{})
+// Budgets returns every disruption budget of a namespace.
+func (c *Client) Budgets(ctx context.Context, namespace string) (map[string]*policyv1.PodDisruptionBudget, error) {
+	return readByName(ctx, newMirror(c.untimed.PolicyV1().RESTClient(), "poddisruptionbudgets", namespace, metav1.ListOptions{}, whole[*policyv1.PodDisruptionBudget]))
+}
+
+// NetworkServices returns the Services that have a network's labels, with their managedFields.
+func (c *Client) NetworkServices(ctx context.Context, namespace, network string) (map[string]*corev1.Service, error) {
+	return readByName(ctx, newMirror(c.untimed.CoreV1().RESTClient(), "services", namespace, ofNetwork(network), whole[*corev1.Service]))
 }
 
 func readByName[T metav1.Object](ctx context.Context, mirror *mirror[T]) (map[string]T, error) {

@@ -127,8 +127,12 @@ func (c *Client) hostsView() view[network.Hosts] {
 	}}
 }
 
+// podMirror keeps of the managedFields only what others have written since a pod was made.
 func (c *Client) podMirror(namespace string, filter metav1.ListOptions) *mirror[*corev1.Pod] {
-	return newMirror(c.untimed.CoreV1().RESTClient(), "pods", namespace, filter, withoutManagedFields[*corev1.Pod])
+	return newMirror(c.untimed.CoreV1().RESTClient(), "pods", namespace, filter, func(pod *corev1.Pod) *corev1.Pod {
+		pod.ManagedFields = drift.LaterWriters(pod)
+		return pod
+	})
 }
 
 // claimMirror keeps of the managedFields only who has asked for the size.

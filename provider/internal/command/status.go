@@ -7,17 +7,22 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net/url"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/klog/v2"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/evidence"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -80,12 +85,13 @@ func (q *statusQuery) run(ctx context.Context, stdout io.Writer) (settled bool, 
 		if live.NeedsRevisions() {
 			live.Revisions, _ = q.cluster.Revisions(ctx, q.namespace, q.network) // Without them, an equal template only looks out of date.
 		}
-		p := plan.AsItStands(live, err, q.clock.Now())
+		clients, unread := q.readClients(ctx, live)
+		p := plan.AsItStands(live, err, q.clock.Now(), clients...)
 		if len(p.Spec.Sets) == 0 && live.Recreating == "" {
 			return false, fmt.Errorf("there is no network %q in namespace %s. `kubectl get statefulsets --all-namespaces --selector role=node --label-columns network` lists the networks",
 				q.network, q.namespace)
 		}
-		status := q.describe(ctx, p)
+		status := q.describe(ctx, p, unread)
 		if ctx.Err() != nil && shown != "" {
 			return settled, nil
 		}
@@ -103,8 +109,28 @@ func (q *statusQuery) run(ctx context.Context, stdout io.Writer) (settled bool, 
 	}
 }
 
-func (q *statusQuery) describe(ctx context.Context, p *plan.Plan) report.Status {
-	var notes []string
+// readClients takes each Service of the network for one of clients, but for the headless one that the StatefulSets name.
+func (q *statusQuery) readClients(ctx context.Context, live network.Snapshot) (_ []network.Client, notes []string) {
+	services, err := q.cluster.NetworkServices(ctx, q.namespace, q.network)
+	if err != nil {
+		return nil, []string{report.Unchecked(finding.CheckServices, err)}
+	}
+	for _, set := range live.Sets {
+		delete(services, set.Spec.ServiceName)
+	}
+	sorted := slices.SortedFunc(maps.Values(services), func(a, b *corev1.Service) int { return strings.Compare(a.Name, b.Name) })
+	return live.ClientsOf(sorted, services, nil), nil
+}
+
+func (q *statusQuery) describe(ctx context.Context, p *plan.Plan, notes []string) report.Status {
+	var budget finding.List
+	if p.Spec.DisruptionBudget {
+		if budgets, err := q.cluster.Budgets(ctx, q.namespace); err == nil {
+			budget = checks.BudgetEdited(p, budgets[q.network])
+		} else {
+			notes = append(notes, fmt.Sprintf("The disruption budget could not be read: %v.", err))
+		}
+	}
 	if p.Spec.ByZone && len(p.Queue) > 0 {
 		if hosts, err := q.readHosts(ctx); err == nil {
 			p = p.On(hosts)
@@ -122,13 +148,13 @@ func (q *statusQuery) describe(ctx context.Context, p *plan.Plan) report.Status 
 		p.Learn(plan.Listen{Node: n, Summary: summary}, nil, p.Now)
 	}
 	if !p.MayMove() {
-		return report.StatusOf(p, nil, notes...)
+		return report.StatusOf(p, nil, budget, notes...)
 	}
 	hosts, err := q.readHosts(ctx)
 	if err != nil {
-		return report.StatusOf(p, nil, append(notes, fmt.Sprintf("Nodes share a host, and whether rebalance would move one is not known: %v.", err))...)
+		return report.StatusOf(p, nil, budget, append(notes, fmt.Sprintf("Nodes share a host, and whether rebalance would move one is not known: %v.", err))...)
 	}
-	return report.StatusOf(p, p.Moves(hosts), notes...)
+	return report.StatusOf(p, p.Moves(hosts), budget, notes...)
 }
 
 func (q *statusQuery) readHosts(ctx context.Context) (network.Hosts, error) {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -40,13 +42,21 @@ func (o *outage) FollowNetwork(context.Context, string, string, func()) (cluster
 	}, nil
 }
 
+func (o *outage) NetworkServices(context.Context, string, string) (map[string]*corev1.Service, error) {
+	return nil, nil
+}
+
+func (o *outage) Budgets(context.Context, string) (map[string]*policyv1.PodDisruptionBudget, error) {
+	return map[string]*policyv1.PodDisruptionBudget{"net": {}}, nil
+}
+
 func TestAWatchTellsOfAnOutageAndNotOfARenewal(t *testing.T) {
 	for broken, tables := range map[time.Duration]int{2 * time.Second: 1, time.Minute: 3} {
 		ctx, stop := context.WithCancel(t.Context())
 		o := &outage{from: 10 * time.Second, until: 10*time.Second + broken, stop: stop}
 		var screen strings.Builder
 
-		settled, err := (&statusQuery{watch: true, cluster: o, clock: o}).run(ctx, &screen)
+		settled, err := (&statusQuery{network: "net", watch: true, cluster: o, clock: o}).run(ctx, &screen)
 
 		require.NoError(t, err)
 		assert.True(t, settled)

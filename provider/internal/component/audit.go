@@ -13,13 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // audit is how the cluster differs from Pulumi's state, once the engine has dealt with some objects.
 type audit struct {
 	restorations []drift.Restoration
-	warnings     []string
 	// uids are those that the state has for the StatefulSets.
 	uids map[string]types.UID
 }
@@ -64,7 +63,8 @@ func (v *inventory) audit(ctx context.Context, restarting map[string]bool) (foun
 		if saved[i] == nil || !v.listed[registered.Kind] {
 			continue
 		}
-		edited := live != nil && registered.Kind == statefulSet && restarting[registered.Name] && live.GetGeneration() > saved[i].GetGeneration()
+		edited := v.conflicting[registered.Ref] || live != nil && live.GetGeneration() > saved[i].GetGeneration() &&
+			(registered.Kind == disruptionBudget || registered.Kind == statefulSet && (restarting[registered.Name] || live.GetAnnotations()[naming.PatchForceAnnotation] == "true"))
 		if live != nil && !edited && !drift.Unsaved(saved[i], live) {
 			continue
 		}
@@ -90,20 +90,17 @@ func (v *inventory) compare(ctx context.Context, registered registered, found *a
 		return err
 	}
 	live, err := v.client.Object(ctx, v.namespace, registered.Ref)
-	var difference drift.Difference
+	var restoration *drift.Restoration
 	switch {
 	case err != nil:
 	case live == nil:
-		difference.Restoration = new(drift.Restoration)
-		*difference.Restoration, err = saved.Recreate()
+		restoration = new(drift.Restoration)
+		*restoration, err = saved.Recreate()
 	case drift.SameObject(live, saved.GetUID()):
-		difference, err = saved.Compare(live)
+		restoration, err = saved.Compare(live, v.leftOf(registered.Ref))
 	}
-	if difference.Restoration != nil {
-		found.restorations = append(found.restorations, *difference.Restoration)
-	}
-	if len(difference.Removed) > 0 {
-		found.warnings = append(found.warnings, report.RemovedByHand(registered.Name, difference.Removed))
+	if restoration != nil {
+		found.restorations = append(found.restorations, *restoration)
 	}
 	return err
 }

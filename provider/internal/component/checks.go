@@ -51,6 +51,10 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 		return err
 	}
 	n.checkLastVolumes()
+	contradictions, err := n.inventory.checkOthers(slices.DeleteFunc(n.objects.Each(), func(object *render.Object) bool { return n.found.Takeover.Adopts(refOf(*object)) }))
+	if n.findings = append(n.findings, contradictions...); err != nil {
+		return err
+	}
 	if n.found.Findings.Refuses() || n.findings.Refuses() {
 		return nil
 	}
@@ -66,7 +70,7 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 
 func (n *nodeNetwork) takeInventory(ctx context.Context) error {
 	n.inventory = n.newInventory(n.client, n.found.Live.Namespace, naming.Selector(n.settings.Name))
-	n.inventory.listed[statefulSet] = true
+	n.inventory.listed[statefulSet], n.inventory.frozen = true, n.frozenPaths
 	for name, set := range n.found.Live.Sets {
 		// The provider cannot preview an update of one that is half made.
 		if ref := (drift.Ref{Kind: statefulSet, Name: name}); !n.ctx.DryRun() || !n.wasSetAside(ref) {
@@ -89,6 +93,7 @@ func (n *nodeNetwork) takeInventory(ctx context.Context) error {
 
 // skipDryRuns is for a preview. The provider's would meet an old StatefulSet or its old claim templates, or another owner of a field.
 func (n *nodeNetwork) skipDryRuns() {
+	n.inventory.skipConflicts(n.objects.Each())
 	conflicts := map[drift.Ref]bool{}
 	for _, set := range n.found.Applied {
 		conflicts[drift.Ref{Kind: statefulSet, Name: set.Name}] = slices.Contains(n.found.Recreated, set.Name) && n.found.Live.TemplateChanges(set) ||

@@ -1,6 +1,7 @@
 package component
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -85,7 +86,9 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 		maps.Copy(providers, req.GetProviders())
 		req.Providers = providers
 	}
-	return pulumiprovider.Construct(request, req, s.host.EngineConn(),
+	registrations, abandon := context.WithCancel(request)
+	defer abandon()
+	return pulumiprovider.Construct(registrations, req, s.host.EngineConn(),
 		func(pulumiCtx *pulumi.Context, _, name string, _ pulumiprovider.ConstructInputs, option pulumi.ResourceOption) (*pulumiprovider.ConstructResult, error) {
 			c := &component{
 				ctx: pulumiCtx, name: name, inputs: inputs, option: option, server: s, request: req, monitor: pulumirpc.NewResourceMonitorClient(conn),
@@ -94,9 +97,13 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 			s.constructing.RLock()
 			defer s.constructing.RUnlock()
 			var outputs pulumi.Map
-			if err = c.findTarget(ctx); err == nil {
+			if err = c.findTarget(ctx); c.owner.token == networkType {
+				err = cmp.Or(c.openLedger(), err)
+			}
+			if err == nil {
 				outputs, err = construct(ctx, c)
 			}
+			c.reporter.ledger.end(err)
 			if errors.As(err, new(update.Interruption)) {
 				c.reporter.log(diag.Error, err.Error()) // After Ctrl-C the engine shows nothing that Construct returns.
 			} else if err != nil && c.reporter.urn == "" || errors.As(err, new(unguardedRefusal)) {
@@ -104,6 +111,9 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 			}
 			if err == nil {
 				err = pulumiCtx.RegisterResourceOutputs(&c.resource, outputs)
+			}
+			if errors.Is(err, errRefused) {
+				abandon() // The SDK would wait for the refused resource, of which some engines never say more.
 			}
 			if err != nil {
 				return nil, errors.New(displayed(err.Error(), c.reporter.secrets))

@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
@@ -30,14 +31,24 @@ func constructDeployment(ctx context.Context, c *component) (pulumi.Map, error) 
 		return nil, err
 	}
 	live, unchecked := c.inspectDeployment(ctx, deployment, objects)
+	var contradictions finding.List
 	if live != nil && unchecked == nil {
+		if contradictions, err = live.checkOthers(render.Each(objects)); err != nil {
+			return nil, err
+		} else if contradictions.Refuses() {
+			return nil, report.RefusalOf(contradictions)
+		}
 		refusals, err := live.rehearse(ctx, render.Each(objects))
 		if unchecked = err; len(refusals) > 0 {
-			return nil, refusal(errors.New(refusals[0]))
+			return nil, report.Refusal(refusals...)
 		}
+		live.skipConflicts(render.Each(objects))
 	}
 	if err := c.register(ctx, warnings); err != nil {
 		return nil, err
+	}
+	for _, warning := range report.Warnings(contradictions) {
+		c.reporter.Warn(warning)
 	}
 	children, err := c.registerDeployment(ctx, live, objects)
 	if err != nil {
@@ -75,6 +86,7 @@ func (c *component) inspectDeployment(ctx context.Context, deployment settings.D
 		return nil, err
 	}
 	live := c.newInventory(client, deployment.Namespace.AsString(), naming.DeploymentSelector(deployment.Name))
+	live.frozen = func(drift.Ref) []string { return []string{"spec.replicas"} } // An autoscaler may have the count.
 	denied, err := live.list(ctx, live.kindsOf(objects)...)
 	if err != nil {
 		return nil, err
@@ -85,7 +97,7 @@ func (c *component) inspectDeployment(ctx context.Context, deployment settings.D
 func (c *component) registerDeployment(ctx context.Context, live *inventory, objects []render.Object) (children []pulumi.Resource, err error) {
 	binding := &pulumi.ResourceHookBinding{}
 	if live != nil {
-		if binding, err = live.deploymentHooks(ctx, objects[0]); err != nil {
+		if binding, err = live.deploymentHooks(ctx, objects); err != nil {
 			return nil, err
 		}
 	}
@@ -102,9 +114,10 @@ func (c *component) registerDeployment(ctx context.Context, live *inventory, obj
 	return children, nil
 }
 
-func (v *inventory) deploymentHooks(ctx context.Context, deployment render.Object) (binding *pulumi.ResourceHookBinding, err error) {
+func (v *inventory) deploymentHooks(ctx context.Context, objects []render.Object) (binding *pulumi.ResourceHookBinding, err error) {
 	binding = &pulumi.ResourceHookBinding{}
-	if v.needsPreparing(deployment) {
+	deployment := objects[0]
+	if slices.ContainsFunc(objects, v.needsPreparing) {
 		if binding.BeforeUpdate, err = v.preparing(ctx); err != nil {
 			return nil, err
 		}

@@ -68,19 +68,19 @@ func (n *nodeNetwork) Guard(ctx context.Context, check func(context.Context, upd
 }
 
 func (n *nodeNetwork) pastOf(whole bool) update.Past {
-	self := n.reporter.urn
 	return update.Past{
 		Whole: whole, Record: n.past.Record, Edited: n.past.Edited, Finished: n.finishedCounts(), Protected: n.request.GetProtect(),
-		Owner: string(self), SiblingOf: func(owner string) *guard.Sibling { return siblingOf(self, resource.URN(owner)) },
+		Owner: string(n.reporter.urn), SiblingOf: n.siblingOf,
 	}
 }
 
 // siblingOf returns the resource that last updated the network, if that is another one of the same stack.
-func siblingOf(self, owner resource.URN) *guard.Sibling {
+func (n *nodeNetwork) siblingOf(urn string) *guard.Sibling {
+	self, owner := n.reporter.urn, resource.URN(urn)
 	if !owner.IsValid() || owner == self || owner.Stack() != self.Stack() || owner.Project() != self.Project() {
 		return nil
 	}
-	return &guard.Sibling{Name: owner.Name(), URN: string(owner), SameParent: owner.QualifiedType() == self.QualifiedType()}
+	return &guard.Sibling{Name: owner.Name(), URN: urn, SameParent: owner.QualifiedType() == self.QualifiedType(), NoAliases: n.engineIsBefore(firstWithAliases)}
 }
 
 // checkGuard runs the update's checks, and adds to the inputs what the next update has to remember.
@@ -93,6 +93,7 @@ func (n *nodeNetwork) checkGuard(ctx context.Context, req *pulumirpc.CheckReques
 	n.reporter.secrets = n.secrets.With(former...)
 	next, err := n.check(ctx, n.pastOf(true))
 	if n.refused = err != nil; n.refused {
+		n.reporter.ledger.end(err)
 		return &pulumirpc.CheckResponse{Failures: []*pulumirpc.CheckFailure{{Reason: displayed(err.Error(), n.reporter.secrets)}}}, nil
 	}
 

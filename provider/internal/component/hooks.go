@@ -14,7 +14,6 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
@@ -30,6 +29,7 @@ func (v *inventory) hook(name string, inPreview bool, run func(ref drift.Ref, ar
 		inputs := property.New(resource.FromResourcePropertyMap(args.NewInputs))
 		if err := run(drift.Ref{Kind: textOf(tree.Get(inputs, "kind")), Name: textOf(tree.Get(inputs, "metadata", "name"))}, args); err != nil {
 			v.hookFailed.Store(true)
+			v.reporter.ledger.end(err)
 			return errors.New(displayed(err.Error(), v.reporter.secrets))
 		}
 		return nil
@@ -119,15 +119,10 @@ func (v *inventory) preparing(ctx context.Context) ([]*pulumi.ResourceHook, erro
 		if v.live[ref] == nil {
 			return v.recreate(ctx, saved)
 		}
-		if set, ok := v.live[ref].(*appsv1.StatefulSet); ok && checks.FreshlyStamped(set) {
-			if err := v.client.KeepRestartStamp(ctx, set); err != nil {
-				return err
-			}
-		}
 		switch {
-		case namesAccount(resource.FromResourcePropertyMap(args.NewInputs)) || !hasAccount(v.live[ref]):
 		case !v.target.clientSide:
-			return v.client.HandOver(ctx, v.namespace, ref, saved.Manager)
+			return v.reclaim(ctx, ref, saved.Manager, args)
+		case namesAccount(resource.FromResourcePropertyMap(args.NewInputs)) || !hasAccount(v.live[ref]):
 		case namesAccount(resource.FromResourcePropertyMap(args.OldInputs)):
 			return v.client.DropAccount(ctx, v.namespace, ref)
 		}
@@ -154,8 +149,7 @@ func (v *inventory) recreate(ctx context.Context, saved drift.Saved) error {
 // needsPreparing keeps the hook off the objects that have no use for it.
 func (v *inventory) needsPreparing(object render.Object) bool {
 	live := v.live[refOf(object)]
-	set, isSet := live.(*appsv1.StatefulSet)
-	return isSet && checks.FreshlyStamped(set) || hasAccount(live) && !namesAccount(object.Body)
+	return drift.HasOthers(live) || hasAccount(live) && !namesAccount(object.Body)
 }
 
 func namesAccount(object property.Map) bool {

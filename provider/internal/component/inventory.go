@@ -35,6 +35,9 @@ type inventory struct {
 	// live has the objects with the component's labels, of the kinds that are listed.
 	live   map[drift.Ref]metav1.Object
 	listed map[string]bool
+	// conflicting has those in which a write would meet another owner, and frozen the paths that Pulumi leaves in each workload.
+	conflicting map[drift.Ref]bool
+	frozen      func(workload drift.Ref) []string
 	// audited counts the children that an audit has looked at, and saved names those of them that are in the state.
 	audited int
 	saved   []string
@@ -51,7 +54,18 @@ type registered struct {
 func refOf(object render.Object) drift.Ref { return drift.Ref{Kind: object.Kind, Name: object.Name} }
 
 func (c *component) newInventory(client *cluster.Client, namespace string, selector map[string]string) *inventory {
-	return &inventory{component: c, client: client, namespace: namespace, selector: selector, live: map[drift.Ref]metav1.Object{}, listed: map[string]bool{}}
+	return &inventory{
+		component: c, client: client, namespace: namespace, selector: selector,
+		live: map[drift.Ref]metav1.Object{}, listed: map[string]bool{}, conflicting: map[drift.Ref]bool{},
+	}
+}
+
+// leftOf has the paths of an object that are not the program's to set.
+func (v *inventory) leftOf(ref drift.Ref) []string {
+	if ref.Kind != statefulSet && ref.Kind != "Deployment" {
+		return nil
+	}
+	return v.frozen(ref)
 }
 
 // list reads some kinds, side by side. It returns the denial of each that the account may not list.

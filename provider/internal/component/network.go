@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -59,6 +60,10 @@ type nodeNetwork struct {
 	untold []string
 	// strays are objects that may be in no state, until the Rollout's old state has told.
 	strays []drift.Ref
+	// keptServices are those of the latest write that stay as they are.
+	keptServices []string
+	// finished means that the run is over and has left no work, here or in a network that this one depends on.
+	finished atomic.Bool
 	// inUse names the objects that the program lacks, and that this update keeps.
 	inUse []string
 	// pods are the network's at the end of the update.
@@ -77,6 +82,9 @@ func constructNetwork(ctx context.Context, c *component) (_ pulumi.Map, err erro
 	if n.settings.Namespace, err = c.target.namespaceOr(n.settings.Namespace, c.ctx.DryRun()); err != nil {
 		return nil, err
 	}
+	if faults := n.settings.CheckHostnames(); len(faults) > 0 {
+		return nil, refusal(faults)
+	}
 	if timeouts := c.request.GetCustomTimeouts(); timeouts.GetCreate()+timeouts.GetUpdate()+timeouts.GetDelete() != "" {
 		n.warnings = append(n.warnings, settings.Problem{Path: "customTimeouts", Message: "has no effect on a NodeNetwork. " +
 			"rollout.stopAfterSeconds ends an update between two nodes, and rollout.timeoutSeconds bounds the wait for each"})
@@ -85,9 +93,11 @@ func constructNetwork(ctx context.Context, c *component) (_ pulumi.Map, err erro
 	c.reporter.secrets = n.secrets
 	defer c.warmProvider(ctx)()
 
-	if err := update.Run(ctx, n.job()); err != nil {
+	job := n.job()
+	if err := update.Run(ctx, job); err != nil {
 		return nil, err
 	}
+	n.finished.Store(len(job.WaitsFor) == 0 && !job.Account.HasWorkLeft() && !c.reporter.ledger.hasFailed())
 	outputs, err := n.outputs(ctx)
 	return dependingOn(n.last, outputs), err
 }
@@ -97,13 +107,13 @@ func (n *nodeNetwork) job() update.Job {
 	job := update.Job{
 		Spec: specs.SpecOf(n.settings), Preview: n.ctx.DryRun(), Kept: n.isKept(), DependsOn: specs.KindsOf(n.request.GetDependencies()),
 		Who:   fmt.Sprintf("an update of stack %s/%s, with process %d on %s", n.ctx.Project(), n.ctx.Stack(), os.Getppid(), host),
-		Clock: cluster.WallClock{}, Applier: n, Reporter: &n.reporter,
+		Clock: cluster.WallClock{}, Applier: n, Reporter: &n.reporter, Account: &n.reporter.ledger.account, WaitsFor: n.unfinishedDependencies(),
 	}
 	if n.settings.TakeOver {
 		job.TakeOver = specs.InstancesOf(n.settings)
 	}
 	if n.client, job.Unreachable = n.connect(); n.client != nil {
-		job.Cluster = n.client
+		job.Cluster, job.Peers = n.client, n.server.peersIn(n.client)
 	}
 	return job
 }

@@ -23,7 +23,7 @@ func (n *nodeNetwork) ApplyHeadless(ctx context.Context) (_ bool, err error) {
 	if n.hooks, err = n.registerHooks(ctx); err != nil {
 		return false, err
 	}
-	for _, object := range slices.Concat(n.objects.StatefulSets, n.objects.Services) {
+	for _, object := range n.objects.Services {
 		if n.mustNotBeWritten(object) {
 			err = errors.Join(err, n.registerChild(object, n.guard))
 		}
@@ -53,6 +53,7 @@ func (n *nodeNetwork) ApplyHeadless(ctx context.Context) (_ bool, err error) {
 // Apply implements update.Applier. The StatefulSets go at once, since nodes that need a quorum are not Ready until their peers exist.
 func (n *nodeNetwork) Apply(ctx context.Context, write update.Write) (update.Written, error) {
 	n.noteRecreated(write.Live)
+	n.keptServices = write.Kept
 	due, registered := sets.New(write.Objects...), map[drift.Ref]pulumi.Resource{}
 	for _, object := range n.children {
 		registered[object.Ref] = object.child
@@ -102,12 +103,15 @@ func (n *nodeNetwork) auditWrites(ctx context.Context) (update.Written, error) {
 	case err != nil:
 		return update.Written{}, err
 	}
-	if n.warn(found.warnings...); !n.inventory.hasSavedObject {
+	budget := drift.Ref{Kind: disruptionBudget, Name: n.settings.Name}
+	written := update.Written{UIDs: found.uids, OldBudget: !n.isKept() && (n.wasSaved(budget) || n.wasBegun(budget)) && slices.Contains(n.unwanted(), budget)}
+	if !n.inventory.hasSavedObject {
 		n.warn(report.Each(found.restorations, report.NeedsRefresh)...)
-		return update.Written{UIDs: found.uids}, nil
+		return written, nil
 	}
 	n.warn(report.Each(found.restorations, report.Restoring)...)
-	return update.Written{UIDs: found.uids, Restorations: found.restorations}, nil
+	written.Restorations = found.restorations
+	return written, nil
 }
 
 // registerChild registers one of the program's objects, with the options that its kind needs.
@@ -115,7 +119,9 @@ func (n *nodeNetwork) registerChild(object render.Object, after ...pulumi.Resour
 	var options []pulumi.ResourceOption
 	switch {
 	case object.Kind == statefulSet:
-		object, options = n.hidingNewSecrets(object), append(options, pulumi.IgnoreChanges(n.frozenPaths(object)))
+		object, options = n.hidingNewSecrets(object), append(options, pulumi.IgnoreChanges(n.frozenPaths(refOf(object))))
+	case object.Kind == service && slices.Contains(n.keptServices, object.Name):
+		options = append(options, pulumi.IgnoreChanges([]string{"*"}))
 	case object.Kind == service && object.Name != n.objects.Headless.Name:
 		options = append(options, n.keepingAddress(object))
 	case object.Kind == configMap || object.Kind == secret:
@@ -166,9 +172,9 @@ func mountedBy(set render.Object, registered map[drift.Ref]pulumi.Resource) (mou
 }
 
 // frozenPaths are the paths of a StatefulSet that Pulumi is to leave as they are.
-func (n *nodeNetwork) frozenPaths(set render.Object) []string {
+func (n *nodeNetwork) frozenPaths(set drift.Ref) []string {
 	// If the state already has the name of a StatefulSet that is taken over, Pulumi must not replace it, pods and all. A create ignores nothing.
-	if n.found.Takeover.Adopts(refOf(set)) {
+	if n.found.Takeover.Adopts(set) {
 		return []string{"*"}
 	}
 	// Pulumi saves the live value of an ignored path as an input. The program never sets this one, so it must be ignored for good.

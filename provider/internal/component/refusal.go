@@ -3,6 +3,7 @@ package component
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -10,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -37,6 +39,8 @@ func (c *component) refuse(ctx context.Context, cause error) error {
 		skipped, err := c.monitor.RegisterResource(ctx, request)
 		if status.Code(err) == codes.Unavailable {
 			return errRefused // The engine has stopped.
+		} else if err == nil && !skipped.GetUnknown() && c.engineIsBefore(oldestEngine) {
+			return fmt.Errorf("%w\n%s", cause, olderEngine)
 		} else if !skipped.GetUnknown() {
 			return cause
 		}
@@ -82,4 +86,14 @@ func (s *server) CheckConfig(_ context.Context, req *pulumirpc.CheckRequest) (*p
 }
 
 // refusal words an error that was found before anything changed.
-func refusal(cause error) error { return report.Refusal(cause.Error()) }
+func refusal(cause error) error {
+	var causes []string
+	problems, _ := errors.AsType[settings.Problems](cause)
+	for _, problem := range problems {
+		causes = append(causes, problem.String())
+	}
+	if causes == nil {
+		causes = []string{cause.Error()}
+	}
+	return report.Refusal(causes...)
+}

@@ -151,6 +151,7 @@ func (n *nodeNetwork) runRollout(ctx context.Context, req *pulumirpc.UpdateReque
 	if err == nil {
 		return state, nil
 	}
+	n.reporter.ledger.end(err)
 	// An init error stores the state and makes the next update run this again, edit or no edit.
 	reason := displayed(err.Error(), n.reporter.secrets)
 	return nil, rpcerror.WithDetails(rpcerror.New(codes.Unknown, reason),

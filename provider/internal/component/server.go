@@ -48,6 +48,8 @@ type server struct {
 	names     names
 	// networks holds each NodeNetwork by its networkKey, for the steps of its Guard and its Rollout.
 	networks sync.Map
+	// peers holds the *peers.Peers of each cluster, by its address.
+	peers sync.Map
 	// constructing is read-locked by each Construct.
 	constructing sync.RWMutex
 
@@ -126,6 +128,7 @@ type reporter struct {
 	// urn is the resource's. shownAt, if set, is that of a child to show the messages beside for now.
 	urn, shownAt resource.URN
 	secrets      mask.Secrets
+	ledger       *ledger
 }
 
 func (r reporter) Status(text string) {
@@ -139,5 +142,6 @@ func (r reporter) Warn(text string) { r.log(diag.Warning, text) }
 func (r reporter) Secrets() mask.Secrets { return r.secrets }
 
 func (r reporter) log(severity diag.Severity, text string) {
+	r.ledger.note(severity, text)
 	_ = r.host.Log(context.Background(), severity, cmp.Or(r.shownAt, r.urn), displayed(text, r.secrets))
 }

@@ -3,7 +3,6 @@ package component
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -44,7 +43,7 @@ func (n *nodeNetwork) checkingWrites(ctx context.Context) ([]*pulumi.ResourceHoo
 			text = cmp.Or(report.WouldStop(n.afterDepartures(write)), text)
 		}
 		if text != "" {
-			return errors.New("refused, and no node was stopped for it:\n" + text)
+			return report.RefusedWrite(text)
 		}
 		if n.ctx.DryRun() || write.Live == nil || len(args.OldInputs) == 0 {
 			return nil
@@ -129,11 +128,9 @@ func (n *nodeNetwork) afterDepartures(write network.Write) network.Write {
 	return write
 }
 
-// mustNotBeWritten is true of an object whose step a hook will refuse, if the engine takes one: a StatefulSet with more nodes than
-// the program knows of, and a client Service that exists and may not be in the state. Only the engine knows whether it does.
+// mustNotBeWritten is true of a client Service that exists and may not be in the state. A hook refuses its step if the engine takes
+// one, and only the engine knows whether it does.
 func (n *nodeNetwork) mustNotBeWritten(object render.Object) bool {
-	if ref := refOf(object); n.client != nil && ref.Kind == service {
-		return isPulumis(n.inventory.live[ref]) && !n.wasSaved(ref) && !n.imports(ref)
-	}
-	return object.Kind == statefulSet && slices.Contains(n.found.ScaledUp, object.Name)
+	ref := refOf(object)
+	return n.client != nil && isPulumis(n.inventory.live[ref]) && !n.wasSaved(ref) && !n.imports(ref)
 }

@@ -49,16 +49,16 @@ func TestOnlyWhatTheProviderHasWrittenSinceIsPutBack(t *testing.T) {
 		{"what is back already", object(t, `{"type": "a", "externalName": "a"}`, manager+" Apply 3 "+both), ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			difference, err := saved.Compare(test.live)
+			restoration, err := saved.Compare(test.live, nil)
 			require.NoError(t, err)
 			if test.spec == "" {
-				assert.Nil(t, difference.Restoration)
+				assert.Nil(t, restoration)
 				return
 			}
-			require.NotNil(t, difference.Restoration)
-			assert.JSONEq(t, `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "rpc"}, "spec": `+test.spec+`}`, difference.Restoration.Body)
-			assert.True(t, difference.Restoration.Pending(test.live))
-			assert.False(t, difference.Restoration.Pending(saved))
+			require.NotNil(t, restoration)
+			assert.JSONEq(t, `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "rpc"}, "spec": `+test.spec+`}`, restoration.Body)
+			assert.True(t, restoration.Pending(test.live))
+			assert.False(t, restoration.Pending(saved))
 		})
 	}
 }
@@ -70,15 +70,15 @@ func TestWhatIsAsTheInputsSayStaysThoughTheStateHasAnOlderObject(t *testing.T) {
 			manager+` Apply 1 "f:type": {}, "f:externalName": {}, "f:ports": {"k:{\"port\":1,\"protocol\":\"TCP\"}": {".": {}, "f:port": {}}}`),
 		Manager: manager, Inputs: *object(t, `{`+asked+`}]}`),
 	}
-	difference, err := saved.Compare(object(t, `{`+asked+`, "protocol": "TCP"}]}`, manager+" Apply 2 "+fields))
+	restoration, err := saved.Compare(object(t, `{`+asked+`, "protocol": "TCP"}]}`, manager+" Apply 2 "+fields), nil)
 	require.NoError(t, err)
-	assert.Nil(t, difference.Restoration)
+	assert.Nil(t, restoration)
 
-	difference, err = saved.Compare(object(t, `{`+asked+`, "protocol": "TCP"}], "loadBalancerIP": "c"}`, manager+` Apply 3 "f:loadBalancerIP": {}, `+fields))
+	restoration, err = saved.Compare(object(t, `{`+asked+`, "protocol": "TCP"}], "loadBalancerIP": "c"}`, manager+` Apply 3 "f:loadBalancerIP": {}, `+fields), nil)
 	require.NoError(t, err)
-	require.NotNil(t, difference.Restoration)
-	assert.Equal(t, []string{"spec.loadBalancerIP"}, difference.Restoration.Fields)
-	assert.JSONEq(t, `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "rpc"}, "spec": {`+asked+`, "protocol": "TCP"}]}}`, difference.Restoration.Body)
+	require.NotNil(t, restoration)
+	assert.Equal(t, []string{"spec.loadBalancerIP"}, restoration.Fields)
+	assert.JSONEq(t, `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "rpc"}, "spec": {`+asked+`, "protocol": "TCP"}]}}`, restoration.Body)
 }
 
 func TestAnObjectThatIsMadeAgainIsStillTheOneThatPulumiKnows(t *testing.T) {

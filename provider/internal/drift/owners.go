@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
@@ -148,41 +148,25 @@ func SizedBy(claim metav1.Object) (managers []metav1.ManagedFieldsEntry) {
 	return managers
 }
 
-// HandEdit is the fields of a pod template that belong to someone other than Pulumi.
-type HandEdit struct {
-	Manager string
-	Fields  []string
-	Time    time.Time
-}
-
-// UndoneByPulumi says whether the provider's next update takes the fields over, and removes those that the program lacks.
-func (e HandEdit) UndoneByPulumi() bool { return strings.HasPrefix(e.Manager, "kubectl") }
-
-// HandEdits lists them by manager.
-func HandEdits(object metav1.Object) (edits []HandEdit, err error) {
-	for _, entry := range object.GetManagedFields() {
-		if entry.Subresource != "" || IsProviders(object, entry) {
-			continue
-		}
-		fields, err := fieldsOf(entry)
-		if err != nil {
-			return nil, err
-		}
-		if names := inTemplate(paths(fields)); len(names) > 0 {
-			edits = append(edits, HandEdit{Manager: entry.Manager, Fields: names, Time: ptr.Deref(entry.Time, metav1.Time{}).Time})
+// HandEdits returns when each other manager has last written, of those that have a field of the pod template to themselves.
+func HandEdits(set *appsv1.StatefulSet) (times []time.Time) {
+	for _, other := range OthersOf(set, &appsv1.StatefulSet{}, nil) {
+		if len(InTemplate(other.Unset)) > 0 {
+			times = append(times, other.Time)
 		}
 	}
-	return edits, nil
+	return times
 }
 
-func inTemplate(paths []string) []string {
-	return slices.DeleteFunc(paths, func(path string) bool { return !strings.HasPrefix(path, "spec.template.") })
+// InTemplate returns those of some fields that are in the pod template.
+func InTemplate(fields []string) []string {
+	return slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return !strings.HasPrefix(field, "spec.template.") })
 }
 
 // paths names the innermost fields of a set.
 func paths(fields *fieldpath.Set) (names []string) {
 	for path := range fields.Leaves().All() {
-		names = append(names, strings.TrimPrefix(path.String(), "."))
+		names = append(names, nameOf(path))
 	}
 	slices.Sort(names)
 	return names

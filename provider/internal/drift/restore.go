@@ -57,6 +57,8 @@ type Restoration struct {
 	// Missing is true of an object that has to be made again. For any other, Fields names those that change.
 	Missing bool     `json:"missing,omitempty"`
 	Fields  []string `json:"fields,omitempty"`
+	// ByHand means that someone other than the provider has changed or removed them.
+	ByHand bool `json:"byHand,omitempty"`
 	// Written is when the provider had last changed the object that was compared.
 	Written time.Time `json:"written"`
 }
@@ -92,57 +94,55 @@ func nameAs(body, object *unstructured.Unstructured) *unstructured.Unstructured 
 	return body
 }
 
-// Difference is how a live object differs from the saved one.
-type Difference struct {
-	// Restoration is nil if all that the provider has written is saved. Whatever others own, it leaves to them.
-	Restoration *Restoration
-	// Removed names the fields of the pod template that someone else has taken out.
-	Removed []string
-}
-
 var converter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
 
-// Compare takes the live object that is the SameObject as the saved one.
-func (s Saved) Compare(live *unstructured.Unstructured) (Difference, error) {
+// Compare takes the live object that is the SameObject as the saved one. It returns nil if that has all that the resource was given,
+// and nothing that the provider has written and not saved. Whatever else others have written stays, and so do the paths in left.
+func (s Saved) Compare(live *unstructured.Unstructured, left []string) (*Restoration, error) {
 	before, beforeErr := converter().ObjectToTyped(Content(s.Unstructured), typed.AllowDuplicates)
 	after, afterErr := converter().ObjectToTyped(Content(live), typed.AllowDuplicates)
 	wasMine, _, savedErr := owned(s, s.Manager)
 	mine, theirs, liveErr := owned(live, s.Manager)
 	if err := cmp.Or(beforeErr, afterErr, savedErr, liveErr); err != nil {
-		return Difference{}, err
+		return nil, err
 	}
 	changes, err := before.Compare(after)
 	if err != nil {
-		return Difference{}, err
+		return nil, err
 	}
 	// The rollout has taken them over.
 	if !theirs.Intersection(claimTemplates).Empty() {
 		wasMine = wasMine.RecursiveDifference(claimTemplates)
 	}
-	removed := changes.Removed.Intersection(wasMine)
-	if !Unsaved(s, live) {
-		return Difference{Removed: inTemplate(paths(removed))}, nil
+	byHand := fieldpath.NewSet()
+	for path := range changes.Modified.Difference(mine).Union(changes.Removed).All() {
+		if valueAt(s.Inputs.Object, path) != nil && !isUnder(path, left) {
+			byHand.Insert(path.Copy())
+		}
 	}
-	unsaved := changes.Added.Union(changes.Modified).Intersection(mine).Union(removed)
+	removed, unsaved := changes.Removed.Intersection(wasMine), byHand
+	if Unsaved(s, live) {
+		unsaved = changes.Added.Union(changes.Modified).Intersection(mine).Union(removed).Union(byHand)
+	}
 	// The provider, having awaited an update that left the generation as it was, may save the object as its watch had it before.
 	asked, err := s.asAsked(unsaved, after)
 	if unsaved = unsaved.Difference(asked); err != nil || unsaved.Empty() {
-		return Difference{}, err
+		return nil, err
 	}
 	if before, err = before.RemoveItems(asked.Intersection(removed)).Merge(after.ExtractItems(asked.Difference(removed).Leaves(), typed.WithAppendKeyFields())); err != nil {
-		return Difference{}, err
+		return nil, err
 	}
 	// An object that was made again has all its fields under the provider's name, also those that were nobody's.
-	kept := wasMine.Union(mine.Difference(changes.Added)).Union(asked).Difference(changes.Modified.Intersection(theirs))
+	kept := wasMine.Union(mine.Difference(changes.Added)).Union(asked).Difference(changes.Modified.Intersection(theirs)).Union(byHand)
 	fields, _ := before.ExtractItems(kept.Leaves(), typed.WithAppendKeyFields()).AsValue().Unstructured().(map[string]any)
 	body := nameAs(&unstructured.Unstructured{Object: fields}, s.Unstructured)
 	if former := live.GetAnnotations()[FormerUID]; former != "" {
 		body.SetAnnotations(labels.Merge(body.GetAnnotations(), map[string]string{FormerUID: former}))
 	}
 	text, err := body.MarshalJSON()
-	return Difference{Restoration: &Restoration{
-		Ref: RefOf(s.Unstructured), Manager: s.Manager, Body: string(text), Fields: paths(unsaved), Written: Written(live),
-	}}, err
+	return &Restoration{
+		Ref: RefOf(s.Unstructured), Manager: s.Manager, Body: string(text), Fields: paths(unsaved), ByHand: !Unsaved(s, live), Written: Written(live),
+	}, err
 }
 
 // asAsked returns those of some fields which a live object has, or lacks, as Inputs do.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -57,9 +58,9 @@ func (s Snapshot) Edited(sets []*appsv1.StatefulSet, shrinks []Shrink) Snapshot 
 // revisionWith relies on the controller, which copies a StatefulSet's annotations to each revision that it makes.
 // The digest knows nothing of hand edits, which a revision lacks if it is older than they are.
 func (s Snapshot) revisionWith(set *appsv1.StatefulSet) string {
-	var edits []drift.HandEdit
+	var edits []time.Time
 	if live := s.Sets[set.Name]; live != nil {
-		edits, _ = drift.HandEdits(live) // The check for hand edits tells of an error.
+		edits = drift.HandEdits(live)
 	}
 	var candidates []string
 	for _, member := range Members([]*appsv1.StatefulSet{set}, s.Pods) {
@@ -68,8 +69,8 @@ func (s Snapshot) revisionWith(set *appsv1.StatefulSet) string {
 	for _, name := range append(candidates, RevisionName(set.Name, s.Journal.MarkOf(set.Name).LastGood)) {
 		revision := s.Revisions.Get(name)
 		// The times are cut to the second. An edit of the same second has made this revision, or a later one.
-		lacks := func(edit drift.HandEdit) bool {
-			order := edit.Time.Compare(revision.CreationTimestamp.Time)
+		lacks := func(edit time.Time) bool {
+			order := edit.Compare(revision.CreationTimestamp.Time)
 			return order > 0 || order == 0 && s.Revisions.hasSuccessor(revision)
 		}
 		if revision != nil && revision.Annotations[naming.DigestAnnotation] == Digest(set) && !slices.ContainsFunc(edits, lacks) {

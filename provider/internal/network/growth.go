@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -69,4 +70,38 @@ func (s Spec) Ungrown(live Snapshot) (names []string) {
 		}
 	}
 	return names
+}
+
+// Expansion is how far a claim has got with the size that it asks for.
+type Expansion int
+
+// The states of an expansion.
+const (
+	Expanded Expansion = iota
+	ExpansionUnderWay
+	// ExpansionAwaitsMount has a larger volume, whose file system some drivers grow only as a pod starts.
+	ExpansionAwaitsMount
+	ExpansionFailed
+)
+
+// ExpansionOf also returns the driver's words for a failure, if it has given any.
+func ExpansionOf(claim *corev1.PersistentVolumeClaim) (expansion Expansion, message string) {
+	if claim.Status.Phase != corev1.ClaimBound || claim.Status.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 {
+		return Expanded, ""
+	}
+	switch status := claim.Status.AllocatedResourceStatuses[corev1.ResourceStorage]; status {
+	case corev1.PersistentVolumeClaimControllerResizeInfeasible, corev1.PersistentVolumeClaimNodeResizeInfeasible:
+		expansion, message = ExpansionFailed, string(status)
+	default:
+		expansion = ExpansionUnderWay
+	}
+	for _, condition := range claim.Status.Conditions {
+		switch condition.Type {
+		case corev1.PersistentVolumeClaimControllerResizeError, corev1.PersistentVolumeClaimNodeResizeError:
+			return ExpansionFailed, cmp.Or(condition.Message, message, string(condition.Type))
+		case corev1.PersistentVolumeClaimFileSystemResizePending:
+			expansion = max(expansion, ExpansionAwaitsMount)
+		}
+	}
+	return expansion, message
 }

@@ -83,7 +83,7 @@ func (m Member) HasOtherTemplate() bool {
 
 // Stale says whether the node has a pod that is not what its StatefulSet would make now.
 func (m Member) Stale() bool {
-	return m.HasOtherTemplate() || m.Pod != nil && (m.Pod.Annotations[ResizingAnnotation] != "" || m.hasOtherVolumes())
+	return m.HasOtherTemplate() || m.Pod != nil && (m.Pod.Annotations[ResizingAnnotation] != "" || m.hasOtherVolumes() || m.runsOtherImage())
 }
 
 // NeedsNewPod says whether the node is Stale, or has a claim to give up.
@@ -92,7 +92,7 @@ func (m Member) NeedsNewPod() bool { return len(m.ClaimsToReplace) > 0 || m.Stal
 // Wanted returns the node as the scheduler will see it.
 func (m Member) Wanted(action placement.Action) placement.Node {
 	pod, claims := m.Next()
-	return placement.Node{Pod: pod, Claims: claims, Action: action}
+	return placement.Node{Pod: pod, Claims: claims, Action: action, Admitted: m.Admitted != nil}
 }
 
 // Submitted returns the pod and the claims that the StatefulSet controller would make for the node now.

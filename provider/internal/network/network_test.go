@@ -94,6 +94,7 @@ func TestAHandEditInTheSecondOfARevisionIsInItUnlessALaterOneHasItsDigest(t *tes
 	live.Sets["net-a"].ManagedFields = []metav1.ManagedFieldsEntry{{
 		Manager: "oncall", Time: &noon, FieldsV1: metav1.NewFieldsV1(`{"f:spec": {"f:template": {"f:metadata": {"f:annotations": {"f:hand": {}}}}}}`),
 	}}
+	live.Sets["net-a"].Spec.Template.Annotations = map[string]string{"hand": "yes"}
 	revisions := map[string]*appsv1.ControllerRevision{}
 	foreseenWith := func(name string) string {
 		revisions[name] = &appsv1.ControllerRevision{

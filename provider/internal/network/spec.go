@@ -34,6 +34,9 @@ type Set struct {
 	// Sizes is the least that each volume's claims are to ask for.
 	Sizes map[string]resource.Quantity `json:"sizes,omitempty"`
 	Turn
+	// Rank is its index in rollout.order, and Container the first of its template. Neither is stored.
+	Rank      int    `json:"-"`
+	Container string `json:"-"`
 }
 
 // Turn is what rollout.order and rollout.only say of a StatefulSet.

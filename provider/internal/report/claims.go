@@ -97,10 +97,8 @@ func ofReplacements(f finding.Finding) string {
 		return fmt.Sprintf("the network has only one node, and storage has no dataSource, so nothing is left to sync from. The data of claim %s stays only on volume %s.", f.Claim, f.PersistentVolume)
 	case finding.ClaimIsOwnSource:
 		return "claim " + f.Claim + " is its own dataSource, and would be gone by the time it is copied. Take a snapshot, and name that."
-	case finding.SourceMissing:
-		return fmt.Sprintf("the new claim %s is to start from claim %s, which does not exist.", f.Claim, f.Other) + advice(f, "changes", "Correct dataSource, or create that claim first.")
 	case finding.ClaimsOutdated:
-		return "some claims have another class, other access modes or a larger size, and keep them until they are replaced. " + ReplaceClaimsHint(f.Entries)
+		return "some claims have another class, other modes or a larger size than the program says, and keep them until they are replaced. " + ReplaceClaimsHint(f.Entries)
 	case finding.ReplaceToResize:
 		return "A new claim can have any size. " + ReplaceClaimsHint(f.Entries)
 	case finding.ClaimsPinNodes:

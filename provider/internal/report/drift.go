@@ -24,6 +24,9 @@ func NeedsRefresh(restoration drift.Restoration) string {
 }
 
 func unsaved(restoration drift.Restoration) string {
+	if restoration.ByHand {
+		return fmt.Sprintf("Someone has changed or removed fields of %s that the program sets: %s.", restoration.Ref, List(restoration.Fields))
+	}
 	return fmt.Sprintf("%s was changed by %san update that Pulumi did not save: %s.", restoration.Ref, when(restoration.Kind == "StatefulSet", "a revert, or by "), List(restoration.Fields))
 }
 
@@ -56,9 +59,4 @@ func Strays(namespace string, refs []drift.Ref) string {
 	}
 	return fmt.Sprintf("These objects of the network are not in the program: %s. Pulumi deletes them only if it knows them, which it does not "+
 		"if it was killed while it made them. Remove any that this update leaves with `kubectl delete --namespace %s`, or add them to the program again.", List(names), namespace)
-}
-
-// RemovedByHand names the fields whose loss restarts a StatefulSet's nodes.
-func RemovedByHand(set string, fields []string) string {
-	return fmt.Sprintf("Someone has removed %s from StatefulSet %s, and its nodes restart without that. `pulumi up --refresh` puts it back.", List(fields), set)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/quota"
 )
 
@@ -32,6 +33,9 @@ func describe(err error) string {
 	}
 	if full, ok := errors.AsType[*placement.HostTooFull](err); ok {
 		return fmt.Sprintf("host %s has %s for it", full.Host, obstacleCell(full.Obstacle))
+	}
+	if contest, ok := errors.AsType[*plan.Contest](err); ok {
+		return "it may need the same host as a node of " + List(contest.Networks) + ", which has yet to get one"
 	}
 	if failed, ok := errors.AsType[*finding.CheckFailed](err); ok {
 		question := questions[failed.Check]

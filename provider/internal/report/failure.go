@@ -30,22 +30,22 @@ func Unreadable(cause error) string { return "The rollout has stopped: " + cause
 // testimony is what the events and the log say of a node that is down.
 func Failure(p *plan.Plan, fail plan.Fail, testimony string) string {
 	cause, advice := causeAndAdvice(p, fail, testimony)
-	var removed, staying, restarted, untouched string
-	if len(p.Removed) > 0 {
-		removed = "Removed: " + List(p.Removed) + "."
+	var staying, untouched string
+	stopping := names(p.Where((*plan.Node).IsStopping))
+	over := func(what string, nodes []string) string {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return slices.Contains(stopping, node) })
+		return when(len(nodes) > 0, what+": "+List(nodes)+".")
 	}
 	if len(p.Departures) > 0 {
 		staying = "Still to leave: " + list(p.Departures) + "."
-	}
-	if nodes := p.Restarted(); len(nodes) > 0 {
-		restarted = "Restarted: " + list(nodes) + "."
 	}
 	withheld, _ := p.Withheld()
 	waiting := slices.Concat(p.Queue, withheld)
 	if len(waiting) > 0 {
 		untouched = "Left untouched: " + list(waiting) + "."
 	}
-	return lines(cause, removed, staying, restarted, untouched, advice, fallback(p), HalfRolled(p))
+	return lines(cause, over("Removed", p.Removed), staying, over("Restarted", names(p.Restarted())),
+		when(len(stopping) > 0, "Still stopping: "+List(stopping)+"."), untouched, advice, fallback(p), HalfRolled(p))
 }
 
 func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advice string) {
@@ -68,7 +68,7 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 	case plan.Rejected:
 		return Rejected(n.Name, fail.Err), "Correct the template or the policy that rejects it, and run `pulumi up` again."
 	case plan.Stranding:
-		return Stranding(*fail.Forecast), lines(StrandingAdvice, newDisks)
+		return Stranding(*fail.Forecast), lines(strandingAdvice(fail.Forecast.Cause, ""), newDisks)
 	case plan.Unpulled, plan.PullTimedOut, plan.PullPodFailed, plan.PullPodGone:
 		return fmt.Sprintf("rollout.prePull: host %s cannot pull a new image of %s, so that node was not stopped: %s", n.Host(), n.Name, sentence(pullFailure(p, fail))),
 			"Correct the image or its pull secret, or revert the edit, and run `pulumi up` again."
@@ -78,8 +78,8 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 		}
 		return cause, "Run `pulumi up` again to go on from here."
 	case plan.TimedOut:
-		if cause = fmt.Sprintf("%s was not Ready within %s.", n.Name, p.Spec.Timeout()); n.Dismissed() {
-			cause = fmt.Sprintf("%s had not gone within %s.", n.Name, p.Spec.Timeout())
+		if cause = fmt.Sprintf("%s was not Ready within %s.", n.Name, p.Spec.Timeout()); n.Dismissed() || n.IsStopping() {
+			cause = fmt.Sprintf("%s had not gone within its grace period and %s more.", n.Name, p.Spec.Timeout())
 		}
 	}
 	if fail.Forecast != nil {
@@ -135,7 +135,7 @@ func adviceOnNode(p *plan.Plan, fail plan.Fail) (advice string) {
 			"run `kubectl delete node %s`, and then `pulumi up` again.", n.Host())
 	case fail.Loss != nil:
 		advice = fmt.Sprintf("Bring the host back, or replace it and run `kubectl delete node %s` once it is off. Then run `pulumi up` again.", fail.Loss.Host)
-	case n.Dismissed():
+	case n.Dismissed() || n.IsStopping():
 		advice = "Run `pulumi up` again once it has."
 	case n.Trouble.Kind == plan.Unschedulable && n.Awaited && !justMade:
 		advice = "Add a host that can take it, or relax what rules the others out, and run `pulumi up` again: a node that is down is repaired first."
@@ -144,7 +144,8 @@ func adviceOnNode(p *plan.Plan, fail plan.Fail) (advice string) {
 	case n.Awaited:
 		advice = "Correct the edit or revert it, and run `pulumi up` again: a node that is down is repaired first."
 	default:
-		advice = fmt.Sprintf("This update did not take it down, but it counts against maxUnavailable (%d). Repair it and run `pulumi up` again.", p.Spec.MaxUnavailable)
+		advice = fmt.Sprintf("This update did not take it down, but it counts against maxUnavailable (%d)%s. Repair it and run `pulumi up` again.",
+			p.Spec.MaxUnavailable, when(p.Spec.MaxUnavailable > 1 && len(p.Clients) > 0, ", and a Service's last Ready node waits for it"))
 	}
 	if fail.Cause == plan.TimedOut && fail.Loss == nil && n.Trouble.MayClear() {
 		advice += " If it only needs longer, raise rollout.timeoutSeconds."
@@ -169,6 +170,10 @@ func adviceOnSetback(p *plan.Plan, setback *plan.Setback) string {
 		return QuotaAdvice + " Then run `pulumi up` again."
 	case errors.As(setback.Err, new(*plan.PullRefusal)):
 		return "A pull takes a small pod of its own. Raise the quota, or unset rollout.prePull."
+	case errors.As(setback.Err, new(*plan.Contest)):
+		return "Add a host, or run `pulumi up` again once those nodes have theirs."
+	case isWebhookOutage(setback.Err):
+		return webhookAdvice + "."
 	case setback.TwoBudgets() && !p.Spec.DisruptionBudget:
 		return "Remove one of the budgets. The network's own stays while it is protected or retained."
 	case setback.TwoBudgets():

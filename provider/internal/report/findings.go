@@ -19,6 +19,10 @@ func Words(f finding.Finding) string {
 		ofPods(f),
 		ofClaims(f),
 		ofReplacements(f),
+		ofSources(f),
+		ofExpansions(f),
+		ofClients(f),
+		ofOthers(f),
 		ofSteps(f),
 		ofWrites(f),
 		ofNames(f),
@@ -53,7 +57,7 @@ func Warnings(found finding.List) []string {
 // Notes are the notes, and in a preview the forecasts among them. What the update leaves behind comes last.
 func Notes(found finding.List, preview bool) []string {
 	isLast := func(f finding.Finding) bool {
-		return f.Severity == finding.Note && slices.Contains([]finding.Kind{finding.Paused, finding.Overtime, finding.Canary, finding.ClaimsLeft}, f.Kind)
+		return f.Severity == finding.Note && slices.Contains([]finding.Kind{finding.Paused, finding.AwaitsNetworks, finding.Overtime, finding.Canary, finding.ClaimsLeft}, f.Kind)
 	}
 	isFirst := func(f finding.Finding) bool {
 		return f.Severity == finding.Note && !isLast(f) || preview && f.Severity == finding.Forecast

@@ -18,6 +18,8 @@ func ofNodes(f finding.Finding) string {
 		return fmt.Sprintf("%s will start: %s.", count, nodes)
 	case finding.StartEmpty:
 		return " Starting with an empty disk: " + nodes + "."
+	case finding.StartFromSource:
+		return fmt.Sprintf(" Starting from %s: %s.", f.Object, nodes)
 	case finding.StartOnOldClaims:
 		return " Back on the claims that they had: " + nodes + "."
 	case finding.Departures:
@@ -52,6 +54,10 @@ func ofNodes(f finding.Finding) string {
 
 	case finding.Paused:
 		return "rollout.paused is set, so no node is stopped. To go on, remove it and run `pulumi up`."
+	case finding.AwaitsNetworks:
+		return "This network depends on " + List(f.Names) + ", which has work left, so no node is stopped. The update that finishes that work goes on here."
+	case finding.CannotAwaitNetworks:
+		return "This network depends on " + List(f.Names) + `, which has work left. With rollout.strategy "kubernetes", its nodes restart regardless.`
 	case finding.Overtime:
 		return "rollout.stopAfterSeconds is over, so no more nodes are stopped. To go on, run `pulumi up` again."
 	case finding.Canary:

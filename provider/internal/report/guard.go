@@ -51,6 +51,9 @@ func ofOwnership(f finding.Finding) string {
 		return aliasAdvice(f, fmt.Sprintf("{ name: %q }", f.Other), fmt.Sprintf("Name: pulumi.String(%q)", f.Other))
 	case finding.ResourceMoved:
 		return aliasAdvice(f, fmt.Sprintf("%q", f.Have), fmt.Sprintf("URN: pulumi.URN(%q)", f.Have))
+	case finding.ResourceCannotBeRenamed:
+		return fmt.Sprintf("%q is run by the resource %q. If this is that resource, renamed or moved, Pulumi would delete the network. "+
+			"This Pulumi is older than 3.217, and tells the plugin of no alias: undo that, or upgrade Pulumi first. Otherwise choose another network or namespace", f.Network, f.Other)
 	case finding.RemovalProtected:
 		return "cannot be removed while the NodeNetwork is protected. Put it back, or lift protect in an update of its own first"
 	case finding.SetLostLabels:

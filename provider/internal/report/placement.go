@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +22,16 @@ func ofPlacement(f finding.Finding) string {
 		return fmt.Sprintf("Placement will be checked in the update, because %s of %s is not known yet.", f.Field, f.Set)
 	case finding.Stranded:
 		what := cmp.Or(when(f.Other != "", "With "+f.Other+", this update"), "This update")
-		return lines(stranding(what, placement.Outcome{Node: f.Node, Cause: f.NoHost}), alsoFor(f.Nodes), when(f.Severity == finding.Refusal, StrandingAdvice))
+		return lines(stranding(what, placement.Outcome{Node: f.Node, Cause: f.NoHost}), alsoFor(f.Nodes), when(f.Severity == finding.Refusal, strandingAdvice(f.NoHost, f.Other)))
+	case finding.OtherOrderFits:
+		return "\nIn another order every node would get a host. Remove rollout.order for this update, and the rollout finds it."
+	case finding.StrandedTogether:
+		fate := cmp.Or(when(f.Uncertain, "may be left with no host"), "would be left with no host")
+		return "This update fits alone, and not together with that of " + List(f.Names) + ", in the same stack. " + hostless(f, fate, cmp.Or(
+			when(f.Uncertain, "The check is repeated before each restart."), "Add a host, or ask for less in one of the networks."))
+	case finding.StrandedByLeader:
+		return "If " + strings.Join(f.Names, " or ") + " leads, and so goes last, the update may stop halfway. " + hostless(f, "would then not be restarted, for want of a host",
+			"Add a host, or have the order that this preview gives in rollout.order.")
 	case finding.Pending:
 		return hostless(f, staysPending, "It starts once a host can take it.")
 	case finding.PendingFailsAtOnce:
@@ -66,4 +76,34 @@ func alsoFor(nodes []string) string {
 func sharedHosts(f finding.Finding) string {
 	hosts := each(f.Items, func(i finding.Finding) string { return strings.Join(i.Nodes, " and ") + " on " + i.Host })
 	return fmt.Sprintf("Nodes %sshare a host although a spread input is set: %s.", when(f.Uncertain, "are likely to "), List(hosts))
+}
+
+// strandingAdvice names the ways out that follow from what rules the hosts out. input is the spread input among those, if one is.
+func strandingAdvice(cause placement.Cause, input string) string {
+	ways := []string{"Add a host that can take it"}
+	if input != "" {
+		ways = append(ways, "use "+strings.TrimSuffix(input, "Required")+" instead of "+input)
+	}
+	if cause.Eligible == placement.NoneBySelectors {
+		ways = append(ways, "correct the node selector, the affinity or the tolerations that it has or that admission gives it")
+	}
+	for _, obstacle := range cause.Obstacles {
+		way := waysOut[obstacle.Kind]
+		if isInput := input != "" && slices.Contains([]placement.ObstacleKind{placement.HostEach, placement.Skew, placement.LacksSpreadLabel}, obstacle.Kind); way != "" && !isInput && !slices.Contains(ways, way) {
+			ways = append(ways, way)
+		}
+	}
+	return strings.Join(ways, ", ") + `, or set placementCheck to "warn" if an autoscaler will add one.`
+}
+
+var waysOut = map[placement.ObstacleKind]string{
+	placement.HostEach:         "relax the required anti-affinity",
+	placement.Avoids:           "relax the required anti-affinity",
+	placement.Repelled:         "move the pods that repel it",
+	placement.PortTaken:        "give it another host port",
+	placement.LacksResource:    "ask for less",
+	placement.LacksVolume:      "create a volume",
+	placement.Joins:            "relax the required pod affinity",
+	placement.Skew:             "relax the spread constraint",
+	placement.LacksSpreadLabel: "label the hosts",
 }

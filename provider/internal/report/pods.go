@@ -7,7 +7,6 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // ofPods words what stands in the way of the new pods and of their StatefulSets.
@@ -44,13 +43,6 @@ func ofPods(f finding.Finding) string {
 		return fmt.Sprintf("pod %s has its data on claim %s, and would restart without it. Name the volume %q in storage and in the template's mounts.", f.Node, f.Claim, f.Volume)
 	case finding.EditBesideSecret:
 		return fmt.Sprintf("template%s is now %s in %s.", f.Field, f.Want, List(f.Sets))
-	case finding.HandEditUndone:
-		return fmt.Sprintf("The pod template of %s was edited with kubectl, as field manager %q: %s. The next update of the StatefulSet undoes that, "+
-			"unless externallyManaged names the field, and restarts its nodes. Move the edit into the program to keep it. "+
-			`If the preview fails with a conflict over the field, set the annotation %s to "true" for one update.`, List(f.Sets), f.Other, List(f.Names), naming.PatchForceAnnotation)
-	case finding.HandEditKept:
-		return fmt.Sprintf("The pod template of %s has fields that field manager %q has set: %s. Its nodes restart with them. "+
-			"To be rid of them, remove them with `kubectl edit statefulset` first.", List(f.Sets), f.Other, List(f.Names))
 	}
 	return ""
 }

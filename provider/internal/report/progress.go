@@ -89,6 +89,9 @@ func Left(p *plan.Plan, done plan.Done) (warnings []string) {
 	if withheld := told(checks.Withheld(p)); withheld != "" {
 		warnings = append(warnings, lines(withheld, HalfRolled(p)))
 	}
+	if p.HasGrown() { // Of any other claim, the checks have told.
+		warnings = append(warnings, each(checks.Unexpanded(p), Words)...)
+	}
 	if len(done.Ungrown) > 0 {
 		warnings = append(warnings, "These claims are not bound yet, so the first update after they are will grow them: "+List(done.Ungrown)+".")
 	}

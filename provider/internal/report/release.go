@@ -114,7 +114,7 @@ func CauseOfFailure(p *plan.Plan, fail plan.Fail, testimony string) string {
 const earlierFailure = "An earlier update has failed with this edit, and has ended in the middle of its revert."
 
 // Reverted ends a run whose revert is over. failure is empty where an earlier run has begun that.
-func Reverted(p *plan.Plan, failure string) string {
+func Reverted(p *plan.Plan, failure string) error {
 	var restarted []*plan.Node
 	for _, n := range slices.Concat(p.Restarted(), p.Where(isInPlace)) {
 		if p.IsBack(n) {
@@ -123,7 +123,8 @@ func Reverted(p *plan.Plan, failure string) string {
 	}
 	text := `rollout.onFailure is "revert", so the last good template is back` + when(len(p.Irreversible()) > 0, " wherever it can be") +
 		when(len(restarted) > 0, ", also on "+list(restarted)) + ". " + readiness(p) + "."
-	return lines(cmp.Or(failure, earlierFailure), text, notReverted(p), "The program still has the edit. Correct it or take it out: `pulumi up` would try it again.")
+	text = lines(cmp.Or(failure, earlierFailure), text, notReverted(p), "The program still has the edit. Correct it or take it out: `pulumi up` would try it again.")
+	return &ending{outcome: Undone, text: text, causes: []string{text}}
 }
 
 // RevertFailed ends a run whose revert has stopped.
@@ -138,10 +139,17 @@ func RevertFailed(p *plan.Plan, failure string, fail plan.Fail, testimony string
 func notReverted(p *plan.Plan) string {
 	emptied, irreversible := p.Where(func(n *plan.Node) bool { return n.Emptied }), p.Irreversible()
 	held := p.Where(func(n *plan.Node) bool { return n.Held() && !n.Leaving() && n.Present() && n.HasOtherTemplate() })
+	var moved []string
+	for _, fate := range p.Fates(nil) {
+		if fate.SelectsNone && !fate.Moves() {
+			moved = append(moved, fate.Name)
+		}
+	}
 	added := p.Where(func(n *plan.Node) bool { return n.New() })
 	return lines(
 		when(len(irreversible) > 0, "These StatefulSets keep the edit, since their last good template has gone, may not be read, or mounts a volume that was removed: "+List(irreversible)+"."),
 		when(len(held) > 0, "Held back on another template: "+list(held)+"."),
+		when(len(moved) > 0, "These Services have moved with the edit, and lead to the reverted nodes only once it is taken out: "+List(moved)+". Each keeps its last Ready node, if it has one."),
 		when(len(p.Removed) > 0, "A revert does not bring back the nodes that have left: "+List(p.Removed)+"."),
 		when(len(emptied) > 0, "A revert does not bring back the disks that were replaced, of "+list(emptied)+"."),
 		when(len(added) > 0, "A revert does not remove the nodes that were added: "+list(added)+"."),

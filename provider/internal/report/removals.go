@@ -1,21 +1,15 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // This file has the words for what would stop or go with a write or a deletion that is not the rollout's.
-
-// takeBackCount gives the two ways out of a count that someone else has set.
-const takeBackCount = `To leave it to them, set externallyManaged to ["spec.replicas"]. ` +
-	`To take it back, set the annotation ` + naming.PatchForceAnnotation + ` to "true" for one update.`
 
 // ofWrites words the findings about counts, update strategies and retention policies that are not the program's.
 func ofWrites(f finding.Finding) string {
@@ -28,14 +22,8 @@ func ofWrites(f finding.Finding) string {
 			"Raise the instance's replicas so that it has them. A later update can lower that again, and they then leave in turn.", f.Set, List(f.Nodes))
 	case finding.WriteStopsNodes:
 		return fmt.Sprintf("StatefulSet %s would be written with fewer nodes than it has, and Kubernetes would stop them at once: %s.\n"+
-			"If a transform changes spec.replicas or spec.ordinals, use the instance's replicas instead. Otherwise someone else has raised spec.replicas. %s",
-			f.Set, List(f.Nodes), takeBackCount)
-	case finding.ScaledByOthers:
-		return fmt.Sprintf("StatefulSet %s: spec.replicas was set to %s by %s, and the program's %s conflicts with that. %s", f.Set, f.Have, cmp.Or(f.Other, "someone else"), f.Want, takeBackCount)
-	case finding.BudgetUsedUp:
-		return " Until then the disruption budget counts the missing nodes as down, and lets no other restart."
-	case finding.BudgetTooWide:
-		return " Until then the disruption budget lets a drain take the extra nodes on top of maxUnavailable."
+			"If a transform changes spec.replicas or spec.ordinals, use the instance's replicas instead. Otherwise someone else has just raised spec.replicas: run `pulumi preview`.",
+			f.Set, List(f.Nodes))
 	case finding.RetentionUndone:
 		return "Someone has set the persistentVolumeClaimRetentionPolicy of " + List(f.Sets) + " to Delete. It is set back to Retain before a node leaves, so that the claims stay."
 	case finding.CannotKeepClaims:

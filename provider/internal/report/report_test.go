@@ -35,7 +35,7 @@ An update is under way, has failed or was killed. The next one waits for net-a-0
 `+"If the last edit keeps net-a-0 from starting, correct or revert it, and run `pulumi up`.\n`kubectl describe pod --namespace "+live.Namespace+" net-a-0`"+` may say more.
 With the next update, 2 nodes will restart, at most 1 down at a time, in this order: net-b-0, net-c-0.
 Until its turn, a node that loses its pod comes back as it was.
-`, StatusOf(planOf(live), nil).String())
+`, StatusOf(planOf(live), nil, nil).String())
 }
 
 func TestStatusAndAFailureNameWhatAPartitionCannotKeep(t *testing.T) {
@@ -47,16 +47,16 @@ func TestStatusAndAFailureNameWhatAPartitionCannotKeep(t *testing.T) {
 		set := live.Sets["net-a"]
 		set.Spec.Replicas, set.Spec.UpdateStrategy, set.Status.CurrentRevision = new(int32(2)), network.StrategyOf(2-updated), "net-a-old"
 
-		assert.Contains(t, StatusOf(planOf(live), nil).String(), want)
+		assert.Contains(t, StatusOf(planOf(live), nil, nil).String(), want)
 		assert.Contains(t, Failure(planOf(live), plan.Fail{Cause: plan.Interrupted}, ""), want)
 	}
 }
 
 func TestANetworkIsSettledOnlyWithEveryNodeReadyAndUpToDateAndNoneToMove(t *testing.T) {
 	for node, want := range map[string]bool{"new": true, "old": false, "new unready": false, "new terminating": false, "new pending": false, "missing": false} {
-		assert.Equal(t, want, StatusOf(planOf(networktest.Live("new", node)), nil).Settled, node)
+		assert.Equal(t, want, StatusOf(planOf(networktest.Live("new", node)), nil, nil).Settled, node)
 	}
-	moving := StatusOf(planOf(networktest.Live("new", "new host-a")), []placement.Move{{Node: "net-b-0", From: "host-a", To: "host-b"}})
+	moving := StatusOf(planOf(networktest.Live("new", "new host-a")), []placement.Move{{Node: "net-b-0", From: "host-a", To: "host-b"}}, nil)
 	assert.False(t, moving.Settled)
 	assert.Equal(t, []string{"net-b-0"}, moving.Restarts)
 }
@@ -65,7 +65,7 @@ func TestALongReasonIsCutInTheTableAndGivenWholeBelowItAndCannotSteerATerminal(t
 	p := planOf(networktest.Live("new unready"))
 	p.Nodes[0].EventSummary = "Readiness probe failed:\t\x1b[2J" + strings.Repeat("behind\n", 20) + "end"
 
-	rows := strings.Split(StatusOf(p, nil).String(), "\n")
+	rows := strings.Split(StatusOf(p, nil, nil).String(), "\n")
 
 	assert.Regexp(t, `^net-a-0 .* container node is running, but does not pass its probe. Readiness p\.\.\.$`, rows[1])
 	assert.Regexp(t, `^net-a-0: container node is running, but does not pass its probe. Readiness probe failed: (behind ){20}end$`, rows[3])
@@ -102,7 +102,7 @@ func TestNothingAdvisesGoingOnAfterAFailedCanary(t *testing.T) {
 
 	p := planOf(live)
 	p.Queue, p.Nodes[1].Phase, p.Nodes[2].Phase = nil, plan.Held, plan.Held
-	status := StatusOf(p, nil).String()
+	status := StatusOf(p, nil, nil).String()
 	assert.Contains(t, status, "correct or revert it")
 	assert.Contains(t, status, "Keep it until these are Ready: net-a-0.")
 	assert.NotContains(t, status, "To go on")

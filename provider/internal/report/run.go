@@ -3,9 +3,13 @@ package report
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
@@ -13,14 +17,40 @@ import (
 var ErrWorkLeft = errors.New("the rollout has ended with work left, which is a fault in this plugin. Nothing is deleted. Run `pulumi up` again")
 
 // Refusal words what has stopped an update before anything changed.
-func Refusal(text string) error {
-	return errors.New("refused, and nothing was changed:\n" + strings.TrimSpace(text))
+func Refusal(causes ...string) error { return refusal(causes, nil) }
+
+// RefusalOf has the refusals among some findings, and the line on the nodes that are down.
+func RefusalOf(found finding.List) error {
+	return refusal(Texts(found, finding.Refusal), wordsOf(found, func(f finding.Finding) bool { return f.Kind == finding.NodesDown }))
+}
+
+func refusal(causes, warnings []string) error {
+	text := "refused, and nothing was changed:\n" + strings.TrimSpace(lines(slices.Concat(causes, warnings)...))
+	return &ending{outcome: Refused, text: text, causes: causes, warnings: warnings}
+}
+
+// RefusedWrite is a refusal at one of the Kubernetes provider's steps, when other objects may have been written.
+func RefusedWrite(cause string) error {
+	return &ending{outcome: Refused, text: "refused, and no node was stopped for it:\n" + cause, causes: []string{cause}}
 }
 
 // Unreachable says that an update could not begin.
 func Unreachable(cause error) error {
-	return fmt.Errorf("the cluster cannot be read, so nothing was changed: %s. Check the Kubernetes provider's kubeconfig and context, and that its account has the right that was denied, if one was", describe(cause))
+	what, advice := "the cluster cannot be read", "Check the Kubernetes provider's kubeconfig and context"
+	switch _, answered := errors.AsType[*apierrors.StatusError](cause); {
+	case isWebhookOutage(cause):
+		what, advice = "an admission webhook does not answer", webhookAdvice
+	case apierrors.IsForbidden(cause):
+		advice = "Grant the account that right"
+	case answered && !apierrors.IsUnauthorized(cause):
+		advice = "The API server has answered so itself: run `pulumi up` again once it has recovered"
+	}
+	return fmt.Errorf("%s, so nothing was changed: %s. %s", what, describe(cause), advice)
 }
+
+const webhookAdvice = "Bring that webhook back, or remove its configuration, and run `pulumi up` again"
+
+func isWebhookOutage(err error) bool { return strings.Contains(err.Error(), "failed calling webhook") }
 
 // NoCluster is a preview's warning that it cannot read the cluster. It is empty where there is no cause.
 func NoCluster(cause error) string {

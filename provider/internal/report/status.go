@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
@@ -23,10 +24,11 @@ const cellWidth, reasonsShown = 70, 3
 type Status struct {
 	Network   string `json:"network"`
 	Namespace string `json:"namespace"`
-	// Settled means that every node is Ready and up to date, and that an update would restart none.
-	Settled bool         `json:"settled"`
-	Summary string       `json:"summary"`
-	Nodes   []NodeStatus `json:"nodes"`
+	// Settled means that every node is Ready and up to date, that an update would restart none, and that no claim or budget needs mending.
+	Settled  bool            `json:"settled"`
+	Summary  string          `json:"summary"`
+	Nodes    []NodeStatus    `json:"nodes"`
+	Services []ServiceStatus `json:"services"`
 	// Restarts names the nodes that an update with no edit would restart, in order.
 	Restarts []string `json:"restarts"`
 	// Removals is Restarts for the nodes that it would remove, which it does first.
@@ -52,8 +54,14 @@ type NodeStatus struct {
 	Leaving bool `json:"leaving,omitempty"`
 }
 
-// StatusOf describes a plan for an update with no edit. The notes say what could not be checked.
-func StatusOf(p *plan.Plan, moves []placement.Move, notes ...string) Status {
+// ServiceStatus is a client Service, and how many Ready nodes it leads to.
+type ServiceStatus struct {
+	Name  string `json:"name"`
+	Ready int    `json:"ready"`
+}
+
+// StatusOf describes a plan for an update with no edit. budget is what is wrong with the disruption budget, and the notes say what could not be checked.
+func StatusOf(p *plan.Plan, moves []placement.Move, budget finding.List, notes ...string) Status {
 	status := Status{Network: p.Spec.Network, Namespace: p.Spec.Namespace, Nodes: []NodeStatus{}, Restarts: names(p.Queue), Removals: names(p.Departures)}
 	upToDate := 0
 	for _, n := range slices.SortedFunc(slices.Values(p.Nodes), byName) {
@@ -75,13 +83,24 @@ func StatusOf(p *plan.Plan, moves []placement.Move, notes ...string) Status {
 		}
 	}
 
-	status.Settled = p.Settled() && len(moves) == 0
+	var empty []string
+	status.Services = []ServiceStatus{}
+	for _, fate := range p.Fates(nil) {
+		if status.Services = append(status.Services, ServiceStatus{Name: fate.Name, Ready: fate.Ready}); fate.Ready == 0 && !fate.SelectsNone {
+			empty = append(empty, fate.Name)
+		}
+	}
+	found := slices.Concat(budget, checks.Unexpanded(p))
+	status.Settled = p.Settled() && len(moves) == 0 && !slices.ContainsFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Warning })
+	if len(empty) > 0 {
+		found = append(found, finding.Finding{Kind: finding.ServicesAreEmpty, Names: empty})
+	}
 	verdict := "is settled"
 	if !status.Settled {
 		verdict = "is NOT settled"
 	}
 	status.Summary = fmt.Sprintf("%s %s. %s, and %d of %d up to date.", p.Spec.Network, verdict, readiness(p), upToDate, len(p.Nodes))
-	status.Next = append(nextUpdate(p, moves), notes...)
+	status.Next = slices.Concat(nextUpdate(p, moves), each(slices.Concat(checks.Clients(p, nil), checks.EditedPods(p), found), Words), notes)
 	return status
 }
 

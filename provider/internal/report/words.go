@@ -11,11 +11,8 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
-// Texts that the check before an update and the rollout share.
-const (
-	StrandingAdvice = `Add a host, relax the constraint (spreadHosts instead of spreadHostsRequired), or set placementCheck to "warn" if an autoscaler will add one.`
-	QuotaAdvice     = "Raise the quota, or ask for less."
-)
+// QuotaAdvice is shared by the check before an update and the rollout.
+const QuotaAdvice = "Raise the quota, or ask for less."
 
 // namesShown bounds a list of names in a message.
 const namesShown = 20

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -163,12 +164,26 @@ func (s *session) Classes(ctx context.Context) (map[string]*storagev1.StorageCla
 	})
 }
 
-func (s *session) Budget(ctx context.Context, _, _ string) (*policyv1.PodDisruptionBudget, error) {
-	budget, err := read(ctx, s, func() *policyv1.PodDisruptionBudget { return s.budget.DeepCopy() })
-	if budget == nil && err == nil {
-		err = apierrors.NewNotFound(policyv1.Resource("poddisruptionbudgets"), networkName)
+// Budgets takes no time, so that a history goes as it would without the question.
+func (s *session) Budgets(ctx context.Context, _ string) (map[string]*policyv1.PodDisruptionBudget, error) {
+	budgets := maps.Clone(s.otherBudgets)
+	if s.budget != nil {
+		own := s.budget.DeepCopy()
+		own.Name, own.Labels = networkName, naming.Selector(networkName)
+		budgets = with(budgets, networkName, own)
 	}
-	return budget, err
+	return budgets, ctx.Err()
+}
+
+// VolumeSnapshot knows one that is ready, and one that is not.
+func (s *session) VolumeSnapshot(ctx context.Context, _, name string) (*cluster.VolumeSnapshot, error) {
+	return read(ctx, s, func() (snapshot *cluster.VolumeSnapshot) {
+		if name == "nightly" || name == "unready" {
+			snapshot = &cluster.VolumeSnapshot{}
+			snapshot.Status.ReadyToUse, snapshot.Status.RestoreSize = name == "nightly", resource.MustParse("2Gi")
+		}
+		return snapshot
+	})
 }
 
 // The model has no events, logs or Secrets, which only add to messages.

@@ -75,7 +75,9 @@ func (a *applier) Info(text string) {
 }
 
 func (a *applier) Warn(text string) {
-	a.lastWarning = text
+	if a.lastWarning = text; strings.Contains(text, "Services stay as they are") {
+		a.keptServices = text
+	}
 	if a.show("warning", text); a.ran {
 		a.warnings = append(a.warnings, text)
 	}
@@ -130,6 +132,10 @@ func (a *applier) Apply(ctx context.Context, write update.Write) (written update
 		case statefulSet:
 			set := a.wanted.whole.Sets[slices.IndexFunc(a.wanted.whole.Sets, func(set *appsv1.StatefulSet) bool { return set.Name == ref.Name })]
 			err = a.writeSet(ctx, withCount(set, *set.Spec.Replicas+int32(write.Surplus[set.Name])))
+		case service:
+			if !slices.Contains(write.Kept, ref.Name) {
+				err = a.writeService(ctx, ref.Name)
+			}
 		case disruptionBudget:
 			err = a.writeBudget(ctx, a.wanted.minAvailable(len(a.wanted.nodes)+write.BudgetSurplus))
 		}
@@ -140,7 +146,7 @@ func (a *applier) Apply(ctx context.Context, write update.Write) (written update
 	if !a.wanted.DisruptionBudget && !a.state.hasBudget {
 		a.budget = nil // The operator deletes one that Pulumi does not know, as the update advises.
 	}
-	written.UIDs = map[string]types.UID{}
+	written.UIDs, written.OldBudget = map[string]types.UID{}, a.state.hasBudget && !a.wanted.DisruptionBudget && !a.wanted.Protect
 	for _, ref := range write.Objects {
 		if written.Restorations = append(written.Restorations, a.restorationOf(ref)...); ref.Kind == statefulSet {
 			written.UIDs[ref.Name] = a.state.sets[ref.Name].UID

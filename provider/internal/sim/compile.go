@@ -28,7 +28,7 @@ type compiled struct {
 }
 
 func compile(program Program) (*compiled, error) {
-	if program.Written.IsNull() && !program.TakeOver && len(program.Replace) == 0 {
+	if program.Written.IsNull() && !program.TakeOver && len(program.Replace) == 0 && program.Tier == 0 {
 		return joinInstances(program)
 	}
 	return compileWhole(program)
@@ -92,8 +92,9 @@ func joinInstances(program Program) (*compiled, error) {
 			return nil, err
 		}
 		set := alone.Spec.Sets[0]
+		set.Rank = program.placeOf(instance)
 		if set.Replicas, set.Held = instance.Replicas, spec.Canary && program.Only != instance.Name; program.ByZone || program.Steps || program.Health {
-			set.Place = program.placeOf(instance)
+			set.Place = set.Rank
 		}
 		spec.Sets, spec.Storage.Sets = append(spec.Sets, set), append(spec.Storage.Sets, alone.Spec.Storage.Sets...)
 		whole.Sets, whole.Instances[set.Name] = append(whole.Sets, withCount(alone.Sets[0], int32(set.Replicas))), alone.Instances[set.Name]

@@ -42,6 +42,8 @@ type drawer struct {
 	files, rivals *dice
 	// release is the like for images that fail late, isHealthy, reverts and more lost pods.
 	release *dice
+	// clients is the like for a client Service and its edits.
+	clients *dice
 	// images counts the good images so far, and sound is the last program that had no other.
 	images int
 	sound  Program
@@ -68,9 +70,12 @@ func Draw(seed uint64) History {
 	if release := newDice(seed, 10); release.oneIn(4) {
 		d.release = &release
 	}
+	if clients := newDice(seed, 11); clients.oneIn(12) {
+		d.clients = &clients
+	}
 	// No edit may remove what is yet to be taken over, since that would run on outside the network.
 	if d.takesOver = d.extra == nil && d.storage == nil && newDice(seed, 9).oneIn(10); d.takesOver {
-		d.others = nil
+		d.others, d.clients = nil, nil
 	}
 	return d.history()
 }
@@ -87,6 +92,7 @@ func (d *drawer) history() History {
 	if d.files != nil {
 		program.Files = 1
 	}
+	program = d.editClients(program)
 	if program.TakeOver = d.takesOver; d.takesOver {
 		h.Foreign = new(program)
 	}
@@ -98,7 +104,7 @@ func (d *drawer) history() History {
 		// An update that went wrong is often just run again.
 		var replace []string
 		if i == 0 || !d.oneIn(3) {
-			program, replace = d.editStorage(program, d.editExtras(d.editFiles(program, d.editRelease(d.edit(program)))))
+			program, replace = d.editStorage(program, d.editClients(d.editExtras(d.editFiles(program, d.editRelease(d.edit(program))))))
 		}
 		update := d.update(program)
 		update.Replace = replace

@@ -14,6 +14,8 @@ type weather struct {
 	// quota is the namespace's CPUs, or 0 for no quota. shunned is a host that admission keeps new pods off.
 	quota   int64
 	shunned string
+	// stopTakes is the least time that a pod needs to stop.
+	stopTakes time.Duration
 	// remedies end the others. Each may be called more than once.
 	remedies  []func()
 	hostsMade int

@@ -5,11 +5,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
-const gracePeriod = 30 * time.Second
+const gracePeriod = 30
 
 // container is what a kubelet knows of a pod, and the API does not show.
 type container struct {
@@ -135,14 +136,16 @@ func (w *world) terminate(pod *corev1.Pod) {
 	case pod.Spec.NodeName == "":
 		w.putPod(pod.Name, nil)
 	default:
-		w.editPod(pod.Name, func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.NewTime(w.stamp().Add(gracePeriod))) })
+		w.editPod(pod.Name, func(pod *corev1.Pod) {
+			pod.DeletionTimestamp = new(metav1.NewTime(w.stamp().Add(time.Duration(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, gracePeriod)) * time.Second)))
+		})
 		w.confirmStop(pod)
 		w.poke(&w.probeLoop, time.Second)
 	}
 }
 
 func (w *world) confirmStop(pod *corev1.Pod) {
-	w.after(w.upTo(w.history.Pace), func() {
+	w.after(w.stopTakes+w.upTo(w.history.Pace), func() {
 		if now := w.pods[pod.Name]; now != nil && now.UID == pod.UID && w.isAlive(pod.Spec.NodeName) {
 			w.putPod(pod.Name, nil)
 		}

@@ -26,10 +26,7 @@ func (w *world) hasSteps(node string) bool {
 	return strings.Contains(set.Annotations[lifecycle.Annotation], string(lifecycle.CanStop))
 }
 
-// isWanted is also true of a node that someone has added by hand, once the checks have said that it stays.
-func (w *world) isWanted(node string) bool {
-	return slices.Contains(w.program.nodes, node) || w.isAskedFor(node) && strings.Contains(w.warnings, network.SetOf(node)+": spec.replicas was set")
-}
+func (w *world) isWanted(node string) bool { return slices.Contains(w.program.nodes, node) }
 
 // judgeStep is called as a step passes.
 func (w *world) judgeStep(kind lifecycle.Kind, node string) {
@@ -70,6 +67,7 @@ func (w *world) judgeManners(pod *corev1.Pod) {
 	}
 	if isReady(pod) {
 		w.readyStops++
+		w.judgeClients(pod.Name)
 	}
 }
 

@@ -55,6 +55,9 @@ type Program struct {
 	// CPUs is what each node asks for, and InPlace lets that change with no restart.
 	CPUs    int
 	InPlace bool
+	// Tier numbers the label of the pods that a client Service selects by, and Behind is its instance, if it has one. With 0 there is none.
+	Tier   int
+	Behind string
 	// Files numbers the content of the network's files. With 0 there are none.
 	Files    int
 	TakeOver bool
@@ -100,6 +103,7 @@ func (p Program) String() string {
 	say(p.InPlace, "resizePolicy")
 	say(p.Logs, "logs")
 	say(p.Files > 0, "files %d", p.Files)
+	say(p.Tier > 0, "a Service for tier %d of instance %q", p.Tier, p.Behind)
 	say(p.TakeOver, "takeOver")
 	say(len(p.Replace) > 0, "replaceClaims %v", p.Replace)
 	say(p.PrePull, "prePull")
@@ -198,6 +202,14 @@ func (p Program) drawnInputs() property.Value {
 		container["resources"] = tree.Set(property.Value{}, tree.Int(p.CPUs), "requests", "cpu")
 	}
 	inputs["template"] = tree.Set(property.Value{}, tree.List(tree.Map(container)), "spec", "containers")
+	if p.Tier > 0 {
+		tier := tree.Strings(map[string]string{"tier": fmt.Sprint(p.Tier)})
+		rpc := tree.Fields{"spec": tree.Map(tree.Fields{"selector": tier, "ports": tree.List(tree.Map(tree.Fields{"port": tree.Int(3001)}))})}
+		if p.has(p.Behind) {
+			rpc["instance"] = property.New(p.Behind)
+		}
+		inputs["template"], inputs["services"] = tree.Set(inputs["template"], tier, "metadata", "labels"), tree.Map(tree.Fields{"rpc": tree.Map(rpc)})
+	}
 	if p.Shadowed && p.Gibibytes > 0 {
 		volume := tree.Map(tree.Fields{"name": property.New("data"), "persistentVolumeClaim": tree.Strings(map[string]string{"claimName": "data"})})
 		inputs["template"] = tree.Set(inputs["template"], tree.List(volume), "spec", "volumes")

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +26,12 @@ var (
 func (w *world) judgeCheck(checked checks.Report) {
 	if w.health, w.warnings = report.Health(checked.Findings), strings.Join(report.Warnings(checked.Findings), "\n"); w.writes > 0 {
 		w.breaks("promise 2: something was changed before the checks were over")
+	}
+	w.foretoldGaps = ""
+	for _, f := range checked.Findings {
+		if f.Kind == finding.ServicesLoseLastNode || f.Kind == finding.ServicesPause || f.Kind == finding.ServicesSelectNoNode {
+			w.foretoldGaps += report.Words(f)
+		}
 	}
 	for _, line := range report.Texts(checked.Findings, finding.Forecast) {
 		if w.show("preview", line); foretoldOrder.MatchString(line) {
@@ -87,7 +94,7 @@ func (w *world) judgeBudget(stopped string) {
 		} else if isReady(pod) && w.program.Health && imageOf(&pod.Spec) == unhealthyImage && w.isWanted(node) && !w.program.IgnoreUnhealthy && !w.isFleeing(stopped) {
 			down = append(down, node)
 		}
-		if r.ours && !w.disturbed && w.journal.Reverting == "" && w.now-r.downSince > w.program.Timeout()+time.Second {
+		if r.ours && !w.disturbed && w.journal.Reverting == "" && w.now-max(r.downSince, r.goneAt) > w.program.Timeout()+time.Second+notice && !isStopping(pod) {
 			w.breaks("%s was stopped after %s had run out of time", stopped, node)
 		}
 	}
@@ -198,6 +205,11 @@ func (w *world) judgeSuccess(warnings []string, ran bool) {
 			w.breaks("promise 7: the update succeeded, and StatefulSet %s is not as the program says", set.Name)
 		}
 	}
+	for _, wanted := range w.program.whole.Services {
+		if !maps.Equal(w.services[wanted.Name].Spec.Selector, wanted.Spec.Selector) && !strings.Contains(w.keptServices, " "+wanted.Name) {
+			w.breaks("promise 7: the update succeeded, and does not say that Service %s is not as the program says", wanted.Name)
+		}
+	}
 	if w.program.DisruptionBudget && !w.hasBudgetFor(len(w.program.nodes)) && !w.hasBudgetFor(w.countAskedFor()) && !w.cutShort() {
 		w.breaks("promise 7: the update succeeded, and the budget is not as the program says")
 	}
@@ -244,6 +256,11 @@ func (w *world) judgeSettled() {
 	}
 	if len(w.pods) > len(w.program.nodes) || len(w.sets) > len(w.program.Instances) || len(w.pulls) > 0 || len(w.files) > min(w.program.Files, 1) {
 		w.breaks("once the faults had stopped, something that the program lacks was left")
+	}
+	for _, wanted := range w.program.whole.Services {
+		if !maps.Equal(w.services[wanted.Name].Spec.Selector, wanted.Spec.Selector) {
+			w.breaks("once the faults had stopped, Service %s was not as the program says", wanted.Name)
+		}
 	}
 	live := w.snapshot()
 	live.Revisions = network.NewRevisions(w.revisions)

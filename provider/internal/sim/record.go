@@ -90,6 +90,8 @@ type record struct {
 	image     string
 	createdAt time.Duration
 	podless   bool
+	// goneAt is when its last pod went.
+	goneAt time.Duration
 	// stoppedAt is when an update last stopped it, and hadTurn means that one has since its StatefulSet's last edit.
 	stoppedAt time.Duration
 	// added means that the update which runs has made it.
@@ -135,6 +137,7 @@ func (w *world) noteUpdate() {
 	w.stopped, w.restarted, w.foretold, w.writes, w.lastWarning = nil, nil, nil, 0, ""
 	w.foundUnproven = slices.ContainsFunc(w.journal.Stops, func(stop network.Stop) bool { return stop.Trial || stop.Unproven })
 	w.foundReverting = w.program.Reverts() && w.journal.Reverting == network.EditOf(w.program.whole.Sets)
+	w.gaps, w.keptServices = 0, ""
 	w.undone, w.opened = map[string]bool{}, map[string]bool{}
 	w.removed, w.foretoldToLeave, w.leadChanges, w.unordered, w.strays = nil, nil, 0, w.journal.Reverting != "", nil
 	w.disturbed = w.now < max(w.failingUntil, w.hangingUntil, w.deafUntil) || w.leader == "" && w.program.Steps || w.now < max(w.watchesBrokenUntil, w.lossyUntil, w.stalledUntil, w.setLoop.stalledUntil) || w.setLoop.pending
@@ -165,6 +168,9 @@ func (w *world) notePod(node string, old, pod *corev1.Pod) {
 	inPlace := w.program.InPlace && isReady(old) && isReady(pod) && !w.containers[pod.UID].infeasible
 	if old != nil && pod != nil && pod.UID == r.foreseen && pod.DeletionTimestamp == nil && !inPlace || old == nil && !slices.Contains(w.stopped, node) && !r.fresh {
 		w.disturbed = true
+	}
+	if pod == nil {
+		r.goneAt = w.now
 	}
 	switch was, is := isReady(old), isReady(pod); {
 	case is && !was:

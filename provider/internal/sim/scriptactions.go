@@ -10,12 +10,17 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 func (p *player) actions() map[string]func(argument string) error {
 	return map[string]func(string) error{
 		"add-hosts": p.addHosts, "edit": p.edit, "wait": p.wait, "mend": p.mend, "quota": p.limitCPUs, "cluster": p.setTrait,
-		"someone-else-runs": p.runAsForeign, "release": p.releaseByHand,
+		"someone-else-runs": p.runAsForeign, "release": p.releaseByHand, "stops-take": p.slowStops, "other-budget": p.addBudget, "claim-status": p.setClaimStatus,
 		"up": func(exit string) error {
 			return p.pulumi(exit, func(program Program) Exit { return p.play(Update{Program: program}) })
 		},
@@ -82,6 +87,34 @@ func (p *player) releaseByHand(set string) error {
 		return fmt.Errorf("there is no StatefulSet %s", set)
 	}
 	p.releaseSet(set)
+	return nil
+}
+
+func (p *player) slowStops(span string) (err error) {
+	p.stopTakes, err = time.ParseDuration(span)
+	return err
+}
+
+// addBudget takes the instance whose pods it covers. The model's evictions do not go by it.
+func (p *player) addBudget(instance string) error {
+	p.otherBudgets = with(p.otherBudgets, "theirs", &policyv1.PodDisruptionBudget{
+		Spec:   policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: naming.InstanceSelector(networkName, instance)}},
+		Status: policyv1.PodDisruptionBudgetStatus{ExpectedPods: 2, DesiredHealthy: 1},
+	})
+	return nil
+}
+
+// setClaimStatus takes a claim, and YAML to lay over its status.
+func (p *player) setClaimStatus(argument string) error {
+	name, status, _ := strings.Cut(argument, " ")
+	claim := p.claims[name].DeepCopy()
+	if claim == nil {
+		return fmt.Errorf("there is no claim %s", name)
+	}
+	if err := yaml.UnmarshalStrict([]byte(status), &claim.Status); err != nil {
+		return err
+	}
+	p.putClaim(claim)
 	return nil
 }
 

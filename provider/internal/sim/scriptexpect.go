@@ -36,7 +36,12 @@ func (p *player) expectationsByName() map[string]func(argument string) error {
 		"claims":      func(want string) error { return expectList(want, slices.Sorted(maps.Keys(p.claims))) },
 		"config-maps": func(want string) error { return expectList(want, []string{strconv.Itoa(len(p.files))}) },
 		"most-down":   func(want string) error { return expectList(want, []string{strconv.Itoa(p.last.mostDown)}) },
-		"unchanged":   p.expectUnchanged,
+		"gaps":        func(want string) error { return expectList(want, []string{strconv.Itoa(p.gaps)}) },
+		"serves": func(argument string) error {
+			name, want, _ := strings.Cut(argument, " ")
+			return expectList(want, p.readyBehind(p.services[name]))
+		},
+		"unchanged": p.expectUnchanged,
 	}
 }
 

@@ -44,10 +44,10 @@ func (w *world) isAskedFor(node string) bool {
 	return w.sets[name] != nil && ordinal < int(*w.sets[name].Spec.Replicas)
 }
 
-// countAskedFor leaves out the nodes that were added by hand or that Pulumi does not know, as the budget does.
+// countAskedFor leaves out the nodes that Pulumi does not know, as the budget does.
 func (w *world) countAskedFor() (count int) {
 	for _, node := range w.nodes {
-		if w.isAskedFor(node) && (slices.Contains(w.program.nodes, node) || !w.isWanted(node) && !w.isStray(node)) {
+		if w.isAskedFor(node) && !w.isStray(node) {
 			count++
 		}
 	}

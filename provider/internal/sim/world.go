@@ -46,6 +46,7 @@ type world struct {
 	setLoop, budgetLoop, probeLoop loop
 	watch                          *watch
 	disks
+	clients
 	releases
 	recreating
 	adoption
@@ -175,6 +176,8 @@ func isReady(pod *corev1.Pod) bool {
 	return pod != nil && pod.DeletionTimestamp == nil && len(pod.Status.Conditions) > 0 &&
 		pod.Status.Conditions[0].Type == corev1.PodReady && pod.Status.Conditions[0].Status == corev1.ConditionTrue
 }
+
+func isStopping(pod *corev1.Pod) bool { return pod != nil && pod.DeletionTimestamp != nil }
 
 func imageOf(spec *corev1.PodSpec) string { return spec.Containers[0].Image }
 

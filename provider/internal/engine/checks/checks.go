@@ -12,6 +12,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/peers"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -22,7 +23,7 @@ type Report struct {
 	Findings finding.List
 	// MovesPods is true when the update starts, restarts or removes a node.
 	MovesPods bool
-	// Restarting has the StatefulSets that have a node to restart.
+	// Restarting has the StatefulSets that have a node to restart, or would if a hand edit were not taken back.
 	Restarting map[string]bool
 	// Settled means that every node is up and on its template before the update.
 	Settled bool
@@ -31,8 +32,11 @@ type Report struct {
 	Withheld map[string]int
 	// Removed are the StatefulSets that Pulumi deletes, and Lowered those whose counts it lowers itself, with no guarded rollout.
 	Removed, Lowered []drift.Ref
-	// ScaledUp names those that have more nodes than the program says, and keep them. No write of one may go through.
-	ScaledUp []string
+	// Clients are the program's client Services. KeptServices names those whose edits are expected to wait for a later update.
+	Clients      []network.Client
+	KeptServices []string
+	// Work is what the stack's other networks have to reckon with.
+	Work *peers.Work
 	// Remaining has the pods that the update will neither replace nor remove.
 	Remaining map[string]*corev1.Pod
 	// Applied are the program's StatefulSets, with whatever is left to others as it is in the cluster.
@@ -57,14 +61,21 @@ type Update struct {
 	Strays []string
 	// DependsOn has the Kubernetes kinds that may be created or changed before the network is. A preview has not done that yet.
 	DependsOn []string
+	// Finished has the count of each StatefulSet as the last update that succeeded has left it.
+	Finished map[string]int
+	// WaitsFor names the networks that this one depends on, and that have work left.
+	WaitsFor []string
+	// Peers has the stack's other networks in the same cluster. It may be nil.
+	Peers *peers.Peers
 }
 
 type check struct {
 	Update
 	Report
 	// plan is the rollout's first, as it will be once the objects are updated.
-	plan     *plan.Plan
-	scalings []scaling
+	plan *plan.Plan
+	// others is the work of the stack's other networks.
+	others []peers.Work
 	// trials holds the dry run of a pod of each StatefulSet that will make one.
 	trials map[string]cluster.Trial
 	// moving are the nodes that rebalance will move.
@@ -75,6 +86,8 @@ type check struct {
 	// forecast means that one was made, and pins are the claims that it blames for nodes with no host.
 	forecast bool
 	pins     []*corev1.PersistentVolumeClaim
+	// hostless names the nodes that are not expected to start before the others have left or restarted.
+	hostless []string
 }
 
 // Check runs every check. An error means that one could not run, which a preview only warns of.
@@ -102,11 +115,14 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		{finding.CheckClaimQuotas, c.checkClaimQuotas},
 		{finding.CheckClasses, c.checkNewClasses},
 		{finding.CheckStock, c.checkStock},
+		{finding.CheckSources, c.checkSources},
 		{finding.CheckPlacement, c.checkPlacement},
 		{finding.CheckSteps, c.checkSteps},
-		{finding.CheckHandEdits, c.warnOfHandEdits},
+		{finding.CheckBudgets, c.checkBudgets},
+		{finding.CheckOldClaims, c.warnOfOldClaims},
 	} {
 		if err := c.run(ctx, step.name, step.run); err != nil {
+			c.Peers.Withdraw(c.Work)
 			return Report{}, err
 		}
 	}
@@ -114,7 +130,8 @@ func Check(ctx context.Context, update Update) (Report, error) {
 	before := plan.AsItStands(c.Live, nil, c.plan.Now)
 	c.Findings = slices.Concat(
 		nodesDown(before), c.forecastPlan(), c.Findings, c.checkDeletions(), c.checkDepartures(), c.checkEmptyDisks(),
-		c.judgeScalings(), c.findHiddenEdits(), c.findClaimsLeft(), c.warnOfOldClaims(), c.checkFallbacks(), c.checkStrategyChange(),
+		c.warnOfKeptFields(), c.findHiddenEdits(), c.findClaimsLeft(), c.checkFallbacks(), c.checkStrategyChange(),
+		c.forecastClients(), Unexpanded(c.plan), EditedPods(c.plan),
 	)
 	c.Findings = append(c.Findings, c.offerDisks()...)
 	c.noteWhatRemains()
@@ -153,7 +170,7 @@ func (c *check) makePlan(ctx context.Context) error {
 			if err := c.keepExternalFields(&set, live); err != nil {
 				return err
 			}
-			c.keepScaling(&set, live)
+			c.checkOthers(&set, live)
 			c.Sets[i] = &set
 		}
 	}
@@ -169,10 +186,22 @@ func (c *check) makePlan(ctx context.Context) error {
 		}
 	}
 
+	for _, set := range c.Sets {
+		c.foreseeTakingBack(set)
+	}
+	if err := c.run(ctx, finding.CheckServices, c.readClients); err != nil {
+		return err
+	}
+	if len(c.WaitsFor) > 0 && !c.Spec.Guarded() {
+		c.Findings = append(c.Findings, warning(finding.CannotAwaitNetworks, facts{Names: c.WaitsFor})...)
+	}
 	if c.Applied = c.Sets; c.Spec.Guarded() {
 		c.Shrinks = c.shrinks()
 	}
-	in := plan.Input{Spec: c.Spec, Edit: network.EditOf(c.Sets), Shrinks: c.Shrinks, Live: c.Live.Edited(c.Sets, c.Shrinks), Now: c.Clock.Now()}
+	in := plan.Input{
+		Spec: c.Spec, Edit: network.EditOf(c.Sets), Shrinks: c.Shrinks, Clients: c.Clients, WaitsFor: c.WaitsFor,
+		Live: c.Live.Edited(c.Sets, c.Shrinks), Now: c.Clock.Now(),
+	}
 	if c.plan = plan.Make(in, nil); c.plan.Reverting() {
 		in.Live = in.Live.Reverted()
 		c.plan, c.Findings = plan.Make(in, nil), append(c.Findings, warning(finding.RevertUnfinished, facts{})...)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -34,12 +35,13 @@ import (
 type fake struct {
 	cluster.Clock
 	cluster.API
-	live                       network.Snapshot
-	hosts                      network.Hosts
-	revisions                  map[string]*appsv1.ControllerRevision
-	quotas                     []*corev1.ResourceQuota
-	hostsErr, quotasErr, tried error
-	now                        time.Time
+	live                                   network.Snapshot
+	hosts                                  network.Hosts
+	revisions                              map[string]*appsv1.ControllerRevision
+	quotas                                 []*corev1.ResourceQuota
+	budgets                                map[string]*policyv1.PodDisruptionBudget
+	hostsErr, quotasErr, budgetsErr, tried error
+	now                                    time.Time
 }
 
 func (f *fake) Now() time.Time { return f.now }
@@ -66,6 +68,10 @@ func (f *fake) TryPods(_ context.Context, pods ...*corev1.Pod) []cluster.Trial {
 
 func (f *fake) Quotas(context.Context, string) ([]*corev1.ResourceQuota, error) {
 	return f.quotas, f.quotasErr
+}
+
+func (f *fake) Budgets(context.Context, string) (map[string]*policyv1.PodDisruptionBudget, error) {
+	return f.budgets, f.budgetsErr
 }
 
 func (f *fake) TryClaim(context.Context, *corev1.PersistentVolumeClaim) error { return f.tried }
@@ -127,8 +133,15 @@ func TestWhatAPreviewSays(t *testing.T) {
 			set.Spec.VolumeClaimTemplates = editOf(t, "storage.data.size = 1Gi").Sets[0].Spec.VolumeClaimTemplates
 		}
 		f.live.Claims = map[string]*corev1.PersistentVolumeClaim{"data-net-a-0": {
-			ObjectMeta: metav1.ObjectMeta{Name: "data-net-a-0"}, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "volume"}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
+			ObjectMeta: metav1.ObjectMeta{Name: "data-net-a-0"}, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "volume", AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}}, Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound},
 		}}
+	}
+	withBudget := func(desired int32) func(*fake) {
+		return func(f *fake) {
+			f.budgets = map[string]*policyv1.PodDisruptionBudget{"theirs": {
+				Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}}, Status: policyv1.PodDisruptionBudgetStatus{ExpectedPods: 2, DesiredHealthy: desired},
+			}}
+		}
 	}
 	storage := []string{"storage = {data: {size: 2Gi}}", "MAIN.volumeMounts = [{name: data, mountPath: /data}]"}
 	for _, test := range []struct {
@@ -180,7 +193,12 @@ func TestWhatAPreviewSays(t *testing.T) {
 		{"nothing of a class that only volumes have", "new", "new", []string{"instances.c.storage.data = {size: 1Gi, storageClassName: manual}"}, nil,
 			[]string{"plan: 1 node will start: net-c-0. Starting with an empty disk: net-c-0."}},
 		{"that someone else has scaled an instance", "new", "new", nil, func(f *fake) { f.live.Sets["net-b"].Spec.Replicas = new(int32(0)) },
-			[]string{"warning: StatefulSet net-b: spec.replicas was set to 0 by someone else.*", "health: .*net-b-0 is shutting down."}},
+			[]string{"refusal: StatefulSet net-b: spec.replicas was set by someone else.*externallyManaged.*patchForce.*", "health: .*net-b-0 is shutting down."}},
+		{"that a budget of someone else's allows no eviction", "new", "new", []string{newImage, "disruptionBudget = false"}, withBudget(2),
+			[]string{"refusal: PodDisruptionBudget theirs covers net-a-0, net-b-0, and allows no eviction.*", "plan: .*"}},
+		{"nothing of one that allows one", "new", "new", []string{newImage, "disruptionBudget = false"}, withBudget(1), []string{"plan: .*"}},
+		{"that the budgets cannot be read, beside the others' results", "new", "new", []string{newImage}, func(f *fake) { f.budgetsErr = cluster.ErrNoRight; rejects(f) },
+			[]string{"refusal: template: .*", "warning: Whether another disruption budget covers the nodes was not checked.*", "plan: .*"}},
 		{"that an orphan lacks the labels to be adopted by", "new", "new", []string{"instances.c = {}"}, func(f *fake) {
 			f.live.Pods["net-c-0"] = networktest.Pod("c", "old")
 			delete(f.live.Pods["net-c-0"].Labels, "instance")

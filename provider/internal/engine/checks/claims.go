@@ -55,6 +55,7 @@ func (c *check) checkClaimsInUse(ctx context.Context) (found finding.List, err e
 // newClaim is one that the update makes.
 type newClaim struct {
 	*corev1.PersistentVolumeClaim
+	node              *plan.Node
 	set, volume, path string
 	// forRunningNode is false for the claim of a node that the update adds.
 	forRunningNode bool
@@ -70,7 +71,7 @@ func (c *check) claimsToMake() (made []newClaim) {
 		claims := n.SubmittedClaims()
 		for i, claim := range claims {
 			if old := c.Live.Claims[claim.Name]; old == nil || slices.Contains(n.ClaimsToReplace, old) {
-				made = append(made, newClaim{PersistentVolumeClaim: claim, set: n.Set.Name, volume: n.Set.Spec.VolumeClaimTemplates[i].Name, forRunningNode: !added})
+				made = append(made, newClaim{PersistentVolumeClaim: claim, node: n, set: n.Set.Name, volume: n.Set.Spec.VolumeClaimTemplates[i].Name, forRunningNode: !added})
 			}
 		}
 	}

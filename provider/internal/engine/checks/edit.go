@@ -2,6 +2,7 @@ package checks
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
@@ -11,6 +12,8 @@ type Edit struct {
 	Spec network.Spec
 	// Sets are the rendered StatefulSets, in the order of Spec.Sets. No check changes them.
 	Sets []*appsv1.StatefulSet
+	// Services are the client Services, but for those whose selector or ports a preview does not know.
+	Services []*corev1.Service
 	// Instances go by the names of their StatefulSets.
 	Instances         map[string]Instance
 	ExternallyManaged []string

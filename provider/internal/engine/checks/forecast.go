@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
@@ -40,6 +41,7 @@ func nodesDown(p *plan.Plan) finding.List {
 
 func starts(p *plan.Plan, starting []*plan.Node) finding.List {
 	var empty, returning []string
+	var copied finding.List
 	for _, n := range starting {
 		claims := n.SubmittedClaims()
 		exists := func(claim *corev1.PersistentVolumeClaim) bool {
@@ -48,11 +50,18 @@ func starts(p *plan.Plan, starting []*plan.Node) finding.List {
 		}
 		if slices.ContainsFunc(claims, exists) {
 			returning = append(returning, n.Name)
-		} else if slices.ContainsFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Spec.DataSource == nil }) {
+			continue
+		}
+		for _, claim := range claims {
+			if source := claim.Spec.DataSource; source != nil && source.Name != "" {
+				copied = append(copied, one(detail, finding.StartFromSource, facts{Nodes: []string{n.Name}, Object: drift.Ref{Kind: source.Kind, Name: source.Name}})...)
+			}
+		}
+		if slices.ContainsFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Spec.DataSource == nil }) {
 			empty = append(empty, n.Name)
 		}
 	}
-	details := append(ifAny(detail, finding.StartEmpty, facts{Nodes: empty}), ifAny(detail, finding.StartOnOldClaims, facts{Nodes: returning})...)
+	details := slices.Concat(ifAny(detail, finding.StartEmpty, facts{Nodes: empty}), merged(copied), ifAny(detail, finding.StartOnOldClaims, facts{Nodes: returning}))
 	return ifAny(finding.Forecast, finding.Starts, facts{Nodes: names(starting), Details: details})
 }
 
@@ -182,6 +191,9 @@ func Withheld(p *plan.Plan) finding.List {
 		severity = finding.Forecast // A rollout that runs says it itself, at its end.
 	}
 	switch {
+	case p.AwaitsNetworks():
+		f.Names = p.WaitsFor
+		return one(severity, finding.AwaitsNetworks, f)
 	case p.Spec.Paused:
 		return one(severity, finding.Paused, f)
 	case p.Overtime():

@@ -1,57 +1,145 @@
 package checks
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-// warnOfHandEdits names the template fields that someone else owns, since Pulumi's diff shows neither them nor the
-// restart that they cause. kubectl's are named on every run: the provider removes them at its next update, whatever that is for.
-func (c *check) warnOfHandEdits(context.Context) (found finding.List, _ error) {
-	for _, name := range slices.Sorted(maps.Keys(c.Live.Sets)) {
-		set := c.Live.Sets[name]
-		if !c.Spec.Has(name) && !c.Restarting[name] {
-			continue
-		}
-		edits, err := drift.HandEdits(set)
-		if err != nil {
-			return found, err
-		}
-		for _, edit := range edits {
-			found = append(found, c.judgeHandEdit(name, edit)...)
-		}
+const replicasField = "spec.replicas"
+
+// leftToOthers has the paths of a StatefulSet in which no write contradicts the program.
+func (e Edit) leftToOthers() []string {
+	left := append(slices.Clone(e.ExternallyManaged), "spec.volumeClaimTemplates")
+	if e.Spec.Guarded() {
+		left = append(left, "spec.updateStrategy") // The rollout sets it, whatever it finds.
 	}
-	return merged(found), nil
+	return left
 }
 
-func (c *check) judgeHandEdit(set string, edit drift.HandEdit) finding.List {
-	fields := slices.DeleteFunc(edit.Fields, func(field string) bool { return strings.HasSuffix(field, network.RestartStamp) })
-	external := !slices.ContainsFunc(fields, func(field string) bool {
-		return !slices.ContainsFunc(c.ExternallyManaged, func(path string) bool { return strings.HasPrefix(field, path) })
-	})
-	switch f := (facts{Sets: []string{set}, Other: edit.Manager, Names: fields}); {
-	case len(fields) == 0:
-	case edit.UndoneByPulumi() && !external:
-		return warning(finding.HandEditUndone, f)
-	case c.Restarting[set]:
-		return warning(finding.HandEditKept, f)
+// OthersOf holds what others have written to a StatefulSet against the program's.
+func (e Edit) OthersOf(live, wanted *appsv1.StatefulSet) []drift.Other {
+	return drift.OthersOf(live, wanted, e.leftToOthers())
+}
+
+// Contradictions refuses an object in which others have contradicted the program, unless that asks to take the fields back.
+func Contradictions(object drift.Ref, wanted metav1.Object, others []drift.Other) (found finding.List) {
+	for _, other := range others {
+		f := facts{Object: object, Other: other.Manager, Names: other.Contradicts}
+		if wanted.GetAnnotations()[naming.PatchForceAnnotation] == "true" {
+			found = append(found, ifAny(finding.Warning, finding.FieldsTakenBack, f)...)
+		} else {
+			found = append(found, ifAny(finding.Refusal, finding.FieldsContradicted, f)...)
+		}
 	}
-	return nil
+	return found
+}
+
+// checkOthers applies the rule of package drift to a StatefulSet.
+func (c *check) checkOthers(set, live *appsv1.StatefulSet) {
+	others := c.OthersOf(live, set)
+	finished, known := c.Finished[set.Name]
+	isOwnCount := known && finished == int(*live.Spec.Replicas)
+	for i, other := range others {
+		// Whoever undoes an edit by hand still owns the field, although it has the program's last value again.
+		undone := c.Live.TemplateChanges(set) && c.predates(live, other.Time)
+		others[i].Contradicts = slices.DeleteFunc(other.Contradicts, func(field string) bool {
+			return field == replicasField && isOwnCount || undone && strings.HasPrefix(field, "spec.template.")
+		})
+	}
+	// Scaling to 0 leaves the count with no owner.
+	if *live.Spec.Replicas == 0 && *set.Spec.Replicas > 0 && !isOwnCount && len(drift.Owners(live, fieldpath.MakePathOrDie("spec", "replicas"))) == 0 {
+		others = append(others, drift.Other{Contradicts: []string{replicasField}})
+	}
+	found := Contradictions(drift.Ref{Kind: "StatefulSet", Name: set.Name}, set, others)
+	if c.Findings = append(c.Findings, found...); found.Refuses() {
+		set.Spec.Replicas = live.Spec.Replicas // Nodes that were added by hand are no scale-down of the program's.
+	}
+}
+
+// predates says whether a node had a StatefulSet's present template before some moment.
+func (c *check) predates(live *appsv1.StatefulSet, moment time.Time) bool {
+	return live.Status.ObservedGeneration == live.Generation && slices.ContainsFunc(network.Members([]*appsv1.StatefulSet{live}, c.Live.Pods), func(m network.Member) bool {
+		return m.Pod != nil && m.Revision() == live.Status.UpdateRevision && m.Pod.CreationTimestamp.Time.Before(moment)
+	})
+}
+
+// foreseeTakingBack gives a StatefulSet the revision that it has once the update has put back what someone has changed or removed.
+func (c *check) foreseeTakingBack(set *appsv1.StatefulSet) {
+	live := c.Live.Sets[set.Name]
+	if live == nil || c.Live.TemplateChanges(set) {
+		return
+	}
+	name := network.RevisionName(set.Name, c.Live.Journal.MarkOf(set.Name).Revision)
+	revision := c.Revisions.Get(name)
+	if revision == nil || name == live.Status.UpdateRevision || drift.Has(&live.Spec.Template, &set.Spec.Template) ||
+		!drift.Has(c.Revisions.Template(name), &set.Spec.Template) || len(c.keptSince(set, revision)) > 0 {
+		return
+	}
+	restored := *live
+	restored.Status.UpdateRevision, c.Live.Sets = name, maps.Clone(c.Live.Sets)
+	c.Live.Sets[set.Name], c.Restarting[set.Name] = &restored, true
+}
+
+// keptSince names the fields of a pod template that others have added, and that a revision may lack.
+func (c *check) keptSince(set *appsv1.StatefulSet, revision *appsv1.ControllerRevision) (fields []string) {
+	for _, other := range c.OthersOf(c.Live.Sets[set.Name], set) {
+		if !other.Time.Before(revision.CreationTimestamp.Time) {
+			fields = append(fields, drift.InTemplate(other.Unset)...)
+		}
+	}
+	return fields
+}
+
+// warnOfKeptFields names the template fields that others have added, since Pulumi's diff shows neither them nor the restart that they cause.
+func (c *check) warnOfKeptFields() (found finding.List) {
+	for _, set := range c.Sets {
+		if live := c.Live.Sets[set.Name]; live != nil && c.Restarting[set.Name] {
+			for _, other := range drift.OthersOf(live, set, nil) {
+				fields := slices.DeleteFunc(drift.InTemplate(other.Unset), func(field string) bool { return strings.HasSuffix(field, network.RestartStamp) })
+				if len(fields) > 0 {
+					found = append(found, warning(finding.FieldsKept, facts{Sets: []string{set.Name}, Other: other.Manager, Names: fields})...)
+				}
+			}
+		}
+	}
+	return merged(found)
+}
+
+// BudgetEdited finds a disruption budget, which may be nil, that someone has changed or deleted since the last update.
+func BudgetEdited(p *plan.Plan, budget *policyv1.PodDisruptionBudget) finding.List {
+	f := facts{Object: drift.Ref{Kind: "PodDisruptionBudget", Name: p.Spec.Network}}
+	if !p.Spec.DisruptionBudget || p.Doubt() != nil {
+		return nil
+	} else if budget == nil {
+		return warning(finding.BudgetEdited, f)
+	}
+	wanted := &policyv1.PodDisruptionBudget{Spec: policyv1.PodDisruptionBudgetSpec{
+		MinAvailable: new(intstr.FromInt(max(0, len(p.Nodes)-p.Spec.MaxUnavailable))), Selector: &metav1.LabelSelector{MatchLabels: naming.Selector(p.Spec.Network)},
+		UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
+	}}
+	for _, other := range drift.OthersOf(budget, wanted, []string{"metadata"}) {
+		f.Names = slices.Concat(f.Names, other.Contradicts, other.Unset)
+	}
+	return ifAny(finding.Warning, finding.BudgetEdited, f)
 }
 
 // keepExternalFields gives a template the live values of its externallyManaged fields, as the update will.
@@ -72,10 +160,4 @@ func (c *check) keepExternalFields(set, live *appsv1.StatefulSet) error {
 		}
 	}
 	return nil
-}
-
-// FreshlyStamped says whether `kubectl rollout restart` has left a stamp on a StatefulSet that is not yet kept.
-func FreshlyStamped(set *appsv1.StatefulSet) bool {
-	return set.Spec.Template.Annotations[network.RestartStamp] != "" &&
-		!slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == cluster.FieldManager })
 }

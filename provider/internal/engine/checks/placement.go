@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
@@ -19,7 +20,7 @@ import (
 // checkPlacement forecasts the whole update, and refuses one that would strand a running node.
 func (c *check) checkPlacement(ctx context.Context) (found finding.List, err error) {
 	spreads := c.anyInstance(func(i Instance) bool { return i.Spreads })
-	checking := c.Spec.PlacementCheck != policy.NoCheck && (spreads || c.restartsAny() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
+	checking := c.Spec.PlacementCheck != policy.NoCheck && (spreads || c.restartsAny() || c.othersRestart() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
 	rebalancing := c.plan.MayMove()
 	if !checking && !rebalancing {
 		return found, nil
@@ -51,13 +52,22 @@ func (c *check) checkPlacement(ctx context.Context) (found finding.List, err err
 		live = live.Without(c.plan.Others.Abandoned)
 	}
 	outcomes := c.plan.Forecast(hosts, live, nodes)
-	c.findPins(hosts, outcomes)
+	if slices.ContainsFunc(outcomes, plan.Strands) && c.findOrder(hosts, live, nodes) {
+		nodes = c.plan.Wanted()
+		outcomes = c.plan.Forecast(hosts, live, nodes)
+	}
+	otherOrder := slices.ContainsFunc(outcomes, plan.Strands) && c.fitsInAnotherOrder(hosts, live, nodes)
+	if c.forecast = true; !otherOrder {
+		c.findPins(hosts, outcomes)
+	}
 	meanwhile := outcomes
 	if len(live.Pods) < len(c.Live.Pods) {
 		meanwhile = c.plan.Forecast(hosts, c.Live, nodes)
 	}
-	bad, troubled := c.judge(outcomes, meanwhile)
-	found = append(found, bad...)
+	bad, troubled := c.judge(outcomes, meanwhile, otherOrder)
+	if found = append(found, bad...); !slices.ContainsFunc(outcomes, plan.Strands) {
+		found = slices.Concat(found, c.checkLeaders(hosts, live, nodes, outcomes), c.checkPeers(hosts, live, nodes))
+	}
 	if !troubled && c.anyInstance(func(i Instance) bool { return i.HostsRequired }) && !placement.HasSpareHost(hosts.Around(live), nodes) {
 		found = append(found, warning(finding.NoSpareHost, facts{})...)
 	}
@@ -71,7 +81,7 @@ func (c *check) checkPlacement(ctx context.Context) (found finding.List, err err
 }
 
 // judge has one finding for each kind of bad outcome. meanwhile is the forecast with the nodes that leave still there.
-func (c *check) judge(outcomes, meanwhile []placement.Outcome) (found finding.List, troubled bool) {
+func (c *check) judge(outcomes, meanwhile []placement.Outcome, otherOrder bool) (found finding.List, troubled bool) {
 	var stranded, pending, delayed, atRisk, heldUp []placement.Outcome
 	for i, outcome := range outcomes {
 		switch {
@@ -88,10 +98,13 @@ func (c *check) judge(outcomes, meanwhile []placement.Outcome) (found finding.Li
 		}
 	}
 	if found = warnOf(finding.Stranded, stranded); found != nil {
-		found[0].Other = c.culprit(stranded[0].Node)
-		if c.Spec.PlacementCheck == policy.Refuse && c.Spec.Guarded() {
+		found[0].Other, found[0].Details = c.culprit(stranded[0]), detailIf(otherOrder, finding.OtherOrderFits)
+		if c.refusesStranding() {
 			found[0].Severity = finding.Refusal
 		}
+	}
+	for _, outcome := range slices.Concat(pending, delayed) {
+		c.hostless = append(c.hostless, outcome.Node)
 	}
 	return slices.Concat(
 		found, warnOf(c.kindOfPending(pending), pending), warnOf(finding.PendingUntilDeparture, delayed),
@@ -122,13 +135,20 @@ func warnOf(kind finding.Kind, outcomes []placement.Outcome) finding.List {
 	return warning(kind, f)
 }
 
-// culprit names the input most likely to have stranded a node, if there is one.
-func (c *check) culprit(node string) string {
-	switch instance := c.Instances[network.SetOf(node)]; {
-	case instance.HostsRequired:
-		return "spreadHostsRequired"
-	case instance.ZonesRequired:
-		return "spreadZonesRequired"
+func (c *check) refusesStranding() bool {
+	return c.Spec.PlacementCheck == policy.Refuse && c.Spec.Guarded()
+}
+
+// culprit names the input whose term or constraint keeps a node from a host, if there is one.
+func (c *check) culprit(stranded placement.Outcome) string {
+	instance := c.Instances[network.SetOf(stranded.Node)]
+	for _, obstacle := range stranded.Cause.Obstacles {
+		switch {
+		case instance.HostsRequired && obstacle.Kind == placement.HostEach:
+			return "spreadHostsRequired"
+		case instance.ZonesRequired && obstacle.Subject == corev1.LabelTopologyZone && (obstacle.Kind == placement.Skew || obstacle.Kind == placement.LacksSpreadLabel):
+			return "spreadZonesRequired"
+		}
 	}
 	return ""
 }

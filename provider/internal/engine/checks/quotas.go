@@ -33,8 +33,14 @@ func (c *check) checkQuotas(ctx context.Context) (found finding.List, err error)
 		change := n.QuotaChange(c.trials[n.Set.Name].Excess)
 		changes, exceeds, grows = append(changes, change), exceeds || change.Excess != nil, grows || change.Grows()
 	}
+	c.announce(changes)
+	for _, other := range c.others {
+		if other.Namespace == c.Live.Namespace {
+			changes = slices.Concat(other.Quota, changes)
+		}
+	}
 	// New nodes that cannot start cost no running one, so the dry run's word is enough for them.
-	atStake := grows && len(restarting) > 0
+	atStake := grows && (len(restarting) > 0 || c.othersRestart())
 	if !exceeds && !atStake {
 		return found, nil
 	}

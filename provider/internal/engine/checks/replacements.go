@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
@@ -102,38 +101,10 @@ func (c *check) checkSource(old facts, source *corev1.TypedLocalObjectReference)
 	case old.PersistentVolume == "":
 	case source == nil && c.nodeCount() == 1:
 		return warning(finding.NothingToSyncFrom, old)
-	case source == nil || source.Kind != "PersistentVolumeClaim" || source.Name == "":
-	case source.Name == old.Claim:
+	case source != nil && source.Kind == "PersistentVolumeClaim" && source.Name == old.Claim:
 		return refusal(finding.ClaimIsOwnSource, old)
-	case c.Live.Claims[source.Name] == nil:
-		old.Other = source.Name
-		return c.refusalUnless(c.dependsOn("PersistentVolumeClaim"), finding.SourceMissing, old)
 	}
 	return nil
-}
-
-// warnOfOldClaims names the claims that an edit of storage has left as they were, because their entries were dropped or their nodes were away.
-func (c *check) warnOfOldClaims() finding.List {
-	var old []*corev1.PersistentVolumeClaim
-	for _, n := range c.plan.Nodes {
-		if n.Leaving() || !network.IsRecreated(n.Set) || c.claimsUnknown(n.Set.Name) {
-			continue
-		}
-		next := n.SubmittedClaims()
-		for i, wanted := range next {
-			claim, class := c.Live.Claims[wanted.Name], wanted.Spec.StorageClassName
-			if claim == nil || slices.Contains(n.ClaimsToReplace, claim) {
-				continue
-			}
-			size, sized := c.Spec.Sets[slices.IndexFunc(c.Spec.Sets, func(set network.Set) bool { return set.Name == n.Set.Name })].Sizes[n.Set.Spec.VolumeClaimTemplates[i].Name]
-			tooLarge := sized && network.IsLarger(claim, size) && network.IsLarger(claim, *wanted.Spec.Resources.Requests.Storage()) && !network.IsSizedByHand(claim)
-			if tooLarge || class != nil && !equality.Semantic.DeepEqual(class, claim.Spec.StorageClassName) ||
-				!slices.Equal(slices.Sorted(slices.Values(wanted.Spec.AccessModes)), slices.Sorted(slices.Values(claim.Spec.AccessModes))) {
-				old = append(old, claim)
-			}
-		}
-	}
-	return ifAny(finding.Warning, finding.ClaimsOutdated, facts{Path: "storage", Entries: network.Entries(old)})
 }
 
 // pinsAsked bounds the nodes whose volumes are looked into, since each takes several forecasts.
@@ -141,7 +112,6 @@ const pinsAsked = 10
 
 // findPins notes the claims that keep nodes from every host.
 func (c *check) findPins(hosts network.Hosts, outcomes []placement.Outcome) {
-	c.forecast = true
 	asked := 0
 	for i, outcome := range outcomes {
 		if outcome.Verdict == placement.Stranded && asked < pinsAsked {

@@ -85,7 +85,7 @@ func (c *check) onlyResized(ctx context.Context) (nodes []*plan.Node, err error)
 			}
 			templates[n.Set.Name] = template
 		}
-		if old := revisions.Get(n.Revision()); network.OnlyResourcesDiffer(revisions.Template(n.Revision()), template) && !editedByHandSince(c.Live.Sets[n.Set.Name], old) {
+		if old := revisions.Get(n.Revision()); network.OnlyResourcesDiffer(revisions.Template(n.Revision()), template) && !c.editedByHandSince(n.Set, old) {
 			nodes = append(nodes, n)
 		}
 	}
@@ -105,10 +105,9 @@ func (c *check) storedTemplate(ctx context.Context, set *appsv1.StatefulSet) (*c
 	if err != nil {
 		return nil, err
 	}
-	edits, _ := drift.HandEdits(live) // The check for hand edits tells of an error.
-	for _, edit := range edits {
-		for _, field := range edit.Fields {
-			if key, found := strings.CutPrefix(field, templateAnnotations); found && (key == network.RestartStamp || !edit.UndoneByPulumi()) {
+	for _, other := range drift.OthersOf(live, set, nil) {
+		for _, field := range other.Unset {
+			if key, found := strings.CutPrefix(field, templateAnnotations); found {
 				metav1.SetMetaDataAnnotation(&template.ObjectMeta, key, live.Spec.Template.Annotations[key])
 			}
 		}
@@ -119,10 +118,6 @@ func (c *check) storedTemplate(ctx context.Context, set *appsv1.StatefulSet) (*c
 const templateAnnotations = "spec.template.metadata.annotations."
 
 // editedByHandSince covers the fields that the update leaves and that storedTemplate lacks, which are all but annotations.
-func editedByHandSince(live *appsv1.StatefulSet, revision *appsv1.ControllerRevision) bool {
-	edits, _ := drift.HandEdits(live) // As above.
-	return slices.ContainsFunc(edits, func(edit drift.HandEdit) bool {
-		return edit.Time.After(revision.CreationTimestamp.Time) && !edit.UndoneByPulumi() &&
-			slices.ContainsFunc(edit.Fields, func(field string) bool { return !strings.HasPrefix(field, templateAnnotations) })
-	})
+func (c *check) editedByHandSince(set *appsv1.StatefulSet, revision *appsv1.ControllerRevision) bool {
+	return slices.ContainsFunc(c.keptSince(set, revision), func(field string) bool { return !strings.HasPrefix(field, templateAnnotations) })
 }

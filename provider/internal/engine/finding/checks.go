@@ -5,6 +5,7 @@ const (
 	NodesDown           Kind = "nodesDown"
 	Starts              Kind = "starts"
 	StartEmpty          Kind = "startEmpty"
+	StartFromSource     Kind = "startFromSource"
 	StartOnOldClaims    Kind = "startOnOldClaims"
 	Departures          Kind = "departures"
 	NewNodesFirst       Kind = "newNodesFirst"
@@ -21,6 +22,8 @@ const (
 	LostNodesNotIgnored Kind = "lostNodesNotIgnored"
 	NewNodesNotIgnored  Kind = "newNodesNotIgnored"
 	Paused              Kind = "paused"
+	AwaitsNetworks      Kind = "awaitsNetworks"
+	CannotAwaitNetworks Kind = "cannotAwaitNetworks"
 	Overtime            Kind = "overtime"
 	Canary              Kind = "canary"
 	StillToLeave        Kind = "stillToLeave"
@@ -43,6 +46,9 @@ const (
 	HostsUnreadable       Kind = "hostsUnreadable"
 	PlacementUnknown      Kind = "placementUnknown"
 	Stranded              Kind = "stranded"
+	StrandedTogether      Kind = "strandedTogether"
+	StrandedByLeader      Kind = "strandedByLeader"
+	OtherOrderFits        Kind = "otherOrderFits"
 	Pending               Kind = "pending"
 	PendingFailsAtOnce    Kind = "pendingFailsAtOnce"
 	PendingTimesOut       Kind = "pendingTimesOut"
@@ -70,8 +76,6 @@ const (
 	OrphanLacksLabels  Kind = "orphanLacksLabels"
 	OrphanLosesClaim   Kind = "orphanLosesClaim"
 	EditBesideSecret   Kind = "editBesideSecret"
-	HandEditUndone     Kind = "handEditUndone"
-	HandEditKept       Kind = "handEditKept"
 )
 
 // What becomes of the claims.
@@ -111,7 +115,6 @@ const (
 	ClaimUsedByOtherPod Kind = "claimUsedByOtherPod"
 	NothingToSyncFrom   Kind = "nothingToSyncFrom"
 	ClaimIsOwnSource    Kind = "claimIsOwnSource"
-	SourceMissing       Kind = "sourceMissing"
 	ClaimsOutdated      Kind = "claimsOutdated"
 	ReplaceToResize     Kind = "replaceToResize"
 	ClaimsPinNodes      Kind = "claimsPinNodes"
@@ -131,9 +134,46 @@ const (
 	WriteRollsNodes   Kind = "writeRollsNodes"
 	WriteStopsOrphans Kind = "writeStopsOrphans"
 	WriteStopsNodes   Kind = "writeStopsNodes"
-	ScaledByOthers    Kind = "scaledByOthers"
-	BudgetUsedUp      Kind = "budgetUsedUp"
-	BudgetTooWide     Kind = "budgetTooWide"
 	RetentionUndone   Kind = "retentionUndone"
 	CannotKeepClaims  Kind = "cannotKeepClaims"
+)
+
+// The dataSource of a new claim, which is Object.
+const (
+	SourceMissing      Kind = "sourceMissing"
+	SourceNotReady     Kind = "sourceNotReady"
+	SourceTooLarge     Kind = "sourceTooLarge"
+	SourceHasOtherMode Kind = "sourceHasOtherMode"
+	SourceElsewhere    Kind = "sourceElsewhere"
+	SourceUnknown      Kind = "sourceUnknown"
+)
+
+// Claims that have not got the size that they ask for.
+const (
+	ExpansionFailed      Kind = "expansionFailed"
+	ExpansionAwaitsMount Kind = "expansionAwaitsMount"
+	ExpansionUnderWay    Kind = "expansionUnderWay"
+)
+
+// What someone else has written. Other is the field manager, or the disruption budget that is in the way.
+const (
+	FieldsContradicted Kind = "fieldsContradicted"
+	FieldsTakenBack    Kind = "fieldsTakenBack"
+	FieldsKept         Kind = "fieldsKept"
+	PodEdited          Kind = "podEdited"
+	RestartUndoesEdit  Kind = "restartUndoesEdit"
+	BudgetEdited       Kind = "budgetEdited"
+	BudgetsOverlap     Kind = "budgetsOverlap"
+	BudgetAllowsNone   Kind = "budgetAllowsNone"
+	OwnBudgetCanGo     Kind = "ownBudgetCanGo"
+)
+
+// The client Services, which are Names.
+const (
+	ServicesSelectNoNode Kind = "servicesSelectNoNode"
+	ServicesAreEmpty     Kind = "servicesAreEmpty"
+	ServicesLoseLastNode Kind = "servicesLoseLastNode"
+	ServicesPause        Kind = "servicesPause"
+	ServicesMoveLater    Kind = "servicesMoveLater"
+	ServicesStay         Kind = "servicesStay"
 )

@@ -10,15 +10,16 @@ const (
 
 // Objects that are someone else's, or that could be deleted with their nodes.
 const (
-	SetOfOtherNetwork  Kind = "setOfOtherNetwork"
-	SetOfSomeoneElse   Kind = "setOfSomeoneElse"
-	SetOfOtherInstance Kind = "setOfOtherInstance"
-	NetworkTaken       Kind = "networkTaken"
-	ResourceRenamed    Kind = "resourceRenamed"
-	ResourceMoved      Kind = "resourceMoved"
-	RemovalProtected   Kind = "removalProtected"
-	SetLostLabels      Kind = "setLostLabels"
-	SetLostDigest      Kind = "setLostDigest"
+	SetOfOtherNetwork       Kind = "setOfOtherNetwork"
+	SetOfSomeoneElse        Kind = "setOfSomeoneElse"
+	SetOfOtherInstance      Kind = "setOfOtherInstance"
+	NetworkTaken            Kind = "networkTaken"
+	ResourceRenamed         Kind = "resourceRenamed"
+	ResourceMoved           Kind = "resourceMoved"
+	ResourceCannotBeRenamed Kind = "resourceCannotBeRenamed"
+	RemovalProtected        Kind = "removalProtected"
+	SetLostLabels           Kind = "setLostLabels"
+	SetLostDigest           Kind = "setLostDigest"
 )
 
 // Edits of storage that no claim can follow in place. Each has EditNeedsGuardedRollout or EditNeedsNewClaims among its details.

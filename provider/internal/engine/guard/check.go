@@ -33,6 +33,8 @@ type Sibling struct {
 	Name, URN string
 	// SameParent means that its name alone tells it from this one.
 	SameParent bool
+	// NoAliases means that the Applier could not be told that the two are one.
+	NoAliases bool
 }
 
 // Verdict is what comes of an edit.

@@ -88,7 +88,9 @@ func (v *Verdict) refuseRename(live *Live) bool {
 		return false
 	}
 	kind := finding.ResourceMoved
-	if owner.SameParent {
+	if owner.NoAliases {
+		kind = finding.ResourceCannotBeRenamed
+	} else if owner.SameParent {
 		kind = finding.ResourceRenamed
 	}
 	v.refuse("network", finding.Finding{Kind: kind, Network: v.Record.Network, Other: owner.Name, Have: owner.URN})

@@ -45,6 +45,8 @@ func (n *member) couldEscape() Doubt {
 		return Doubt{BypassesScheduler, n.name, spec.NodeName}
 	case len(spec.SchedulingGates) > 0:
 		return Doubt{GatesMayChangeIt, n.name, spec.SchedulingGates[0].Name}
+	case n.admitted:
+		return Doubt{}
 	case spec.RuntimeClassName != nil && !ptr.Equal(spec.RuntimeClassName, n.runningSpec().RuntimeClassName):
 		return Doubt{RuntimeClassMayTolerate, n.name, *spec.RuntimeClassName}
 	}
@@ -67,7 +69,7 @@ func (n *member) couldBeBlocked() Doubt {
 		return Doubt{Gated, n.name, spec.SchedulingGates[0].Name}
 	case otherScheduler(spec) && spec.SchedulerName != running.SchedulerName:
 		return Doubt{OtherSchedulerMayNotPlace, n.name, spec.SchedulerName}
-	case spec.RuntimeClassName != nil && !ptr.Equal(spec.RuntimeClassName, running.RuntimeClassName):
+	case !n.admitted && spec.RuntimeClassName != nil && !ptr.Equal(spec.RuntimeClassName, running.RuntimeClassName):
 		return Doubt{RuntimeClassMayConfine, n.name, *spec.RuntimeClassName}
 	case len(spec.ResourceClaims) > 0 && !reflect.DeepEqual(spec.ResourceClaims, running.ResourceClaims):
 		return Doubt{NeedsDevices, n.name, ""}

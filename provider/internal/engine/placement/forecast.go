@@ -2,7 +2,7 @@ package placement
 
 import "slices"
 
-// Forecast says what becomes of each node, in the order given, which is the rollout's.
+// Forecast says what becomes of each node, in the order given. They restart by their turns.
 //
 // Where nodes compete for too few hosts, it is certain that some stay Pending but not which. As many as must are
 // then Stranded, the later ones and those without a host first.

@@ -30,8 +30,11 @@ type member struct {
 	present *pod
 	next    *candidate
 	// action is Start for every node that is up for scheduling at once, and Keep only for one that has a host.
-	action    Action
-	displaced bool
+	action      Action
+	displaced   bool
+	turn, place int
+	// admitted means that admission has nothing more to add to its next pod.
+	admitted bool
 }
 
 type pod struct {
@@ -61,7 +64,7 @@ func newModel(c Cluster, nodes []Node) *model {
 	m := &model{fleet: newFleet(c.Hosts), residents: make([]int, len(c.Hosts))}
 	byName := make(map[types.NamespacedName]*member, len(nodes))
 	for _, node := range nodes {
-		member := &member{name: node.Pod.Name, action: node.Action}
+		member := &member{name: node.Pod.Name, action: node.Action, turn: node.Turn, place: node.Place}
 		m.members, byName[nameOf(node.Pod)] = append(m.members, member), member
 	}
 	block := make([]pod, len(c.Pods))
@@ -105,10 +108,14 @@ func (m *model) addCandidate(member *member, node Node, storage *storage) {
 	if listed := member.listed; node.Action == Keep && listed != nil && listed.Spec.NodeName == "" && !leaving(listed) {
 		wanted = listed
 	}
+	before := member.listed
+	if member.admitted = node.Admitted || wanted == before; member.admitted {
+		before = nil
+	}
 	if member.present == nil {
 		member.action = Start
 	}
-	next := &candidate{pod: pod{Pod: admitted(wanted, member.listed), host: nowhere, member: member}}
+	next := &candidate{pod: pod{Pod: admitted(wanted, before), host: nowhere, member: member}}
 	next.eligible = m.eligibility(next.Pod)
 	next.reach = next.eligible.hostSet
 	next.pins, next.missingClaims = storage.pins(next.Pod, node.Claims)

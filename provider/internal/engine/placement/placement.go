@@ -12,7 +12,7 @@ type Cluster struct {
 	Hosts []*corev1.Node
 	// Pods are those of every namespace, the network's own included.
 	Pods []*corev1.Pod
-	// Claims are those of the network's namespace.
+	// Claims are those of the nodes' namespaces.
 	Claims     []*corev1.PersistentVolumeClaim
 	Volumes    []*corev1.PersistentVolume
 	Classes    []*storagev1.StorageClass
@@ -28,6 +28,10 @@ type Node struct {
 	// Claims are the claims that the controller will create where Cluster.Claims lacks them.
 	Claims []*corev1.PersistentVolumeClaim
 	Action Action
+	// Turn orders the restarts. Only nodes of one Place may change turns.
+	Turn, Place int
+	// Admitted means that Pod is the answer to a dry run, and so has all that admission and its classes add.
+	Admitted bool
 }
 
 // Action is what an update does to a node.

@@ -82,6 +82,7 @@ func newRun(m *model) *run {
 			m.remove(node.present)
 		}
 	}
+	slices.SortStableFunc(r.inTurn, func(a, b *member) int { return a.turn - b.turn })
 	// Nodes that had a host come first, so that the likely run gives it back to them.
 	for _, displaced := range []bool{true, false} {
 		byShape := map[uint64]*queue{}

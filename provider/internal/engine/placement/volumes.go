@@ -60,7 +60,7 @@ func newStorage(c Cluster, f *fleet) *storage {
 		classes:   map[string]*storagev1.StorageClass{},
 	}
 	for _, claim := range c.Claims {
-		s.claims[claim.Name] = claim
+		s.claims[claim.Namespace+"/"+claim.Name] = claim
 	}
 	for _, volume := range c.Volumes {
 		s.volumes[volume.Name] = volume
@@ -88,7 +88,7 @@ func (s *storage) pins(pod *corev1.Pod, toCreate []*corev1.PersistentVolumeClaim
 		switch {
 		case source.PersistentVolumeClaim != nil:
 			name := source.PersistentVolumeClaim.ClaimName
-			if claim = s.claims[name]; claim != nil {
+			if claim = s.claims[pod.Namespace+"/"+name]; claim != nil {
 				break
 			}
 			i := slices.IndexFunc(toCreate, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Name == name })

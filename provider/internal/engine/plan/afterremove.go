@@ -54,7 +54,7 @@ func (p *Plan) afterRemove() Step {
 	ask := Ask{Kind: lifecycle.AfterRemove, On: on, About: pending.Name, goal: Goal{Action: ForgetNode, Name: pending.Name}}
 	switch {
 	case ask.On != nil:
-		ask.Step = pending.Step.For(pending.Party(), ask.On.Party())
+		ask.Step = p.inFirstContainer(pending.Step.For(pending.Party(), ask.On.Party()), ask.On)
 		return p.request(ask)
 	case len(p.blockers) > 0:
 		return nil

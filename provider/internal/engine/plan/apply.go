@@ -13,6 +13,8 @@ type Apply struct {
 	Objects []drift.Ref
 	// Early means that nodes have yet to leave in this run. They keep their places in the counts, but not in the disruption budget.
 	Early bool
+	// Kept names the Services among Objects that stay as they are, since their edits would leave them no Ready node.
+	Kept []string
 }
 
 // FirstApply writes the objects that need not wait. A StatefulSet that shrinks waits until its nodes have left, since a lower
@@ -30,7 +32,8 @@ func (p *Plan) apply() Step {
 		return nil
 	case len(p.Departures) == 0:
 		return Apply{Objects: p.Unapplied}
-	case p.hasUnwrittenSets() || p.repairAwaitsTemplate() || len(p.due) > 0 && p.due[0].isInDoubt() && !p.due[0].Leaving():
+	// A restart that goes before them would meet a disruption budget that still counts those that have left.
+	case p.hasUnwrittenSets() || p.repairAwaitsTemplate() || len(p.due) > 0 && (p.due[0].isInDoubt() || p.due[0].Health != Down) && !p.due[0].Leaving():
 		return Apply{Objects: p.Unapplied, Early: true}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
@@ -148,8 +149,32 @@ func (p *Plan) askOf(kind lifecycle.Kind, on, stopping *Node) (Ask, *lifecycle.F
 		}
 		peer = found.Party()
 	}
-	ask.Step = ask.Step.For(on.Party(), peer)
+	ask.Step = p.inFirstContainer(ask.Step.For(on.Party(), peer), on)
 	return ask, nil
+}
+
+// inFirstContainer names the container of a step that does not. Admission, or a hand edit, may put another first in the pod.
+// A pod that lacks the program's first container goes by the template that it was made from.
+func (p *Plan) inFirstContainer(step lifecycle.Step, on *Node) lifecycle.Step {
+	names := []string{""}
+	if at, wanted := p.setAt[on.Set.Name]; wanted {
+		names[0] = p.Spec.Sets[at].Container
+	}
+	if step.Container != "" || on.Pod == nil {
+		return step
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(on.Pod.Spec.Containers, func(container corev1.Container) bool { return container.Name == name })
+	}
+	if !has(names[0]) {
+		for _, container := range cmp.Or(p.revisions.Template(on.Revision()), &on.Set.Spec.Template).Spec.Containers {
+			names = append(names, container.Name)
+		}
+	}
+	if at := slices.IndexFunc(names, has); at >= 0 {
+		step.Container = names[at]
+	}
+	return step
 }
 
 // learn does not end a setback when a question passes, since its timeout covers the whole way to the stop.
@@ -161,6 +186,9 @@ func (a Ask) learn(p *Plan, err error, now time.Time) {
 		p.learnWhoLeads(n, failure)
 	case a.Kind == lifecycle.IsLeader && (failure == nil || failure.No):
 		p.answers.leads = with(p.answers.leads, n.Name, failure == nil)
+		if failure == nil && p.preferred == n.Name {
+			p.preferred = "" // Another may do as well.
+		}
 	case err != nil:
 		p.setBack(a, err, now)
 	case a.Kind == lifecycle.HandOver:

@@ -43,7 +43,13 @@ func (p *Plan) stopOnFailure() Step {
 	return nil
 }
 
-func (p *Plan) isOutOfTime(n *Node) bool { return p.lasted(n.awaitedSince, p.Spec.Timeout()+n.grace) }
+// isOutOfTime gives a pod that is stopping its whole grace period first.
+func (p *Plan) isOutOfTime(n *Node) bool {
+	if pod := p.Live.Pods[n.Name]; pod != nil && pod.DeletionTimestamp != nil && !p.lasted(pod.DeletionTimestamp.Time, p.Spec.Timeout()) {
+		return false
+	}
+	return p.lasted(n.awaitedSince, p.Spec.Timeout()+n.grace)
+}
 
 // recordBefore gives the journal one try to take in this update's settings, which decide whom the next one excuses.
 func (p *Plan) recordBefore(fail Fail) Step {

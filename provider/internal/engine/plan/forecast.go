@@ -45,8 +45,18 @@ func (n *Node) standing() placement.Action {
 	return placement.Start
 }
 
-// Wanted is the forecast's input for the whole update. It has the nodes that stay.
-func (p *Plan) Wanted() []placement.Node { return wanted(p.stayers, (*Node).Action) }
+// Wanted is the forecast's input for the whole update. It has the nodes that stay, with their turns in the Queue.
+func (p *Plan) Wanted() []placement.Node {
+	turns := make(map[*Node]int, len(p.Queue))
+	for turn, n := range p.Queue {
+		turns[n] = turn
+	}
+	nodes := wanted(p.stayers, (*Node).Action)
+	for i, n := range p.stayers {
+		nodes[i].Turn, nodes[i].Place = turns[n], n.place
+	}
+	return nodes
+}
 
 func wanted(of []*Node, action func(*Node) placement.Action) []placement.Node {
 	nodes := make([]placement.Node, len(of))
@@ -56,8 +66,13 @@ func wanted(of []*Node, action func(*Node) placement.Action) []placement.Node {
 	return nodes
 }
 
-// Forecast says what becomes of each node, with the network's pods as in live. Its other Pending pods compete for hosts.
+// Forecast says what becomes of each node, with the network's pods as in live.
 func (p *Plan) Forecast(hosts network.Hosts, live network.Snapshot, nodes []placement.Node) []placement.Outcome {
+	return placement.Forecast(p.Scene(hosts, live, nodes))[:len(nodes)]
+}
+
+// Scene is the cluster that some nodes meet. It returns them with the network's other Pending pods, which compete for hosts.
+func (p *Plan) Scene(hosts network.Hosts, live network.Snapshot, nodes []placement.Node) (placement.Cluster, []placement.Node) {
 	all := slices.Clip(nodes)
 	for _, pod := range slices.Concat(p.Others.Abandoned, p.Others.Foreign) {
 		if live.Pods[pod.Name] != nil && pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil {
@@ -72,7 +87,32 @@ func (p *Plan) Forecast(hosts network.Hosts, live network.Snapshot, nodes []plac
 			}
 		}
 	}
-	return placement.Forecast(hosts.Around(live.WithoutClaims(replaced...)), all)[:len(nodes)]
+	return hosts.Around(live.WithoutClaims(replaced...)), all
+}
+
+// Reorder puts the Ready nodes of a first plan's Queue in the order that the rollout is expected to find.
+func (p *Plan) Reorder(order []string) {
+	turns := make(map[string]int, len(order))
+	for turn, name := range order {
+		turns[name] = turn + 1
+	}
+	slices.SortStableFunc(p.Queue, func(a, b *Node) int { return turns[a.Name] - turns[b.Name] })
+}
+
+// inPlaceOf names a node that can restart now, while n cannot. It is of the same place in rollout.order, and a leader comes last.
+func (p *Plan) inPlaceOf(n *Node) string {
+	nodes := p.Wanted()
+	for i, other := range p.stayers {
+		if other.place != n.place || other.Health != Up || !other.Outdated() {
+			nodes[i].Action = other.standing()
+		} else if p.answers.leads[other.Name] {
+			nodes[i].Turn = len(p.Queue)
+		}
+	}
+	if order, placed := placement.NewOrders(p.Scene(p.fresh.hosts.Hosts, p.Live, nodes)).Find(""); placed > 0 && order[0] != n.Name {
+		return order[0]
+	}
+	return ""
 }
 
 // Pins returns the claims whose volumes alone keep a stranded node from getting a host, or none.
@@ -101,10 +141,15 @@ func (p *Plan) Pins(hosts network.Hosts, n *Node) []*corev1.PersistentVolumeClai
 
 // forecastOf tells what becomes of one node under the given action, while the others stay as they are.
 func (p *Plan) forecastOf(n *Node, action placement.Action) placement.Outcome {
-	asked := slices.DeleteFunc(slices.Clone(p.members), func(other *Node) bool { return other.Dismissed() })
-	nodes, at := wanted(asked, (*Node).standing), slices.Index(asked, n)
-	nodes[at].Action = action
+	nodes, at := p.allBut(n, action)
 	return p.Forecast(p.fresh.hosts.Hosts, p.Live, nodes)[at]
+}
+
+func (p *Plan) allBut(n *Node, action placement.Action) (nodes []placement.Node, at int) {
+	asked := slices.DeleteFunc(slices.Clone(p.members), func(other *Node) bool { return other.Dismissed() })
+	nodes, at = wanted(asked, (*Node).standing), slices.Index(asked, n)
+	nodes[at].Action = action
+	return nodes, at
 }
 
 func (p *Plan) fitsOnceOthersLeave(n *Node) bool {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,6 +31,11 @@ func (g Grow) learn(p *Plan, err error, now time.Time) {
 	if p.settle(g, err, now); err == nil {
 		p.remember(grewClaim, g.version())
 	}
+}
+
+// HasGrown says whether this run has changed a claim's request.
+func (p *Plan) HasGrown() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(p.done)), func(done deed) bool { return done.kind == grewClaim })
 }
 
 func (p *Plan) grow() Step {

@@ -71,6 +71,9 @@ func (p *Plan) observe(n *Node, member network.Member) {
 	if n.asked != "" && !n.hasPod(n.asked) && !n.Dismissed() {
 		n.Restarted = true // Also if the answer was lost.
 	}
+	if !samePod && was.Pod != nil && !n.awaitedSince.IsZero() && !n.hasStopped {
+		n.awaitedSince, n.hasStopped = p.Now, true
+	}
 	if !samePod && n.Pod != nil {
 		n.opened = ""
 	}

@@ -7,6 +7,7 @@ func (p *Plan) applyHolds(n *Node) {
 	turn := network.Turn{Held: p.Spec.Canary, Place: len(p.Spec.Sets) + 1}
 	if at, wanted := p.setAt[n.Set.Name]; wanted {
 		turn = p.Spec.Sets[at].Turn
+		turn.Place = max(turn.Place, p.Spec.Sets[at].Rank)
 	}
 	n.place = turn.Place
 	// Time that has run out must not leave a node half removed, or halfway to a new disk or a new size.
@@ -28,3 +29,8 @@ func (p *Plan) Withheld() (restarts, departures []*Node) {
 
 // Overtime says whether rollout.stopAfterSeconds is over.
 func (p *Plan) Overtime() bool { return p.overtime }
+
+// AwaitsNetworks says whether it is only a network that this one depends on that holds it back. A revert goes on regardless.
+func (p *Plan) AwaitsNetworks() bool {
+	return len(p.WaitsFor) > 0 && p.Spec.Guarded() && !p.policy.Paused && !p.Reverting()
+}

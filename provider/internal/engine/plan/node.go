@@ -27,8 +27,9 @@ type Node struct {
 	// place orders the instances, by rollout.order.
 	place  int
 	excuse excuse
-	// awaitedSince starts the node's timeout.
+	// awaitedSince starts the node's timeout. That starts again when its old pod has gone, which hasStopped keeps to once a stop.
 	awaitedSince time.Time
+	hasStopped   bool
 
 	// Each of these belongs to one feature, and is declared in its file.
 	proving

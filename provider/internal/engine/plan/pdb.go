@@ -56,7 +56,7 @@ type ReadBudget struct {
 // the pod's name, so if a successor appears before it has seen the old pod go, that counts as down for two minutes.
 // So does a pod that has turned Ready under our eviction, which then did not go through.
 func (r ReadBudget) learn(p *Plan, err error, _ time.Time) {
-	if err != nil {
+	if err != nil || r.Budget == nil {
 		return // The budget goes on refusing, which the operator is told.
 	}
 	var back int32

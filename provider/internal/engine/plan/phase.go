@@ -50,6 +50,13 @@ func (n *Node) hold() {
 	}
 }
 
+// holdBack takes the turn from a node that is Outdated, once the others have shown that it is needed as it is.
+func (n *Node) holdBack() {
+	if n.Phase == Outdated {
+		n.Phase = Held
+	}
+}
+
 // outdate leaves a node that is held or dismissed as it is.
 func (n *Node) outdate() {
 	switch n.Phase {

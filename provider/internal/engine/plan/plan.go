@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/peers"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
@@ -33,6 +34,12 @@ type Input struct {
 	// Unapplied are the objects that wait for their turn. While there are any, Rendered has all the program's StatefulSets.
 	Unapplied []drift.Ref
 	Rendered  map[string]*appsv1.StatefulSet
+	// Clients are the program's client Services. One that Moves has yet to be written.
+	Clients []network.Client
+	// WaitsFor names the networks that this one depends on, and that have work left. It is then held as by rollout.paused.
+	WaitsFor []string
+	// Peers has the nodes of the stack's other networks that are between two pods.
+	Peers []peers.Work
 	// Began is when the update did, for rollout.stopAfterSeconds. It is zero where none runs.
 	Began time.Time
 	Live  network.Snapshot
@@ -71,6 +78,8 @@ type Plan struct {
 	due, blockers []*Node
 	// stayers and members are the starts of Nodes: without those that leave, and without those that no StatefulSet asks for.
 	stayers, members []*Node
+	// services counts the Ready nodes of each of Clients that is not for one node alone.
+	services []*served
 	// toReplace has, by name, the claims that are to be replaced.
 	toReplace map[string]*corev1.PersistentVolumeClaim
 	// setAt has the index of each of Spec.Sets, which no run changes.
@@ -108,6 +117,8 @@ type memory struct {
 	revisions network.Revisions
 	// written has the StatefulSets as this run's own requests have left them.
 	written map[string]*appsv1.StatefulSet
+	// preferred is a node that goes out of turn, since the one whose turn it is would have no host yet.
+	preferred string
 	// trialPassed means that a node which this run has restarted has passed its trial, and proven that every node has had its turn.
 	trialPassed, proven bool
 	// revertBegun means that this run has failed and undoes its edit, and reverted that no node is left to go back.
@@ -155,6 +166,7 @@ var rules = []func(*Plan) Step{
 	(*Plan).recordAfterRemoves,
 	(*Plan).sweepPulls,
 	(*Plan).apply,
+	(*Plan).moveServices,
 	(*Plan).locate,
 	(*Plan).grow,
 	(*Plan).dropBudget,
@@ -172,6 +184,7 @@ var rules = []func(*Plan) Step{
 	(*Plan).keepJournal,
 	(*Plan).await,
 	(*Plan).linger,
+	(*Plan).settleServices,
 	(*Plan).rebalance,
 	(*Plan).finish,
 }
@@ -201,9 +214,12 @@ func (p *Plan) next(in Input) *Plan {
 	if next.Reverting() {
 		next.narrowToRevert()
 	}
+	next.Spec.Paused = next.Spec.Paused || next.AwaitsNetworks()
 	limit := time.Duration(next.Spec.StopAfterSeconds) * time.Second
 	next.overtime = limit > 0 && !in.Began.IsZero() && next.lasted(in.Began, limit)
 	next.survey(p)
+	next.services = next.shared()
+	next.holdForClients()
 	next.takeTurns()
 	next.notePulls()
 	return next
@@ -242,9 +258,9 @@ func (p *Plan) Settled() bool {
 }
 
 // AsItStands is the plan of an update with no edit, for whoever has only the cluster to go by.
-func AsItStands(live network.Snapshot, outdated error, now time.Time) *Plan {
+func AsItStands(live network.Snapshot, outdated error, now time.Time, clients ...network.Client) *Plan {
 	live = live.Journaled()
-	return Make(Input{Spec: network.AsItStands(live), Edit: live.Journal.Reverting, Shrinks: live.Journal.Shrinks, Live: live, Outdated: outdated, Now: now}, nil)
+	return Make(Input{Spec: network.AsItStands(live), Edit: live.Journal.Reverting, Shrinks: live.Journal.Shrinks, Clients: clients, Live: live, Outdated: outdated, Now: now}, nil)
 }
 
 // On is a first look with the hosts, whose zones decide the order under rollout.byZone.

@@ -158,11 +158,12 @@ func TestASidecarThatRestartsFailsTheTrialOfAPodThatStaysReady(t *testing.T) {
 	assert.Equal(t, "fail: net-a-0 relapsed", restarted(2).play())
 }
 
-func TestANodeGetsItsTimeoutFromItsOwnRestart(t *testing.T) {
+func TestANodeGetsItsTimeoutFromWhenItsOldPodHasGone(t *testing.T) {
 	s := newScene("old", "old")
 	s.play()
 	s.after(500*time.Second).set("a", "new").play()
-	assert.Equal(t, "wait for net-b-0", s.set("b", "new crashing").after(599*time.Second).play())
+	s.after(100*time.Second).set("b", "new crashing").play()
+	assert.Equal(t, "wait for net-b-0", s.after(599*time.Second).play())
 	assert.Equal(t, "fail: net-b-0 timed out", s.after(time.Second).play())
 }
 

@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/peers"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
@@ -51,9 +52,9 @@ func (s Stop) learn(p *Plan, err error, now time.Time) {
 
 // noteStopped starts a node's timeout, and has the next node chosen on new answers.
 func (p *Plan) noteStopped(n *Node, now time.Time) {
-	n.awaitedSince, n.grace, p.lingerSince, p.answers = now, 0, time.Time{}, answers{}
+	n.awaitedSince, n.hasStopped, n.grace, p.lingerSince, p.answers = now, false, 0, time.Time{}, answers{}
 	if n.Health != Down {
-		p.stoppedAt = now
+		p.stoppedAt, p.preferred = now, ""
 	}
 	if p.setback != nil && p.setback.step() != "" {
 		p.setback = nil
@@ -170,7 +171,14 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 		return p.hindered(stop, p.fresh.hosts.Err)
 	}
 	outcome := p.forecastOf(n, n.Replacement())
+	if Strands(outcome) && p.preferred == "" && (p.quiet() || p.Spec.PlacementCheck == policy.Warn) {
+		if other := p.inPlaceOf(n); other != "" {
+			return transition(func() { p.preferred = other })
+		}
+	}
 	switch {
+	case !Strands(outcome) && p.Spec.PlacementCheck == policy.Refuse && p.isContested(n):
+		return p.hindered(stop, &Contest{Networks: peers.Names(p.Peers)})
 	case !Strands(outcome):
 	case p.Spec.PlacementCheck == policy.Warn:
 		stop.Despite = &outcome
@@ -185,3 +193,6 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 func (p *Plan) needsForecast(n *Node) bool {
 	return p.Spec.PlacementCheck != policy.NoCheck && n.Host() != ""
 }
+
+// IsStopping says whether the node still has the pod that this run has asked to go.
+func (n *Node) IsStopping() bool { return n.Pod != nil && !n.Present() && n.Pod.UID == n.asked }

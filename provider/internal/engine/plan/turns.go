@@ -28,7 +28,7 @@ func (p *Plan) takeTurns() {
 		}
 	}
 	// A disk that could go at any time must not wait while another is replaced.
-	healthy = first(first(p.newestFirst(p.byZone(lowestFirst(healthy))), (*Node).isInDoubt), func(n *Node) bool { return n.losingDisk })
+	healthy = first(first(p.successorsFirst(p.newestFirst(p.byZone(lowestFirst(healthy)))), (*Node).isInDoubt), func(n *Node) bool { return n.losingDisk })
 	p.Queue = slices.Concat(repairs, later, healthy)
 	free := p.lineUpDepartures(quiet)
 
@@ -42,6 +42,10 @@ func (p *Plan) takeTurns() {
 		mayRestart := quiet || !slices.ContainsFunc(p.stayers, (*Node).Spared)
 		if p.due = p.choose(p.mayDepart()); p.due == nil && mayRestart && slices.ContainsFunc(healthy, (*Node).isInDoubt) {
 			p.due = p.choose(healthy)
+		} else if p.due != nil && !p.due[0].released {
+			if next := p.successor(p.services, p.due[0], healthy); next != nil {
+				p.due = p.choose([]*Node{next})
+			}
 		}
 	case !slices.ContainsFunc(p.stayers, (*Node).Spared):
 		p.due = p.choose(healthy)
@@ -77,12 +81,19 @@ func (p *Plan) choose(ready []*Node) []*Node {
 		}
 	}
 	if at < 0 {
-		at = max(0, slices.IndexFunc(ready, func(n *Node) bool { return n.place == ready[0].place && !p.answers.leads[n.Name] }))
+		at = slices.IndexFunc(ready, func(n *Node) bool { return n.Name == p.preferred })
+	}
+	if at < 0 {
+		at = max(0, slices.IndexFunc(ready, func(n *Node) bool {
+			return n.place == ready[0].place && !p.answers.leads[n.Name] && (n == ready[0] || p.successor(p.services, n, ready) == nil)
+		}))
 	}
 	n := ready[at]
 	others := p.Where(func(other *Node) bool { return other != n && other.Counts() })
 	if p.flees(n) {
 		others = nil
+	} else if len(p.awaitedByClients(n)) > 0 {
+		return nil
 	}
 	if n.Health != Up && n.Unhealthy == nil && !n.isUnproven() || len(p.obstaclesAmong(others)) > 0 || !p.budget().AllowsZone(p.Zone(n), p.shares(others)) {
 		return nil
@@ -195,5 +206,9 @@ func (p *Plan) Holders() []*Node {
 	stays := func(n *Node) bool {
 		return n.Health == Down && n.Counts() && !n.replaceable() && (n.Pod != nil || !n.New()) && !n.Dismissed() && (!n.departs() || n.behindARunningNode())
 	}
-	return p.obstaclesAmong(p.Where(stays))
+	holders := p.obstaclesAmong(p.Where(stays))
+	for _, n := range slices.Concat(p.Departures, p.Queue) {
+		holders = append(holders, slices.DeleteFunc(p.awaitedByClients(n), func(other *Node) bool { return !stays(other) || slices.Contains(holders, other) })...)
+	}
+	return holders
 }

@@ -84,6 +84,8 @@ type Found struct {
 // Write asks for some objects to be written.
 type Write struct {
 	Objects []drift.Ref
+	// Kept names the Services among them that are to stay as the Applier has them.
+	Kept []string
 	// Surplus counts by StatefulSet the nodes that it keeps beyond the program's, and BudgetSurplus those that the disruption budget covers.
 	Surplus       map[string]int
 	BudgetSurplus int
@@ -97,6 +99,8 @@ type Written struct {
 	UIDs map[string]types.UID
 	// Restorations put right the objects that the Applier has taken for written, and that the cluster has otherwise.
 	Restorations []drift.Restoration
+	// OldBudget is as for a Rollout's Run, as far as the Applier knows before that. A node may have to restart before a Service is written.
+	OldBudget bool
 }
 
 // Rollout is the rest of the driver's work, once every object is written.

@@ -31,7 +31,7 @@ func (d *driver) apply(ctx context.Context, step plan.Apply) error {
 			return err
 		}
 	}
-	write := Write{Objects: step.Objects, Surplus: d.live.Surplus(d.found.Shrinks), Live: d.live}
+	write := Write{Objects: step.Objects, Kept: step.Kept, Surplus: d.live.Surplus(d.found.Shrinks), Live: d.live}
 	if d.Preview && d.found.Whole {
 		write.Surplus = d.found.Withheld
 	}
@@ -48,6 +48,8 @@ func (d *driver) apply(ctx context.Context, step plan.Apply) error {
 	applied := sets.New(step.Objects...)
 	d.unapplied = slices.DeleteFunc(slices.Clone(d.unapplied), func(object drift.Ref) bool { return applied.Has(object) })
 	d.restorations, d.caughtUp = append(d.restorations, written.Restorations...), false
+	d.oldBudget = written.OldBudget
+	d.noteMoves(applied, step.Kept)
 	for i, set := range d.Spec.Sets {
 		if uid, known := written.UIDs[set.Name]; known {
 			d.uids[i] = uid

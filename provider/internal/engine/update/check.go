@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -41,6 +40,7 @@ func (d *driver) read(ctx context.Context) (err error) {
 }
 
 func (d *driver) goOnWithoutCluster(cause error) {
+	d.Peers.Withdraw(d.found.Work)
 	d.Cluster, d.Unreachable, d.live, d.found = nil, cause, network.Snapshot{}, Found{}
 }
 
@@ -75,11 +75,12 @@ func (d *driver) check(ctx context.Context, past Past) (Past, error) {
 		d.goOnWithoutCluster(err)
 		verdict, err = d.runChecks(ctx)
 	}
+	d.Account.NoteChecks(d.found.Findings, d.Preview, past.Whole)
 	switch findings := d.found.Findings; {
 	case err != nil:
 		return Past{}, report.Unreachable(err)
 	case findings.Refuses():
-		return Past{}, report.Refusal(strings.Join(append(report.Texts(findings, finding.Refusal), report.Health(findings)), "\n"))
+		return Past{}, report.RefusalOf(findings)
 	// A run that has left the Guard out may be no update at all, and so is told of no restart.
 	case past.Whole:
 		d.tellOf(findings)
@@ -114,6 +115,7 @@ func (d *driver) runChecks(ctx context.Context) (verdict guard.Verdict, err erro
 	if found.Findings = append(ofGuard, found.Findings...); past.Whole {
 		d.shrinks = found.Shrinks
 	}
+	d.clients = found.Clients
 	found.HasWork = found.Readable && !found.Findings.Refuses() && d.plansWork(ctx)
 
 	own, replaced, err := d.Applier.Check(ctx, *found)
@@ -148,6 +150,7 @@ func (d *driver) checkCluster(ctx context.Context) error {
 	}
 	d.found.Report, err = checks.Check(ctx, checks.Update{
 		Edit: edit, Live: d.live, Cluster: d.Cluster, Clock: d.Clock, Preview: d.Preview, DependsOn: d.DependsOn, Kept: d.Kept, Strays: strays,
+		Finished: d.past.Finished, WaitsFor: d.WaitsFor, Peers: d.Peers,
 	})
 	d.found.Doubts, d.found.Findings = adoption.Doubts, slices.Concat(
 		finding.FromTexts(finding.Warning, report.MayBeHeld(d.live.Holder, d.Preview)),

@@ -22,6 +22,9 @@ func (d *driver) discard(ctx context.Context, discard plan.Discard) {
 	if d.learn(discard, err); err == nil && discard.Claim.Spec.VolumeName == "" {
 		d.tell(report.Unbound(discard.Claim))
 	}
+	if err == nil {
+		d.Account.ReplacedClaims = append(d.Account.ReplacedClaims, discard.Claim.Name)
+	}
 	if err == nil && d.plan.HasDiscardedAll(discard.Node) {
 		d.progress(report.Doing(discard))
 	}

@@ -3,7 +3,6 @@ package update
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/peers"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
@@ -39,6 +39,8 @@ type driver struct {
 	unapplied    []drift.Ref
 	uids         []types.UID
 	restorations []drift.Restoration
+	// clients are the client Services, each of which Moves until it has been written.
+	clients []network.Client
 	// sameCluster and oldBudget are as the Applier has said. caughtUp is false from each of its writes until the network is read afresh.
 	sameCluster, oldBudget, caughtUp bool
 
@@ -57,6 +59,7 @@ type driver struct {
 }
 
 func newDriver(job Job) *driver {
+	job.Account = cmp.Or(job.Account, &report.Account{})
 	return &driver{Job: job, changed: cluster.NewAlarm(), pulls: map[string]*corev1.Pod{}}
 }
 
@@ -80,7 +83,15 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 			return lost
 		}
 		live, outdated := d.network.view()
-		d.plan = plan.Make(d.input(live, cmp.Or(outdated, unconfirmed)), d.plan)
+		d.Peers.Decide(d.found.Work, func(others []peers.Work) (left, now []string) {
+			in := d.input(live, cmp.Or(outdated, unconfirmed))
+			in.Peers = others
+			d.plan = plan.Make(in, d.plan)
+			return d.plan.Unplaced()
+		})
+		if err := d.checkHandEdits(); err != nil {
+			return err
+		}
 		switch step := d.plan.Step.(type) {
 		case plan.Apply:
 			if err := d.apply(ctx, step); err != nil {
@@ -92,7 +103,7 @@ func (d *driver) drive(ctx context.Context, until func() bool) error {
 			}
 		case plan.Done:
 			if d.plan.Reverting() {
-				return errors.New(report.Reverted(d.plan, d.failure))
+				return report.Reverted(d.plan, d.failure)
 			}
 			// After a success the Applier would delete the objects that it has not written.
 			if len(d.unapplied)+len(d.plan.Queue)+len(d.plan.Departures) > 0 {
@@ -113,7 +124,9 @@ type Interruption struct{ error }
 // leave clears up after the driver, however it has ended.
 func (d *driver) leave(ended context.Context) {
 	d.dropPulls(ended)
-	clear(d.pulls)
+	if clear(d.pulls); d.plan != nil {
+		d.Account.NoteRollout(d.plan)
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ended), cleanUpTimeout)
 	defer cancel()
 	if d.isHolding() {
@@ -129,7 +142,7 @@ func (d *driver) input(live network.Snapshot, outdated error) plan.Input {
 	live.Revisions = d.found.Revisions
 	in := plan.Input{
 		Spec: d.Spec, Edit: d.edit, UIDs: d.uids, Owner: d.past.Owner, OldBudget: d.oldBudget, Shrinks: d.shrinks, Began: d.began,
-		Live: live, Outdated: outdated, Now: d.Clock.Now(),
+		Clients: d.clients, WaitsFor: d.WaitsFor, Live: live, Outdated: outdated, Now: d.Clock.Now(),
 	}
 	if len(d.unapplied) > 0 {
 		in.Unapplied, in.Rendered = d.unapplied, make(map[string]*appsv1.StatefulSet, len(d.found.Applied))

@@ -57,7 +57,7 @@ func (d *driver) partitionFirst(ctx context.Context, names []string) error {
 
 // needsNewStatus is false where every node is down and is about to be repaired.
 func (d *driver) needsNewStatus(live network.Snapshot, set *appsv1.StatefulSet) bool {
-	held := d.Spec.Paused || slices.ContainsFunc(d.Spec.Sets, func(wanted network.Set) bool { return wanted.Name == set.Name && wanted.Held })
+	held := d.Spec.Paused || len(d.WaitsFor) > 0 || slices.ContainsFunc(d.Spec.Sets, func(wanted network.Set) bool { return wanted.Name == set.Name && wanted.Held })
 	return set.DeletionTimestamp == nil && live.PreparationOf(set) == network.NeedsNewStatus &&
 		(held || slices.ContainsFunc(network.Members([]*appsv1.StatefulSet{set}, live.Pods), network.Member.Ready))
 }

@@ -66,8 +66,8 @@ func (d *driver) stop(ctx context.Context, stop plan.Stop) {
 	if n := stop.Node; err == nil && d.plan.HasDiscardedAll(n) && n.Ordinal >= network.PartitionOf(n.Set) {
 		d.progress(report.Doing(stop))
 	} else if err != nil && d.plan.DoubtsBudget(stop) {
-		budget, err := d.Cluster.Budget(ctx, d.Spec.Namespace, d.Spec.Network)
-		d.learn(plan.ReadBudget{Budget: budget}, err)
+		budgets, err := d.Cluster.Budgets(ctx, d.Spec.Namespace)
+		d.learn(plan.ReadBudget{Budget: budgets[d.Spec.Network]}, err)
 	}
 }
 

@@ -7,9 +7,11 @@ import (
 	"slices"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/peers"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/takeover"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // Job is one preview or update of a network.
@@ -23,6 +25,12 @@ type Job struct {
 	Kept bool
 	// DependsOn has the Kubernetes kinds that may be created or changed before the network is.
 	DependsOn []string
+	// WaitsFor names the networks that this one depends on, and that have work left.
+	WaitsFor []string
+	// Peers has the stack's other networks in the same cluster. It may be nil.
+	Peers *peers.Peers
+	// Account, unless nil, is kept up to date with what the run foresees and does.
+	Account *report.Account
 	// Who describes the run to any other that finds it acting on the network.
 	Who string
 	// Cluster is nil where there is none to read. That is a fault if Unreachable is set.
@@ -39,8 +47,8 @@ func Run(ctx context.Context, job Job) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	d := newDriver(job)
+	defer d.withdraw()
 	defer d.leave(ctx)
-
 	if err := d.read(ctx); err != nil {
 		return err
 	}
@@ -75,13 +83,28 @@ func (d *driver) applyObjects(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if !d.acts() || !d.sameCluster {
-		return d.apply(ctx, plan.Apply{Objects: d.unapplied, Early: d.acts()})
+	first := plan.Apply{Objects: d.unapplied, Early: d.acts()}
+	if d.acts() {
+		// The plan writes a Service that moves, once it has a node to move to.
+		d.unapplied = slices.DeleteFunc(slices.Clone(d.unapplied), d.movingServices().Has)
+		if first.Objects = d.unapplied; d.sameCluster {
+			first = plan.FirstApply(d.unapplied, d.shrinks)
+		}
+	} else if d.clients = nil; d.found.Whole {
+		first.Kept = d.found.KeptServices
 	}
-	if err := d.apply(ctx, plan.FirstApply(d.unapplied, d.shrinks)); err != nil {
+	if err := d.apply(ctx, first); err != nil {
 		return err
 	}
-	return d.drive(ctx, func() bool { return len(d.unapplied) == 0 })
+	d.Account.NoteWritten()
+	return d.drive(ctx, func() bool { return len(d.unapplied)+len(d.movingServices()) == 0 })
+}
+
+// withdraw tells the stack's other networks that this one's work is over. That of a preview is yet to come, unless it is refused.
+func (d *driver) withdraw() {
+	if !d.Preview || d.found.Findings.Refuses() {
+		d.Peers.Withdraw(d.found.Work)
+	}
 }
 
 // prepare does what has to come before the first write of a StatefulSet.

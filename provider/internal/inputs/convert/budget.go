@@ -22,7 +22,7 @@ func (c *conversion) carryBudget() {
 			c.faults.add(budget.subject, "spec.selector: %v", err)
 			continue
 		}
-		selectsSome := slices.ContainsFunc(c.sets, func(s *set) bool { return selector.Matches(s.podLabels()) })
+		selectsSome := slices.ContainsFunc(c.sets, func(s *set) bool { return s.isSelectedBy(selector) })
 		if !c.inNamespace(budget.typed.Namespace) || !selectsSome && budget.name != c.network {
 			c.notes.add(budget.subject, "is left out, since it covers none of the nodes: go on managing it as you do now")
 			continue

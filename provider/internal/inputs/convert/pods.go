@@ -75,7 +75,12 @@ func (c *conversion) setsBehind(selector map[string]string) []*set {
 }
 
 func (c *conversion) matchesAll(selector labels.Selector) bool {
-	return every(c.sets, func(s *set) bool { return selector.Matches(s.podLabels()) })
+	return every(c.sets, func(s *set) bool { return s.isSelectedBy(selector) })
+}
+
+// isSelectedBy counts that each pod has a label with its name, whatever that is.
+func (s *set) isSelectedBy(selector labels.Selector) bool {
+	return selector.Matches(labels.Merge(s.podLabels(), labels.Set{appsv1.StatefulSetPodNameLabel: ""}))
 }
 
 // identity is what the sets' own selectors have in common: what their author took to tell these pods from all others.

@@ -27,7 +27,7 @@ var choices = [][]string{
 	{"spec.MAIN.image", "db", "db2"},
 	{"spec.MAIN.args", "null", "[a]", "[a, b]"},
 	{"spec.MAIN.env", "null", "[{name: A, value: x}, {name: B}]", "[{name: B}, {name: A, value: x}]", "[{name: A, value: z}, {name: B}, {name: C}]",
-		"[{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}, {name: B}]", "[{name: A, value: x}, {name: A, value: z}]"},
+		"[{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}, {name: B}]"},
 	{"spec.MAIN.readinessProbe", "null", "{tcpSocket: {port: 1}, periodSeconds: 2}", "{exec: {command: [ok]}, periodSeconds: 2}", "{tcpSocket: {port: 1}}"},
 	{"spec.MAIN.resources", "null", "{requests: {cpu: 1m}}", "{requests: {cpu: 1m, memory: 1Gi}}", "{limits: {cpu: 2m}}"},
 	{"spec.MAIN.securityContext", "null", "{}", "{privileged: false}", "{privileged: true, capabilities: {}}"},

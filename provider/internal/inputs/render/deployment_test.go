@@ -17,7 +17,7 @@ func TestADeploymentsTermsAndBudgetSelectItsOwnPods(t *testing.T) {
 	treetest.Equal(t, "{deployment: proxy}", at(t, objects[0], "spec.template.metadata.labels"))
 	treetest.Equal(t, selector, at(t, objects[0], "spec.POD.affinity.podAntiAffinity.REQUIRED[0].labelSelector"))
 	treetest.Equal(t, selector, at(t, objects[0], "spec.POD.topologySpreadConstraints[0].labelSelector"))
-	treetest.Equal(t, "{minAvailable: 2, selector: "+selector+", unhealthyPodEvictionPolicy: AlwaysAllow}", at(t, objects[1], "spec"))
+	treetest.Equal(t, "{minAvailable: 2, selector: {matchLabels: {deployment: proxy}, matchExpressions: [{key: pod-template-hash, operator: Exists}]}, unhealthyPodEvictionPolicy: AlwaysAllow}", at(t, objects[1], "spec"))
 	assert.Len(t, deployment(t, "disruptionBudget = false"), 1)
 }
 

@@ -93,7 +93,7 @@ func TestDependenciesDoNotReachTheObjects(t *testing.T) {
 }
 
 func TestTheBudgetKeepsAllNodesButMaxUnavailable(t *testing.T) {
-	treetest.Equal(t, "{minAvailable: 3, selector: {matchLabels: {role: node, network: net}}, unhealthyPodEvictionPolicy: AlwaysAllow}",
+	treetest.Equal(t, "{minAvailable: 3, selector: {matchLabels: {role: node, network: net}, matchExpressions: [{key: statefulset.kubernetes.io/pod-name, operator: Exists}]}, unhealthyPodEvictionPolicy: AlwaysAllow}",
 		at(t, *network(t, "instances.a.replicas = 4", "maxUnavailable = 2").Budget, "spec"))
 	treetest.Equal(t, "0", at(t, *network(t, "replicas = 0").Budget, "spec.minAvailable"))
 	assert.Nil(t, network(t, "disruptionBudget = false").Budget)

@@ -2,10 +2,12 @@ package settings
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
@@ -88,4 +90,22 @@ func readNamespace(in input) property.Value {
 	in = as[string](in)
 	in.valid("namespace", dnsLabel)
 	return in.Value
+}
+
+// maxHostname is Linux's limit. usualDomain stands for the cluster's own, which only its kubelets know.
+const maxHostname, usualDomain = 64, ".cluster.local"
+
+// CheckHostnames refuses a node whose setHostnameAsFQDN gives it a name that no kubelet would start it with.
+// A namespace that is not known counts as the shortest.
+func (n Network) CheckHostnames() (faults Problems) {
+	for _, instance := range n.Instances {
+		node := naming.NodeName(instance.StatefulSet, max(0, instance.Replicas-1))
+		length := len(naming.Address(node+"."+n.HeadlessService(), cmp.Or(tree.Text(n.Namespace), "a")) + usualDomain)
+		if asked := tree.Get(instance.Template, "spec", "setHostnameAsFQDN"); asked.IsBool() && asked.AsBool() && length > maxHostname {
+			return Problems{{Path: "template.spec.setHostnameAsFQDN", Message: fmt.Sprintf(
+				"the full name of %s has %d characters with its headless Service, its namespace and %s, and a hostname can have %d: unset it, or shorten one of the names",
+				node, length, usualDomain[1:], maxHostname)}}
+		}
+	}
+	return nil
 }

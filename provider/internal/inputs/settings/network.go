@@ -40,6 +40,9 @@ func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, 
 	network.Replacements = readReplacements(in.field("replaceClaims"), network)
 	markHeld(rollout.field("only"), network.Instances)
 	network.Instances = inRolloutOrder(rollout.field("order"), network.Instances)
+	for _, fault := range network.CheckHostnames() {
+		in.faults.add(fault, "")
+	}
 
 	warnings, err := in.result()
 	if err != nil {

@@ -72,6 +72,10 @@ func checkPodSpec(spec input, pod podContext) {
 	if spec.field("hostPID").isTrue() && spec.field("shareProcessNamespace").isTrue() {
 		spec.field("shareProcessNamespace").fail("cannot be combined with hostPID: remove one of them")
 	}
+	pullSecrets := map[string]bool{}
+	for _, secret := range spec.field("imagePullSecrets").items() {
+		secret.field("name").unique(pullSecrets, "name each Secret once")
+	}
 	spec.field("os", "name").oneOf("linux", "windows")
 	spec.field("preemptionPolicy").oneOf("PreemptLowerPriority", "Never")
 	checkDNS(spec)
@@ -91,9 +95,10 @@ func checkDNS(spec input) {
 	if policy.text() == "None" {
 		servers.required("with this dnsPolicy the pod has no other name server")
 	}
-	addresses := servers.items()
+	addresses, aliased := servers.items(), map[string]bool{}
 	for _, alias := range spec.field("hostAliases").items() {
 		addresses = append(addresses, alias.field("ip").required("give the address that the names stand for"))
+		alias.field("ip").unique(aliased, "give all its hostnames in one entry")
 	}
 	for _, address := range addresses {
 		if _, err := netip.ParseAddr(address.text()); err != nil && address.IsString() {

@@ -66,10 +66,7 @@ func checkEnv(container input) {
 	for _, variable := range container.field("env").items() {
 		name := variable.field("name").required("name the variable")
 		name.valid("variable name", validation.IsRelaxedEnvVarName)
-		if name.IsString() && seen[name.text()] {
-			name.warn("%s is set twice, which server-side apply rejects: remove one", name)
-		}
-		seen[name.text()] = true
+		name.unique(seen, "remove one, since server-side apply takes each variable once")
 		if from := variable.field("valueFrom"); from.IsMap() {
 			if variable.field("value").filled() {
 				variable.fail("has both value and valueFrom: keep one")

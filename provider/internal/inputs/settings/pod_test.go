@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -93,6 +94,11 @@ var uselessPods = []problemCase{
 	{"affinity as an annotation", edits("template.metadata.annotations = {scheduler.alpha.kubernetes.io/affinity: x}"), `template.metadata.annotations["scheduler.alpha.kubernetes.io/affinity"]: spec.affinity`},
 	{"init containers as an annotation", edits("template.metadata.annotations = {pod.beta.kubernetes.io/init-containers: !unknown }"), `template.metadata.annotations["pod.beta.kubernetes.io/init-containers"]: spec.initContainers`},
 	{"a pod that is never restarted", edits("POD.restartPolicy = Never"), "POD.restartPolicy: use one of Always"},
+	{"a variable set twice", edits("MAIN.env = [{name: A}, {name: A}]"), "MAIN.env[1].name: is used twice"},
+	{"a port listed twice", edits("MAIN.ports = [{name: a, containerPort: 1}, {name: b, containerPort: 1, protocol: TCP}]"), "MAIN.ports[1].containerPort: is used twice"},
+	{"an address with two entries", edits("POD.hostAliases = [{ip: 10.0.0.1, hostnames: [a]}, {ip: 10.0.0.1, hostnames: [b]}]"), "POD.hostAliases[1].ip: is used twice"},
+	{"a pull secret named twice", edits("POD.imagePullSecrets = [{name: a}, {name: a}]"), "POD.imagePullSecrets[1].name: is used twice"},
+	{"a full name of 65 characters as the hostname", edits("POD.setHostnameAsFQDN = true", "namespace = "+strings.Repeat("n", 29)), "POD.setHostnameAsFQDN: has 65 characters"},
 	{"a deadline", edits("POD.activeDeadlineSeconds = 5"), "POD.activeDeadlineSeconds: StatefulSet"},
 	{"a null in a list", edits("MAIN.args = [a, null]"), "MAIN.args[1]: is null"},
 	{"root where root is forbidden", edits("POD.securityContext.runAsNonRoot = true", "MAIN.securityContext.runAsUser = 0"), "MAIN.securityContext.runAsUser: would never start"},
@@ -118,6 +124,8 @@ var validPods = map[string][]string{
 	"a hook that sleeps":           edits("MAIN.lifecycle.preStop.sleep.seconds = 5"),
 	"quantities in every spelling": edits(`MAIN.resources = {requests: {cpu: 0.5, memory: "1e9", ephemeral-storage: .5Gi}, limits: {cpu: 500m, memory: 1000000000, nvidia.com/gpu: "1"}}`),
 	"variables of every kind":      edits(`MAIN.env = [{name: a.b-c}, {name: B, value: "", valueFrom: {fieldRef: {fieldPath: "metadata.labels['apps.kubernetes.io/pod-index']"}}}, {name: C, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}]`),
+	"one number for two protocols": edits("MAIN.ports = [{containerPort: 1}, {containerPort: 1, protocol: UDP}]"),
+	"a hostname of 64 characters":  edits("POD.setHostnameAsFQDN = true", "namespace = "+strings.Repeat("n", 28)),
 	"a volume with no source":      edits("POD.volumes = [{name: x}]", "MAIN.volumeMounts = [{name: x, mountPath: /a, subPath: a..b}, {name: x, mountPath: /b}]"),
 	"a toleration of everything":   edits("POD.tolerations = [{operator: Exists}, {key: a, effect: NoExecute, tolerationSeconds: 0}]"),
 	"one term that can hold":       edits(nodeTerms + " = [{}, {matchExpressions: [{key: z, operator: In, values: [a, b]}, {key: z, operator: NotIn, values: [a]}]}]"),
@@ -147,7 +155,6 @@ func TestDoubtfulInputsPassWithAWarning(t *testing.T) {
 		{"a misspelled field", edits("POD.nodeSelecter = {a: b}"), `POD.nodeSelecter: did you mean "nodeSelector"?`},
 		{"a newer kind of probe", edits("MAIN.livenessProbe.quic.port = 1"), "MAIN.livenessProbe.quic: passed on unchecked"},
 		{"a probe on a port with no such name", edits("MAIN.readinessProbe.tcpSocket.port = p2p"), "MAIN.readinessProbe.tcpSocket.port: the probe cannot run"},
-		{"a variable set twice", edits("MAIN.env = [{name: A}, {name: A}]"), "MAIN.env[1].name: is set twice"},
 		{"a subdomain", edits("POD.subdomain = peers"), "POD.subdomain: has no effect"},
 		{"a fixed host with a spread input", edits("POD.nodeName = host-1", "spreadHosts = true"), "POD.nodeName: bypasses the scheduler"},
 		{"files that nobody mounts", edits("files.conf.data = {}"), "files.conf: no container mounts"},

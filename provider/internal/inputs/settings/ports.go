@@ -10,7 +10,7 @@ import (
 )
 
 func checkContainerPorts(container input, hostNetwork bool, hostPorts map[string]bool) {
-	names := map[string]bool{}
+	names, numbers := map[string]bool{}, map[string]bool{}
 	for _, port := range container.field("ports").items() {
 		name := port.field("name").optional()
 		name.valid("port name", portName)
@@ -18,6 +18,7 @@ func checkContainerPorts(container input, hostNetwork bool, hostPorts map[string
 		number := port.field("containerPort").required("give the port's number")
 		checkPortNumber(number)
 		checkProtocol(port.field("protocol"))
+		checkPortIsFree(number, port, "", numbers)
 
 		hostPort := port.field("hostPort").nonZero()
 		checkPortNumber(hostPort)
@@ -27,7 +28,7 @@ func checkContainerPorts(container input, hostNetwork bool, hostPorts map[string
 		if hostNetwork && hostPort.IsNull() {
 			hostPort = number
 		}
-		checkPortIsFree(hostPort, port, hostPorts)
+		checkPortIsFree(hostPort, port, port.field("hostIP").text(), hostPorts)
 	}
 }
 
@@ -56,11 +57,11 @@ func lacksNamedPort(container, port input) bool {
 func checkProtocol(protocol input) { protocol.optional().oneOf("TCP", "UDP", "SCTP") }
 
 // checkPortIsFree refuses a number that an earlier port has taken for the same protocol and address.
-func checkPortIsFree(number, port input, taken map[string]bool) {
+func checkPortIsFree(number, port input, address string, taken map[string]bool) {
 	if !number.IsNumber() || port.HasComputed() {
 		return
 	}
-	key := fmt.Sprint(port.field("hostIP").text(), "/", cmp.Or(port.field("protocol").text(), "TCP"), "/", number.AsNumber())
+	key := fmt.Sprint(address, "/", cmp.Or(port.field("protocol").text(), "TCP"), "/", number.AsNumber())
 	if taken[key] {
 		number.fail("%s is used twice with one protocol: remove one, or change it", number)
 	}

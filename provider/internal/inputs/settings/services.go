@@ -150,7 +150,7 @@ func checkServicePorts(ports input) {
 		name.valid("port name", dnsLabel)
 		name.unique(names, "give each port its own name")
 		checkPortNumber(port.field("port").required("give the port's number"))
-		checkPortIsFree(port.field("port"), port, numbers)
+		checkPortIsFree(port.field("port"), port, "", numbers)
 		checkProtocol(port.field("protocol"))
 		checkPortReference(port.field("targetPort").optional().nonZero())
 		checkPortNumber(port.field("nodePort").nonZero())

@@ -7,6 +7,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
@@ -65,11 +67,26 @@ func besideSecrets(path string, value property.Value, inList bool) (leaves []che
 // KindsOf returns the Kubernetes kinds that the resources with these URNs may create or change, as far as a check cares.
 func KindsOf(urns []string) (kinds []string) {
 	for _, text := range urns {
-		kind, isCore := strings.CutPrefix(string(urn.URN(text).Type()), "kubernetes:core/v1:")
+		token := string(urn.URN(text).Type())
+		kind, isCore := strings.CutPrefix(strings.Replace(token, ":policy/v1:", ":core/v1:", 1), "kubernetes:core/v1:")
 		if !isCore {
-			kind = "StorageClass" // A chart or a cloud's add-on may bring one.
+			kind = "StorageClass" // A chart or a cloud's add-on may bring one, or a snapshot.
 		}
 		kinds = append(kinds, kind)
 	}
 	return kinds
+}
+
+func servicesOf(rendered []render.Object) (services []*corev1.Service, err error) {
+	for _, object := range rendered {
+		service, spec := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: object.Name}}, object.Body.Get("spec")
+		if tree.Get(spec, "selector").HasComputed() || tree.Get(spec, "ports").HasComputed() {
+			continue
+		}
+		if _, err := settings.Decode(spec, &service.Spec); err != nil {
+			return nil, fmt.Errorf("the spec of Service %s: %w", object.Name, err)
+		}
+		services = append(services, service)
+	}
+	return services, nil
 }

@@ -25,7 +25,10 @@ func SpecOf(wanted settings.Network) network.Spec {
 	reordered := spec.ByZone || slices.ContainsFunc(wanted.Instances, func(instance settings.Instance) bool { return !instance.Lifecycle.IsNull() })
 	for _, instance := range wanted.Instances {
 		set := network.Set{Name: instance.StatefulSet, Replicas: instance.Replicas, Sizes: map[string]resource.Quantity{}, Turn: network.Turn{Held: instance.Held}}
-		if reordered {
+		if containers := tree.Items(tree.Get(instance.Template, "spec", "containers")); len(containers) > 0 {
+			set.Container = tree.Text(tree.Get(containers[0], "name"))
+		}
+		if set.Rank = instance.Place; reordered {
 			set.Place = instance.Place
 		}
 		for _, volume := range instance.Storage {
@@ -76,6 +79,9 @@ func VolumesOf(instance settings.Instance) map[string]network.Volume {
 // ProgramOf takes a network and its rendered objects.
 func ProgramOf(wanted settings.Network, objects render.Objects) (program update.Program, err error) {
 	if program.Edit, err = EditOf(wanted, objects.StatefulSets); err != nil {
+		return program, err
+	}
+	if program.Services, err = servicesOf(objects.Services); err != nil {
 		return program, err
 	}
 	if program.Record = RecordOf(wanted); program.Spec.Guarded() {

@@ -60,7 +60,7 @@ func Pod(instance, description string) *corev1.Pod {
 		Spec:       corev1.PodSpec{NodeName: "host-" + instance},
 		Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: earlier}}},
 	}
-	pod.Labels[appsv1.StatefulSetRevisionLabel] = "net-" + instance + "-" + words[0]
+	pod.Labels[appsv1.StatefulSetRevisionLabel], pod.Labels[appsv1.StatefulSetPodNameLabel] = "net-"+instance+"-"+words[0], name
 	down := func(state corev1.ContainerState) {
 		pod.Status.Conditions[0].Status, pod.Status.ContainerStatuses = corev1.ConditionFalse, []corev1.ContainerStatus{{Name: "node", State: state}}
 	}

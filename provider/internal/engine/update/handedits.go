@@ -1,0 +1,45 @@
+package update
+
+import (
+	"errors"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
+)
+
+// checkHandEdits keeps a node from a template in which someone has contradicted the program since the checks.
+func (d *driver) checkHandEdits() error {
+	var n *plan.Node
+	switch step := d.plan.Step.(type) {
+	case plan.Stop:
+		n = step.Node
+	case plan.Resize:
+		n = step.Node
+	case plan.Try:
+		n = step.Node
+	}
+	if n == nil || d.plan.Reverting() || !drift.HasOthers(n.Set) {
+		return nil
+	}
+	at := slices.IndexFunc(d.found.Applied, func(set *appsv1.StatefulSet) bool { return set.Name == n.Set.Name })
+	if at < 0 {
+		return nil
+	}
+	var checked []drift.Other
+	if before := d.found.Live.Sets[n.Set.Name]; before != nil {
+		checked = d.program.OthersOf(before, d.found.Applied[at])
+	}
+	for _, other := range d.program.OthersOf(n.Set, d.found.Applied[at]) {
+		known := slices.ContainsFunc(checked, func(old drift.Other) bool {
+			return old.Manager == other.Manager && old.Time.Equal(other.Time) && slices.Equal(old.Contradicts, other.Contradicts)
+		})
+		if fields := drift.InTemplate(other.Contradicts); len(fields) > 0 && !known {
+			return errors.New(report.ContradictedMeanwhile(n, other.Manager, fields))
+		}
+	}
+	return nil
+}
