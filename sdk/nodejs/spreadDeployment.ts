@@ -51,6 +51,7 @@ export class SpreadDeployment extends pulumi.ComponentResource {
             if (args?.template === undefined && !opts.urn) {
                 throw new Error("Missing required property 'template'");
             }
+            resourceInputs["annotations"] = args?.annotations;
             resourceInputs["disruptionBudget"] = args?.disruptionBudget;
             resourceInputs["maxUnavailable"] = args?.maxUnavailable;
             resourceInputs["name"] = args?.name;
@@ -76,6 +77,10 @@ export class SpreadDeployment extends pulumi.ComponentResource {
  * The set of arguments for constructing a SpreadDeployment resource.
  */
 export interface SpreadDeploymentArgs {
+    /**
+     * Annotations for each object's own metadata. They never enter the pod template.
+     */
+    annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
      * Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
      */

@@ -1727,7 +1727,7 @@ func (o ServiceMapOutput) MapIndex(k pulumi.StringInput) ServiceOutput {
 
 // A command or an HTTP request, sent to a node through the API server. `$(node.name)` and `$(node.address)` stand for the node that is to stop, and `$(peer.name)` and `$(peer.address)` for a Ready node that stays.
 type Step struct {
-	// The container to run the command in, or whose port is named. Unset: the first.
+	// The container to run the command in, or whose port is named. Unset: the template's first.
 	Container *string `pulumi:"container"`
 	// A command, which passes on exit code 0. No shell is involved.
 	Exec *corev1.ExecAction `pulumi:"exec"`
@@ -1752,7 +1752,7 @@ type StepInput interface {
 
 // A command or an HTTP request, sent to a node through the API server. `$(node.name)` and `$(node.address)` stand for the node that is to stop, and `$(peer.name)` and `$(peer.address)` for a Ready node that stays.
 type StepArgs struct {
-	// The container to run the command in, or whose port is named. Unset: the first.
+	// The container to run the command in, or whose port is named. Unset: the template's first.
 	Container pulumi.StringPtrInput `pulumi:"container"`
 	// A command, which passes on exit code 0. No shell is involved.
 	Exec corev1.ExecActionPtrInput `pulumi:"exec"`
@@ -1842,7 +1842,7 @@ func (o StepOutput) ToStepPtrOutputWithContext(ctx context.Context) StepPtrOutpu
 	}).(StepPtrOutput)
 }
 
-// The container to run the command in, or whose port is named. Unset: the first.
+// The container to run the command in, or whose port is named. Unset: the template's first.
 func (o StepOutput) Container() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Step) *string { return v.Container }).(pulumi.StringPtrOutput)
 }
@@ -1891,7 +1891,7 @@ func (o StepPtrOutput) Elem() StepOutput {
 	}).(StepOutput)
 }
 
-// The container to run the command in, or whose port is named. Unset: the first.
+// The container to run the command in, or whose port is named. Unset: the template's first.
 func (o StepPtrOutput) Container() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v *Step) *string {
 		if v == nil {

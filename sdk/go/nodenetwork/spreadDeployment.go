@@ -45,6 +45,8 @@ func NewSpreadDeployment(ctx *pulumi.Context,
 }
 
 type spreadDeploymentArgs struct {
+	// Annotations for each object's own metadata. They never enter the pod template.
+	Annotations map[string]string `pulumi:"annotations"`
 	// Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
 	DisruptionBudget *bool `pulumi:"disruptionBudget"`
 	// How many pods may be down at once, in a rollout or a drain. Unset: 1.
@@ -69,6 +71,8 @@ type spreadDeploymentArgs struct {
 
 // The set of arguments for constructing a SpreadDeployment resource.
 type SpreadDeploymentArgs struct {
+	// Annotations for each object's own metadata. They never enter the pod template.
+	Annotations pulumi.StringMapInput
 	// Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
 	DisruptionBudget *bool
 	// How many pods may be down at once, in a rollout or a drain. Unset: 1.

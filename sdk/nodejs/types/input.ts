@@ -261,7 +261,7 @@ export interface ServiceArgs {
  */
 export interface StepArgs {
     /**
-     * The container to run the command in, or whose port is named. Unset: the first.
+     * The container to run the command in, or whose port is named. Unset: the template's first.
      */
     container?: pulumi.Input<string | undefined>;
     /**

@@ -1037,7 +1037,7 @@ class StepArgsDict(TypedDict):
     """
     container: NotRequired[pulumi.Input[Optional[_builtins.str]]]
     """
-    The container to run the command in, or whose port is named. Unset: the first.
+    The container to run the command in, or whose port is named. Unset: the template's first.
     """
     exec_: NotRequired[pulumi.Input[Optional['pulumi_kubernetes.core.v1.ExecActionArgsDict']]]
     """
@@ -1067,7 +1067,7 @@ class StepArgs:
         """
         A command or an HTTP request, sent to a node through the API server. `$(node.name)` and `$(node.address)` stand for the node that is to stop, and `$(peer.name)` and `$(peer.address)` for a Ready node that stays.
 
-        :param pulumi.Input[_builtins.str] container: The container to run the command in, or whose port is named. Unset: the first.
+        :param pulumi.Input[_builtins.str] container: The container to run the command in, or whose port is named. Unset: the template's first.
         :param pulumi.Input['pulumi_kubernetes.core.v1.ExecActionArgs'] exec_: A command, which passes on exit code 0. No shell is involved.
         :param pulumi.Input['pulumi_kubernetes.core.v1.HTTPGetActionArgs'] http_get: A request to the pod's loopback address, which passes on a status of 200 to 299. It takes no `host`.
         :param pulumi.Input[_builtins.str] match: A regular expression, in RE2 syntax, that the output must hold as well.
@@ -1088,7 +1088,7 @@ class StepArgs:
     @pulumi.getter
     def container(self) -> pulumi.Input[Optional[_builtins.str]]:
         """
-        The container to run the command in, or whose port is named. Unset: the first.
+        The container to run the command in, or whose port is named. Unset: the template's first.
         """
         return pulumi.get(self, "container")
 

@@ -22,6 +22,7 @@ __all__ = ['SpreadDeploymentArgs', 'SpreadDeployment']
 class SpreadDeploymentArgs:
     def __init__(__self__, *,
                  template: pulumi.Input['pulumi_kubernetes.core.v1.PodTemplateSpecArgs'],
+                 annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  disruption_budget: Optional[_builtins.bool] = None,
                  max_unavailable: Optional[_builtins.int] = None,
                  name: Optional[_builtins.str] = None,
@@ -35,6 +36,7 @@ class SpreadDeploymentArgs:
         The set of arguments for constructing a SpreadDeployment resource.
 
         :param pulumi.Input['pulumi_kubernetes.core.v1.PodTemplateSpecArgs'] template: The pod template. It is submitted unchanged, apart from the `deployment` label and the spread terms.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for each object's own metadata. They never enter the pod template.
         :param _builtins.bool disruption_budget: Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
         :param _builtins.int max_unavailable: How many pods may be down at once, in a rollout or a drain. Unset: 1.
         :param _builtins.str name: The name of the Deployment and its disruption budget, and the value of the pods' `deployment` label. Unset: the resource's name.
@@ -46,6 +48,8 @@ class SpreadDeploymentArgs:
         :param _builtins.bool spread_zones_required: Keep the Deployment's pods even across zones, within a skew of 1, even if a pod must wait Pending. Implies `spreadZones`. Unset: false.
         """
         pulumi.set(__self__, "template", template)
+        if annotations is not None:
+            pulumi.set(__self__, "annotations", annotations)
         if disruption_budget is not None:
             pulumi.set(__self__, "disruption_budget", disruption_budget)
         if max_unavailable is not None:
@@ -76,6 +80,18 @@ class SpreadDeploymentArgs:
     @template.setter
     def template(self, value: pulumi.Input['pulumi_kubernetes.core.v1.PodTemplateSpecArgs']):
         pulumi.set(self, "template", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def annotations(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Annotations for each object's own metadata. They never enter the pod template.
+        """
+        return pulumi.get(self, "annotations")
+
+    @annotations.setter
+    def annotations(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "annotations", value)
 
     @_builtins.property
     @pulumi.getter(name="disruptionBudget")
@@ -192,6 +208,7 @@ class SpreadDeployment(pulumi.ComponentResource):
     def __init__(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  disruption_budget: Optional[_builtins.bool] = None,
                  max_unavailable: Optional[_builtins.int] = None,
                  name: Optional[_builtins.str] = None,
@@ -208,6 +225,7 @@ class SpreadDeployment(pulumi.ComponentResource):
 
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for each object's own metadata. They never enter the pod template.
         :param _builtins.bool disruption_budget: Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
         :param _builtins.int max_unavailable: How many pods may be down at once, in a rollout or a drain. Unset: 1.
         :param _builtins.str name: The name of the Deployment and its disruption budget, and the value of the pods' `deployment` label. Unset: the resource's name.
@@ -243,6 +261,7 @@ class SpreadDeployment(pulumi.ComponentResource):
     def _internal_init(__self__,
                  resource_name: str,
                  opts: Optional[pulumi.ResourceOptions] = None,
+                 annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  disruption_budget: Optional[_builtins.bool] = None,
                  max_unavailable: Optional[_builtins.int] = None,
                  name: Optional[_builtins.str] = None,
@@ -264,6 +283,7 @@ class SpreadDeployment(pulumi.ComponentResource):
                 raise TypeError('__props__ is only valid when passed in combination with a valid opts.id to get an existing resource')
             __props__ = SpreadDeploymentArgs.__new__(SpreadDeploymentArgs)
 
+            __props__.__dict__["annotations"] = annotations
             __props__.__dict__["disruption_budget"] = disruption_budget
             __props__.__dict__["max_unavailable"] = max_unavailable
             __props__.__dict__["name"] = name

@@ -7,13 +7,11 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
@@ -64,7 +62,10 @@ func (c *check) checkPlacement(ctx context.Context) (found finding.List, err err
 	if len(live.Pods) < len(c.Live.Pods) {
 		meanwhile = c.plan.Forecast(hosts, c.Live, nodes)
 	}
-	bad, troubled := c.judge(outcomes, meanwhile, otherOrder)
+	bad, troubled := c.judge(outcomes, meanwhile)
+	if len(bad) > 0 && bad[0].Kind == finding.Stranded {
+		bad[0].Other, bad[0].Details = c.culprit(hosts, live, nodes, slices.IndexFunc(outcomes, plan.Strands)), detailIf(otherOrder, finding.OtherOrderFits)
+	}
 	if found = append(found, bad...); !slices.ContainsFunc(outcomes, plan.Strands) {
 		found = slices.Concat(found, c.checkLeaders(hosts, live, nodes, outcomes), c.checkPeers(hosts, live, nodes))
 	}
@@ -81,7 +82,7 @@ func (c *check) checkPlacement(ctx context.Context) (found finding.List, err err
 }
 
 // judge has one finding for each kind of bad outcome. meanwhile is the forecast with the nodes that leave still there.
-func (c *check) judge(outcomes, meanwhile []placement.Outcome, otherOrder bool) (found finding.List, troubled bool) {
+func (c *check) judge(outcomes, meanwhile []placement.Outcome) (found finding.List, troubled bool) {
 	var stranded, pending, delayed, atRisk, heldUp []placement.Outcome
 	for i, outcome := range outcomes {
 		switch {
@@ -97,11 +98,8 @@ func (c *check) judge(outcomes, meanwhile []placement.Outcome, otherOrder bool) 
 			heldUp = append(heldUp, outcome)
 		}
 	}
-	if found = warnOf(finding.Stranded, stranded); found != nil {
-		found[0].Other, found[0].Details = c.culprit(stranded[0]), detailIf(otherOrder, finding.OtherOrderFits)
-		if c.refusesStranding() {
-			found[0].Severity = finding.Refusal
-		}
+	if found = warnOf(finding.Stranded, stranded); found != nil && c.refusesStranding() {
+		found[0].Severity = finding.Refusal
 	}
 	for _, outcome := range slices.Concat(pending, delayed) {
 		c.hostless = append(c.hostless, outcome.Node)
@@ -137,20 +135,6 @@ func warnOf(kind finding.Kind, outcomes []placement.Outcome) finding.List {
 
 func (c *check) refusesStranding() bool {
 	return c.Spec.PlacementCheck == policy.Refuse && c.Spec.Guarded()
-}
-
-// culprit names the input whose term or constraint keeps a node from a host, if there is one.
-func (c *check) culprit(stranded placement.Outcome) string {
-	instance := c.Instances[network.SetOf(stranded.Node)]
-	for _, obstacle := range stranded.Cause.Obstacles {
-		switch {
-		case instance.HostsRequired && obstacle.Kind == placement.HostEach:
-			return "spreadHostsRequired"
-		case instance.ZonesRequired && obstacle.Subject == corev1.LabelTopologyZone && (obstacle.Kind == placement.Skew || obstacle.Kind == placement.LacksSpreadLabel):
-			return "spreadZonesRequired"
-		}
-	}
-	return ""
 }
 
 // findSharedHosts finds the nodes that share a host when the update is over.

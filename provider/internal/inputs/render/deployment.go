@@ -12,7 +12,7 @@ import (
 // Deployment renders a SpreadDeployment: the Deployment, and then its disruption budget if it wants one.
 func Deployment(deployment settings.Deployment) []Object {
 	selector := naming.DeploymentSelector(deployment.Name)
-	meta := metadata{name: deployment.Name, namespace: deployment.Namespace}.labelled(selector)
+	meta := metadata{name: deployment.Name, namespace: deployment.Namespace, annotations: deployment.Annotations}.labelled(selector)
 	template := podTemplate(deployment.Template, selector, selector, deployment.Spread)
 	objects := []Object{newObject("apps/v1", "Deployment", meta, tree.Fields{"spec": tree.Map(tree.Fields{
 		"replicas": tree.Int(deployment.Replicas),

@@ -10,7 +10,7 @@ import (
 )
 
 var deploymentInputs = slices.Concat(
-	[]string{"name", "namespace", "template", "replicas", "maxUnavailable", "disruptionBudget"}, spreadInputs)
+	[]string{"name", "namespace", "template", "replicas", "maxUnavailable", "disruptionBudget", "annotations"}, spreadInputs)
 
 // ParseDeployment reads the inputs of a SpreadDeployment, and returns its warnings. An error is Problems.
 func ParseDeployment(resourceName string, inputs property.Map) (Deployment, Problems, error) {
@@ -18,6 +18,7 @@ func ParseDeployment(resourceName string, inputs property.Map) (Deployment, Prob
 	template := as[corev1.PodTemplateSpec](in.field("template"))
 	deployment := Deployment{
 		Namespace:        readNamespace(in.field("namespace")),
+		Annotations:      readObjectAnnotations(in.field("annotations")).Value,
 		Template:         template.Value,
 		Replicas:         in.field("replicas").count(1, 0),
 		Spread:           readSpread(in, spreadFlags{}).strengths(),

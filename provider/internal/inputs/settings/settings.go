@@ -104,6 +104,7 @@ type Service struct {
 // Deployment is a SpreadDeployment with defaults applied.
 type Deployment struct {
 	Name             string
+	Annotations      property.Value
 	Namespace        property.Value
 	Template         property.Value
 	Replicas         int
