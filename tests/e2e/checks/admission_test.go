@@ -1,12 +1,13 @@
 package checks_test
 
 import (
+	"bytes"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
@@ -63,23 +64,12 @@ func TestWhatAdmissionAddsToAPodCountsInTheForecast(t *testing.T) {
 }
 
 func TestAPolicyAgainstBarePodsAdmitsTheDryRun(t *testing.T) {
-	c, s := stack.OnOwnCluster(t)
-	c.Apply(`
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: owned}
-spec:
-  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
-  validations: [{expression: "has(object.metadata.ownerReferences)"}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: owned}
-spec: {policyName: owned, validationActions: [Deny]}`)
-	bare := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "bare"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "c"}}}}
-	c.Await("the policy to hold", func() bool {
-		_, err := c.Client.CoreV1().Pods(metav1.NamespaceDefault).Create(t.Context(), bare, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		return apierrors.IsInvalid(err)
+	c, s := stack.OnSharedCluster(t)
+	c.Admit(func(resource string, object []byte) (patch, denial string) {
+		if resource == "pods" && !bytes.Contains(object, []byte(`"ownerReferences"`)) {
+			denial = "no bare pods"
+		}
+		return "", denial
 	})
 	s.Up(stack.Net(stack.ThreeNodes()))
 	s.Up(stack.Net(stack.ThreeNodes().With(`image: "node:2"`)))
@@ -90,4 +80,50 @@ func TestTwoComponentsCannotShareAnObject(t *testing.T) {
 	_, s := stack.OnSharedCluster(t)
 	both := stack.All(stack.Net(stack.ThreeNodes()), stack.Deployment("net", stack.OnePod()))
 	stack.AssertSays(t, s.PreviewFails(both), `PodDisruptionBudget net is also an object of`)
+}
+
+func isNewPod(request *admissionv1.AdmissionRequest) bool {
+	return request.Resource.Resource == "pods" && bytes.Contains(request.Object.Raw, []byte(`"node:2"`))
+}
+
+func TestAPolicyThatExemptsTheDeployerStopsNoNode(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	s.Up(stack.Net(stack.ThreeNodes()))
+	c.AdmitRequests(func(request *admissionv1.AdmissionRequest) (patch, denial string) {
+		if isNewPod(request) && request.UserInfo.Username != "admin" {
+			denial = "the image is not signed"
+		}
+		return "", denial
+	})
+	s.AssertRefused(c, stack.Net(stack.ThreeNodes().With(`image: "node:2"`)), `would reject.*the image is not signed`)
+}
+
+func TestAConstraintThatAdmissionOrAClassAddsIsJudged(t *testing.T) {
+	c, s := stack.OnOwnCluster(t)
+	s.Up(stack.Net(stack.ThreeNodes()))
+	c.Apply(`{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: sandbox}, handler: runsc, scheduling: {nodeSelector: {pool: sandbox}}}`)
+	s.AssertRefused(c, stack.Net(stack.ThreeNodes().With(`template: {spec: {runtimeClassName: sandbox}}`)), `would leave net-a-0 with no host`, `does not match the node selector`)
+
+	c.AdmitRequests(func(request *admissionv1.AdmissionRequest) (patch, denial string) {
+		if isNewPod(request) {
+			patch = `[{"op": "add", "path": "/spec/nodeSelector", "value": {"pool": "quarantine"}}]`
+		}
+		return patch, ""
+	})
+	output := s.AssertRefused(c, stack.Net(stack.ThreeNodes().With(`{image: "node:2", spreadHostsRequired: true}`)), `would leave net-a-0 with no host`, `that admission gives it`)
+	assert.NotContains(t, stack.Failure(output), "spreadHosts")
+}
+
+func TestAWebhooksOutageIsNotBlamedOnTheKubeconfig(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	s.Up(stack.Net(stack.ThreeNodes()))
+	c.AdmitRequests(func(request *admissionv1.AdmissionRequest) (patch, denial string) {
+		if isNewPod(request) {
+			panic(http.ErrAbortHandler)
+		}
+		return "", ""
+	})
+	output := s.UpFails(stack.Net(stack.ThreeNodes().With(`image: "node:2"`)))
+	stack.AssertSays(t, output, `webhook does not answer, so nothing was changed.*admission.cluster.test.*Bring that webhook back`)
+	assert.NotContains(t, output, "kubeconfig")
 }

@@ -77,6 +77,7 @@ func TestClaimsOutliveTheirInstanceAndTheirStack(t *testing.T) {
 	stack.AssertSays(t, s.Up(stack.Net(inputs.With(`instances: {c: null}`))), `left behind.*data-net-c-0`)
 	c.AwaitReady(nodes, 2)
 
+	c.AddSnapshot("nightly", cluster.ReadySnapshot)
 	snapshot := `{storage: {data: {dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: nightly}}}}`
 	s.Up(stack.Net(inputs.With(`instances: {d: %s}`, snapshot)))
 	assert.Equal(t, "data-net-c-0", c.Pod("net-c-0").Spec.Volumes[0].PersistentVolumeClaim.ClaimName)

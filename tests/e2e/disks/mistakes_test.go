@@ -19,6 +19,10 @@ func TestASizeThatTheDriverCannotGiveIsTakenBack(t *testing.T) {
 	s.Up(stack.Net(sized("10Ti")))
 
 	s.AssertRefused(c, stack.Net(sized("10Gi")), `only to more than the 10Gi that the volume has, such as 10241Mi`)
+	if c.IsBefore("1.32") {
+		s.AssertRefused(c, stack.Net(sized("20Gi")), `replaceClaims`)
+		return
+	}
 	stack.AssertSays(t, s.Preview(stack.Net(sized("20Gi"))), `request of 3 claims will be lowered`)
 	s.Up(stack.Net(sized("20Gi")))
 	c.Await("20Gi", func() bool { return c.Claim("data-net-c-0").Status.Capacity.Storage().String() == "20Gi" })

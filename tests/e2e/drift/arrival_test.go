@@ -79,8 +79,9 @@ func TestAHandEditIsNamedBeforeItRestartsANode(t *testing.T) {
 	c.Kubectl("wait", "statefulset/net-b", "--for=jsonpath={.status.observedGeneration}=2")
 
 	for _, output := range []string{s.Preview(program), s.Up(program)} {
-		stack.AssertSays(t, output, `net-a has fields that field manager "oncall" has set: .*\.args`, `removed .*readinessProbe.* from StatefulSet net-b`)
+		stack.AssertSays(t, output, `net-a has fields that field manager "oncall" has set: .*\.args`, `changed or removed fields of StatefulSet net-b that the program sets: .*readinessProbe`)
 	}
+	assert.NotNil(t, c.Pod("net-b-0").Spec.Containers[0].ReadinessProbe)
 	assert.NotContains(t, s.ExpectNoChanges(program), "oncall")
 }
 

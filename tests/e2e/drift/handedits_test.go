@@ -5,11 +5,13 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
@@ -21,7 +23,7 @@ func TestScalingByHandConflictsUnlessReplicasAreExternallyManaged(t *testing.T) 
 	s.Up(stack.Net(inputs))
 	c.Kubectl("scale", "statefulset/net-a", "--replicas=3")
 	c.AwaitReady(nodes, 5)
-	s.ExpectNoChanges(stack.Net(inputs))
+	s.AssertRefused(c, stack.Net(inputs), `net-a.*spec.replicas.*kubectl`)
 
 	watch := c.Watch(nodes)
 	inputs = inputs.With(`image: "node:2"`)
@@ -39,71 +41,168 @@ func TestScalingByHandConflictsUnlessReplicasAreExternallyManaged(t *testing.T) 
 	c.AwaitReady(nodes, 3)
 }
 
-func TestPatchesByHandLastUntilTheNextUpdateUnlessTheyAreSomeoneElses(t *testing.T) {
+func TestAFieldThatTheProgramLeavesUnsetStaysWhoeverHasSetIt(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
-	inputs := stack.ThreeNodes()
+	inputs := stack.WithServices()
 	s.Up(stack.Net(inputs))
 	const patch = `{"spec":{"template":{"spec":{"nodeSelector":{"kubernetes.io/os":"linux"}}}}}`
-	patched := func(set string) bool { return c.StatefulSet(set).Spec.Template.Spec.NodeSelector != nil }
 	c.Kubectl("patch", "statefulset/net-a", "-p", patch)
 	c.Kubectl("patch", "statefulset/net-b", "-p", patch, "--field-manager=oncall")
-	// This is the request that `kubectl edit` sends.
-	c.Kubectl("patch", "statefulset/net-c", "-p", patch, "--field-manager=kubectl-edit")
+	c.Kubectl("rollout", "restart", "statefulset/net-c")
+	c.Kubectl("annotate", "service/net-rpc", "owner=oncall")
 
 	watch := c.Watch(nodes)
-	stack.AssertSays(t, s.Up(stack.Net(inputs)), `net-a was edited with kubectl.*"kubectl-patch".*nodeSelector`, `net-c was edited with kubectl`)
+	stack.AssertSays(t, s.Up(stack.Net(inputs)), `net-a has fields that field manager "kubectl-patch" has set: .*nodeSelector`)
+	s.Up(stack.Net(inputs.With(`labels: {edit: first}`)))
+	s.Up(stack.Net(inputs.With(`labels: {edit: second}`)))
+
 	assert.Equal(t, []string{"net-a-0", "net-b-0", "net-c-0"}, watch.Restarts())
 	assert.Equal(t, 1, watch.MostDown())
-
-	inputs = inputs.With(`labels: {edit: first}`)
-	s.Up(stack.Net(inputs))
-	assert.Equal(t, []bool{false, true, false}, []bool{patched("net-a"), patched("net-b"), patched("net-c")})
-
-	c.Kubectl("patch", "statefulset/net-a", "-p", patch)
-	c.Kubectl("rollout", "restart", "statefulset/net-c")
-	inputs = inputs.With(`{labels: {edit: second}, externallyManaged: [spec.template.spec.nodeSelector]}`)
-	watch = c.Watch(nodes)
-	s.Up(stack.Net(inputs))
-	s.Up(stack.Net(inputs.With(`labels: {edit: third}`)))
-	assert.True(t, patched("net-a"))
-	assert.Equal(t, []string{"net-a-0", "net-c-0"}, watch.Restarts())
+	assert.NotEmpty(t, c.StatefulSet("net-a").Spec.Template.Spec.NodeSelector)
+	assert.NotEmpty(t, c.StatefulSet("net-b").Spec.Template.Spec.NodeSelector)
+	assert.Equal(t, "oncall", c.Kubectl("get", "service/net-rpc", "-o", "jsonpath={.metadata.annotations.owner}"))
 }
 
-func TestAnImageSetByHandIsTakenBackWithPatchForce(t *testing.T) {
+const forced = `annotations: {pulumi.com/patchForce: "true"}`
+
+func TestAnImageSetByHandIsNeverRolledOutAndHasTwoWaysOut(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
 	s.Up(stack.Net(stack.ThreeNodes()))
-	// Until an object's first update, the provider's preview forces its way past any conflict.
-	s.Up(stack.Net(stack.ThreeNodes().With(`labels: {team: chain}`)))
-	c.Kubectl("set", "image", "statefulset/net-a", "node=node:hotfix")
+	watch := c.Watch(nodes)
+	c.Kubectl("set", "image", "statefulset/net-a", "node=node:stray")
 
-	edited := stack.ThreeNodes().With(`image: "node:2"`)
-	stack.AssertSays(t, s.PreviewFails(stack.Net(edited)), `net-a was edited with kubectl.*conflict.*patchForce`)
-	forced := stack.Net(edited.With(`annotations: {pulumi.com/patchForce: "true"}`))
-	s.Preview(forced)
-	s.Up(forced)
-	assert.Equal(t, "node:2", c.Images(nodes)["net-a-0"])
+	for _, edit := range []string{`{}`, `image: "node:2"`} {
+		output := s.AssertRefused(c, stack.Net(stack.ThreeNodes().With("%s", edit)),
+			`StatefulSet net-a: .*image was set by field manager "kubectl-set"`, `put the same in the program.*patchForce`)
+		assert.NotContains(t, output, "conflict")
+	}
+
+	back := stack.Net(stack.ThreeNodes().With(forced))
+	assert.NotContains(t, s.Preview(back), "will restart")
+	s.Up(back)
+	s.Up(stack.Net(stack.ThreeNodes()))
+	assert.Equal(t, "node:1", c.StatefulSet("net-a").Spec.Template.Spec.Containers[0].Image)
+	assert.Empty(t, watch.Restarts())
+
+	t.Log("an equal value is taken over, and the next edit meets no other owner")
+	c.Kubectl("set", "image", "statefulset/net-a", "node=node:hotfix")
+	for _, image := range []string{"node:hotfix", "node:2"} {
+		program := stack.Net(stack.ThreeNodes().With(`instances: {a: {image: %q}}`, image))
+		s.Preview(program)
+		s.Up(program)
+		assert.Equal(t, image, c.Images(nodes)["net-a-0"])
+	}
 }
 
-func TestScalingDownByHandIsRefusedWhereItWouldBlockTheRollout(t *testing.T) {
+func TestAnImageSetByHandDuringTheRolloutStopsIt(t *testing.T) {
+	t.Parallel()
+	gate := &cluster.Gate{}
+	c := cluster.Shared(t, gate.Probe)
+	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
+	s.Up(stack.Net(stack.ThreeNodes()))
+	gate.Hold("net-a-0")
+	run := s.StartUp(stack.Net(stack.ThreeNodes().With(`image: "node:2"`)))
+	run.AwaitHeld(c, "net-a-0")
+
+	c.Kubectl("set", "image", "statefulset/net-b", "node=node:stray")
+	gate.Open()
+
+	stack.AssertSays(t, run.Fails(), `net-b: .*image was set by field manager "kubectl-set".*during this update`)
+	assert.Equal(t, "node:1", c.Images(nodes)["net-b-0"])
+}
+
+func TestAPodWhoseImageWasSetByHandRestarts(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	program := stack.Net(stack.ThreeNodes())
+	s.Up(program)
+	c.Kubectl("set", "image", "pod/net-b-0", "node=node:stray")
+
+	stack.AssertSays(t, s.Preview(program), `1 node will restart.*net-b-0`, `Someone has changed the running pods of net-b-0.*image`)
+	s.Up(program)
+	assert.Equal(t, "node:1", c.Images(nodes)["net-b-0"])
+	s.ExpectNoChanges(program)
+}
+
+func TestAServiceAndADeploymentGoByTheSameRule(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	both := func(net, web string) pulumi.RunFunc {
+		return stack.All(stack.Net(stack.WithServices().With("%s", net)), stack.Deployment("web", stack.OnePod().With("%s", web)))
+	}
+	s.Up(both(`{}`, `{}`))
+
+	c.Kubectl("set", "selector", "service/net-rpc", "app=other")
+	s.AssertRefused(c, both(`{}`, `{}`), `Service net-rpc: spec.selector was set by field manager "kubectl-set"`)
+	s.Preview(both(forced, `{}`))
+	s.Up(both(forced, `{}`))
+	assert.Equal(t, "net", c.Kubectl("get", "service/net-rpc", "-o", "jsonpath={.spec.selector.network}"))
+
+	c.Kubectl("set", "image", "deployment/web", "node=node:stray")
+	s.AssertRefused(c, both(forced, `{}`), `Deployment web: .*image was set by field manager "kubectl-set"`)
+	s.Up(both(`{}`, forced))
+	assert.Equal(t, "node:1", c.Kubectl("get", "deployment/web", "-o", "jsonpath={.spec.template.spec.containers[0].image}"))
+}
+
+func TestABudgetThatWasPatchedShowsAsWorkAndIsPutBack(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	program := stack.Net(stack.ThreeNodes())
+	s.Up(program)
+	status := func() string {
+		return c.Shell(`"$PLUGIN" status net || test $? = 3`, "PLUGIN="+process.InRepository("bin", "pulumi-resource-nodenetwork"))
+	}
+	for _, patch := range []string{`{"minAvailable": 0}`, `{"minAvailable": null, "maxUnavailable": 3}`} {
+		c.Kubectl("patch", "pdb/net", "-p", `{"spec": `+patch+`}`)
+
+		stack.AssertSays(t, s.PreviewFails(program, "--expect-no-changes"), `PodDisruptionBudget net`)
+		assert.Regexp(t, `(?s)NOT settled.*PodDisruptionBudget net has been changed by someone else`, status())
+
+		s.Up(program)
+		assert.Equal(t, "2/", c.Kubectl("get", "pdb/net", "-o", "jsonpath={.spec.minAvailable}/{.spec.maxUnavailable}"))
+		s.ExpectNoChanges(program)
+		assert.Contains(t, status(), "net is settled")
+	}
+}
+
+func TestEachEditArrivesAfterABackupToolHasMadeTheObjectsAgain(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	program := func(image, more, ports string) pulumi.RunFunc {
+		return stack.Net(stack.ThreeNodes().With(`{template: {spec: {containers: [{name: node, image: %q, readinessProbe: {tcpSocket: {port: 1}}, %s}]}},
+			services: {rpc: {spec: {ports: [%s]}}}}`, image, more, ports))
+	}
+	const more, fewer = `env: [{name: A, value: a}, {name: B, value: b}], ports: [{containerPort: 1}, {containerPort: 2}]`, `env: [{name: A, value: a}], ports: [{containerPort: 1}]`
+	const two, one = `{name: a, port: 1}, {name: b, port: 2}`, `{name: a, port: 1}`
+	s.Up(program("node:1", more, two))
+	c.Shell(`kubectl get statefulsets,services,pdb -o json >"$FILE"
+		kubectl delete --filename "$FILE"
+		kubectl wait pods --all --for=delete 2>/dev/null || true
+		kubectl create --filename "$FILE" --field-manager=velero --validate=false`, "FILE="+filepath.Join(t.TempDir(), "backup.json"))
+	c.AwaitReady(nodes, 3)
+	watch := c.Watch(nodes)
+
+	for _, edited := range []pulumi.RunFunc{program("node:2", more, two), program("node:2", fewer, one)} {
+		s.Preview(edited)
+		s.Up(edited)
+		s.ExpectNoChanges(edited)
+	}
+
+	container := c.Pod("net-c-0").Spec.Containers[0]
+	assert.Equal(t, []any{"node:2", 1, 1}, []any{container.Image, len(container.Env), len(container.Ports)})
+	assert.Equal(t, "1", c.Kubectl("get", "service/net-rpc", "-o", "jsonpath={.spec.ports[*].port}"))
+	assert.Equal(t, 1, watch.MostDown())
+}
+
+func TestAnInstanceThatWasScaledToZeroByHandIsRefusedToo(t *testing.T) {
 	c, s := stack.OnSharedCluster(t)
 	s.Up(stack.Net(stack.ThreeNodes()))
 	c.Kubectl("scale", "statefulset/net-c", "--replicas=0")
 	c.AwaitReady(nodes, 2)
 
 	onlyA := stack.ThreeNodes().With(`instances: {a: {image: "node:2"}}`)
-	s.AssertRefused(c, stack.Net(onlyA), `net-c.*spec.replicas was set to 0.*disruption budget`)
+	s.AssertRefused(c, stack.Net(onlyA), `net-c: spec.replicas was set by someone else`)
 	s.Up(stack.Net(onlyA.With(`externallyManaged: [spec.replicas]`)))
 	assert.Equal(t, map[string]string{"net-a-0": "node:2", "net-b-0": "node:1"}, c.Images(nodes))
-}
 
-func TestAnEditOfItsTemplateBringsBackAnInstanceThatWasScaledToZero(t *testing.T) {
-	c, s := stack.OnSharedCluster(t)
-	s.Up(stack.Net(stack.ThreeNodes()))
-	c.Kubectl("scale", "statefulset/net-c", "--replicas=0")
-	c.AwaitReady(nodes, 2)
-
-	s.Up(stack.Net(stack.ThreeNodes().With(`image: "node:2"`)))
-	assert.Equal(t, map[string]string{"net-a-0": "node:2", "net-b-0": "node:2", "net-c-0": "node:2"}, c.Images(nodes))
+	s.Up(stack.Net(onlyA.With(forced)))
+	c.AwaitReady(nodes, 3)
 }
 
 func TestAnExternallyManagedFieldCountsInTheForecast(t *testing.T) {

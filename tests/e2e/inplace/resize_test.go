@@ -32,8 +32,27 @@ func cpusOf(c *cluster.Cluster, node string) string {
 	return c.Pod(node).Spec.Containers[0].Resources.Requests.Cpu().String()
 }
 
+// restartsInstead is the whole test on a Kubernetes that resizes no pod. It says whether this is one.
+func restartsInstead(t *testing.T, c *cluster.Cluster) bool {
+	if !c.IsBefore("1.33") {
+		return false
+	}
+	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
+	s.Up(asking(`{requests: {cpu: 1}}`))
+	watch, more := c.Watch(nodes), asking(`{requests: {cpu: 2}}`)
+	stack.AssertSays(t, s.Preview(more), `2 nodes will restart`)
+	s.Up(more)
+	assert.Equal(t, []string{"net-a-0", "net-b-0"}, watch.Restarts())
+	assert.Equal(t, 1, watch.MostDown())
+	s.ExpectNoChanges(more)
+	return true
+}
+
 func TestMoreCPUCostsNoRestartWhereTheHostHasIt(t *testing.T) {
 	c := smallHosts(t)
+	if restartsInstead(t, c) {
+		return
+	}
 	c.AllowResizes(nil)
 	s := stack.New(t, stack.Options{Kubeconfig: c.Account("deployer", manual.AllRules(t)...)})
 	s.Up(asking(`{requests: {cpu: 1, memory: 1Gi}}`))
@@ -64,6 +83,9 @@ func TestMoreCPUCostsNoRestartWhereTheHostHasIt(t *testing.T) {
 
 func TestANodeRestartsWhereTheClusterWillNotResizeIt(t *testing.T) {
 	c := smallHosts(t)
+	if restartsInstead(t, c) {
+		return
+	}
 	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
 	s.Up(asking(`{requests: {cpu: 1}, limits: {cpu: 3, memory: 1Gi}}`))
 	watch := c.Watch(nodes)
@@ -81,6 +103,9 @@ func TestANodeRestartsWhereTheClusterWillNotResizeIt(t *testing.T) {
 
 func TestAResizeThatIsKilledAndThenRevertedIsUndone(t *testing.T) {
 	c := smallHosts(t)
+	if restartsInstead(t, c) {
+		return
+	}
 	c.AllowResizes(nil)
 	s := stack.NewAmbush(t, c)
 	s.Up(asking(`{requests: {cpu: 1}}`))

@@ -56,6 +56,7 @@ func markedEverywhere(edition string) stack.Inputs {
 func TestNoMessageAndNoStateShowsASecretOfAnyInput(t *testing.T) {
 	c, s := stack.OnOwnCluster(t)
 	c.AddStorageClass(cluster.StorageClass{Name: mark + "-class"})
+	c.AddSnapshot(mark+"-snapshot", cluster.ReadySnapshot)
 	c.Kubectl("create", "serviceaccount", mark+"-account")
 	var denied atomic.Value
 	denied.Store("")

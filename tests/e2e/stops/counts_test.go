@@ -32,7 +32,7 @@ func TestNodesThatWereAddedByHandOutliveAnEditInEveryModeOfTheProvider(t *testin
 			c.AwaitReady(nodes, 5)
 			watch, labelled := c.Watch(nodes), ofA(2).With(`labels: {team: chain}`)
 
-			s.AssertRefused(c, stack.Net(labelled), `would stop them at once: net-a-2, net-a-3, net-a-4`, `externallyManaged`)
+			s.AssertRefused(c, stack.Net(labelled), `net-a: spec.replicas was set by field manager "kubectl`, `externallyManaged`)
 			earlier := len(c.Requests())
 			s.UpFails(stack.Net(labelled), "--continue-on-error")
 			s.UpFails(stack.Net(labelled), "--target", "**StatefulSet::net-a")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
 )
@@ -138,4 +139,12 @@ func (c *Cluster) freePort() (port int) {
 
 func loopbackURL(scheme string, port int) string {
 	return fmt.Sprintf("%s://127.0.0.1:%d", scheme, port)
+}
+
+// IsBefore says whether the API server is older than a release, such as 1.33.
+func (c *Cluster) IsBefore(release string) bool {
+	c.t.Helper()
+	own, err := c.Client.Discovery().ServerVersion()
+	require.NoError(c.t, err)
+	return version.MustParseGeneric(own.GitVersion).LessThan(version.MustParseGeneric(release))
 }

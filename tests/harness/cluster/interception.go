@@ -32,6 +32,14 @@ func (c *Cluster) Intercept(intercept func(reply http.ResponseWriter, request *h
 // returns a JSON patch, or else the words of a denial, or neither.
 func (c *Cluster) Admit(admit func(resource string, object []byte) (patch, denial string)) {
 	c.t.Helper()
+	c.AdmitRequests(func(request *admissionv1.AdmissionRequest) (patch, denial string) {
+		return admit(request.Resource.Resource, request.Object.Raw)
+	})
+}
+
+// AdmitRequests is Admit for a function that also goes by who asks.
+func (c *Cluster) AdmitRequests(admit func(*admissionv1.AdmissionRequest) (patch, denial string)) {
+	c.t.Helper()
 	var called atomic.Bool
 	hook := httptest.NewTLSServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		var review admissionv1.AdmissionReview
@@ -39,7 +47,7 @@ func (c *Cluster) Admit(admit func(resource string, object []byte) (patch, denia
 			return
 		}
 		called.Store(true)
-		patch, denial := admit(review.Request.Resource.Resource, review.Request.Object.Raw)
+		patch, denial := admit(review.Request)
 		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: denial == "", Result: &metav1.Status{Message: denial}}
 		if patch != "" && (review.Request.Operation == admissionv1.Create) {
 			review.Response.Patch, review.Response.PatchType = []byte(patch), new(admissionv1.PatchTypeJSONPatch)
