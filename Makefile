@@ -54,7 +54,7 @@ soak:
 	@go run ./provider/internal/sim/soak $(if $(RUNS),-runs $(RUNS)) $(if $(FROM),-from $(FROM)) $(if $(SEED),-seed $(SEED))
 
 e2e: tools build typescript python
-	@tools/install.sh terraform helm
+	@tools/install.sh terraform helm jq
 	cd tests && $(E2E_TEST) $(E2E)
 
 # The same on the oldest Pulumi and Kubernetes that the manual promises. `make tools` brings the usual ones back.
@@ -78,6 +78,7 @@ lint: typescript python
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 	actionlint
+	sed -n '/^```yaml title=".github/,/^```$$/{/^```/!p;}' docs/ci.md | actionlint -stdin-filename docs/ci.md -
 
 demo:
 	@PATH='$(USER_PATH)' tools/demo.sh

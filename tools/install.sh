@@ -45,6 +45,7 @@ for name; do
 	linters) from_conda "golangci-lint=2.12.2 actionlint=1.7.12" golangci-lint actionlint ;;
 	terraform) from_conda "opentofu=1.11.5 terraform-provider-kubernetes=3.1.0" tofu ;;
 	helm) from_conda "kubernetes-helm=4.2.0" helm ;;
+	jq) from_conda "jq=1.8.2" jq ;;
 	python | wheel) from_pypi "$name" ;;
 	guest) guest ;;
 	redis) from_conda "redis-server=7.4.7" redis-server redis-cli redis-sentinel ;;
