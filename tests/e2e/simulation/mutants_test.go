@@ -78,6 +78,10 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the memory of a partition", "Plan.wasPartitioned", "return false", "promise 6|older one"},
 		{"the canary that a new node does not revert", "Plan.hasFreshEdit", "return p.isEdited(n)", "stops none"},
 		{"the new start after a step with no answer", "Failure.Answered", "return f.Err == nil", "up: it failed|once the faults had stopped"},
+		{"the wait of a Service's edit", "Plan.mayMove", "return true", "promise 8"},
+		{"the Service that stays while a rollout is held back", "Plan.waitsForALaterUpdate", "return false", "promise 8|says"},
+		{"the node that takes a Service over first", "Plan.successor", "return nil", "promise 8|gaps|stops|serves"},
+		{"the wait of a Service's last node", "Plan.awaitedByClients", "return nil", "promise 8"},
 	} {
 		require.Len(t, bodies[mutant.function], 1, "one function should be called %s", mutant.function)
 		if !process.InSample(i, 8) {

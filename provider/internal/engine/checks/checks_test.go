@@ -74,6 +74,8 @@ func (f *fake) Budgets(context.Context, string) (map[string]*policyv1.PodDisrupt
 	return f.budgets, f.budgetsErr
 }
 
+func (f *fake) MayRun(context.Context, string, string) error { return nil }
+
 func (f *fake) TryClaim(context.Context, *corev1.PersistentVolumeClaim) error { return f.tried }
 
 func (f *fake) Classes(context.Context) (map[string]*storagev1.StorageClass, error) {
@@ -239,4 +241,22 @@ func TestACheckThatCannotBeMadeIsNotPassed(t *testing.T) {
 		_, err := f.check(t, false)
 		assert.ErrorIs(t, err, lost)
 	}
+}
+
+func TestALeaderThatLeavesNoOrderThatWorksIsWarnedOf(t *testing.T) {
+	f := running(t, "new", "new")
+	f.hosts = networktest.Hosts("host-a", "host-b", "host-c", "host-d")
+	on := func(instance, hosts string) string {
+		return fmt.Sprintf("instances.%s.template.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms = "+
+			"[{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%s]}]}]", instance, hosts)
+	}
+	edits := []string{"spreadHostsRequired = true", on("a", "host-c"), on("b", "host-c, host-d")}
+
+	report, err := f.check(t, true, edits...)
+	require.NoError(t, err)
+	assert.NotContains(t, report.String(), "halfway")
+
+	report, err = f.check(t, true, append(edits, "lifecycle.isLeader.exec.command = [leads]")...)
+	require.NoError(t, err)
+	assert.Regexp(t, "^warning: If net-a-0 leads, and so goes last, the update may stop halfway. net-a-0 would then not be restarted.*rollout.order", report.String())
 }
