@@ -53,6 +53,7 @@ export class SpreadDeployment extends pulumi.ComponentResource {
             }
             resourceInputs["annotations"] = args?.annotations;
             resourceInputs["disruptionBudget"] = args?.disruptionBudget;
+            resourceInputs["externallyManaged"] = args?.externallyManaged;
             resourceInputs["maxUnavailable"] = args?.maxUnavailable;
             resourceInputs["name"] = args?.name;
             resourceInputs["namespace"] = args?.namespace;
@@ -85,6 +86,10 @@ export interface SpreadDeploymentArgs {
      * Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
      */
     disruptionBudget?: boolean;
+    /**
+     * Deployment paths that are left to someone else, such as `spec.replicas` to an autoscaler.
+     */
+    externallyManaged?: string[];
     /**
      * How many pods may be down at once, in a rollout or a drain. Unset: 1.
      */

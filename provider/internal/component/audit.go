@@ -19,6 +19,8 @@ import (
 // audit is how the cluster differs from Pulumi's state, once the engine has dealt with some objects.
 type audit struct {
 	restorations []drift.Restoration
+	// toReclaim has the writes that would take over equal values, had Pulumi anything to write.
+	toReclaim map[drift.Ref]drift.Write
 	// uids are those that the state has for the StatefulSets.
 	uids map[string]types.UID
 }
@@ -30,7 +32,7 @@ const unsavedUID = "unsaved"
 // this makes suspect. restarting names the StatefulSets for which a hand edit is worth a look.
 func (v *inventory) audit(ctx context.Context, restarting map[string]bool) (found audit, err error) {
 	children := v.children[v.audited:]
-	v.audited, found.uids = len(v.children), map[string]types.UID{}
+	v.audited, found.uids, found.toReclaim = len(v.children), map[string]types.UID{}, map[drift.Ref]drift.Write{}
 	saved := make([]metav1.Object, len(children))
 	var created []string
 	for i, registered := range children {
@@ -63,7 +65,7 @@ func (v *inventory) audit(ctx context.Context, restarting map[string]bool) (foun
 		if saved[i] == nil || !v.listed[registered.Kind] {
 			continue
 		}
-		edited := v.conflicting[registered.Ref] || live != nil && live.GetGeneration() > saved[i].GetGeneration() &&
+		edited := v.conflicting[registered.Ref] || v.equal[registered.Ref] || live != nil && live.GetGeneration() > saved[i].GetGeneration() &&
 			(registered.Kind == disruptionBudget || registered.Kind == statefulSet && (restarting[registered.Name] || live.GetAnnotations()[naming.PatchForceAnnotation] == "true"))
 		if live != nil && !edited && !drift.Unsaved(saved[i], live) {
 			continue
@@ -98,6 +100,9 @@ func (v *inventory) compare(ctx context.Context, registered registered, found *a
 		*restoration, err = saved.Recreate()
 	case drift.SameObject(live, saved.GetUID()):
 		restoration, err = saved.Compare(live, v.leftOf(registered.Ref))
+		if restoration == nil && v.equal[registered.Ref] && !v.target.clientSide {
+			found.toReclaim[registered.Ref] = drift.Write{Manager: saved.Manager, Next: saved.Inputs.Object, Left: v.leftOf(registered.Ref)}
+		}
 	}
 	if restoration != nil {
 		found.restorations = append(found.restorations, *restoration)

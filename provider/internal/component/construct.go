@@ -86,9 +86,8 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 		maps.Copy(providers, req.GetProviders())
 		req.Providers = providers
 	}
-	registrations, abandon := context.WithCancel(request)
-	defer abandon()
-	return pulumiprovider.Construct(registrations, req, s.host.EngineConn(),
+	// Some engines never answer a registration once a step has failed, so Cancel has to end the wait.
+	return pulumiprovider.Construct(ctx, req, s.host.EngineConn(),
 		func(pulumiCtx *pulumi.Context, _, name string, _ pulumiprovider.ConstructInputs, option pulumi.ResourceOption) (*pulumiprovider.ConstructResult, error) {
 			c := &component{
 				ctx: pulumiCtx, name: name, inputs: inputs, option: option, server: s, request: req, monitor: pulumirpc.NewResourceMonitorClient(conn),
@@ -111,9 +110,6 @@ func (s *server) Construct(request context.Context, req *pulumirpc.ConstructRequ
 			}
 			if err == nil {
 				err = pulumiCtx.RegisterResourceOutputs(&c.resource, outputs)
-			}
-			if errors.Is(err, errRefused) {
-				abandon() // The SDK would wait for the refused resource, of which some engines never say more.
 			}
 			if err != nil {
 				return nil, errors.New(displayed(err.Error(), c.reporter.secrets))

@@ -31,9 +31,8 @@ func constructDeployment(ctx context.Context, c *component) (pulumi.Map, error) 
 		return nil, err
 	}
 	live, unchecked := c.inspectDeployment(ctx, deployment, objects)
-	var contradictions finding.List
 	if live != nil && unchecked == nil {
-		if contradictions, err = live.checkOthers(render.Each(objects)); err != nil {
+		if contradictions, err := live.checkOthers(render.Each(objects)); err != nil {
 			return nil, err
 		} else if contradictions.Refuses() {
 			return nil, report.RefusalOf(contradictions)
@@ -47,10 +46,7 @@ func constructDeployment(ctx context.Context, c *component) (pulumi.Map, error) 
 	if err := c.register(ctx, warnings); err != nil {
 		return nil, err
 	}
-	for _, warning := range report.Warnings(contradictions) {
-		c.reporter.Warn(warning)
-	}
-	children, err := c.registerDeployment(ctx, live, objects)
+	children, err := c.registerDeployment(ctx, live, objects, deployment.ExternallyManaged)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +82,7 @@ func (c *component) inspectDeployment(ctx context.Context, deployment settings.D
 		return nil, err
 	}
 	live := c.newInventory(client, deployment.Namespace.AsString(), naming.DeploymentSelector(deployment.Name))
-	live.frozen = func(drift.Ref) []string { return []string{"spec.replicas"} } // An autoscaler may have the count.
+	live.frozen = func(drift.Ref) []string { return deployment.ExternallyManaged }
 	denied, err := live.list(ctx, live.kindsOf(objects)...)
 	if err != nil {
 		return nil, err
@@ -94,7 +90,7 @@ func (c *component) inspectDeployment(ctx context.Context, deployment settings.D
 	return live, errors.Join(slices.Collect(maps.Values(denied))...)
 }
 
-func (c *component) registerDeployment(ctx context.Context, live *inventory, objects []render.Object) (children []pulumi.Resource, err error) {
+func (c *component) registerDeployment(ctx context.Context, live *inventory, objects []render.Object, left []string) (children []pulumi.Resource, err error) {
 	binding := &pulumi.ResourceHookBinding{}
 	if live != nil {
 		if binding, err = live.deploymentHooks(ctx, objects); err != nil {
@@ -105,11 +101,12 @@ func (c *component) registerDeployment(ctx context.Context, live *inventory, obj
 	timeouts := c.request.GetCustomTimeouts()
 	patience := pulumi.Timeouts(&pulumi.CustomTimeouts{Create: timeouts.GetCreate(), Update: timeouts.GetUpdate(), Delete: timeouts.GetDelete()})
 	for _, object := range objects {
-		added, err := c.registerObject(object, c.name, nil, pulumi.ResourceHooks(binding), patience)
+		added, err := c.registerObject(object, c.name, nil, pulumi.ResourceHooks(binding), patience, pulumi.IgnoreChanges(left))
 		if err != nil {
 			return nil, err
 		}
 		children, c.children = append(children, added), append(c.children, registered{refOf(object), added})
+		left = nil // The paths are those of the Deployment, which comes first.
 	}
 	return children, nil
 }

@@ -38,6 +38,8 @@ type inventory struct {
 	// conflicting has those in which a write would meet another owner, and frozen the paths that Pulumi leaves in each workload.
 	conflicting map[drift.Ref]bool
 	frozen      func(workload drift.Ref) []string
+	// equal has those in which someone else has given a field the program's value.
+	equal map[drift.Ref]bool
 	// audited counts the children that an audit has looked at, and saved names those of them that are in the state.
 	audited int
 	saved   []string
@@ -56,7 +58,7 @@ func refOf(object render.Object) drift.Ref { return drift.Ref{Kind: object.Kind,
 func (c *component) newInventory(client *cluster.Client, namespace string, selector map[string]string) *inventory {
 	return &inventory{
 		component: c, client: client, namespace: namespace, selector: selector,
-		live: map[drift.Ref]metav1.Object{}, listed: map[string]bool{}, conflicting: map[drift.Ref]bool{},
+		live: map[drift.Ref]metav1.Object{}, listed: map[string]bool{}, conflicting: map[drift.Ref]bool{}, equal: map[drift.Ref]bool{},
 	}
 }
 

@@ -62,7 +62,7 @@ type nodeNetwork struct {
 	strays []drift.Ref
 	// keptServices are those of the latest write that stay as they are.
 	keptServices []string
-	// finished means that the run is over and has left no work, here or in a network that this one depends on.
+	// finished means that the run is over and has left no work and no node down, here or in a network that this one depends on.
 	finished atomic.Bool
 	// inUse names the objects that the program lacks, and that this update keeps.
 	inUse []string
@@ -97,7 +97,8 @@ func constructNetwork(ctx context.Context, c *component) (_ pulumi.Map, err erro
 	if err := update.Run(ctx, job); err != nil {
 		return nil, err
 	}
-	n.finished.Store(len(job.WaitsFor) == 0 && !job.Account.HasWorkLeft() && !c.reporter.ledger.hasFailed())
+	isUp := len(job.Account.DownNodes) == 0 || job.Spec.IgnoreUnhealthy
+	n.finished.Store(len(job.WaitsFor) == 0 && isUp && !job.Account.HasWorkLeft() && !c.reporter.ledger.hasFailed())
 	outputs, err := n.outputs(ctx)
 	return dependingOn(n.last, outputs), err
 }

@@ -103,6 +103,13 @@ func (n *nodeNetwork) auditWrites(ctx context.Context) (update.Written, error) {
 	case err != nil:
 		return update.Written{}, err
 	}
+	for ref, write := range found.toReclaim {
+		if n.found.Whole && !n.ctx.DryRun() {
+			if err := n.client.Reclaim(ctx, n.inventory.namespace, ref, write); err != nil {
+				return update.Written{}, err
+			}
+		}
+	}
 	budget := drift.Ref{Kind: disruptionBudget, Name: n.settings.Name}
 	written := update.Written{UIDs: found.uids, OldBudget: !n.isKept() && (n.wasSaved(budget) || n.wasBegun(budget)) && slices.Contains(n.unwanted(), budget)}
 	if !n.inventory.hasSavedObject {

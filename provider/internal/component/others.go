@@ -29,6 +29,7 @@ func (v *inventory) checkOthers(objects []*render.Object) (found finding.List, e
 			return found, err
 		}
 		others := drift.OthersOf(v.live[ref], wanted, v.leftOf(ref))
+		v.equal[ref] = slices.ContainsFunc(others, func(other drift.Other) bool { return other.Equal })
 		if !slices.ContainsFunc(others, func(other drift.Other) bool { return other.Conflicts }) {
 			continue
 		}

@@ -26,6 +26,10 @@ type Other struct {
 	Time    time.Time
 	// Contradicts names the fields that it has given another value than the program does, and Unset those that the program lacks.
 	Contradicts, Unset []string
+	// Going are those of Unset that are in an entry of a list which the program drops, and so go with it.
+	Going []string
+	// Equal means that a field has the program's value, and is this manager's alone.
+	Equal bool
 	// Conflicts means that the provider's write would meet it, in a field that it contradicts or that the program now changes.
 	Conflicts bool
 }
@@ -99,7 +103,11 @@ func OthersOf(live, wanted metav1.Object, left []string) (others []Other) {
 					other.Contradicts = append(other.Contradicts, nameOf(path))
 				}
 			case want == nil && isOwn:
-				other.Unset = append(other.Unset, nameOf(path))
+				if other.Unset = append(other.Unset, nameOf(path)); isInDroppedEntry(path, providers, next) {
+					other.Going = append(other.Going, nameOf(path))
+				}
+			case isOwn:
+				other.Equal = true
 			}
 		}
 		slices.Sort(other.Unset)
@@ -107,6 +115,27 @@ func OthersOf(live, wanted metav1.Object, left []string) (others []Other) {
 		others = append(others, other)
 	}
 	return others
+}
+
+func isInDroppedEntry(path fieldpath.Path, providers *fieldpath.Set, wanted map[string]any) bool {
+	for i, step := range path {
+		if step.Key != nil && providers.Has(path[:i+1]) && valueAt(wanted, path[:i+1]) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Lost names the fields that the provider owns in one version of an object, that another has, and that a third lacks.
+func Lost(owned, before, now metav1.Object, left []string) (names []string) {
+	was, is := contentOf(before), contentOf(now)
+	for path := range providersFields(owned).Leaves().All() {
+		if valueAt(was, path) != nil && valueAt(is, path) == nil && !isUnder(path, left) {
+			names = append(names, nameOf(path))
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Write is an apply of the provider's: what the resource was given before, and what it is given now.
@@ -175,23 +204,29 @@ func (w Write) concerns(fields *fieldpath.Set, live *unstructured.Unstructured) 
 	ours, leaves := fieldpath.NewSet(), fields.Leaves()
 	for path := range fields.All() {
 		isWhole := leaves.Has(path) || path[len(path)-1].Key != nil
-		isSet := isWhole && (valueAt(w.Next, path) != nil || valueAt(w.Former, path) != nil)
-		if !isUnder(path, w.Left) && (isSet || w.removesAround(path) || displaces(live.Object, w.Next, path) || live.GetKind() == "PodDisruptionBudget" && path[0].Equals(spec)) {
+		isSet := isWhole && (valueAt(w.Next, path) != nil || w.wasAsGiven(live, path))
+		if !isUnder(path, w.Left) && (isSet || w.removesAround(live, path) || displaces(live.Object, w.Next, path) || live.GetKind() == "PodDisruptionBudget" && path[0].Equals(spec)) {
 			ours.Insert(path.Copy())
 		}
 	}
 	return ours
 }
 
+// wasAsGiven says whether a live field has the value that the resource had for it. Any other is someone else's, and stays if the program drops the field.
+func (w Write) wasAsGiven(live *unstructured.Unstructured, path fieldpath.Path) bool {
+	former := valueAt(w.Former, path)
+	return former != nil && (has(valueAt(live.Object, path), former) || isSameAmount(ptr.Deref(path[len(path)-1].FieldName, ""), valueAt(live.Object, path), former))
+}
+
 // collections are the maps whose entries have nothing to do with each other.
 var collections = []string{"metadata", "labels", "annotations", "resources", "requests", "limits"}
 
 // removesAround says whether the write removes an item or a struct that a field is part of. Its defaults would keep half of it alive.
-func (w Write) removesAround(path fieldpath.Path) bool {
+func (w Write) removesAround(live *unstructured.Unstructured, path fieldpath.Path) bool {
 	for length := range path {
 		around := path[:length+1]
 		_, wasMap := valueAt(w.Former, around).(map[string]any)
-		if wasMap && valueAt(w.Next, around) == nil && !slices.Contains(collections, ptr.Deref(around[length].FieldName, "")) {
+		if wasMap && valueAt(w.Next, around) == nil && w.wasAsGiven(live, around) && !slices.Contains(collections, ptr.Deref(around[length].FieldName, "")) {
 			return true
 		}
 	}

@@ -17,13 +17,15 @@ func TestOneRuleForWhatOthersHaveWritten(t *testing.T) {
 		managers, left     []string
 		want               Other
 	}{
-		{"an equal value", `{"type": "a"}`, `{"type": "a"}`, []string{ours, `oncall Update 2 "f:type": {}`}, nil, Other{}},
+		{"an equal value", `{"type": "a"}`, `{"type": "a"}`, []string{ours, `oncall Update 2 "f:type": {}`}, nil, Other{Equal: true}},
 		{"another value", `{"type": "b"}`, `{"type": "a"}`, []string{ours, `oncall Update 2 "f:type": {}`}, nil, Other{Contradicts: []string{"spec.type"}, Conflicts: true}},
 		{"a field that the program lacks", `{"type": "b"}`, `{}`, []string{ours, `oncall Update 2 "f:type": {}`}, nil, Other{Unset: []string{"spec.type"}}},
 		{"a field that is left to others", `{"type": "b"}`, `{"type": "a"}`, []string{ours, `oncall Update 2 "f:type": {}`}, []string{"spec.type"}, Other{}},
 		{"an edit of a value that both own", `{"type": "a"}`, `{"type": "b"}`, []string{manager + ` Apply 1 "f:type": {}`, `oncall Apply 2 "f:type": {}`}, nil, Other{Conflicts: true}},
 		{"a selector with one more key", `{"selector": {"a": "1", "b": "2"}}`, `{"selector": {"a": "1"}}`, []string{ours, `oncall Update 2 "f:selector": {}`}, nil,
 			Other{Contradicts: []string{"spec.selector"}, Conflicts: true}},
+		{"a list within a list that is wider", `{"terms": [{"values": ["a", "b"]}]}`, `{"terms": [{"values": ["a"]}]}`, []string{ours, `oncall Update 2 "f:terms": {}`}, nil,
+			Other{Contradicts: []string{"spec.terms"}, Conflicts: true}},
 		{"another number for a port of the program's", `{"ports": [{"name": "rpc", "port": 2, "protocol": "TCP"}]}`, `{"ports": [{"name": "rpc", "port": 1}]}`, []string{ours, "oncall Update 2 " + port}, nil,
 			Other{Contradicts: []string{`spec.ports[port=2,protocol="TCP"].name`, `spec.ports[port=2,protocol="TCP"].port`}, Conflicts: true}},
 	} {
@@ -39,7 +41,7 @@ func TestOneRuleForWhatOthersHaveWritten(t *testing.T) {
 func TestAWriteTakesWhatItSetsOrRemovesAndLeavesTheRest(t *testing.T) {
 	live := object(t, `{"type": "a", "clusterIP": "a", "externalName": "a"}`, `kubectl-edit Update 2 "f:clusterIP": {}, "f:externalName": {}, "f:type": {}`)
 
-	entries, err := Reclaimed(live, Write{Manager: manager, Former: object(t, `{"type": "a", "clusterIP": "a"}`).Object, Next: object(t, `{"type": "b"}`).Object})
+	entries, err := Reclaimed(live, Write{Manager: manager, Former: object(t, `{"type": "a", "clusterIP": "a", "externalName": "ours"}`).Object, Next: object(t, `{"type": "b"}`).Object})
 
 	require.NoError(t, err)
 	fields := map[string]string{}

@@ -88,11 +88,15 @@ func isAsWanted(name string, live, wanted any) bool {
 	switch wanted := wanted.(type) {
 	case []any:
 		items, _ := live.([]any)
-		return slices.EqualFunc(items, wanted, has)
+		return slices.EqualFunc(items, wanted, func(own, item any) bool { return isAsWanted("", own, item) })
 	case map[string]any:
-		if name == "selector" || name == "nodeSelector" {
-			return has(live, wanted) && has(wanted, live)
+		fields, _ := live.(map[string]any)
+		for key, field := range wanted {
+			if !isAsWanted(key, fields[key], field) {
+				return false
+			}
 		}
+		return name != "selector" && name != "nodeSelector" || has(wanted, live)
 	}
 	return has(live, wanted) || isSameAmount(name, live, wanted)
 }

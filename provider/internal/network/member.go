@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -158,9 +159,15 @@ func IsReady(pod *corev1.Pod) bool {
 
 // IsUnschedulable says whether the scheduler has tried a pod, which may be nil, and found no host.
 func IsUnschedulable(pod *corev1.Pod) bool {
-	return pod != nil && pod.DeletionTimestamp == nil && pod.Spec.NodeName == "" &&
-		Condition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable
+	if pod == nil || pod.DeletionTimestamp != nil || pod.Spec.NodeName != "" {
+		return false
+	}
+	scheduled := Condition(pod, corev1.PodScheduled)
+	return scheduled.Reason == corev1.PodReasonUnschedulable || strings.Contains(scheduled.Message, VolumesHostIsGone)
 }
+
+// VolumesHostIsGone is what the scheduler of Kubernetes 1.29 says, as an error of its own, of a local volume on a host that has gone.
+const VolumesHostIsGone = "nodeinfo not found"
 
 // Condition returns one of a pod's conditions, which is empty if the pod lacks it.
 func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {

@@ -75,6 +75,17 @@ func (r Revisions) AreOfOneEdit(a, b string) bool {
 	return a != "" && a == b || one != nil && other != nil && one.Annotations[naming.DigestAnnotation] == other.Annotations[naming.DigestAnnotation]
 }
 
+// IsAsSubmitted says whether a revision is the first of its edit, which no hand edit has made.
+func (r Revisions) IsAsSubmitted(name string) bool {
+	own := r.byName[name]
+	for other, revision := range r.byName {
+		if own != nil && other != name && strings.TrimSuffix(other, HashOf(other)) == strings.TrimSuffix(name, HashOf(name)) && r.AreOfOneEdit(name, other) && !own.CreationTimestamp.Before(&revision.CreationTimestamp) {
+			return false
+		}
+	}
+	return own != nil
+}
+
 // Template returns the pod template of a revision, or nil for one that is missing or cannot be read.
 func (r Revisions) Template(name string) *corev1.PodTemplateSpec {
 	var set appsv1.StatefulSet

@@ -6,12 +6,14 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Outcome is how a run has ended.
 type Outcome string
 
-// A preview is Planned, unless it is refused or fails. An update that exits 0 is Settled, or Held if it has left work.
+// A preview is Planned, unless it is refused or fails. An update that exits 0 is Settled, or Held if it has left work or a node down.
 const (
 	Planned Outcome = "planned"
 	Settled Outcome = "settled"
@@ -35,9 +37,11 @@ type Account struct {
 	// HeldNodes and HeldServices are left for a later update.
 	HeldNodes    []string `json:"heldNodes"`
 	HeldServices []string `json:"heldServices"`
-	Notes        []string `json:"notes"`
-	Warnings     []string `json:"warnings"`
-	Errors       []string `json:"errors"`
+	// DownNodes are not Ready when an update ends. A preview has those that are down, and that the update would leave alone.
+	DownNodes []string `json:"downNodes"`
+	Notes     []string `json:"notes"`
+	Warnings  []string `json:"warnings"`
+	Errors    []string `json:"errors"`
 
 	// starting are the nodes that start once the objects are written.
 	starting []string
@@ -56,6 +60,8 @@ func (a *Account) NoteChecks(found finding.List, preview, whole bool) {
 		a.Starts, a.Restarts, a.Removals, a.Resizes = foreseen.Starts, foreseen.Restarts, foreseen.Removals, foreseen.Resizes
 		a.ReplacedClaims, a.HeldServices = foreseen.ReplacedClaims, foreseen.HeldServices
 	}
+	mended := slices.Concat(a.Starts, a.Restarts, a.Removals)
+	a.DownNodes = slices.DeleteFunc(foreseen.DownNodes, func(node string) bool { return slices.Contains(mended, node) })
 }
 
 func (a *Account) foresee(f finding.Finding) {
@@ -74,6 +80,8 @@ func (a *Account) foresee(f finding.Finding) {
 		a.ReplacedClaims = slices.Concat(a.ReplacedClaims, f.Claims, each(f.Items, func(i finding.Finding) string { return i.Claim }))
 	case finding.StillToLeave, finding.StillToRestart:
 		a.HeldNodes = slices.Concat(a.HeldNodes, f.Nodes)
+	case finding.NodesDown:
+		a.DownNodes = append([]string{f.Node}, f.Nodes...)
 	case finding.ServicesStay:
 		a.HeldServices = f.Names
 	}
@@ -93,6 +101,19 @@ func (a *Account) NoteRollout(p *plan.Plan) {
 	restarts, departures := p.Withheld()
 	a.Restarts, a.Removals, a.Resizes = names(p.Restarted()), p.Removed, names(p.Where(isInPlace))
 	a.HeldNodes = names(slices.Concat(p.Departures, departures, p.Queue, restarts))
+	a.NoteHealth(p.Spec, p.Live)
+}
+
+// NoteHealth takes the last reading of an update.
+func (a *Account) NoteHealth(spec network.Spec, live network.Snapshot) {
+	a.DownNodes = nil
+	for _, wanted := range spec.Sets {
+		for ordinal := range wanted.Replicas {
+			if node := naming.NodeName(wanted.Name, ordinal); live.Pods[node] == nil || !network.IsReady(live.Pods[node]) {
+				a.DownNodes = append(a.DownNodes, node)
+			}
+		}
+	}
 }
 
 // Ended returns the account of a run that has ended with an error, or with nil. No list of it is nil, and each text has been through hide.
@@ -105,13 +126,14 @@ func (a *Account) Ended(preview bool, err error, hide func(string) string) Accou
 		ended.Outcome, ended.Errors = Failed, []string{err.Error()}
 	case preview:
 		ended.Outcome = Planned
-	case a.HasWorkLeft():
+	case a.HasWorkLeft() || len(a.DownNodes) > 0:
 		ended.Outcome = Held
 	default:
 		ended.Outcome = Settled
 	}
 	for _, list := range []*[]string{
-		&ended.Starts, &ended.Restarts, &ended.Removals, &ended.Resizes, &ended.ReplacedClaims, &ended.HeldNodes, &ended.HeldServices, &ended.Notes, &ended.Warnings, &ended.Errors,
+		&ended.Starts, &ended.Restarts, &ended.Removals, &ended.Resizes, &ended.ReplacedClaims, &ended.HeldNodes, &ended.HeldServices, &ended.DownNodes,
+		&ended.Notes, &ended.Warnings, &ended.Errors,
 	} {
 		hidden := make([]string, len(*list))
 		for i, text := range *list {

@@ -14,6 +14,8 @@ func ofClients(f finding.Finding) string {
 		return "These Services select no node, so their clients reach none: " + services + ". Check their selectors and target ports against the template, unless the nodes label their pods as they run."
 	case finding.ServicesAreEmpty:
 		return "These Services have no Ready node now: " + services + "."
+	case finding.ServicesEndEmpty:
+		return "Clients are cut off: these Services are left with no Ready node, since those that they select are held back until a later update: " + services + "."
 	case finding.ServicesLoseLastNode:
 		return "Clients are cut off: " + List(each(f.Items, gap)) + ". Only a second node behind the Service would avoid that."
 	case finding.ServicesPause:

@@ -55,9 +55,9 @@ func ofNodes(f finding.Finding) string {
 	case finding.Paused:
 		return "rollout.paused is set, so no node is stopped. To go on, remove it and run `pulumi up`."
 	case finding.AwaitsNetworks:
-		return "This network depends on " + List(f.Names) + ", which has work left, so no node is stopped. The update that finishes that work goes on here."
+		return "This network depends on " + List(f.Names) + ", which has work left or a node down, so no node is stopped. The update that settles that network goes on here."
 	case finding.CannotAwaitNetworks:
-		return "This network depends on " + List(f.Names) + `, which has work left. With rollout.strategy "kubernetes", its nodes restart regardless.`
+		return "This network depends on " + List(f.Names) + `, which has work left or a node down. With rollout.strategy "kubernetes", its nodes restart regardless.`
 	case finding.Overtime:
 		return "rollout.stopAfterSeconds is over, so no more nodes are stopped. To go on, run `pulumi up` again."
 	case finding.Canary:

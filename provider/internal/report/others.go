@@ -21,6 +21,9 @@ func ofOthers(f finding.Finding) string {
 	case finding.FieldsKept:
 		return fmt.Sprintf("The pod template of %s has fields that field manager %q has set: %s. Its nodes restart with them. "+
 			"To be rid of them, remove them with `kubectl edit statefulset` first.", List(f.Sets), f.Other, List(f.Names))
+	case finding.FieldsDropped:
+		return fmt.Sprintf("The cluster does not store %s in %s, so the nodes run without that. Its Kubernetes is too old for it, has that feature turned off, or has a policy that removes it. "+
+			"Until that changes or you take it out of the template, each preview may show it as a change.", List(f.Names), List(f.Sets))
 	case finding.PodEdited:
 		return fmt.Sprintf("Someone has changed the running pods of %s, which differ from their template in %s.", List(f.Nodes), List(f.Names)) +
 			when(len(f.Details) == 0, " That lasts until their next restart.")
@@ -47,7 +50,7 @@ func contradiction(f finding.Finding) string {
 }
 
 func bothWaysOut(object drift.Ref) string {
-	return "To keep theirs, put the same in the program" + when(object.Kind == "StatefulSet", ", or name the field or its list in externallyManaged") +
+	return "To keep theirs, put the same in the program, or " + cmp.Or(when(object.Kind == "Service", "leave the field out of it"), "name the field or its list in externallyManaged") +
 		". To take it back, add " + naming.PatchForceAnnotation + `: "true" to annotations for one update.`
 }
 
@@ -55,4 +58,10 @@ func bothWaysOut(object drift.Ref) string {
 func ContradictedMeanwhile(n *plan.Node, manager string, fields []string) string {
 	f := finding.Finding{Object: drift.Ref{Kind: "StatefulSet", Name: n.Set.Name}, Other: manager, Names: fields}
 	return lines(contradiction(f)+" That happened during this update, which has not stopped "+n.Name+" for it.", bothWaysOut(f.Object))
+}
+
+// RemovedMeanwhile is ContradictedMeanwhile for fields that have gone.
+func RemovedMeanwhile(n *plan.Node, fields []string) string {
+	return fmt.Sprintf("Someone has removed %s from StatefulSet %s during this update, which has not stopped %s for it.\n"+
+		"Run `pulumi up` again, which puts that back, or first remove it from the program too.", List(fields), n.Set.Name, n.Name)
 }

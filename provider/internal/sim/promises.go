@@ -29,7 +29,7 @@ func (w *world) judgeCheck(checked checks.Report) {
 	}
 	w.foretoldGaps = ""
 	for _, f := range checked.Findings {
-		if f.Kind == finding.ServicesLoseLastNode || f.Kind == finding.ServicesPause || f.Kind == finding.ServicesSelectNoNode {
+		if slices.Contains([]finding.Kind{finding.ServicesLoseLastNode, finding.ServicesPause, finding.ServicesSelectNoNode, finding.ServicesEndEmpty}, f.Kind) {
 			w.foretoldGaps += report.Words(f)
 		}
 	}

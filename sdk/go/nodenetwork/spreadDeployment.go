@@ -49,6 +49,8 @@ type spreadDeploymentArgs struct {
 	Annotations map[string]string `pulumi:"annotations"`
 	// Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
 	DisruptionBudget *bool `pulumi:"disruptionBudget"`
+	// Deployment paths that are left to someone else, such as `spec.replicas` to an autoscaler.
+	ExternallyManaged []string `pulumi:"externallyManaged"`
 	// How many pods may be down at once, in a rollout or a drain. Unset: 1.
 	MaxUnavailable *int `pulumi:"maxUnavailable"`
 	// The name of the Deployment and its disruption budget, and the value of the pods' `deployment` label. Unset: the resource's name.
@@ -75,6 +77,8 @@ type SpreadDeploymentArgs struct {
 	Annotations pulumi.StringMapInput
 	// Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
 	DisruptionBudget *bool
+	// Deployment paths that are left to someone else, such as `spec.replicas` to an autoscaler.
+	ExternallyManaged []string
 	// How many pods may be down at once, in a rollout or a drain. Unset: 1.
 	MaxUnavailable *int
 	// The name of the Deployment and its disruption budget, and the value of the pods' `deployment` label. Unset: the resource's name.

@@ -24,6 +24,7 @@ class SpreadDeploymentArgs:
                  template: pulumi.Input['pulumi_kubernetes.core.v1.PodTemplateSpecArgs'],
                  annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  disruption_budget: Optional[_builtins.bool] = None,
+                 externally_managed: Optional[Sequence[_builtins.str]] = None,
                  max_unavailable: Optional[_builtins.int] = None,
                  name: Optional[_builtins.str] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
@@ -38,6 +39,7 @@ class SpreadDeploymentArgs:
         :param pulumi.Input['pulumi_kubernetes.core.v1.PodTemplateSpecArgs'] template: The pod template. It is submitted unchanged, apart from the `deployment` label and the spread terms.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for each object's own metadata. They never enter the pod template.
         :param _builtins.bool disruption_budget: Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
+        :param Sequence[_builtins.str] externally_managed: Deployment paths that are left to someone else, such as `spec.replicas` to an autoscaler.
         :param _builtins.int max_unavailable: How many pods may be down at once, in a rollout or a drain. Unset: 1.
         :param _builtins.str name: The name of the Deployment and its disruption budget, and the value of the pods' `deployment` label. Unset: the resource's name.
         :param pulumi.Input[_builtins.str] namespace: The namespace of both objects. It must exist. Unset: the Kubernetes provider's.
@@ -52,6 +54,8 @@ class SpreadDeploymentArgs:
             pulumi.set(__self__, "annotations", annotations)
         if disruption_budget is not None:
             pulumi.set(__self__, "disruption_budget", disruption_budget)
+        if externally_managed is not None:
+            pulumi.set(__self__, "externally_managed", externally_managed)
         if max_unavailable is not None:
             pulumi.set(__self__, "max_unavailable", max_unavailable)
         if name is not None:
@@ -104,6 +108,18 @@ class SpreadDeploymentArgs:
     @disruption_budget.setter
     def disruption_budget(self, value: Optional[_builtins.bool]):
         pulumi.set(self, "disruption_budget", value)
+
+    @_builtins.property
+    @pulumi.getter(name="externallyManaged")
+    def externally_managed(self) -> Optional[Sequence[_builtins.str]]:
+        """
+        Deployment paths that are left to someone else, such as `spec.replicas` to an autoscaler.
+        """
+        return pulumi.get(self, "externally_managed")
+
+    @externally_managed.setter
+    def externally_managed(self, value: Optional[Sequence[_builtins.str]]):
+        pulumi.set(self, "externally_managed", value)
 
     @_builtins.property
     @pulumi.getter(name="maxUnavailable")
@@ -210,6 +226,7 @@ class SpreadDeployment(pulumi.ComponentResource):
                  opts: Optional[pulumi.ResourceOptions] = None,
                  annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  disruption_budget: Optional[_builtins.bool] = None,
+                 externally_managed: Optional[Sequence[_builtins.str]] = None,
                  max_unavailable: Optional[_builtins.int] = None,
                  name: Optional[_builtins.str] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
@@ -227,6 +244,7 @@ class SpreadDeployment(pulumi.ComponentResource):
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for each object's own metadata. They never enter the pod template.
         :param _builtins.bool disruption_budget: Whether to create a PodDisruptionBudget. Set false where another budget already covers the pods. Unset: true.
+        :param Sequence[_builtins.str] externally_managed: Deployment paths that are left to someone else, such as `spec.replicas` to an autoscaler.
         :param _builtins.int max_unavailable: How many pods may be down at once, in a rollout or a drain. Unset: 1.
         :param _builtins.str name: The name of the Deployment and its disruption budget, and the value of the pods' `deployment` label. Unset: the resource's name.
         :param pulumi.Input[_builtins.str] namespace: The namespace of both objects. It must exist. Unset: the Kubernetes provider's.
@@ -263,6 +281,7 @@ class SpreadDeployment(pulumi.ComponentResource):
                  opts: Optional[pulumi.ResourceOptions] = None,
                  annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  disruption_budget: Optional[_builtins.bool] = None,
+                 externally_managed: Optional[Sequence[_builtins.str]] = None,
                  max_unavailable: Optional[_builtins.int] = None,
                  name: Optional[_builtins.str] = None,
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
@@ -285,6 +304,7 @@ class SpreadDeployment(pulumi.ComponentResource):
 
             __props__.__dict__["annotations"] = annotations
             __props__.__dict__["disruption_budget"] = disruption_budget
+            __props__.__dict__["externally_managed"] = externally_managed
             __props__.__dict__["max_unavailable"] = max_unavailable
             __props__.__dict__["name"] = name
             __props__.__dict__["namespace"] = namespace

@@ -99,9 +99,11 @@ func printHosts(c *cluster.Cluster, hosts []cluster.Host) {
 }
 
 func printRefusal(output string) {
-	// Around the error are only Pulumi's notes that it found the plugins on PATH.
-	refusal, _, _ := strings.Cut(stack.Failure(output), "\n\n")
-	fmt.Println("  error:", refusal)
+	// Around the Guard's error are only Pulumi's notes that it found the plugins on PATH, and that the network has failed too.
+	const guard = "error: nodenetwork:index:Guard"
+	_, refusal, _ := strings.Cut(stack.Diagnostics(output), guard)
+	refusal, _, _ = strings.Cut(refusal, "\n\n")
+	fmt.Println("  " + guard + refusal)
 }
 
 // printChanges prints each node's going and coming as it happens, until the update ends.

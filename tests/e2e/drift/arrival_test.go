@@ -1,6 +1,7 @@
 package drift_test
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -91,4 +92,19 @@ func TestATemplateVolumeGivesWayToTheClaimOfItsName(t *testing.T) {
 	stack.AssertSays(t, s.Up(stack.Net(inputs)), `warning: template.spec.volumes\[0\].name: .*claim takes its place`)
 	s.Up(stack.Net(inputs.With(`image: "node:2"`)))
 	assert.Equal(t, "data-net-a-0", c.Pod("net-a-0").Spec.Volumes[0].PersistentVolumeClaim.ClaimName)
+}
+
+func TestAFieldThatTheClusterDoesNotStoreIsListed(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	c.Admit(func(resource string, object []byte) (patch, denial string) {
+		if resource == "statefulsets" && bytes.Contains(object, []byte(`"workingDir"`)) {
+			patch = `[{"op": "remove", "path": "/spec/template/spec/containers/0/workingDir"}]`
+		}
+		return patch, ""
+	})
+	program := stack.Net(stack.WithContainer(map[string]any{"workingDir": "/data"}))
+
+	for _, output := range []string{s.Up(program), s.Preview(program)} {
+		stack.AssertSaysOnce(t, output, `does not store .*workingDir in net-a, net-b, net-c`)
+	}
 }

@@ -3,7 +3,9 @@ package drift_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
@@ -94,21 +96,73 @@ func TestAnImageSetByHandIsNeverRolledOutAndHasTwoWaysOut(t *testing.T) {
 	}
 }
 
-func TestAnImageSetByHandDuringTheRolloutStopsIt(t *testing.T) {
-	t.Parallel()
-	gate := &cluster.Gate{}
-	c := cluster.Shared(t, gate.Probe)
-	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
-	s.Up(stack.Net(stack.ThreeNodes()))
-	gate.Hold("net-a-0")
-	run := s.StartUp(stack.Net(stack.ThreeNodes().With(`image: "node:2"`)))
-	run.AwaitHeld(c, "net-a-0")
+func withVariable(value string) stack.Inputs {
+	return stack.WithContainer(map[string]any{"env": []any{map[string]any{"name": "A", "value": value}}})
+}
 
-	c.Kubectl("set", "image", "statefulset/net-b", "node=node:stray")
-	gate.Open()
+func TestAHandEditDuringTheRolloutStopsIt(t *testing.T) {
+	for edit, says := range map[string]string{
+		"image node=node:stray": `net-b: .*image was set by field manager "kubectl-set".*during this update`,
+		"env A-":                `removed .*env.* from StatefulSet net-b during this update`,
+	} {
+		t.Run(edit, func(t *testing.T) {
+			t.Parallel()
+			gate := &cluster.Gate{}
+			c := cluster.Shared(t, gate.Probe)
+			s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig})
+			s.Up(stack.Net(withVariable("a")))
+			gate.Hold("net-a-0")
+			edited := withVariable("a").With(`image: "node:2"`)
+			run := s.StartUp(stack.Net(edited))
+			run.AwaitHeld(c, "net-a-0")
 
-	stack.AssertSays(t, run.Fails(), `net-b: .*image was set by field manager "kubectl-set".*during this update`)
-	assert.Equal(t, "node:1", c.Images(nodes)["net-b-0"])
+			c.Kubectl("set", strings.Fields(edit)[0], "statefulset/net-b", strings.Fields(edit)[1])
+			gate.Open()
+
+			stack.AssertSays(t, run.Fails(), says)
+			assert.Equal(t, "node:1", c.Images(nodes)["net-b-0"])
+			if edit == "env A-" {
+				s.Up(stack.Net(edited))
+				assert.Len(t, c.Pod("net-b-0").Spec.Containers[0].Env, 1)
+			}
+		})
+	}
+}
+
+func TestAnEmptyValueIsAValueAndAnEntryThatTheProgramDropsGoesWhole(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	s.Up(stack.Net(withVariable("")))
+	c.Kubectl("set", "env", "statefulset/net-a", "A=theirs")
+
+	s.AssertRefused(c, stack.Net(withVariable("")), `net-a: .*env.*value was set by field manager "kubectl-set"`)
+
+	assert.NotContains(t, s.Up(stack.Net(stack.ThreeNodes())), "restart with them")
+	assert.Empty(t, c.Pod("net-a-0").Spec.Containers[0].Env)
+}
+
+func TestAnEditThatWasUndoneByHandIsNoContradictionAndOneThatRunsStillIs(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	inputs := stack.WithServices().With(`services: {rpc: {annotations: {tier: one}}}`)
+	s.Up(stack.Net(inputs))
+	made := c.StatefulSet("net-a").CreationTimestamp.Time
+	c.Await("a later second than the first revision's", func() bool { return time.Since(made) > 2*time.Second })
+	for _, image := range []string{"node:stray", "node:1"} {
+		c.Kubectl("set", "image", "statefulset/net-a", "node="+image)
+		c.Await("the controller", func() bool { set := c.StatefulSet("net-a"); return set.Status.ObservedGeneration == set.Generation })
+	}
+	for _, tier := range []string{"stray", "one"} {
+		c.Kubectl("annotate", "--overwrite", "service/net-rpc", "tier="+tier)
+	}
+
+	inputs = inputs.With(`image: "node:2"`)
+	s.Up(stack.Net(inputs))
+	inputs = inputs.With(`services: {rpc: {annotations: {tier: two}}}`)
+	s.Up(stack.Net(inputs))
+
+	c.Kubectl("patch", "statefulset/net-a", "-p", `{"spec": {"template": {"spec": {"containers": [{"name": "node", "image": "node:hotfix"}]}}}}`)
+	c.LosePod("net-a-0")
+	c.Kubectl("patch", "statefulset/net-a", "-p", `{"metadata": {"annotations": {"note": "hotfix"}}}`)
+	s.AssertRefused(c, stack.Net(inputs.With(`image: "node:3"`)), `net-a: .*image was set by field manager "kubectl-patch"`)
 }
 
 func TestAPodWhoseImageWasSetByHandRestarts(t *testing.T) {
@@ -140,6 +194,15 @@ func TestAServiceAndADeploymentGoByTheSameRule(t *testing.T) {
 	s.AssertRefused(c, both(forced, `{}`), `Deployment web: .*image was set by field manager "kubectl-set"`)
 	s.Up(both(`{}`, forced))
 	assert.Equal(t, "node:1", c.Kubectl("get", "deployment/web", "-o", "jsonpath={.spec.template.spec.containers[0].image}"))
+
+	c.Kubectl("scale", "deployment/web", "--replicas=3")
+	s.Up(both(`{services: {rpc: {annotations: {certificate: one}}}}`, `{externallyManaged: [spec.replicas]}`))
+	c.Kubectl("annotate", "--overwrite", "service/net-rpc", "certificate=two", "--field-manager=cloud")
+	s.AssertRefused(c, both(`{services: {rpc: {annotations: {certificate: one}}}}`, `{externallyManaged: [spec.replicas]}`), `or leave the field out`)
+	s.Up(both(`{}`, `{externallyManaged: [spec.replicas], spreadHosts: true}`))
+	assert.Equal(t, "two", c.Kubectl("get", "service/net-rpc", "-o", "jsonpath={.metadata.annotations.certificate}"))
+	assert.Equal(t, "3", c.Kubectl("get", "deployment/web", "-o", "jsonpath={.spec.replicas}"))
+	s.AssertRefused(c, both(`{}`, `{spreadHosts: true}`), `Deployment web: spec.replicas was set by`, `externallyManaged`)
 }
 
 func TestABudgetThatWasPatchedShowsAsWorkAndIsPutBack(t *testing.T) {

@@ -41,10 +41,11 @@ func restartsInstead(t *testing.T, c *cluster.Cluster) bool {
 	s.Up(asking(`{requests: {cpu: 1}}`))
 	watch, more := c.Watch(nodes), asking(`{requests: {cpu: 2}}`)
 	stack.AssertSays(t, s.Preview(more), `2 nodes will restart`)
-	s.Up(more)
+	for range 2 {
+		stack.AssertSays(t, s.Up(more), `does not store .*resizePolicy in net-a, net-b`)
+	}
 	assert.Equal(t, []string{"net-a-0", "net-b-0"}, watch.Restarts())
 	assert.Equal(t, 1, watch.MostDown())
-	s.ExpectNoChanges(more)
 	return true
 }
 

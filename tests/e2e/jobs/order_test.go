@@ -37,7 +37,7 @@ func TestANetworkStopsNoNodeWhileOneThatItDependsOnHasWorkLeft(t *testing.T) {
 	t.Log("the one between has no edit of its own")
 	canary := chain(edited.With(`rollout: {only: [a]}`), old, edited)
 	for _, output := range []string{s.Preview(canary), s.Up(canary)} {
-		stack.AssertSays(t, output, `depends on staging, which has work left, so no node is stopped.*main-a-0, main-b-0`)
+		stack.AssertSays(t, output, `depends on staging, which has work left or a node down, so no node is stopped.*main-a-0, main-b-0`)
 	}
 	assert.Equal(t, []string{"test-a-0"}, watch.Restarts())
 	assert.Equal(t, report.Held, read("main").Outcome)
@@ -51,4 +51,23 @@ func TestANetworkStopsNoNodeWhileOneThatItDependsOnHasWorkLeft(t *testing.T) {
 	s.Up(chain(edited, old, edited))
 	assert.Equal(t, []string{"test-b-0", "test-b-0", "main-a-0", "main-b-0"}, watch.Restarts())
 	assert.Equal(t, report.Settled, read("main").Outcome)
+}
+
+func TestANetworkWithANodeDownIsNotSettledAndPromotesNothing(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	read := reporting(t, c, s)
+	old := stack.ThreeNodes().With(`instances: {c: null}`)
+	s.Up(chain(old, old))
+	c.MakeUnready("test-a-0")
+	watch, edited := c.Watch(cluster.Nodes("staging")), old.With(`image: "node:2"`)
+
+	for _, output := range []string{s.Preview(chain(old, edited)), s.Up(chain(old, edited))} {
+		stack.AssertSays(t, output, `depends on test, which has work left or a node down`)
+	}
+	assert.Equal(t, report.Held, read("test").Outcome)
+	assert.Equal(t, []string{"test-a-0"}, read("test").DownNodes)
+	assert.Empty(t, watch.Restarts())
+
+	s.Up(chain(old.With(`rollout: {ignoreUnhealthy: true}`), edited))
+	assert.Len(t, watch.Restarts(), 2)
 }

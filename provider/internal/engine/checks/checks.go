@@ -133,6 +133,9 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		c.warnOfKeptFields(), c.findHiddenEdits(), c.findClaimsLeft(), c.checkFallbacks(), c.checkStrategyChange(),
 		c.forecastClients(), Unexpanded(c.plan), EditedPods(c.plan),
 	)
+	if c.Preview { // An update looks once it has written the objects.
+		c.Findings = append(c.Findings, c.Dropped(c.Live)...)
+	}
 	c.Findings = append(c.Findings, c.offerDisks()...)
 	c.noteWhatRemains()
 	c.noteFallbacks()
@@ -162,6 +165,20 @@ func (c *check) run(ctx context.Context, name finding.Check, check func(context.
 
 // makePlan works out what the update does to each node.
 func (c *check) makePlan(ctx context.Context) error {
+	hasOthers := slices.ContainsFunc(c.Sets, func(set *appsv1.StatefulSet) bool {
+		live := c.Live.Sets[set.Name]
+		return live != nil && c.Live.TemplateChanges(set) && drift.HasOthers(live)
+	})
+	if hasOthers || c.Live.NeedsRevisions() {
+		err := c.run(ctx, finding.CheckRevisions, func(ctx context.Context) (_ finding.List, err error) {
+			c.Revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name)
+			c.Live.Revisions = c.Revisions
+			return nil, err
+		})
+		if err != nil {
+			return err
+		}
+	}
 	c.Sets = slices.Clone(c.Sets)
 	for i, rendered := range c.Sets {
 		if live := c.Live.Sets[rendered.Name]; live != nil {
@@ -175,17 +192,6 @@ func (c *check) makePlan(ctx context.Context) error {
 		}
 	}
 	c.foreseeRecreations()
-	if c.Live.NeedsRevisions() {
-		err := c.run(ctx, finding.CheckRevisions, func(ctx context.Context) (_ finding.List, err error) {
-			c.Revisions, err = c.Cluster.Revisions(ctx, c.Live.Namespace, c.Live.Name)
-			c.Live.Revisions = c.Revisions
-			return nil, err
-		})
-		if err != nil {
-			return err
-		}
-	}
-
 	for _, set := range c.Sets {
 		c.foreseeTakingBack(set)
 	}

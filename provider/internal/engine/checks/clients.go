@@ -41,12 +41,14 @@ var decidesService = regexp.MustCompile(`^spec\.template\.metadata(\.labels|$)|\
 
 // Clients finds what an update does to the client Services. hostless names the new nodes that cannot start at first.
 func Clients(p *plan.Plan, hostless []string) finding.List {
-	var none, pausing, later, kept []string
+	var none, empty, pausing, later, kept []string
 	var gaps finding.List
 	for _, fate := range p.Fates(hostless) {
 		switch gap := fate.Gap; {
 		case fate.SelectsNone:
 			none = append(none, fate.Name)
+		case fate.EndsEmpty:
+			empty = append(empty, fate.Name)
 		case gap != nil && fate.Wanted.Node() != "":
 			pausing = append(pausing, fate.Name)
 		case gap != nil && gap.Leaving():
@@ -56,12 +58,13 @@ func Clients(p *plan.Plan, hostless []string) finding.List {
 		}
 		if fate.Kept {
 			kept = append(kept, fate.Name)
-		} else if fate.Waits && !fate.SelectsNone {
+		} else if fate.Waits && !fate.SelectsNone && !fate.EndsEmpty {
 			later = append(later, fate.Name)
 		}
 	}
 	return slices.Concat(
 		ifAny(finding.Warning, finding.ServicesSelectNoNode, facts{Names: none}),
+		ifAny(finding.Warning, finding.ServicesEndEmpty, facts{Names: empty}),
 		ifAny(finding.Warning, finding.ServicesLoseLastNode, facts{Items: gaps}),
 		ifAny(finding.Forecast, finding.ServicesPause, facts{Names: pausing}),
 		ifAny(finding.Forecast, finding.ServicesMoveLater, facts{Names: later}),

@@ -3,6 +3,7 @@ package checks
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
@@ -30,6 +31,8 @@ type Instance struct {
 	// Spreads is true for any spread input, and SpreadsHosts for spreadHosts or spreadHostsRequired.
 	Spreads, SpreadsHosts        bool
 	HostsRequired, ZonesRequired bool
+	// Template is the pod template as it is submitted. The typed one cannot tell false or "" from unset.
+	Template runtime.RawExtension
 	// BesideSecrets are the plain values of the pod template that are in one list with a secret.
 	BesideSecrets []Leaf
 }

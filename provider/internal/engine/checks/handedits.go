@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
@@ -37,7 +37,24 @@ func (e Edit) leftToOthers() []string {
 
 // OthersOf holds what others have written to a StatefulSet against the program's.
 func (e Edit) OthersOf(live, wanted *appsv1.StatefulSet) []drift.Other {
-	return drift.OthersOf(live, wanted, e.leftToOthers())
+	return e.othersBeside(live, wanted, e.leftToOthers())
+}
+
+func (e Edit) othersBeside(live, wanted *appsv1.StatefulSet, left []string) []drift.Other {
+	if !drift.HasOthers(live) {
+		return nil
+	}
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(wanted) // A typed object always converts.
+	var template map[string]any
+	if json.Unmarshal(e.Instances[wanted.Name].Template.Raw, &template) == nil {
+		_ = unstructured.SetNestedField(content, template, "spec", "template") // The spec is a map.
+	}
+	return drift.OthersOf(live, &unstructured.Unstructured{Object: content}, left)
+}
+
+// Lost names the fields that an update has given a StatefulSet's pod template, and that someone has removed since.
+func (e Edit) Lost(written, now *appsv1.StatefulSet) []string {
+	return drift.InTemplate(drift.Lost(written, written, now, e.leftToOthers()))
 }
 
 // Contradictions refuses an object in which others have contradicted the program, unless that asks to take the fields back.
@@ -58,9 +75,9 @@ func (c *check) checkOthers(set, live *appsv1.StatefulSet) {
 	others := c.OthersOf(live, set)
 	finished, known := c.Finished[set.Name]
 	isOwnCount := known && finished == int(*live.Spec.Replicas)
+	// Whoever undoes an edit by hand still owns the field, although it has the program's last value again.
+	undone := c.Live.TemplateChanges(set) && live.Status.ObservedGeneration == live.Generation && c.Revisions.IsAsSubmitted(live.Status.UpdateRevision)
 	for i, other := range others {
-		// Whoever undoes an edit by hand still owns the field, although it has the program's last value again.
-		undone := c.Live.TemplateChanges(set) && c.predates(live, other.Time)
 		others[i].Contradicts = slices.DeleteFunc(other.Contradicts, func(field string) bool {
 			return field == replicasField && isOwnCount || undone && strings.HasPrefix(field, "spec.template.")
 		})
@@ -73,13 +90,6 @@ func (c *check) checkOthers(set, live *appsv1.StatefulSet) {
 	if c.Findings = append(c.Findings, found...); found.Refuses() {
 		set.Spec.Replicas = live.Spec.Replicas // Nodes that were added by hand are no scale-down of the program's.
 	}
-}
-
-// predates says whether a node had a StatefulSet's present template before some moment.
-func (c *check) predates(live *appsv1.StatefulSet, moment time.Time) bool {
-	return live.Status.ObservedGeneration == live.Generation && slices.ContainsFunc(network.Members([]*appsv1.StatefulSet{live}, c.Live.Pods), func(m network.Member) bool {
-		return m.Pod != nil && m.Revision() == live.Status.UpdateRevision && m.Pod.CreationTimestamp.Time.Before(moment)
-	})
 }
 
 // foreseeTakingBack gives a StatefulSet the revision that it has once the update has put back what someone has changed or removed.
@@ -113,8 +123,10 @@ func (c *check) keptSince(set *appsv1.StatefulSet, revision *appsv1.ControllerRe
 func (c *check) warnOfKeptFields() (found finding.List) {
 	for _, set := range c.Sets {
 		if live := c.Live.Sets[set.Name]; live != nil && c.Restarting[set.Name] {
-			for _, other := range drift.OthersOf(live, set, nil) {
-				fields := slices.DeleteFunc(drift.InTemplate(other.Unset), func(field string) bool { return strings.HasSuffix(field, network.RestartStamp) })
+			for _, other := range c.othersBeside(live, set, nil) {
+				fields := slices.DeleteFunc(drift.InTemplate(other.Unset), func(field string) bool {
+					return strings.HasSuffix(field, network.RestartStamp) || slices.Contains(other.Going, field)
+				})
 				if len(fields) > 0 {
 					found = append(found, warning(finding.FieldsKept, facts{Sets: []string{set.Name}, Other: other.Manager, Names: fields})...)
 				}

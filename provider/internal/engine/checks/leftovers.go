@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
@@ -93,6 +94,18 @@ func EditedPods(p *plan.Plan) (found finding.List) {
 	for _, n := range p.Where(func(n *plan.Node) bool { return n.Present() && !n.Leaving() && !n.HasOtherTemplate() }) {
 		if fields := n.EditedFields(); len(fields) > 0 {
 			found = append(found, warning(finding.PodEdited, facts{Nodes: []string{n.Name}, Names: fields, Details: detailIf(n.Outdated(), finding.RestartUndoesEdit)})...)
+		}
+	}
+	return merged(found)
+}
+
+// Dropped finds the template fields that the API server has taken and not stored, as it does with a feature that is turned off.
+func (e Edit) Dropped(live network.Snapshot) (found finding.List) {
+	for _, wanted := range e.Sets {
+		if set := live.Sets[wanted.Name]; set != nil && !live.TemplateChanges(wanted) && !drift.Has(&set.Spec.Template, &wanted.Spec.Template) {
+			if fields := drift.InTemplate(drift.Lost(set, wanted, set, e.leftToOthers())); len(fields) > 0 {
+				found = append(found, warning(finding.FieldsDropped, facts{Sets: []string{set.Name}, Names: fields})...)
+			}
 		}
 	}
 	return merged(found)

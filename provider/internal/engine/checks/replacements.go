@@ -120,7 +120,7 @@ func (c *check) findPins(hosts network.Hosts, outcomes []placement.Outcome) {
 	}
 }
 
-var blamesVolume = regexp.MustCompile(`volume node affinity|PersistentVolume's node affinity|no available volume zone`)
+var blamesVolume = regexp.MustCompile(`volume node affinity|PersistentVolume's node affinity|no available volume zone|` + network.VolumesHostIsGone)
 
 // mayBePinned is true of a node that has claims, and that the scheduler has found no host for.
 func (c *check) mayBePinned(n *plan.Node) bool {

@@ -160,6 +160,7 @@ const (
 	FieldsContradicted Kind = "fieldsContradicted"
 	FieldsTakenBack    Kind = "fieldsTakenBack"
 	FieldsKept         Kind = "fieldsKept"
+	FieldsDropped      Kind = "fieldsDropped"
 	PodEdited          Kind = "podEdited"
 	RestartUndoesEdit  Kind = "restartUndoesEdit"
 	BudgetEdited       Kind = "budgetEdited"
@@ -172,6 +173,7 @@ const (
 const (
 	ServicesSelectNoNode Kind = "servicesSelectNoNode"
 	ServicesAreEmpty     Kind = "servicesAreEmpty"
+	ServicesEndEmpty     Kind = "servicesEndEmpty"
 	ServicesLoseLastNode Kind = "servicesLoseLastNode"
 	ServicesPause        Kind = "servicesPause"
 	ServicesMoveLater    Kind = "servicesMoveLater"

@@ -75,6 +75,8 @@ type Fate struct {
 	SelectsNone bool
 	// Waits means that its edit waits for a node, and Kept that this update gives it none.
 	Waits, Kept bool
+	// EndsEmpty means that it selects some node, and yet has none that is Ready when this update is over.
+	EndsEmpty bool
 }
 
 // Fates plays the update for each client Service. hostless names the nodes that start only at its end.
@@ -99,6 +101,7 @@ func (p *Plan) Fates(hostless []string) (fates []Fate) {
 			s.play(p, n)
 		}
 		fate.Kept = fate.Waits && s.wanted == 0 && p.waitsForALaterUpdate(c)
+		fate.EndsEmpty = s.now+s.wanted == 0 && p.selectsSome(c) && slices.ContainsFunc(p.nodesFor(c), (*Node).Held)
 		fates = append(fates, fate)
 	}
 	return fates

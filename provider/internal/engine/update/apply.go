@@ -94,6 +94,7 @@ func (d *driver) catchUp(ctx context.Context) error {
 		return errors.New(report.Unreadable(err))
 	}
 	d.caughtUp, d.restorations = true, nil
+	d.noteWritten()
 	return nil
 }
 

@@ -39,6 +39,8 @@ type driver struct {
 	unapplied    []drift.Ref
 	uids         []types.UID
 	restorations []drift.Restoration
+	// written has the StatefulSets as this run has left them, to tell what someone removes meanwhile.
+	written map[string]*appsv1.StatefulSet
 	// clients are the client Services, each of which Moves until it has been written.
 	clients []network.Client
 	// sameCluster and oldBudget are as the Applier has said. caughtUp is false from each of its writes until the network is read afresh.
@@ -60,7 +62,7 @@ type driver struct {
 
 func newDriver(job Job) *driver {
 	job.Account = cmp.Or(job.Account, &report.Account{})
-	return &driver{Job: job, changed: cluster.NewAlarm(), pulls: map[string]*corev1.Pod{}}
+	return &driver{Job: job, changed: cluster.NewAlarm(), pulls: map[string]*corev1.Pod{}, written: map[string]*appsv1.StatefulSet{}}
 }
 
 func (d *driver) retrier() cluster.Retrier {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
@@ -22,11 +23,16 @@ func (d *driver) checkHandEdits() error {
 	case plan.Try:
 		n = step.Node
 	}
-	if n == nil || d.plan.Reverting() || !drift.HasOthers(n.Set) {
+	if n == nil || d.plan.Reverting() {
 		return nil
 	}
+	if written := d.written[n.Set.Name]; written != nil && !equality.Semantic.DeepEqual(written.Spec.Template, n.Set.Spec.Template) {
+		if fields := d.program.Lost(written, n.Set); len(fields) > 0 {
+			return errors.New(report.RemovedMeanwhile(n, fields))
+		}
+	}
 	at := slices.IndexFunc(d.found.Applied, func(set *appsv1.StatefulSet) bool { return set.Name == n.Set.Name })
-	if at < 0 {
+	if at < 0 || !drift.HasOthers(n.Set) {
 		return nil
 	}
 	var checked []drift.Other
@@ -42,4 +48,14 @@ func (d *driver) checkHandEdits() error {
 		}
 	}
 	return nil
+}
+
+// noteWritten keeps each StatefulSet as it was first seen after the Applier's write of it.
+func (d *driver) noteWritten() {
+	live, _ := d.network.view()
+	for name, set := range live.Sets {
+		if d.written[name] == nil && !slices.Contains(d.unapplied, drift.Ref{Kind: "StatefulSet", Name: name}) {
+			d.written[name] = set
+		}
+	}
 }

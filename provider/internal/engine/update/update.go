@@ -141,6 +141,10 @@ func (d *driver) finish(ctx context.Context) error {
 		if err := d.reread(ctx); err != nil {
 			return err
 		}
+		d.Account.NoteHealth(d.Spec, d.live)
+		for _, warning := range report.Warnings(d.program.Dropped(d.live)) {
+			d.Reporter.Warn(warning)
+		}
 		if err := d.readFallbacks(ctx); err != nil {
 			return err
 		}

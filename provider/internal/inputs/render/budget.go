@@ -10,20 +10,19 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-// disruptionBudget says how many pods must stay. Kubernetes works a maxUnavailable out from the pods that exist,
-// and so overlooks an instance that has none just then.
-func disruptionBudget(meta metadata, selector property.Value, replicas, maxUnavailable int) Object {
+// disruptionBudget says how many pods must stay. Kubernetes works a maxUnavailable out from the pods that exist, and so overlooks
+// an instance that has none just then. It is set only where someone else scales, since any count of ours would go out of date.
+func disruptionBudget(meta metadata, selector property.Value, replicas, maxUnavailable int, scaledByOthers bool) Object {
+	if scaledByOthers {
+		return budgetWith(meta, selector, "maxUnavailable", maxUnavailable)
+	}
 	return budgetWith(meta, selector, "minAvailable", max(0, replicas-maxUnavailable))
 }
 
 // Budget renders the PodDisruptionBudget of a network with so many nodes.
-// It sets maxUnavailable only where someone else scales, since any count of ours would go out of date.
 func Budget(network settings.Network, nodes int) Object {
 	meta, selector := networkMetadata(network, network.Name), madeBy(appsv1.StatefulSetPodNameLabel, naming.Selector(network.Name))
-	if network.ScaledByOthers() {
-		return budgetWith(meta, selector, "maxUnavailable", network.MaxUnavailable)
-	}
-	return disruptionBudget(meta, selector, nodes, network.MaxUnavailable)
+	return disruptionBudget(meta, selector, nodes, network.MaxUnavailable, network.ScaledByOthers())
 }
 
 func budgetWith(meta metadata, selector property.Value, bound string, pods int) Object {

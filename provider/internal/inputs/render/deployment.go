@@ -27,7 +27,7 @@ func Deployment(deployment settings.Deployment) []Object {
 		}),
 	})})}
 	if deployment.DisruptionBudget {
-		objects = append(objects, disruptionBudget(meta, madeBy(appsv1.DefaultDeploymentUniqueLabelKey, selector), deployment.Replicas, deployment.MaxUnavailable))
+		objects = append(objects, disruptionBudget(meta, madeBy(appsv1.DefaultDeploymentUniqueLabelKey, selector), deployment.Replicas, deployment.MaxUnavailable, deployment.ScaledByOthers()))
 	}
 	return objects
 }

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 var deploymentInputs = slices.Concat(
-	[]string{"name", "namespace", "template", "replicas", "maxUnavailable", "disruptionBudget", "annotations"}, spreadInputs)
+	[]string{"name", "namespace", "template", "replicas", "maxUnavailable", "disruptionBudget", "annotations", "externallyManaged"}, spreadInputs)
 
 // ParseDeployment reads the inputs of a SpreadDeployment, and returns its warnings. An error is Problems.
 func ParseDeployment(resourceName string, inputs property.Map) (Deployment, Problems, error) {
@@ -25,6 +26,7 @@ func ParseDeployment(resourceName string, inputs property.Map) (Deployment, Prob
 		MaxUnavailable:   in.field("maxUnavailable").count(1, 1),
 		DisruptionBudget: in.field("disruptionBudget").flag(true),
 	}
+	deployment.ExternallyManaged = readExternallyManaged[appsv1.Deployment](in.field("externallyManaged"), guardedInDeployment(deployment.Spread))
 	if name, ok := in.field("name").ownName(resourceName, dnsLabel); ok {
 		deployment.Name = name
 	}

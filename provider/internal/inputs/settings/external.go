@@ -8,13 +8,12 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
-	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-// guardedField is a part of a StatefulSet that the component cannot give away, and what it needs it for.
+// guardedField is a part of a StatefulSet or a Deployment that the component cannot give away, and what it needs it for.
 type guardedField struct{ path, purpose string }
 
 func guardedFields(network Network) []guardedField {
@@ -36,24 +35,38 @@ func guardedFields(network Network) []guardedField {
 			guardedField{"metadata.labels." + label, "find its objects"},
 			guardedField{"spec.template.metadata.labels." + label, "find its nodes"})
 	}
-	for _, used := range []struct {
-		guardedField
-		by func(Instance) bool
-	}{
-		{guardedField{"spec.template.spec.affinity.podAntiAffinity", "spread over hosts"}, func(i Instance) bool { return i.Spread.Hosts != Off }},
-		{guardedField{"spec.template.spec.topologySpreadConstraints", "spread over zones"}, func(i Instance) bool { return i.Spread.Zones != Off }},
-		{guardedField{"spec.template.spec.volumes", "mount files"}, func(i Instance) bool { return len(i.Files) > 0 }},
-	} {
-		if slices.ContainsFunc(network.Instances, used.by) {
-			fields = append(fields, used.guardedField)
-		}
+	var spread Spread
+	for _, instance := range network.Instances {
+		spread = Spread{Hosts: max(spread.Hosts, instance.Spread.Hosts), Zones: max(spread.Zones, instance.Spread.Zones)}
+	}
+	if slices.ContainsFunc(network.Instances, func(i Instance) bool { return len(i.Files) > 0 }) {
+		fields = append(fields, guardedField{"spec.template.spec.volumes", "mount files"})
+	}
+	return append(fields, spreadFields(spread)...)
+}
+
+func guardedInDeployment(spread Spread) []guardedField {
+	return append(spreadFields(spread),
+		guardedField{"spec.selector", "find its pods"},
+		guardedField{"spec.template.metadata.labels." + naming.DeploymentLabel, "find its pods"},
+		guardedField{"metadata.name", "find its objects"},
+		guardedField{"metadata.namespace", "find its objects"},
+		guardedField{"metadata.labels." + naming.DeploymentLabel, "find its objects"})
+}
+
+func spreadFields(spread Spread) (fields []guardedField) {
+	if spread.Hosts != Off {
+		fields = append(fields, guardedField{"spec.template.spec.affinity.podAntiAffinity", "spread over hosts"})
+	}
+	if spread.Zones != Off {
+		fields = append(fields, guardedField{"spec.template.spec.topologySpreadConstraints", "spread over zones"})
 	}
 	return fields
 }
 
-func readExternallyManaged(in input, network Network) []string {
+// readExternallyManaged takes paths in a Workload.
+func readExternallyManaged[Workload any](in input, guarded []guardedField) []string {
 	var paths []string
-	guarded := guardedFields(network)
 	for _, item := range in.texts() {
 		keys, ok := dottedKeys(item.text())
 		if !ok {
@@ -70,7 +83,7 @@ func readExternallyManaged(in input, network Network) []string {
 				item, guarded[i].path, guarded[i].purpose)
 			continue
 		}
-		checkStatefulSetPath(item, keys)
+		checkWorkloadPath(item, keys, reflect.TypeFor[Workload]())
 		if !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
@@ -96,12 +109,12 @@ func dottedKeys(text string) ([]string, bool) {
 	return keys, parsed.String() == strings.Join(keys, ".")
 }
 
-func checkStatefulSetPath(item input, keys []string) {
+func checkWorkloadPath(item input, keys []string, t reflect.Type) {
+	kind := t.Name()
 	if keys[0] != "spec" && keys[0] != "metadata" {
-		item.fail("%s is not under a StatefulSet's spec or metadata: write the whole path, such as spec.replicas", item)
+		item.fail("%s is not under a %s's spec or metadata: write the whole path, such as spec.replicas", item, kind)
 		return
 	}
-	t := reflect.TypeFor[appsv1.StatefulSet]()
 	for _, key := range keys {
 		switch t = pointee(t); t.Kind() {
 		case reflect.Map:
@@ -110,7 +123,7 @@ func checkStatefulSetPath(item input, keys []string) {
 			fields := JSONFields(t)
 			if t = fields[key].Type; t == nil {
 				near := item.with(property.WithGoValue(item.Value, key)).suggestion(slices.Sorted(maps.Keys(fields)))
-				item.fail("%s is not a field of a StatefulSet%s", item, near)
+				item.fail("%s is not a field of a %s%s", item, kind, near)
 				return
 			}
 		default:
@@ -122,3 +135,8 @@ func checkStatefulSetPath(item input, keys []string) {
 
 // ScaledByOthers says whether externallyManaged gives the count of nodes away.
 func (n Network) ScaledByOthers() bool { return slices.Contains(n.ExternallyManaged, "spec.replicas") }
+
+// ScaledByOthers says whether externallyManaged gives the count of pods away.
+func (d Deployment) ScaledByOthers() bool {
+	return slices.Contains(d.ExternallyManaged, "spec.replicas")
+}

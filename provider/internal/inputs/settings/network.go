@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	appsv1 "k8s.io/api/apps/v1"
 )
 
 var (
@@ -36,7 +37,7 @@ func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, 
 	network.Services = readServices(in.field("services"), network)
 	network.Labels = readOwnLabels(in.field("labels"), network)
 	network.Annotations = readOwnAnnotations(in.field("annotations"), network)
-	network.ExternallyManaged = readExternallyManaged(in.field("externallyManaged"), network)
+	network.ExternallyManaged = readExternallyManaged[appsv1.StatefulSet](in.field("externallyManaged"), guardedFields(network))
 	network.Replacements = readReplacements(in.field("replaceClaims"), network)
 	markHeld(rollout.field("only"), network.Instances)
 	network.Instances = inRolloutOrder(rollout.field("order"), network.Instances)

@@ -103,12 +103,13 @@ type Service struct {
 
 // Deployment is a SpreadDeployment with defaults applied.
 type Deployment struct {
-	Name             string
-	Annotations      property.Value
-	Namespace        property.Value
-	Template         property.Value
-	Replicas         int
-	Spread           Spread
-	MaxUnavailable   int
-	DisruptionBudget bool
+	Name              string
+	Annotations       property.Value
+	Namespace         property.Value
+	Template          property.Value
+	Replicas          int
+	Spread            Spread
+	MaxUnavailable    int
+	DisruptionBudget  bool
+	ExternallyManaged []string
 }

@@ -1,6 +1,7 @@
 package specs
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -31,6 +32,7 @@ func EditOf(wanted settings.Network, rendered []render.Object) (checks.Edit, err
 			HostsRequired: spread.Hosts == settings.Required, ZonesRequired: spread.Zones == settings.Required,
 			VolumePaths: map[string]string{}, BesideSecrets: besideSecrets("", tree.Get(body, "spec", "template"), false),
 		}
+		instance.Template.Raw, _ = json.Marshal(tree.Plain(tree.Get(body, "spec", "template"))) // Decode has done the same.
 		for _, path := range unknown {
 			text, _ := path.MarshalText() // It fails only on a path that cannot come from a value.
 			instance.Unknown = append(instance.Unknown, string(text))
