@@ -124,6 +124,8 @@ func (s Saved) Compare(live *unstructured.Unstructured, left []string) (*Restora
 	if Unsaved(s, live) {
 		unsaved = changes.Added.Union(changes.Modified).Intersection(mine).Union(removed).Union(byHand)
 	}
+	// No write can change them, and Kubernetes 1.29 spells them otherwise after some.
+	unsaved = unsaved.RecursiveDifference(claimTemplates)
 	// The provider, having awaited an update that left the generation as it was, may save the object as its watch had it before.
 	asked, err := s.asAsked(unsaved, after)
 	if unsaved = unsaved.Difference(asked); err != nil || unsaved.Empty() {

@@ -111,7 +111,7 @@ func TestNoNodeLeavesForARefreshATargetAHandEditOrARetainedInstance(t *testing.T
 	net.stack.Start(network(ofA(1, inputs).With(`instances: {b: null}`)), "refresh", "--yes", "--skip-preview", "--run-program").Succeeds()
 	net.stack.Up(network(ofA(1, inputs)), "--target", "**StatefulSet::net-a")
 	net.cluster.Kubectl("patch", "statefulset/net-b", "-p", `{"spec": {"replicas": 2}}`)
-	stack.AssertSays(t, net.stack.Up(network(inputs)), `net-b: spec.replicas was set to 2 by kubectl-patch`)
+	stack.AssertSays(t, net.stack.UpFails(network(inputs)), `net-b: spec.replicas was set by field manager "kubectl-patch"`)
 	assert.Empty(t, net.watch.Restarts())
 
 	inputs = inputs.With(`instances: {b: {replicas: 2}}`)
