@@ -49,16 +49,20 @@ func TestADrainMayEvictOneNodeOfANetworkOfOneAndOfTwo(t *testing.T) {
 func TestSomeoneElsesBudgetIsRespected(t *testing.T) {
 	inputs := stack.ThreeNodes().With("disruptionBudget: false")
 	net := start(t, inputs)
-	net.cluster.Kubectl("create", "poddisruptionbudget", "freeze", "--selector", nodes, "--min-available", "3")
-
+	net.gate.Hold("net-a-0")
 	update := net.stack.StartUp(onImage(inputs, "node:2"))
+	update.AwaitHeld(net.cluster, "net-a-0")
+
+	// One that was there from the start would have had the update refused.
+	net.cluster.Kubectl("create", "poddisruptionbudget", "freeze", "--selector", nodes, "--min-available", "3")
+	net.gate.Open()
 	update.Await(net.cluster, "a refused eviction", func() bool {
 		return slices.ContainsFunc(net.cluster.Requests().To("create", "pods/eviction"), func(request cluster.Request) bool {
 			return request.Code == http.StatusTooManyRequests
 		})
 	})
 	update.Await(net.cluster, "word of the budget", func() bool { return strings.Contains(update.Output(), "freeze") })
-	require.Empty(t, net.watch.Restarts())
+	require.Equal(t, inOrder[:1], net.watch.Restarts())
 	net.cluster.Kubectl("patch", "poddisruptionbudget", "freeze", "--patch", `{"spec": {"minAvailable": 2}}`)
 	update.Succeeds()
 	assert.Equal(t, inOrder, net.watch.Restarts())
