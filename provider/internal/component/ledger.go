@@ -74,9 +74,10 @@ func (l *ledger) note(severity diag.Severity, text string) {
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if severity == diag.Warning {
+	switch severity {
+	case diag.Warning:
 		l.warnings = append(l.warnings, text)
-	} else if severity == diag.Info {
+	case diag.Info:
 		l.notes = append(l.notes, text)
 	}
 }

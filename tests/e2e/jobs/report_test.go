@@ -20,8 +20,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
-var nodes = cluster.Nodes("net")
-
 func TestMain(m *testing.M) { cluster.Share(m) }
 
 // reporting has a stack write reports, and returns a function that reads a network's.
