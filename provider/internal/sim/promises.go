@@ -170,7 +170,8 @@ func (w *world) judgeOrder(exit Exit) {
 			w.breaks("the preview said %v, and the update stopped %v", pair[0], pair[1])
 		}
 	}
-	if w.program.Steps && w.program.First+w.program.Last == "" && len(w.stopped) == len(w.foretold) && len(w.removed) == 0 && w.leadChanges > 1 && !w.foundUnproven {
+	// A leader goes early where a Service needs that.
+	if w.program.Steps && w.program.First+w.program.Last == "" && len(w.stopped) == len(w.foretold) && len(w.removed) == 0 && w.leadChanges > 1 && !w.foundUnproven && len(w.services) == 0 {
 		w.breaks("the lead changed %d times in a rollout that nothing disturbed", w.leadChanges)
 	}
 }
@@ -258,7 +259,8 @@ func (w *world) judgeSettled() {
 		w.breaks("once the faults had stopped, something that the program lacks was left")
 	}
 	for _, wanted := range w.program.whole.Services {
-		if !maps.Equal(w.services[wanted.Name].Spec.Selector, wanted.Spec.Selector) {
+		// An update that does not wait for a new node leaves the Service that is to lead there to the next.
+		if !maps.Equal(w.services[wanted.Name].Spec.Selector, wanted.Spec.Selector) && (w.keptServices == "" || w.program.whole.Spec.WaitForNewNodes) {
 			w.breaks("once the faults had stopped, Service %s was not as the program says", wanted.Name)
 		}
 	}

@@ -59,8 +59,7 @@ func TestANodeWhoseLocalVolumeWentWithItsHostStartsOnAnother(t *testing.T) {
 	old := c.Claims()
 	c.AddHosts(cluster.Host{Name: "spare"})
 	c.LoseHost(c.Pod("net-b-0").Spec.NodeName)
-	// The scheduler of Kubernetes 1.29 takes the missing host for an error of its own, and so gives another reason.
-	c.AwaitPod("net-b-0", func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" && len(pod.Status.Conditions) > 0 })
+	c.AwaitPod("net-b-0", cluster.IsUnschedulable)
 	watch := c.Watch(nodes)
 
 	entries := offered(s.Preview(stack.Net(inputs)))

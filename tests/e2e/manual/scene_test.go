@@ -127,7 +127,8 @@ func (s *scene) shows(title, printed string) {
 }
 
 // pulumisOwn are the lines that Pulumi puts around the plugin's: each resource's name, and its notes and verdict.
-var pulumisOwn = regexp.MustCompile(`^  \S+ \(.*\):$|from \$PATH at|^\s*error: (preview|update) failed$|^\s*$`)
+// Pulumi 3.256 adds that the NodeNetwork has failed too.
+var pulumisOwn = regexp.MustCompile(`^  \S+ \(.*\):$|NodeNetwork resource 'first' has a problem: (refused, and nothing was changed|grpc: .*|rpc error: code = Canceled .*)$|from \$PATH at|^\s*error: (preview|update) failed$|^\s*$`)
 
 // said returns the plugin's messages among those that close a command's output.
 func said(output string) (messages string) {
@@ -155,7 +156,7 @@ func wrap(text string) (wrapped string) {
 
 var (
 	uid     = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	chancy  = regexp.MustCompile(uid.String() + `|\b(\d+m)?\d+s\b|host-\d|process\s\d+\son\s\S+\ssince\s\S+|(?s)0/\d\snodes\sare\savailable.*?scheduling\.`)
+	chancy  = regexp.MustCompile(uid.String() + `|\b(\d+m)?\d+s\b|host-\d|process\s\d+\son\s\S+\ssince\s\S+|(?s)0/\d\snodes\sare\savailable.*?scheduling\.|nodeinfo\snot\sfound.*?"\.`)
 	hostRow = regexp.MustCompile(`(?m)(^  \?  .*\n)+`)
 )
 

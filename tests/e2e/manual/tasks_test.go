@@ -57,6 +57,11 @@ func TestChangeAFileAndResize(t *testing.T) {
 	s.edit("Allow resizes")
 	s.Up(s.program())
 	s.try("Edit the file", "The preview of a file")
+	if s.cluster.IsBefore("1.33") {
+		s.edit("Resize")
+		assert.Contains(t, said(s.Preview(s.program())), "cannot be resized in place")
+		return
+	}
 	s.try("Resize", "The preview of a resize")
 }
 

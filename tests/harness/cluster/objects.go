@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -154,7 +155,8 @@ func (c *Cluster) LosePod(name string) *corev1.Pod {
 // IsUnschedulable reports whether the scheduler has tried a pod and found it no host.
 func IsUnschedulable(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-		return condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable
+		// The scheduler of Kubernetes 1.29 takes a local volume's missing host for an error of its own.
+		return condition.Type == corev1.PodScheduled && (condition.Reason == corev1.PodReasonUnschedulable || strings.Contains(condition.Message, "nodeinfo not found"))
 	})
 }
 

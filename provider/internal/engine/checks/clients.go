@@ -28,7 +28,7 @@ func (c *check) forecastClients() finding.List {
 	}) {
 		return nil
 	}
-	found := Clients(c.plan, c.hostless)
+	found := Clients(c.plan, c.hostless, c.moving...)
 	for _, f := range found {
 		if f.Kind == finding.ServicesStay {
 			c.KeptServices = f.Names
@@ -40,10 +40,10 @@ func (c *check) forecastClients() finding.List {
 var decidesService = regexp.MustCompile(`^spec\.template\.metadata(\.labels|$)|\.ports\b`)
 
 // Clients finds what an update does to the client Services. hostless names the new nodes that cannot start at first.
-func Clients(p *plan.Plan, hostless []string) finding.List {
+func Clients(p *plan.Plan, hostless []string, moving ...*plan.Node) finding.List {
 	var none, empty, pausing, later, kept []string
 	var gaps finding.List
-	for _, fate := range p.Fates(hostless) {
+	for _, fate := range p.Fates(hostless, moving...) {
 		switch gap := fate.Gap; {
 		case fate.SelectsNone:
 			none = append(none, fate.Name)

@@ -121,8 +121,12 @@ func (c *check) keptSince(set *appsv1.StatefulSet, revision *appsv1.ControllerRe
 
 // warnOfKeptFields names the template fields that others have added, since Pulumi's diff shows neither them nor the restart that they cause.
 func (c *check) warnOfKeptFields() (found finding.List) {
-	for _, set := range c.Sets {
-		if live := c.Live.Sets[set.Name]; live != nil && c.Restarting[set.Name] {
+	for _, name := range slices.Sorted(maps.Keys(c.Restarting)) {
+		if live := c.Live.Sets[name]; live != nil && c.Restarting[name] {
+			set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: name}} // The program may have dropped it.
+			if at := slices.IndexFunc(c.Sets, func(wanted *appsv1.StatefulSet) bool { return wanted.Name == name }); at >= 0 {
+				set = c.Sets[at]
+			}
 			for _, other := range c.othersBeside(live, set, nil) {
 				fields := slices.DeleteFunc(drift.InTemplate(other.Unset), func(field string) bool {
 					return strings.HasSuffix(field, network.RestartStamp) || slices.Contains(other.Going, field)

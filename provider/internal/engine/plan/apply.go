@@ -33,7 +33,7 @@ func (p *Plan) apply() Step {
 	case len(p.Departures) == 0:
 		return Apply{Objects: p.Unapplied}
 	// A restart that goes before them would meet a disruption budget that still counts those that have left.
-	case p.hasUnwrittenSets() || p.repairAwaitsTemplate() || len(p.due) > 0 && (p.due[0].isInDoubt() || p.due[0].Health != Down) && !p.due[0].Leaving():
+	case p.hasUnwrittenSets() || p.repairAwaitsTemplate() || p.successorAwaitsTemplate() || len(p.due) > 0 && (p.due[0].isInDoubt() || p.due[0].Health != Down) && !p.due[0].Leaving():
 		return Apply{Objects: p.Unapplied, Early: true}
 	}
 	return nil
@@ -58,6 +58,14 @@ func (p *Plan) repairAwaitsTemplate() bool {
 		return !n.Dismissed() && p.awaitsTemplate(n) &&
 			(n.Health == Down && (n.FoundDown() || p.lasted(n.downSince, min(longDown, p.Spec.Timeout()/2))) || !n.Leaving() && (n.isInDoubt() || n.OnTrial))
 	})
+}
+
+// successorAwaitsTemplate says whether a Service's last node is about to leave, and the one to take over is in a StatefulSet that shrinks.
+func (p *Plan) successorAwaitsTemplate() bool {
+	if len(p.services) == 0 || len(p.due) == 0 || !p.due[0].Leaving() {
+		return false
+	}
+	return p.successor(p.services, p.due[0], p.Where(func(n *Node) bool { return !n.Leaving() && !n.Held() && p.awaitsTemplate(n) })) != nil
 }
 
 // awaitsTemplate is true of a node that gets a new template or a new disk once every object is written.

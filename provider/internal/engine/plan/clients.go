@@ -139,6 +139,27 @@ func (p *Plan) successorsFirst(nodes []*Node) (ordered []*Node) {
 	return ordered
 }
 
+// mayGoFirst says whether a node can go out of its turn, as before a leader, at no cost to a Service.
+func (p *Plan) mayGoFirst(n *Node, ready []*Node) bool {
+	gaps := func(order []*Node) (count int) {
+		for _, s := range p.shared() {
+			for _, node := range order {
+				if s.hangsOn(node) {
+					count++
+				}
+				s.play(p, node)
+			}
+		}
+		return count
+	}
+	return len(p.services) == 0 || gaps(first(slices.Clone(ready), func(other *Node) bool { return other == n })) <= gaps(ready)
+}
+
+// isLastOfAService leaves out the Services of one node.
+func (p *Plan) isLastOfAService(n *Node) bool {
+	return slices.ContainsFunc(p.services, func(s *served) bool { return s.hangsOn(n) })
+}
+
 // awaitedByClients returns the nodes that are down, and that a Service which hangs on n will have once they are up.
 func (p *Plan) awaitedByClients(n *Node) []*Node {
 	hanging := slices.DeleteFunc(slices.Clone(p.services), func(s *served) bool { return !s.hangsOn(n) })

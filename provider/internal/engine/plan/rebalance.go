@@ -57,7 +57,7 @@ func (p *Plan) Moves(hosts network.Hosts) []placement.Move {
 	moves := placement.Rebalance(hosts.Around(p.Afterwards()), wanted(p.stayers, (*Node).standing))
 	return slices.DeleteFunc(moves, func(move placement.Move) bool {
 		n := p.named(move.Node)
-		return n.Health == Down || n.Held() || p.did(movedNode, move.Node) || n.ClaimFault(p.Live.Claims) != nil
+		return n.Health == Down || n.Held() || p.did(movedNode, move.Node) || n.ClaimFault(p.Live.Claims) != nil || p.isLastOfAService(n)
 	})
 }
 

@@ -79,12 +79,12 @@ type Fate struct {
 	EndsEmpty bool
 }
 
-// Fates plays the update for each client Service. hostless names the nodes that start only at its end.
-func (p *Plan) Fates(hostless []string) (fates []Fate) {
+// Fates plays the update for each client Service. hostless names the nodes that start only at its end, and rebalance moves the others.
+func (p *Plan) Fates(hostless []string, moving ...*Node) (fates []Fate) {
 	if len(p.Clients) == 0 {
 		return nil
 	}
-	turns := p.turnsForClients(hostless)
+	turns := append(p.turnsForClients(hostless), moving...)
 	for _, c := range p.Clients {
 		s, only := p.serve(c), c.Wanted.Node()
 		if only != c.Now.Node() {

@@ -85,7 +85,7 @@ func (p *Plan) choose(ready []*Node) []*Node {
 	}
 	if at < 0 {
 		at = max(0, slices.IndexFunc(ready, func(n *Node) bool {
-			return n.place == ready[0].place && !p.answers.leads[n.Name] && (n == ready[0] || p.successor(p.services, n, ready) == nil)
+			return n.place == ready[0].place && !p.answers.leads[n.Name] && (n == ready[0] || p.mayGoFirst(n, ready))
 		}))
 	}
 	n := ready[at]
