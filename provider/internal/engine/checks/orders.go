@@ -33,7 +33,15 @@ func (c *check) fitsInAnotherOrder(hosts network.Hosts, live network.Snapshot, n
 		return false
 	}
 	order, placed := placement.NewOrders(c.plan.Scene(hosts, live, nodes)).Find("")
-	return placed > 0 && placed == len(order)
+	return placed > 0 && placed == len(order) && !slices.ContainsFunc(c.plan.Forecast(hosts, live, inOrder(nodes, order)), plan.Strands)
+}
+
+func inOrder(nodes []placement.Node, order []string) []placement.Node {
+	nodes = slices.Clone(nodes)
+	for i := range nodes {
+		nodes[i].Turn = slices.Index(order, nodes[i].Pod.Name)
+	}
+	return nodes
 }
 
 // checkLeaders plays the update once for each node that may turn out to lead, and so go last.
@@ -49,11 +57,7 @@ func (c *check) checkLeaders(hosts network.Hosts, live network.Snapshot, nodes [
 		case found != nil:
 			found[0].Names = append(found[0].Names, leader.Name)
 		default:
-			reordered := slices.Clone(nodes)
-			for i := range reordered {
-				reordered[i].Turn = slices.Index(order, reordered[i].Pod.Name)
-			}
-			doubtful := slices.DeleteFunc(c.plan.Forecast(hosts, live, reordered), func(outcome placement.Outcome) bool {
+			doubtful := slices.DeleteFunc(c.plan.Forecast(hosts, live, inOrder(nodes, order)), func(outcome placement.Outcome) bool {
 				return outcome.Verdict == placement.Placed || !outcome.Displaced
 			})
 			if found = warnOf(finding.StrandedByLeader, doubtful); found != nil {

@@ -160,14 +160,23 @@ func (p *Plan) isLastOfAService(n *Node) bool {
 	return slices.ContainsFunc(p.services, func(s *served) bool { return s.hangsOn(n) })
 }
 
-// awaitedByClients returns the nodes that are down, and that a Service which hangs on n will have once they are up.
+// awaitedByClients returns the nodes that are down, and that a Service will have once they are up, if n is its last one meanwhile.
 func (p *Plan) awaitedByClients(n *Node) []*Node {
-	hanging := slices.DeleteFunc(slices.Clone(p.services), func(s *served) bool { return !s.hangsOn(n) })
-	if len(hanging) == 0 {
+	var routes []network.Route
+	for _, s := range p.services {
+		if s.hangsOn(n) {
+			routes = append(routes, s.Wanted)
+		}
+		// It would otherwise have to move early, to a node that has yet to restart.
+		if s.now == 1 && n.Health != Down && s.Now.Takes(n.Pod) {
+			routes = append(routes, s.Now)
+		}
+	}
+	if len(routes) == 0 {
 		return nil
 	}
 	return p.Where(func(other *Node) bool {
-		return other.isOnItsWay() && slices.ContainsFunc(hanging, func(s *served) bool { return p.willTake(s.Wanted, other) })
+		return other.isOnItsWay() && slices.ContainsFunc(routes, func(route network.Route) bool { return p.willTake(route, other) })
 	})
 }
 

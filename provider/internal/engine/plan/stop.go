@@ -171,7 +171,7 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 		return p.hindered(stop, p.fresh.hosts.Err)
 	}
 	outcome := p.forecastOf(n, n.Replacement())
-	if Strands(outcome) && p.preferred == "" && (p.quiet() || p.Spec.PlacementCheck == policy.Warn) {
+	if Strands(outcome) && n.Health != Down && p.preferred == "" && (p.quiet() || p.Spec.PlacementCheck == policy.Warn) {
 		if other := p.inPlaceOf(n); other != "" {
 			return transition(func() { p.preferred = other })
 		}
