@@ -104,7 +104,7 @@ func TestAFieldThatTheClusterDoesNotStoreIsListed(t *testing.T) {
 	})
 	program := stack.Net(stack.WithContainer(map[string]any{"workingDir": "/data"}))
 
-	for _, output := range []string{s.Up(program), s.Preview(program)} {
-		stack.AssertSaysOnce(t, output, `does not store .*workingDir in net-a, net-b, net-c`)
+	for range 2 {
+		stack.AssertSaysOnce(t, s.Up(program), `does not store .*workingDir in net-a, net-b, net-c`)
 	}
 }

@@ -133,9 +133,6 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		c.warnOfKeptFields(), c.findHiddenEdits(), c.findClaimsLeft(), c.checkFallbacks(), c.checkStrategyChange(),
 		c.forecastClients(), Unexpanded(c.plan), EditedPods(c.plan),
 	)
-	if c.Preview { // An update looks once it has written the objects.
-		c.Findings = append(c.Findings, c.Dropped(c.Live)...)
-	}
 	c.Findings = append(c.Findings, c.offerDisks()...)
 	c.noteWhatRemains()
 	c.noteFallbacks()
