@@ -104,7 +104,9 @@ func TestAFieldThatTheClusterDoesNotStoreIsListed(t *testing.T) {
 	})
 	program := stack.Net(stack.WithContainer(map[string]any{"workingDir": "/data"}))
 
-	for range 2 {
-		stack.AssertSaysOnce(t, s.Up(program), `does not store .*workingDir in net-a, net-b, net-c`)
-	}
+	stack.AssertSaysOnce(t, s.Up(program), `does not store .*workingDir in net-a, net-b, net-c`)
+
+	t.Log("the webhook patches no update, so the next one gets the field there")
+	assert.NotContains(t, s.Up(program), "does not store")
+	assert.Equal(t, "/data", c.Pod("net-c-0").Spec.Containers[0].WorkingDir)
 }
