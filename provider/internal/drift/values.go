@@ -76,9 +76,12 @@ func has(live, wanted any) bool {
 
 // isSameAmount allows for the server, which stores 1000m as 1.
 func isSameAmount(name string, live, wanted any) bool {
+	if !amounts.MatchString(name) {
+		return false
+	}
 	one, oneErr := resource.ParseQuantity(fmt.Sprint(live))
 	other, otherErr := resource.ParseQuantity(fmt.Sprint(wanted))
-	return amounts.MatchString(name) && oneErr == nil && otherErr == nil && one.Equal(other)
+	return oneErr == nil && otherErr == nil && one.Equal(other)
 }
 
 var amounts = regexp.MustCompile(`^(cpu|memory|ephemeral-storage|hugepages-.*|sizeLimit)$`)
