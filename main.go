@@ -5,6 +5,8 @@ import (
 	_ "embed"
 	"os"
 
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider"
 )
 
@@ -12,5 +14,5 @@ import (
 var schema []byte
 
 func main() {
-	os.Exit(provider.Main(schema, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(provider.Main(schema, os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
 }

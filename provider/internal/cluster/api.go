@@ -53,6 +53,7 @@ type API interface {
 	Holder(ctx context.Context, namespace, name string) (holder network.Holder, version string, err error)
 	SetHolder(ctx context.Context, namespace, name string, holder network.Holder, version string) error
 	Record(ctx context.Context, namespace, name string, journal network.Journal) error
+	Cordon(ctx context.Context, host string) error
 	Evict(ctx context.Context, pod *corev1.Pod, ready bool) error
 	Delete(ctx context.Context, pod *corev1.Pod) error
 	Grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size resource.Quantity) error

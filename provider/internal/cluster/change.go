@@ -49,6 +49,12 @@ func (c *Client) Lower(ctx context.Context, set *appsv1.StatefulSet, from int) e
 	return asConflict(err, set)
 }
 
+// Cordon closes a host to new pods.
+func (c *Client) Cordon(ctx context.Context, host string) error {
+	_, err := c.api.CoreV1().Nodes().Patch(ctx, host, types.MergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{FieldManager: FieldManager})
+	return err
+}
+
 // DeleteBudget deletes a disruption budget.
 func (c *Client) DeleteBudget(ctx context.Context, namespace, name string) error {
 	return c.api.PolicyV1().PodDisruptionBudgets(namespace).Delete(ctx, name, metav1.DeleteOptions{})

@@ -52,7 +52,11 @@ func (c *Client) Services(ctx context.Context, namespace string) (map[string]*co
 
 // Revisions returns the revisions of a network's StatefulSets.
 func (c *Client) Revisions(ctx context.Context, namespace, name string) (network.Revisions, error) {
-	revisions, err := readByName(ctx, newMirror(c.untimed.AppsV1().RESTClient(), "controllerrevisions", namespace, ofNetwork(name), withoutManagedFields[*appsv1.ControllerRevision]))
+	return c.revisions(ctx, namespace, ofNetwork(name))
+}
+
+func (c *Client) revisions(ctx context.Context, namespace string, filter metav1.ListOptions) (network.Revisions, error) {
+	revisions, err := readByName(ctx, newMirror(c.untimed.AppsV1().RESTClient(), "controllerrevisions", namespace, filter, withoutManagedFields[*appsv1.ControllerRevision]))
 	return network.NewRevisions(revisions), err
 }
 

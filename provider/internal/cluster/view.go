@@ -95,20 +95,22 @@ func (c *Client) networkView(namespace, name string) view[network.Snapshot] {
 		services = newMirror(c.untimed.CoreV1().RESTClient(), "services", namespace, named(headless), withoutManagedFields[*corev1.Service])
 		pulls    = c.podMirror(namespace, metav1.ListOptions{LabelSelector: network.PullLabel + "=" + name})
 
-		parsed  *corev1.Service
-		journal network.Journal
-		damage  error
+		parsed                 *corev1.Service
+		journal                network.Journal
+		settings               network.Settings
+		damage, settingsDamage error
 	)
 	return view[network.Snapshot]{mirrors: []copier{sets, pods, claims, services, pulls}, assemble: func() (network.Snapshot, error) {
 		if service := services.byName()[headless]; service != parsed {
 			parsed = service
 			journal, damage = network.JournalOf(service)
+			settings, settingsDamage = network.SettingsOf(service)
 		}
-		live := network.Snapshot{Name: name, Namespace: namespace, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal, Pulls: pulls.byName()}
+		live := network.Snapshot{Name: name, Namespace: namespace, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal, Settings: settings, Pulls: pulls.byName()}
 		if live.Holder = network.HolderOf(parsed); parsed != nil {
 			live.Recreating = parsed.Annotations[naming.RecreatingAnnotation]
 		}
-		return live, damage
+		return live, cmp.Or(damage, settingsDamage)
 	}}
 }
 

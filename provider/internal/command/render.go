@@ -1,21 +1,37 @@
-// Package command holds what the plugin's file does when a person runs it.
 package command
 
 import (
+	"errors"
 	"io"
 	"os"
+
+	"github.com/spf13/cobra"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/manifest"
 )
 
-// Render prints the objects of the inputs in the one file that args may name, or else in stdin.
-func Render(args []string, stdin io.Reader, stdout, stderr io.Writer) error {
-	return withInput(args, stdin, func(in io.Reader) error { return manifest.Render(in, stdout, stderr) })
+func newRender() *cobra.Command {
+	return &cobra.Command{
+		Use:   "render [FILE]",
+		Short: "Print the Kubernetes objects of a NodeNetwork's inputs",
+		Long: `Reads a NodeNetwork's inputs as YAML or JSON, from FILE or from standard input, and prints its Kubernetes objects as YAML.
+The input "network" is required. Faults and warnings go to standard error. It needs no cluster.`,
+		Example: `  # A guarded rollout with no Pulumi
+  PLUGIN render db.yaml | kubectl apply -f -
+  PLUGIN restart db --outdated`,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return usageError{errors.New("render takes one file")}
+			}
+			return withInput(command, args, func(in io.Reader) error { return manifest.Render(in, command.OutOrStdout(), command.ErrOrStderr()) })
+		},
+	}
 }
 
-func withInput(args []string, stdin io.Reader, read func(io.Reader) error) error {
+// withInput reads the one file that args may name, or else standard input.
+func withInput(command *cobra.Command, args []string, read func(io.Reader) error) error {
 	if len(args) == 0 || args[0] == "-" {
-		return read(stdin)
+		return read(command.InOrStdin())
 	}
 	file, err := os.Open(args[0])
 	if err != nil {

@@ -1,24 +1,19 @@
 package command
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"maps"
-	"net/url"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
+	"sync"
 	"time"
 
+	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/klog/v2"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
@@ -38,35 +33,102 @@ const (
 	renewal = 5 * time.Second
 )
 
-// Status prints the state of the network that args name. Its error is one line.
-func Status(args []string, stdout io.Writer) (settled bool, err error) {
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // client-go would log what it also returns.
-	query, err := parseStatus(args)
+func newStatus(kube kubeFlags) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "status [NETWORK]",
+		Short: "Show each node of a network, and why any is down",
+		Long: `Shows each node of a network with its host and zone, why any is down, who is acting on it, and what the next update would do.
+With no NETWORK it prints a line for each. It changes nothing, and exits with 3 if a network is not settled.`,
+		Example: `  # Every network of the cluster
+  PLUGIN status -A
+
+  # Follow one through an update
+  PLUGIN status db --namespace shop --watch`,
+		Args: atMostOneNetwork, ValidArgsFunction: kube.complete(oneNetwork),
+	}
+	out := newOutput(command)
+	watch := command.Flags().BoolP("watch", "w", false, "print again at each change, until Ctrl-C")
+	everywhere := command.Flags().BoolP("all-namespaces", "A", false, "look in every namespace")
+	const rights = "list statefulsets, pods, persistentvolumeclaims and services in the namespace, and to watch them for --watch"
+	command.RunE = kube.onCluster(rights, func(ctx context.Context, c connection, args []string) error {
+		if len(args) == 0 || *everywhere {
+			if *watch {
+				return errors.New("--watch follows one network: give its name, and its namespace in place of -A")
+			}
+			return listStatuses(ctx, c.everywhere(*everywhere), strings.Join(args, ""), out)
+		}
+		api, err := c.FindHeadless(ctx, c.namespace, args[0])
+		if err != nil {
+			return err
+		}
+		query := statusQuery{network: args[0], namespace: c.namespace, json: out.json, watch: *watch, cluster: api, clock: cluster.WallClock{}, changed: cluster.NewAlarm()}
+		query.hostsByName = lookAtHosts(ctx, c, *watch, query.changed)
+		settled, err := query.run(ctx, command.OutOrStdout())
+		return cmp.Or(err, out.conclude("", settled))
+	})
+	return command
+}
+
+// lookAtHosts starts to read the hosts beside the network. The view waits for that.
+func lookAtHosts(ctx context.Context, c connection, follow bool, changed cluster.Alarm) cluster.View[map[string]*corev1.Node] {
+	begin := sync.OnceValues(func() (cluster.View[map[string]*corev1.Node], error) {
+		if follow {
+			return c.HostsByName(ctx, changed.Ring)
+		}
+		return c.HostsByName(ctx, nil)
+	})
+	go func() { _, _ = begin() }() // The view returns the error.
+	return func() (map[string]*corev1.Node, error) {
+		view, err := begin()
+		if view == nil {
+			return nil, err
+		}
+		hosts, _ := view() // An outage of the cluster shows in the network's own watch.
+		return hosts, err
+	}
+}
+
+func listStatuses(ctx context.Context, c connection, name string, out *output) error {
+	networks, err := c.networks(ctx, name)
 	if err != nil {
-		return false, explain(err)
+		return err
+	} else if len(networks) == 0 {
+		return c.noNetwork(name)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	if query.cluster, err = query.client.FindHeadless(ctx, query.namespace, query.network); err != nil {
-		return false, explain(err)
+	hosts, statuses, errs := lookAtHosts(ctx, c, false, nil), make([]report.Status, len(networks)), make([]error, len(networks))
+	cluster.WallClock{}.Together(len(networks), func(i int) {
+		q := statusQuery{network: networks[i].name, namespace: networks[i].namespace, cluster: networks[i].api, clock: cluster.WallClock{}, hostsByName: hosts}
+		var live network.Snapshot
+		if live, errs[i] = q.cluster.ReadNetwork(ctx, q.namespace, q.network); errs[i] == nil {
+			statuses[i], _ = q.look(ctx, live, nil)
+		}
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return err
 	}
-	settled, err = query.run(ctx, stdout)
-	return settled, explain(err)
+	settled := !slices.ContainsFunc(statuses, func(status report.Status) bool { return !status.Settled })
+	switch {
+	case out.json:
+		return out.conclude(asJSON(list[report.Status]{statuses}, false), settled)
+	case name != "" && len(statuses) == 1:
+		return out.conclude(statuses[0].String(), settled)
+	}
+	return out.conclude(report.Statuses(statuses), settled)
 }
 
 type statusQuery struct {
 	network, namespace string
 	json, watch        bool
-	// cluster is client, once that knows where the journal is.
-	client  *cluster.Client
-	cluster cluster.API
-	clock   cluster.Clock
-	// hosts are read only where rebalance may move a node, or zones decide the order.
-	hosts cluster.View[network.Hosts]
+	cluster            cluster.API
+	clock              cluster.Clock
+	changed            cluster.Alarm
+	// hostsByName has only the hosts. hosts, with all their pods, are read only where rebalance may move a node, or zones decide the order.
+	hostsByName cluster.View[map[string]*corev1.Node]
+	hosts       cluster.View[network.Hosts]
 }
 
 func (q *statusQuery) run(ctx context.Context, stdout io.Writer) (settled bool, err error) {
-	changed := cluster.NewAlarm()
+	changed := q.changed
 	view := func() (network.Snapshot, error) { return q.cluster.ReadNetwork(ctx, q.namespace, q.network) }
 	if q.watch {
 		if view, err = q.cluster.FollowNetwork(ctx, q.namespace, q.network, changed.Ring); err != nil {
@@ -82,16 +144,10 @@ func (q *statusQuery) run(ctx context.Context, stdout io.Writer) (settled bool, 
 		for patience := q.clock.Now().Add(renewal); err != nil && ctx.Err() == nil && q.clock.Now().Before(patience); live, err = view() {
 			q.clock.Sleep(ctx, patience, changed)
 		}
-		if live.NeedsRevisions() {
-			live.Revisions, _ = q.cluster.Revisions(ctx, q.namespace, q.network) // Without them, an equal template only looks out of date.
+		if !slices.ContainsFunc(slices.Collect(maps.Values(live.Sets)), network.Manages) && live.Recreating == "" {
+			return false, connection{namespace: q.namespace}.noNetwork(q.network)
 		}
-		clients, unread := q.readClients(ctx, live)
-		p := plan.AsItStands(live, err, q.clock.Now(), clients...)
-		if len(p.Spec.Sets) == 0 && live.Recreating == "" {
-			return false, fmt.Errorf("there is no network %q in namespace %s. `kubectl get statefulsets --all-namespaces --selector role=node --label-columns network` lists the networks",
-				q.network, q.namespace)
-		}
-		status := q.describe(ctx, p, unread)
+		status, p := q.look(ctx, live, err)
 		if ctx.Err() != nil && shown != "" {
 			return settled, nil
 		}
@@ -109,17 +165,22 @@ func (q *statusQuery) run(ctx context.Context, stdout io.Writer) (settled bool, 
 	}
 }
 
-// readClients takes each Service of the network for one of clients, but for the headless one that the StatefulSets name.
-func (q *statusQuery) readClients(ctx context.Context, live network.Snapshot) (_ []network.Client, notes []string) {
+// look takes a reading, and why that may be out of date.
+func (q *statusQuery) look(ctx context.Context, live network.Snapshot, outdated error) (report.Status, *plan.Plan) {
+	if live.NeedsRevisions() {
+		live.Revisions, _ = q.cluster.Revisions(ctx, q.namespace, q.network) // Without them, an equal template only looks out of date.
+	}
+	var notes []string
 	services, err := q.cluster.NetworkServices(ctx, q.namespace, q.network)
 	if err != nil {
-		return nil, []string{report.Unchecked(finding.CheckServices, err)}
+		notes = append(notes, report.Unchecked(finding.CheckServices, err))
 	}
-	for _, set := range live.Sets {
-		delete(services, set.Spec.ServiceName)
+	hosts, err := q.hostsByName()
+	if err != nil {
+		notes = append(notes, fmt.Sprintf("The hosts' zones and cordons could not be read: %v.", err))
 	}
-	sorted := slices.SortedFunc(maps.Values(services), func(a, b *corev1.Service) int { return strings.Compare(a.Name, b.Name) })
-	return live.ClientsOf(sorted, services, nil), nil
+	p := plan.AsItStands(live, outdated, q.clock.Now(), live.ClientsAmong(services)...)
+	return q.describe(ctx, p, notes).OnHosts(hosts), p
 }
 
 func (q *statusQuery) describe(ctx context.Context, p *plan.Plan, notes []string) report.Status {
@@ -175,14 +236,7 @@ func (q *statusQuery) format(status report.Status) string {
 	if !q.json {
 		return status.String()
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if !q.watch {
-		encoder.SetIndent("", "  ")
-	}
-	_ = encoder.Encode(status) // It has only strings and booleans.
-	return text.String()
+	return asJSON(status, q.watch)
 }
 
 // heading sets the tables of a watch apart.
@@ -195,20 +249,4 @@ func (q *statusQuery) heading(shown string) string {
 		return "\n" + heading
 	}
 	return heading
-}
-
-// explain makes one line of an error, with the way out.
-func explain(err error) error {
-	var advice string
-	switch {
-	case err == nil:
-		return nil
-	case apierrors.IsForbidden(err):
-		advice = ". status needs the right to list statefulsets, pods, persistentvolumeclaims and services in the namespace, and to watch them for --watch"
-	case apierrors.IsUnauthorized(err):
-		advice = ". The cluster does not accept these credentials: log in again, or check --context"
-	case errors.As(err, new(*url.Error)):
-		advice = ". The cluster cannot be reached: check --context and --kubeconfig"
-	}
-	return errors.New(strings.Join(strings.Fields(err.Error()), " ") + advice)
 }

@@ -56,7 +56,7 @@ func TestAWatchTellsOfAnOutageAndNotOfARenewal(t *testing.T) {
 		o := &outage{from: 10 * time.Second, until: 10*time.Second + broken, stop: stop}
 		var screen strings.Builder
 
-		settled, err := (&statusQuery{network: "net", watch: true, cluster: o, clock: o}).run(ctx, &screen)
+		settled, err := (&statusQuery{network: "net", watch: true, cluster: o, clock: o, hostsByName: func() (map[string]*corev1.Node, error) { return nil, nil }}).run(ctx, &screen)
 
 		require.NoError(t, err)
 		assert.True(t, settled)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -99,6 +100,16 @@ func (s Snapshot) ClientsOf(wanted []*corev1.Service, live map[string]*corev1.Se
 		clients = append(clients, Client{Name: service.Name, Now: routeOf(now, service), Wanted: routeOf(service, now)})
 	}
 	return clients
+}
+
+// ClientsAmong takes each Service of the network for one of clients, but for the headless one that the StatefulSets name.
+func (s Snapshot) ClientsAmong(services map[string]*corev1.Service) []Client {
+	services = maps.Clone(services)
+	for _, set := range s.Sets {
+		delete(services, set.Spec.ServiceName)
+	}
+	sorted := slices.SortedFunc(maps.Values(services), func(a, b *corev1.Service) int { return strings.Compare(a.Name, b.Name) })
+	return s.ClientsOf(sorted, services, nil)
 }
 
 // portsToDeclare are a Service's targets if all are names. A pod may listen on a number that it does not declare, so a number

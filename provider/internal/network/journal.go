@@ -37,6 +37,10 @@ type Journal struct {
 	Reverting string `json:"reverting,omitempty"`
 	// Owner is the URN of the NodeNetwork that wrote it, for the refusal of another that would take the network over.
 	Owner string `json:"owner,omitempty"`
+	// Supersedes is the digest of the Settings that the last update found, if any.
+	Supersedes string `json:"supersedes,omitempty"`
+	// Restart is the command that has yet to restart all its nodes, if any.
+	Restart Restart `json:"restart,omitzero"`
 }
 
 // Mark is where the last finished rollout left a StatefulSet. A node beyond it is one to wait for.
@@ -77,6 +81,8 @@ type Stop struct {
 	Wiped bool `json:"wiped,omitempty"`
 	// Zone is where Pod was, under rollout.byZone.
 	Zone string `json:"zone,omitempty"`
+	// Drained is the host that `drain` has moved it off.
+	Drained string `json:"drained,omitempty"`
 }
 
 // NewJournal returns a journal in the present format.
@@ -87,9 +93,13 @@ func NewJournal(rules policy.Policy, marks []Mark, stops []Stop) Journal {
 // InCluster is false for a journal that stands in for a missing one.
 func (j Journal) InCluster() bool { return j.Format != 0 }
 
+// HasPolicy is false for a journal that no update has written.
+func (j Journal) HasPolicy() bool { return j.InCluster() && j.Policy != policy.Policy{} }
+
 // Equal says whether two journals say the same.
 func (j Journal) Equal(other Journal) bool {
 	return j.Format == other.Format && j.Owner == other.Owner && j.Reverting == other.Reverting && j.Policy == other.Policy &&
+		j.Supersedes == other.Supersedes && j.Restart.Nodes == other.Restart.Nodes && j.Restart.Newest == other.Restart.Newest &&
 		slices.Equal(j.Replace, other.Replace) && slices.Equal(j.Shrinks, other.Shrinks) && slices.Equal(j.Marks, other.Marks) && slices.Equal(j.Stops, other.Stops)
 }
 
@@ -120,10 +130,14 @@ func (s Snapshot) Journaled() Snapshot {
 	if s.Journal.InCluster() {
 		return s
 	}
-	s.Journal = Journal{Policy: policy.Policy{Strategy: policy.Guarded, MaxUnavailable: 1, WaitForNewNodes: true, PlacementCheck: policy.Refuse}}
+	s.Journal = Journal{}
 	for _, name := range slices.Sorted(maps.Keys(s.Sets)) {
 		if set := s.Sets[name]; Manages(set) {
-			s.Journal.Marks = append(s.Journal.Marks, MarkOf(set))
+			mark, members := MarkOf(set), Members([]*appsv1.StatefulSet{set}, s.Pods)
+			if at := slices.IndexFunc(members, Member.HasOtherTemplate); at >= 0 && s.IsRendered() {
+				mark.Revision = HashOf(members[at].Revision()) // Nothing has rolled it since it was applied.
+			}
+			s.Journal.Marks = append(s.Journal.Marks, mark)
 		}
 	}
 	return s

@@ -36,6 +36,8 @@ type Member struct {
 	Former *corev1.PodSpec
 	// ClaimsToReplace are its claims that are to be replaced.
 	ClaimsToReplace []*corev1.PersistentVolumeClaim
+	// Requested means that a command asks for Pod to go, whatever its template.
+	Requested bool
 }
 
 // Members lists the nodes in rollout order. Within a StatefulSet that is Kubernetes' own: the highest ordinal first.
@@ -87,8 +89,8 @@ func (m Member) Stale() bool {
 	return m.HasOtherTemplate() || m.Pod != nil && (m.Pod.Annotations[ResizingAnnotation] != "" || m.hasOtherVolumes() || m.runsOtherImage())
 }
 
-// NeedsNewPod says whether the node is Stale, or has a claim to give up.
-func (m Member) NeedsNewPod() bool { return len(m.ClaimsToReplace) > 0 || m.Stale() }
+// NeedsNewPod says whether the node is Stale or Requested, or has a claim to give up.
+func (m Member) NeedsNewPod() bool { return m.Requested || len(m.ClaimsToReplace) > 0 || m.Stale() }
 
 // Wanted returns the node as the scheduler will see it.
 func (m Member) Wanted(action placement.Action) placement.Node {

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// PullLabel is the only label of a pod that pulls images, and names its network. No selector of a node's matches such a pod.
+// PullLabel is on each pod that pulls images, a stand-in included, and names its network. No selector of a node's matches such a pod.
 const PullLabel = "nodenetwork/pre-pull"
 
 // noProgram is a command that no image has. A container fails to start once its image is there, so none of the image's code runs.
@@ -36,23 +36,27 @@ func (m Member) NewImages() (containers []corev1.Container) {
 	return containers
 }
 
-// PullPod returns a pod that has the node's host pull its NewImages, with the credentials that its next pod will have.
-// It belongs to the node's present pod, and so goes with that at the latest.
-func (m Member) PullPod(network string, timeout time.Duration) *corev1.Pod {
-	next := &m.Set.Spec.Template.Spec
-	pod := &corev1.Pod{
+// helperPod has no container yet. It has the credentials of the node's next pod, and belongs to its present one, so it goes with that at the latest.
+func (m Member) helperPod(name, network string, next *corev1.PodSpec, lasts time.Duration) *corev1.Pod {
+	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: m.PullName(), Namespace: m.Set.Namespace, Labels: map[string]string{PullLabel: network},
+			Name: name, Namespace: m.Set.Namespace, Labels: map[string]string{PullLabel: network},
 			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: m.Name, UID: m.Pod.UID, Controller: new(true)}},
 		},
 		Spec: corev1.PodSpec{
-			NodeName: m.Host(), Tolerations: slices.Concat(next.Tolerations, m.Pod.Spec.Tolerations),
-			ImagePullSecrets: next.ImagePullSecrets, ServiceAccountName: next.ServiceAccountName, RuntimeClassName: next.RuntimeClassName,
+			Tolerations: next.Tolerations, ImagePullSecrets: next.ImagePullSecrets, ServiceAccountName: next.ServiceAccountName, RuntimeClassName: next.RuntimeClassName,
 			PriorityClassName: next.PriorityClassName, SecurityContext: next.SecurityContext, OS: next.OS,
-			RestartPolicy: corev1.RestartPolicyNever, AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
-			ActiveDeadlineSeconds: new(int64((timeout + time.Minute).Seconds())), TerminationGracePeriodSeconds: new(int64(0)),
+			AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
+			ActiveDeadlineSeconds: new(int64((lasts + time.Minute).Seconds())), TerminationGracePeriodSeconds: new(int64(0)),
 		},
 	}
+}
+
+// PullPod returns a pod that has the node's host pull its NewImages.
+func (m Member) PullPod(network string, timeout time.Duration) *corev1.Pod {
+	pod := m.helperPod(m.PullName(), network, &m.Set.Spec.Template.Spec, timeout)
+	pod.Spec.NodeName, pod.Spec.RestartPolicy = m.Host(), corev1.RestartPolicyNever
+	pod.Spec.Tolerations = slices.Concat(pod.Spec.Tolerations, m.Pod.Spec.Tolerations)
 	for i, container := range m.NewImages() {
 		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{
 			Name: fmt.Sprint("pull-", i), Image: container.Image, ImagePullPolicy: container.ImagePullPolicy,

@@ -25,7 +25,7 @@ func (m Member) MayResize() bool {
 	}
 	spec := &m.Set.Spec.Template.Spec
 	return (slices.ContainsFunc(spec.Containers, allows) || slices.ContainsFunc(spec.InitContainers, allows)) &&
-		m.Ready() && m.Stale() && len(m.ClaimsToReplace) == 0 && !m.hasOtherVolumes() && !m.runsOtherImage()
+		m.Ready() && m.Stale() && !m.Requested && len(m.ClaimsToReplace) == 0 && !m.hasOtherVolumes() && !m.runsOtherImage()
 }
 
 // OnlyResourcesDiffer takes two templates as the API server stores them. Either may be nil, for one that is not known.

@@ -19,12 +19,13 @@ type Snapshot struct {
 	Sets            map[string]*appsv1.StatefulSet
 	Pods            map[string]*corev1.Pod
 	// Claims are all those of the namespace: the claims of a StatefulSet that was taken over lack our labels.
-	Claims  map[string]*corev1.PersistentVolumeClaim
-	Journal Journal
-	Holder  Holder
+	Claims   map[string]*corev1.PersistentVolumeClaim
+	Journal  Journal
+	Holder   Holder
+	Settings Settings
 	// Revisions are no part of a reading. Whoever NeedsRevisions adds them.
 	Revisions Revisions
-	// Pulls are the pods that pull images for rollout.prePull.
+	// Pulls are the pods that pull images for rollout.prePull, and the stand-ins, which pull them too.
 	Pulls map[string]*corev1.Pod
 	// Recreating names the StatefulSet that an update has begun to create again, and has not finished.
 	Recreating string
@@ -57,18 +58,29 @@ func (s Snapshot) WithoutClaims(names ...string) Snapshot {
 type Hosts placement.Cluster
 
 // Around returns the cluster with the network's own pods and claims taken from live, so that the forecast
-// and its caller agree on them although they come from separate watches.
+// and its caller agree on them although they come from separate watches. A stand-in only keeps room for a node, so it is left out.
 func (h Hosts) Around(live Snapshot) placement.Cluster {
 	ours := labels.SelectorFromValidatedSet(naming.Selector(live.Name))
 	world := placement.Cluster(h)
 	world.Pods = slices.DeleteFunc(slices.Clone(h.Pods), func(pod *corev1.Pod) bool {
-		return pod.Namespace == live.Namespace && (live.Pods[pod.Name] != nil || ours.Matches(labels.Set(pod.Labels)))
+		return pod.Namespace == live.Namespace && (live.Pods[pod.Name] != nil || ours.Matches(labels.Set(pod.Labels)) || pod.Labels[PullLabel] == live.Name)
 	})
 	for _, name := range slices.Sorted(maps.Keys(live.Pods)) {
 		world.Pods = append(world.Pods, live.Pods[name])
 	}
 	world.Claims = slices.Collect(maps.Values(live.Claims))
 	return world
+}
+
+// Cordoned returns the hosts with some of them cordoned.
+func (h Hosts) Cordoned(names []string) Hosts {
+	h.Hosts = slices.Clone(h.Hosts)
+	for i, host := range h.Hosts {
+		if slices.Contains(names, host.Name) {
+			h.Hosts[i] = placement.Cordon(host)
+		}
+	}
+	return h
 }
 
 // IsUnreachable says whether Kubernetes has lost touch with a host, or has removed it.

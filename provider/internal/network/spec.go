@@ -50,6 +50,11 @@ type Turn struct {
 func AsItStands(live Snapshot) Spec {
 	journal := live.Journaled().Journal
 	spec, listed := Spec{Network: live.Name, Namespace: live.Namespace, Policy: journal.Policy}, map[string]bool{}
+	if live.IsRendered() {
+		spec.Policy = live.Settings.Policy
+	} else if !journal.HasPolicy() {
+		spec.Policy = policy.Policy{MaxUnavailable: 1, TimeoutSeconds: policy.DefaultTimeoutSeconds, WaitForNewNodes: true, PlacementCheck: policy.Refuse}
+	}
 	spec.Strategy, spec.Storage.Replace = policy.Guarded, journal.Replace
 	add := func(name string, turn Turn) {
 		if set := live.Sets[name]; set != nil && Manages(set) && !listed[name] {
@@ -60,8 +65,14 @@ func AsItStands(live Snapshot) Spec {
 			}
 		}
 	}
-	for _, mark := range journal.Marks {
-		add(mark.Name, mark.Turn)
+	if live.IsRendered() {
+		for _, set := range live.Settings.Sets {
+			add(set.Name, set.Turn)
+		}
+	} else {
+		for _, mark := range journal.Marks {
+			add(mark.Name, mark.Turn)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(live.Sets)) {
 		add(name, Turn{Held: spec.Canary})

@@ -78,7 +78,7 @@ func (a *Account) foresee(f finding.Finding) {
 		a.Resizes = f.Nodes
 	case finding.Replacements, finding.UnboundReplacements:
 		a.ReplacedClaims = slices.Concat(a.ReplacedClaims, f.Claims, each(f.Items, func(i finding.Finding) string { return i.Claim }))
-	case finding.StillToLeave, finding.StillToRestart:
+	case finding.StillToLeave, finding.StillToRestart, finding.NodesBarred:
 		a.HeldNodes = slices.Concat(a.HeldNodes, f.Nodes)
 	case finding.NodesDown:
 		a.DownNodes = append([]string{f.Node}, f.Nodes...)
@@ -99,6 +99,9 @@ func (a *Account) NoteKept(services []string) { a.HeldServices = services }
 // NoteRollout takes the last plan of an update.
 func (a *Account) NoteRollout(p *plan.Plan) {
 	restarts, departures := p.Withheld()
+	if p.Command != nil {
+		restarts = p.Barred()
+	}
 	a.Restarts, a.Removals, a.Resizes = names(p.Restarted()), p.Removed, names(p.Where(isInPlace))
 	a.HeldNodes = names(slices.Concat(p.Departures, departures, p.Queue, restarts))
 	a.NoteHealth(p.Spec, p.Live)

@@ -37,6 +37,12 @@ func describe(err error) string {
 	if contest, ok := errors.AsType[*plan.Contest](err); ok {
 		return "it may need the same host as a node of " + List(contest.Networks) + ", which has yet to get one"
 	}
+	if awaited, ok := errors.AsType[*plan.AwaitedHost](err); ok {
+		return "it needs a new host, for which pod " + awaited.StandIn + " asks" + when(awaited.PlacedOn != "", ", and which "+awaited.PlacedOn+" cannot be yet")
+	}
+	if _, ok := errors.AsType[*plan.StandInRefusal](err); ok {
+		return "its stand-in, which asks an autoscaler for a host, cannot be created: " + err.Error()
+	}
 	if failed, ok := errors.AsType[*finding.CheckFailed](err); ok {
 		question := questions[failed.Check]
 		return strings.ToLower(question[:1]) + question[1:] + " could not be checked: " + failed.Err.Error()

@@ -40,12 +40,15 @@ func Failure(p *plan.Plan, fail plan.Fail, testimony string) string {
 		staying = "Still to leave: " + list(p.Departures) + "."
 	}
 	withheld, _ := p.Withheld()
+	if p.Command != nil {
+		withheld = p.Barred()
+	}
 	waiting := slices.Concat(p.Queue, withheld)
 	if len(waiting) > 0 {
 		untouched = "Left untouched: " + list(waiting) + "."
 	}
 	return lines(cause, over("Removed", p.Removed), staying, over("Restarted", names(p.Restarted())),
-		when(len(stopping) > 0, "Still stopping: "+List(stopping)+"."), untouched, advice, fallback(p), HalfRolled(p))
+		when(len(stopping) > 0, "Still stopping: "+List(stopping)+"."), untouched, inRun(p, advice), fallback(p), HalfRolled(p))
 }
 
 func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advice string) {
@@ -86,7 +89,12 @@ func causeAndAdvice(p *plan.Plan, fail plan.Fail, testimony string) (cause, advi
 		testimony = lines("It has no host: "+Cause(fail.Forecast.Cause)+".", HostTable(fail.Forecast.Cause))
 	}
 	if fail.Forecast != nil && fail.Cause == plan.Hopeless {
-		cause = fmt.Sprintf(`placementCheck is "refuse", so the update does not wait for a host for %s. If an autoscaler will add one, set it to "warn".`, n.Name)
+		cause = inRun(p, "The update does not wait for a host for "+n.Name+".")
+		if hosts := fail.Forecast.Cause; hosts.MayBeProvisioned() {
+			cause += ` Set placementCheck to "provision", and it waits for the autoscaler that has marked the hosts with ` + hosts.Autoscaler + "."
+		} else if !hosts.TiedToHost {
+			cause += ` If an autoscaler will add one, set placementCheck to "provision".`
+		}
 	}
 	return lines(lossOf(fail), cause, account(n, cmp.Or(testimony, n.EventSummary))), lines(adviceOnNode(p, fail), newDisks)
 }
@@ -142,7 +150,7 @@ func adviceOnNode(p *plan.Plan, fail plan.Fail) (advice string) {
 	case justMade:
 		advice = "This node is new, and has never been Ready. Correct what keeps it from starting, and run `pulumi up` again. To finish without waiting for new nodes, set rollout.waitForNewNodes to false."
 	case n.Awaited:
-		advice = "Correct the edit or revert it, and run `pulumi up` again: a node that is down is repaired first."
+		advice = editAdvice(p, n, "a node that is down is repaired first.")
 	default:
 		advice = fmt.Sprintf("This update did not take it down, but it counts against maxUnavailable (%d)%s. Repair it and run `pulumi up` again.",
 			p.Spec.MaxUnavailable, when(p.Spec.MaxUnavailable > 1 && len(p.Clients) > 0, ", and a Service's last Ready node waits for it"))
@@ -161,7 +169,14 @@ func adviceOnNode(p *plan.Plan, fail plan.Fail) (advice string) {
 func adviceOnSetback(p *plan.Plan, setback *plan.Setback) string {
 	var fault *network.ClaimFault
 	var failure *lifecycle.Failure
+	var awaited *plan.AwaitedHost
 	switch {
+	case errors.As(setback.Err, &awaited):
+		return lines(fmt.Sprintf("No host came within %s, and %s still runs. It needs one because %s.", p.Spec.Timeout(), awaited.Outcome.Node, Cause(awaited.Outcome.Cause)), HostTable(awaited.Outcome.Cause),
+			fmt.Sprintf("`kubectl get events --namespace %s --field-selector involvedObject.name=%s` has what the autoscaler has said. ", p.Spec.Namespace, awaited.StandIn)+
+				"Raise its limits or add a host, and run `pulumi up` again. If it only needs longer, raise rollout.timeoutSeconds.")
+	case errors.As(setback.Err, new(*plan.StandInRefusal)) && setback.Final():
+		return "The node still runs. Its stand-in asks for as much as its next pod, so a quota needs room for both. Correct what that error names, or add a host, and run `pulumi up` again."
 	case errors.As(setback.Err, &failure):
 		return adviceOnStep(p, failure)
 	case errors.As(setback.Err, &fault):

@@ -15,6 +15,7 @@ func Words(f finding.Finding) string {
 		f.Text,
 		ofNodes(f),
 		ofRelease(f),
+		ofCommands(f),
 		ofPlacement(f),
 		ofPods(f),
 		ofClaims(f),

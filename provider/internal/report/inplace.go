@@ -35,7 +35,7 @@ func waitingForPulls(nodes []*plan.Node) string {
 
 // PullLeft says that a pod which has pulled images is still there.
 func PullLeft(pod string, cause error) string {
-	return fmt.Sprintf("Pod %s only pulls images, and could not be deleted: %s The next update deletes it.", pod, sentence(cause.Error()))
+	return fmt.Sprintf("Pod %s only pulls images or stands in for a node, and could not be deleted: %s The next update deletes it.", pod, sentence(cause.Error()))
 }
 
 func whyNotInPlace(step plan.NotInPlace) string {

@@ -23,6 +23,12 @@ func ofPlacement(f finding.Finding) string {
 	case finding.Stranded:
 		what := cmp.Or(when(f.Other != "", "With "+f.Other+", this update"), "This update")
 		return lines(stranding(what, placement.Outcome{Node: f.Node, Cause: f.NoHost}), alsoFor(f.Nodes), when(f.Severity == finding.Refusal, strandingAdvice(f.NoHost, f.Other)))
+	case finding.NeedsNewHost:
+		return fmt.Sprintf("%s needs a new host: %s. It runs on until an autoscaler has added one.", f.Node, Cause(f.NoHost)) + when(len(f.Nodes) > 0, " So may "+List(f.Nodes)+".")
+	case finding.AwaitsNewHost:
+		return "These nodes start once an autoscaler has added a host: " + List(append([]string{f.Node}, f.Nodes...)) + "."
+	case finding.NewlyFatal:
+		return fmt.Sprintf("After this update, losing %s leaves fewer than a majority of the %s, which was not so before.", alternatives(f.Names), Count(f.Count, "node"))
 	case finding.OtherOrderFits:
 		return "\nIn another order every node would get a host. Remove rollout.order for this update, and the rollout finds it."
 	case finding.StrandedTogether:
@@ -35,8 +41,8 @@ func ofPlacement(f finding.Finding) string {
 	case finding.Pending:
 		return hostless(f, staysPending, "It starts once a host can take it.")
 	case finding.PendingFailsAtOnce:
-		return hostless(f, staysPending, `placementCheck is "refuse", so the update fails within seconds. If an autoscaler will add a host, set it to "warn". `+
-			"Otherwise add one, or set rollout.waitForNewNodes to false.")
+		return hostless(f, staysPending, "The update does not wait for a host, and fails within seconds. "+
+			withProvision(f.NoHost, "Add a host, or set rollout.waitForNewNodes to false"))
 	case finding.PendingTimesOut:
 		return hostless(f, staysPending, "The update waits for new nodes, so it fails unless a host is added or rollout.waitForNewNodes is false.")
 	case finding.PendingUntilDeparture:
@@ -93,7 +99,26 @@ func strandingAdvice(cause placement.Cause, input string) string {
 			ways = append(ways, way)
 		}
 	}
-	return strings.Join(ways, ", ") + `, or set placementCheck to "warn" if an autoscaler will add one.`
+	return withProvision(cause, strings.Join(ways, ", "))
+}
+
+// withProvision adds placementCheck provision to some ways out, unless no new host would do. It leads where the hosts have an autoscaler's marks.
+func withProvision(cause placement.Cause, ways string) string {
+	switch {
+	case cause.TiedToHost:
+		return ways + "."
+	case cause.MayBeProvisioned():
+		return fmt.Sprintf(`Set placementCheck to "provision", and a host is added first: an autoscaler has marked the hosts with %s. Or %s.`, cause.Autoscaler, strings.ToLower(ways[:1])+ways[1:])
+	}
+	return ways + `. If an autoscaler adds your hosts, set placementCheck to "provision".`
+}
+
+// alternatives joins a few names with "or".
+func alternatives(names []string) string {
+	if len(names) > fewNames {
+		return fmt.Sprintf("%s or any of %d more", strings.Join(names[:fewNames-2], ", "), len(names)-fewNames+2)
+	}
+	return strings.Replace(few(names), " and ", " or ", 1)
 }
 
 var waysOut = map[placement.ObstacleKind]string{

@@ -73,7 +73,7 @@ func adviceOnRelapse(p *plan.Plan, fail plan.Fail) string {
 		return adviceOnNode(p, fail)
 	}
 	peers := p.Where(func(n *plan.Node) bool { return n != fail.Node && isDown(n) })
-	return "Correct the edit or revert it, and run `pulumi up` again: that node goes first." + when(len(peers) > 0 && fail.Node.Trouble.Kind == plan.Starting,
+	return editAdvice(p, fail.Node, "that node goes first.") + when(len(peers) > 0 && fail.Node.Trouble.Kind == plan.Starting,
 		" It may only be missing "+list(peers)+". If this edit is to mend that, set rollout.trialSeconds and minReadySeconds to 0 for one update.")
 }
 
@@ -102,6 +102,9 @@ func fallback(p *plan.Plan) string {
 // HalfRolled warns against a hand edit, and is empty where one would restart no Ready node.
 func HalfRolled(p *plan.Plan) string {
 	sets := p.HalfRolled()
+	if len(sets) > 0 && p.Live.IsRendered() {
+		return "" // Applying the output of render takes the partition away in the same write.
+	}
 	return when(len(sets) > 0, "Leave the template of "+List(sets)+" to Pulumi until the rollout is over. After an edit with kubectl, Kubernetes would itself restart the nodes that have had their turn.")
 }
 
@@ -123,7 +126,7 @@ func Reverted(p *plan.Plan, failure string) error {
 	}
 	text := `rollout.onFailure is "revert", so the last good template is back` + when(len(p.Irreversible()) > 0, " wherever it can be") +
 		when(len(restarted) > 0, ", also on "+list(restarted)) + ". " + readiness(p) + "."
-	text = lines(cmp.Or(failure, earlierFailure), text, notReverted(p), "The program still has the edit. Correct it or take it out: `pulumi up` would try it again.")
+	text = lines(cmp.Or(failure, earlierFailure), text, notReverted(p), inRun(p, "The program still has the edit. Correct it or take it out: `pulumi up` would try it again."))
 	return &ending{outcome: Undone, text: text, causes: []string{text}}
 }
 
@@ -133,7 +136,7 @@ func RevertFailed(p *plan.Plan, failure string, fail plan.Fail, testimony string
 	return lines(cmp.Or(failure, earlierFailure), `rollout.onFailure is "revert", and the revert has not finished:`, CauseOfFailure(p, fail, testimony),
 		when(len(p.Queue) > 0, "Still to go back: "+list(p.Queue)+"."), notReverted(p),
 		when(len(holders) > 0, "These nodes hold it up, and no revert mends them: "+list(holders)+". To go on while they are down, set rollout.ignoreUnhealthy to true."),
-		"`pulumi up` goes on with the revert. To go forward instead, change the template, or unset rollout.onFailure.")
+		inRun(p, "`pulumi up` goes on with the revert. To go forward instead, change the template, or unset rollout.onFailure."))
 }
 
 func notReverted(p *plan.Plan) string {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
-	"text/tabwriter"
+	"time"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
@@ -29,6 +31,8 @@ type Status struct {
 	Summary  string          `json:"summary"`
 	Nodes    []NodeStatus    `json:"nodes"`
 	Services []ServiceStatus `json:"services"`
+	// Holder is the run that is acting on the network, or that has died at it.
+	Holder *HolderStatus `json:"holder,omitempty"`
 	// Restarts names the nodes that an update with no edit would restart, in order.
 	Restarts []string `json:"restarts"`
 	// Removals is Restarts for the nodes that it would remove, which it does first.
@@ -42,8 +46,12 @@ type NodeStatus struct {
 	Name     string `json:"name"`
 	Instance string `json:"instance"`
 	Host     string `json:"host,omitempty"`
-	Ready    bool   `json:"ready"`
-	UpToDate bool   `json:"upToDate"`
+	Zone     string `json:"zone,omitempty"`
+	// HostCordoned and HostDoomed say that its host takes no new pod, and that an autoscaler is about to remove it.
+	HostCordoned bool `json:"hostCordoned,omitempty"`
+	HostDoomed   bool `json:"hostDoomed,omitempty"`
+	Ready        bool `json:"ready"`
+	UpToDate     bool `json:"upToDate"`
 	// Reason says why a node is down.
 	Reason string `json:"reason,omitempty"`
 	// StoppedByUpdate means that an update took the node down, and it has not been up since.
@@ -58,6 +66,47 @@ type NodeStatus struct {
 type ServiceStatus struct {
 	Name  string `json:"name"`
 	Ready int    `json:"ready"`
+	// Nodes names those.
+	Nodes []string `json:"nodes"`
+
+	isForOneNode bool
+}
+
+// HolderStatus is a network.Holder.
+type HolderStatus struct {
+	Who   string    `json:"who"`
+	Since time.Time `json:"since"`
+	// Active means that it has renewed its mark within the last minute, as far as the two clocks agree.
+	Active bool `json:"active"`
+}
+
+func holderOf(p *plan.Plan) (_ *HolderStatus, said []string) {
+	holder := p.Live.Holder
+	switch {
+	case holder.ID == "":
+		return nil, nil
+	case p.Now.Sub(holder.Renewed) < time.Minute:
+		return &HolderStatus{Who: holder.Who, Since: holder.Since, Active: true}, []string{"Acting on it now: " + reason(describeHolder(holder)) + "."}
+	}
+	return &HolderStatus{Who: holder.Who, Since: holder.Since}, []string{"A run has left its mark, and seems to have died: " + reason(describeHolder(holder)) + "."}
+}
+
+// OnHosts adds what the hosts say of the nodes. It takes them by name.
+func (s Status) OnHosts(hosts map[string]*corev1.Node) Status {
+	s.Nodes = slices.Clone(s.Nodes)
+	var closed []string
+	for i, n := range s.Nodes {
+		if host := hosts[n.Host]; host != nil {
+			n.Zone, n.HostCordoned, n.HostDoomed = host.Labels[corev1.LabelTopologyZone], host.Spec.Unschedulable, placement.IsDoomed(host)
+			if s.Nodes[i] = n; (n.HostCordoned || n.HostDoomed) && !slices.Contains(closed, n.Host) {
+				closed = append(closed, n.Host)
+			}
+		}
+	}
+	if len(closed) > 0 {
+		s.Next = append(slices.Clip(s.Next), "To move the nodes off these hosts in turn, before something else evicts them, run `kubectl nodenetwork drain "+strings.Join(closed, " ")+"`.")
+	}
+	return s
 }
 
 // StatusOf describes a plan for an update with no edit. budget is what is wrong with the disruption budget, and the notes say what could not be checked.
@@ -86,7 +135,9 @@ func StatusOf(p *plan.Plan, moves []placement.Move, budget finding.List, notes .
 	var empty []string
 	status.Services = []ServiceStatus{}
 	for _, fate := range p.Fates(nil) {
-		if status.Services = append(status.Services, ServiceStatus{Name: fate.Name, Ready: fate.Ready}); fate.Ready == 0 && !fate.SelectsNone {
+		behind := slices.Sorted(slices.Values(names(p.ReadyBehind(fate.Client))))
+		status.Services = append(status.Services, ServiceStatus{Name: fate.Name, Ready: fate.Ready, Nodes: append([]string{}, behind...), isForOneNode: fate.Now.Node() != ""})
+		if fate.Ready == 0 && !fate.SelectsNone {
 			empty = append(empty, fate.Name)
 		}
 	}
@@ -100,7 +151,9 @@ func StatusOf(p *plan.Plan, moves []placement.Move, budget finding.List, notes .
 		verdict = "is NOT settled"
 	}
 	status.Summary = fmt.Sprintf("%s %s. %s, and %d of %d up to date.", p.Spec.Network, verdict, readiness(p), upToDate, len(p.Nodes))
-	status.Next = slices.Concat(nextUpdate(p, moves), each(slices.Concat(checks.Clients(p, nil), checks.EditedPods(p), found), Words), notes)
+	var acting []string
+	status.Holder, acting = holderOf(p)
+	status.Next = slices.Concat(acting, nextUpdate(p, moves), each(slices.Concat(checks.Clients(p, nil), checks.EditedPods(p), found), Words), notes)
 	return status
 }
 
@@ -151,7 +204,7 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	}
 	switch {
 	case len(p.Queue) > 0:
-		say("With the next update, " + told(checks.Restarts(p, false)))
+		say(cmp.Or(when(p.Live.IsRendered(), "With `restart --outdated`, "), "With the next update, ") + told(checks.Restarts(p, false)))
 		if slices.ContainsFunc(p.Queue, (*plan.Node).MayResize) {
 			say("A node whose CPU or memory alone has changed may be resized in place instead.")
 		}
@@ -170,7 +223,7 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	say(told(checks.Withheld(p)))
 	say(fallback(p))
 	say(HalfRolled(p))
-	if !p.Live.Journal.InCluster() {
+	if !p.Live.Journal.HasPolicy() && !p.Live.IsRendered() {
 		say("The network has no journal yet, so this assumes the defaults of rollout.order, maxUnavailable and rebalance.")
 	}
 	return sentences
@@ -178,9 +231,7 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 
 // String is the table, and then the verdict, which is still on the screen after a long table.
 func (s Status) String() string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "NODE\tHOST\tSTATE\tUP TO DATE\tWHY")
+	rows := [][]string{{"NODE", "HOST", "ZONE", "STATE", "UP TO DATE", "WHY"}}
 	var cut []string
 	for _, n := range s.Nodes {
 		state, upToDate, why := "Ready", "yes", ansi.Truncate(n.Reason, cellWidth, "...")
@@ -197,16 +248,43 @@ func (s Status) String() string {
 		if why != n.Reason && len(cut) < reasonsShown {
 			cut = append(cut, n.Name+": "+n.Reason)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", n.Name, cmp.Or(n.Host, "-"), state, upToDate, why)
+		host := cmp.Or(n.Host, "-") + cmp.Or(when(n.HostDoomed, " (doomed)"), when(n.HostCordoned, " (cordoned)"))
+		rows = append(rows, []string{n.Name, host, n.Zone, state, upToDate, why})
 	}
-	_ = table.Flush() // A strings.Builder takes everything.
+	return paragraphs(table(3, rows...), lines(cut...), s.servicesTable(), lines(s.Summary, lines(slices.Clone(s.Next)...)))
+}
 
-	var rows []string
-	for row := range strings.Lines(text.String()) {
-		rows = append(rows, strings.TrimSpace(row))
+// servicesTable leaves out a Service of one node while that is Ready, which the node's own row tells.
+func (s Status) servicesTable() string {
+	rows := [][]string{{"SERVICE", "READY NODES"}}
+	for _, service := range s.Services {
+		if !service.isForOneNode || service.Ready == 0 {
+			rows = append(rows, []string{service.Name, cmp.Or(List(service.Nodes), "none")})
+		}
 	}
-	paragraphs := []string{lines(rows...), lines(cut...), lines(s.Summary, lines(slices.Clone(s.Next)...))}
-	return strings.Join(slices.DeleteFunc(paragraphs, func(part string) bool { return part == "" }), "\n\n") + "\n"
+	return when(len(rows) > 1, table(3, rows...))
+}
+
+// Statuses gives each of several networks a line.
+func Statuses(all []Status) string {
+	rows := [][]string{{"NAMESPACE", "NETWORK", "READY", "UP TO DATE", "SETTLED", "ACTING"}}
+	for _, s := range all {
+		ready, upToDate, acting := 0, 0, ""
+		for _, n := range s.Nodes {
+			if n.Ready {
+				ready++
+			}
+			if n.UpToDate {
+				upToDate++
+			}
+		}
+		if s.Holder != nil && s.Holder.Active {
+			acting = reason(s.Holder.Who)
+		}
+		of := "/" + strconv.Itoa(len(s.Nodes))
+		rows = append(rows, []string{s.Namespace, s.Network, strconv.Itoa(ready) + of, strconv.Itoa(upToDate) + of, cmp.Or(when(s.Settled, yes), "NO"), acting})
+	}
+	return table(3, rows...) + "\n"
 }
 
 // ClaimsGoing warns of each node that has its disk only for as long as it has its pod.

@@ -23,6 +23,7 @@ var questions = map[finding.Check]string{
 	finding.CheckClasses:      "Whether the storage classes exist",
 	finding.CheckStock:        "Whether each new claim would get a volume",
 	finding.CheckPlacement:    "Placement",
+	finding.CheckLosses:       "Whether the network would outlive a host or a zone",
 	finding.CheckSteps:        "Whether this account may run the lifecycle steps",
 	finding.CheckBudgets:      "Whether another disruption budget covers the nodes",
 	finding.CheckSources:      "Whether each dataSource can fill its claims",

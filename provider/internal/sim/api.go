@@ -38,6 +38,8 @@ type session struct {
 	killed  bool
 	// unsaved means that the kill has left Pulumi's state as it was before the update.
 	unsaved bool
+	// rivalDue means that someone tries a command as soon as this run waits.
+	rivalDue bool
 }
 
 // moment lets the faults strike whose time has come.
@@ -74,7 +76,10 @@ func (s *session) Together(count int, call func(int)) {
 
 // Sleep implements cluster.Clock.
 func (s *session) Sleep(ctx context.Context, until time.Time, alarm cluster.Alarm) {
-	s.moment()
+	if s.moment(); s.rivalDue && !s.killed && s.watch != nil && s.isHeld() && !s.isCutOff() && s.now >= s.renewalsFailUntil {
+		s.rivalDue = false
+		s.contend(network.Command{})
+	}
 	s.passUntil(until.Sub(dawn), func() bool { return len(alarm) > 0 || ctx.Err() != nil })
 	if len(alarm) > 0 {
 		<-alarm

@@ -94,6 +94,7 @@ func (w *world) observe(set *appsv1.StatefulSet) {
 
 func (w *world) createPod(node string, set *appsv1.StatefulSet, revision string) {
 	w.judgeFallback(node, revision)
+	w.judgeComeback(node, revision)
 	template, r := w.templates[revision], w.records[node]
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: node, Namespace: namespace, UID: types.UID(w.next()), CreationTimestamp: w.stamp(), Labels: maps.Clone(template.Labels), Annotations: template.Annotations},

@@ -44,6 +44,8 @@ type drawer struct {
 	release *dice
 	// clients is the like for a client Service and its edits.
 	clients *dice
+	// commands is the like for restarts and drains, and autoscaler for placementCheck provision.
+	commands, autoscaler *dice
 	// images counts the good images so far, and sound is the last program that had no other.
 	images int
 	sound  Program
@@ -77,7 +79,16 @@ func Draw(seed uint64) History {
 	if d.takesOver = d.extra == nil && d.storage == nil && newDice(seed, 9).oneIn(10); d.takesOver {
 		d.others, d.clients = nil, nil
 	}
-	return d.history()
+	h := d.history()
+	if autoscaler := newDice(seed, 12); autoscaler.oneIn(10) {
+		d.autoscaler = &autoscaler
+		h = d.withAutoscaler(h)
+	}
+	if commands := newDice(seed, 13); commands.oneIn(4) && !d.takesOver {
+		d.commands = &commands
+		h = d.withCommands(h)
+	}
+	return h
 }
 
 // DrawPlain is Draw for a plain history: its faults come between the updates, and last.

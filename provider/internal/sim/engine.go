@@ -33,6 +33,9 @@ func (e *engine) play(update Update) Exit {
 		}
 	}
 	e.pass(update.Pause)
+	if update.Command != nil {
+		return e.playCommand(update)
+	}
 	e.entries = append(slices.Clip(e.entries), e.entriesFor(update.Replace)...)
 	update.Program.Replace = slices.DeleteFunc(slices.Clone(e.entries), func(entry string) bool { return !update.Program.hasVolumeOf(entry) })
 	if e.program == nil || !e.program.equal(update.Program) {

@@ -65,6 +65,8 @@ func (w *world) strike(fault Fault, update *session) {
 		w.retainDeniedUntil = until
 	case OtherRunActs, OtherRunTakes:
 		w.startOtherRun(fault)
+	case RivalCommand:
+		update.rivalDue = true
 	case ClusterUpgraded:
 		w.upgraded = true
 	case HostAdded:

@@ -3,6 +3,8 @@ package sim
 import (
 	"fmt"
 	"time"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 )
 
 // History is a cluster, and what an operator and bad luck do to it.
@@ -16,6 +18,8 @@ type History struct {
 	Forgetful bool
 	// QuotasHidden means that the account may not list quotas.
 	QuotasHidden bool
+	// Autoscales means that a host is added for each pod that has none.
+	Autoscales bool
 	// Foreign has the nodes that someone else runs before the first update, if any.
 	Foreign *Program
 	Updates []Update
@@ -29,9 +33,12 @@ func (h History) String() string {
 	return fmt.Sprintf("%d hosts, nodes that take up to %s, quorum %t, forgetful scheduler %t", h.Hosts, h.Pace, h.Quorum, h.Forgetful)
 }
 
-// Update is one `pulumi up`.
+// Update is one `pulumi up`, or a command.
 type Update struct {
 	Program Program
+	// Command, unless nil, runs in place of the update. Its Hosts may name nodes, which stand for the hosts that they have then.
+	Command *network.Command
+	DryRun  bool
 	// Replace names the nodes whose claims the operator adds to replaceClaims. Earlier entries stay in the program.
 	Replace []string
 	Faults  []Fault
@@ -89,6 +96,7 @@ const (
 	OtherRunActs
 	OtherRunTakes
 	ClusterUpgraded
+	RivalCommand
 	faultKinds
 )
 
@@ -99,6 +107,6 @@ func (k FaultKind) String() string {
 		"slow StatefulSet controller", "slow budget controller", "broken watch", "lost requests and replies", "API outage", "Ctrl-C", "kill", "kill that saves nothing",
 		"the lead moves", "steps fail", "steps hang", "handOver does nothing", "volumes may not be changed",
 		"scaled up by hand", "retention policy set to Delete", "another run acts", "renewals fail, and another run takes the network",
-		"Kubernetes is upgraded",
+		"Kubernetes is upgraded", "someone tries a command meanwhile",
 	}[k]
 }

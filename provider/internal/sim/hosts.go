@@ -17,8 +17,12 @@ func (w *world) addHost(name string) {
 		w.hostsMade++
 		name = fmt.Sprint("host-", w.hostsMade)
 	}
+	labels := map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: zoneOf(name)}
+	if w.history.Autoscales {
+		labels["karpenter.sh/nodepool"] = "default"
+	}
 	w.putHosts(append(slices.Clip(w.hosts.Hosts), &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: zoneOf(name)}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
 		Status:     corev1.NodeStatus{Allocatable: room, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}))
 }

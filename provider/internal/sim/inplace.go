@@ -112,8 +112,11 @@ func (w *world) createPull(asked *corev1.Pod) error {
 	}
 	pod := *asked
 	pod.UID = types.UID(w.next())
+	if w.putPull(pod.Name, &pod); pod.Labels[network.StandInLabel] != "" {
+		w.createStandIn(pod)
+		return nil
+	}
 	w.tell("the update has %s pull %s", pod.Spec.NodeName, imageOf(&pod.Spec))
-	w.putPull(pod.Name, &pod)
 	w.pullAfter(pod, w.upTo(w.history.Pace))
 	return nil
 }

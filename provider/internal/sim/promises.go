@@ -14,7 +14,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -44,6 +43,10 @@ func (w *world) judgeCheck(checked checks.Report) {
 
 // judgeStop is called as the update's request to stop a pod takes effect.
 func (w *world) judgeStop(pod *corev1.Pod) {
+	if w.command != nil {
+		w.judgeCommandsStop(pod)
+		return
+	}
 	r, next := w.records[pod.Name], &w.setOf(pod.Name).Spec.Template.Spec
 	w.tell("the update stops %s", pod.Name)
 	claim := w.claims[claimOf(pod.Name)]
@@ -126,7 +129,7 @@ func (w *world) judgeReturn(node string, next *corev1.PodSpec) {
 	if !w.hasRoom(next, freed) {
 		w.breaks("promise 4: %s was stopped, and the quota has no room for its next pod", node)
 	}
-	if w.program.PlacementCheck == policy.Refuse && w.now-w.placementChanged > notice && w.hostless(node) > w.hostless("") {
+	if w.program.PlacementCheck.Binds() && w.now-w.placementChanged > notice && w.hostless(node) > w.hostless("") {
 		w.breaks("promise 4: %s was stopped, which leaves one more node with no host", node)
 	}
 }

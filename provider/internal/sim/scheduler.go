@@ -43,6 +43,7 @@ func (w *world) schedule(pod *corev1.Pod) {
 	if len(hosts) == 0 || !w.hasClaims(pod) {
 		if len(pod.Status.Conditions) == 0 {
 			w.tell("%s finds no host", pod.Name)
+			w.provisionFor(pod.Name, func() bool { return w.pods[pod.Name] != nil && w.pods[pod.Name].Spec.NodeName == "" }, func(string) {})
 			w.editPod(pod.Name, func(pod *corev1.Pod) {
 				pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: "no host is available"}}
 			})
@@ -105,7 +106,7 @@ func (w *world) fewestHostless(waiting []string, tenants []tenant) int {
 	if len(waiting) == 0 {
 		return 0
 	}
-	spec, fewest := new(w.admitted(w.setOf(waiting[0]).Spec.Template.Spec)), len(waiting)
+	spec, fewest := new(w.admitted(w.nextSpec(waiting[0]))), len(waiting)
 	if pod := w.pods[waiting[0]]; pod != nil && pod.Spec.NodeName == "" && w.isCurrent(pod) {
 		spec = &pod.Spec
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
@@ -22,9 +24,11 @@ func (p *player) actions() map[string]func(argument string) error {
 		"add-hosts": p.addHosts, "edit": p.edit, "wait": p.wait, "mend": p.mend, "quota": p.limitCPUs, "cluster": p.setTrait,
 		"someone-else-runs": p.runAsForeign, "release": p.releaseByHand, "stops-take": p.slowStops, "other-budget": p.addBudget, "claim-status": p.setClaimStatus,
 		"up": func(exit string) error {
-			return p.pulumi(exit, func(program Program) Exit { return p.play(Update{Program: program}) })
+			return p.pulumi(exit, p.up)
 		},
-		"preview": func(exit string) error { return p.pulumi(exit, p.preview) },
+		"restart":     func(argument string) error { return p.runCommandLine(argument, false) },
+		"drain-hosts": func(argument string) error { return p.runCommandLine(argument, true) },
+		"preview":     func(exit string) error { return p.pulumi(exit, p.preview) },
 	}
 }
 
@@ -36,14 +40,18 @@ func (p *player) pulumi(exit string, run func(Program) Exit) error {
 	switch {
 	case !found:
 		return errors.New("want nothing, `is refused`, `fails` or `is killed`")
-	case p.last.running:
-		return errors.New("an update is running")
+	case p.last.running && want != Refused:
+		return errors.New("another run has the network, so want `is refused`")
 	case want != Succeeded:
 		p.expectations++
 	}
 	program, err := programOf(p.inputs)
 	if err != nil {
 		return err
+	}
+	if p.last.running {
+		run(program)
+		return nil
 	}
 	p.entries, p.stopped, p.stepsPassed = program.Replace, nil, nil
 	p.last = observed{began: true, running: true, sets: p.sets, pods: p.pods, claims: p.claims}
@@ -56,6 +64,43 @@ func (p *player) pulumi(exit string, run func(Program) Exit) error {
 		return fmt.Errorf("the event of line %d did not come", p.cues[0].then.number)
 	}
 	return nil
+}
+
+func (p *player) up(program Program) Exit {
+	if p.watch == nil {
+		return p.play(Update{Program: program})
+	}
+	p.asRival(func(ctx context.Context, s *session) (Exit, error) {
+		rival, _ := compile(program) // programOf has done the same.
+		return p.runUpdate(ctx, s, rival, false)
+	})
+	return Refused
+}
+
+var commandLine = regexp.MustCompile(`^(.*?) ?(is refused|fails|is killed|)$`)
+
+// runCommandLine takes `[NAME...] [--outdated] [--dry-run] [EXIT]`.
+func (p *player) runCommandLine(argument string, drains bool) error {
+	parts, run := commandLine.FindStringSubmatch(argument), Update{Command: &network.Command{}}
+	for _, word := range strings.Fields(parts[1]) {
+		switch {
+		case word == "--outdated":
+			run.Command.Outdated = true
+		case word == "--dry-run":
+			run.DryRun = true
+		case drains:
+			run.Command.Hosts = append(run.Command.Hosts, word)
+		default:
+			run.Command.Nodes = append(run.Command.Nodes, word)
+		}
+	}
+	return p.pulumi(parts[2], func(Program) Exit {
+		if p.watch == nil {
+			return p.play(run)
+		}
+		p.contend(*run.Command)
+		return Refused
+	})
 }
 
 func (p *player) preview(program Program) Exit {
@@ -151,9 +196,9 @@ func (p *player) limitCPUs(count string) error {
 }
 
 func (p *player) setTrait(name string) error {
-	trait := map[string]*bool{"needs-quorum": &p.history.Quorum, "forgets-pending-pods": &p.history.Forgetful, "hides-quotas": &p.history.QuotasHidden}[name]
+	trait := map[string]*bool{"needs-quorum": &p.history.Quorum, "forgets-pending-pods": &p.history.Forgetful, "hides-quotas": &p.history.QuotasHidden, "autoscales": &p.history.Autoscales}[name]
 	if trait == nil {
-		return errors.New("want needs-quorum, forgets-pending-pods or hides-quotas")
+		return errors.New("want needs-quorum, forgets-pending-pods, hides-quotas or autoscales")
 	}
 	*trait = true
 	return nil

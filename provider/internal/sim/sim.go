@@ -23,8 +23,9 @@ type Result struct {
 	Deeds
 }
 
-// Deeds counts the claims replaced, the StatefulSets made anew or taken over, the pods resized and the images pulled beforehand.
-type Deeds struct{ replaced, recreated, takenOver, resized, pulled int }
+// Deeds counts the claims replaced, the StatefulSets made anew or taken over, the pods resized, the images pulled beforehand,
+// the hosts that an autoscaler has added, and the nodes that a command has stopped.
+type Deeds struct{ replaced, recreated, takenOver, resized, pulled, provisioned, commanded int }
 
 // Outcome is what anyone with access to the cluster can see of one update.
 type Outcome struct {

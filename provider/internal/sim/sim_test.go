@@ -22,7 +22,7 @@ func TestTenThousandHistoriesKeepThePromises(t *testing.T) {
 	for kind, count := range tally.Faults {
 		assert.Greater(t, count, 100, "faults of the kind %s", FaultKind(kind))
 	}
-	assert.Greater(t, min(tally.replaced, tally.recreated, tally.takenOver, tally.resized, tally.pulled), 100, "%+v", tally.Deeds)
+	assert.Greater(t, min(tally.replaced, tally.recreated, tally.takenOver, tally.resized, tally.pulled, tally.provisioned, tally.commanded), 100, "%+v", tally.Deeds)
 	for _, exit := range []Exit{Succeeded, Refused, Failed, Killed} {
 		assert.Greater(t, tally.Exits[exit], 1000, "how often the update %s", exit)
 	}

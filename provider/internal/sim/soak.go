@@ -50,7 +50,8 @@ func UntilBroken(_ uint64, result Result) bool { return result.Broken == "" }
 
 func (t *Tally) add(seed uint64, result Result) {
 	t.Histories, t.Updates, t.Events = t.Histories+1, t.Updates+len(result.Outcomes), t.Events+result.Events
-	t.Deeds = Deeds{t.replaced + result.replaced, t.recreated + result.recreated, t.takenOver + result.takenOver, t.resized + result.resized, t.pulled + result.pulled}
+	t.Deeds = Deeds{t.replaced + result.replaced, t.recreated + result.recreated, t.takenOver + result.takenOver, t.resized + result.resized, t.pulled + result.pulled,
+		t.provisioned + result.provisioned, t.commanded + result.commanded}
 	for _, outcome := range result.Outcomes {
 		t.Exits[outcome.Exit]++
 	}
@@ -71,7 +72,7 @@ func (t Tally) String() string {
 		fmt.Fprintf(&text, "%12d   where the update %s\n", t.Exits[exit], exit)
 	}
 	fmt.Fprintf(&text, "%12d claims replaced\n%12d StatefulSets made anew\n%12d pods resized\n%12d images pulled beforehand\n", t.replaced, t.recreated, t.resized, t.pulled)
-	fmt.Fprintf(&text, "%12d StatefulSets taken over\n", t.takenOver)
+	fmt.Fprintf(&text, "%12d StatefulSets taken over\n%12d hosts added on demand\n%12d nodes stopped by a command\n", t.takenOver, t.provisioned, t.commanded)
 	for kind, count := range t.Faults {
 		fmt.Fprintf(&text, "%12d faults: %s\n", count, FaultKind(kind))
 	}

@@ -51,6 +51,7 @@ type world struct {
 	recreating
 	adoption
 	holding
+	commanding
 	weather
 	application
 	judge

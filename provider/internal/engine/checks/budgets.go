@@ -18,7 +18,7 @@ import (
 // checkBudgets refuses an update whose evictions someone else's disruption budget would never allow. Kubernetes evicts no pod that
 // two budgets cover. Where this update evicts none of those it warns, since a drain would hang in the same way.
 func (c *check) checkBudgets(ctx context.Context) (found finding.List, err error) {
-	if !c.Spec.Guarded() || len(c.moving) == 0 && !slices.ContainsFunc(c.plan.Nodes, changes) {
+	if !c.pacesStops() || len(c.moving) == 0 && !slices.ContainsFunc(c.plan.Nodes, changes) {
 		return nil, nil
 	}
 	budgets, err := c.Cluster.Budgets(ctx, c.Live.Namespace)

@@ -97,10 +97,7 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		return Report{}, err
 	}
 	c.Findings = slices.Concat(c.Findings, Withheld(c.plan), HeldUp(c.plan), c.checkEntries())
-	for _, step := range []struct {
-		name finding.Check
-		run  func(context.Context) (finding.List, error)
-	}{
+	if err := c.runAll(ctx, []namedCheck{
 		{finding.CheckOrphans, c.checkTakeover},
 		{finding.CheckNewPods, c.tryPods},
 		{finding.CheckResizes, c.foreseeResizes},
@@ -117,14 +114,12 @@ func Check(ctx context.Context, update Update) (Report, error) {
 		{finding.CheckStock, c.checkStock},
 		{finding.CheckSources, c.checkSources},
 		{finding.CheckPlacement, c.checkPlacement},
+		{finding.CheckLosses, c.checkLosses},
 		{finding.CheckSteps, c.checkSteps},
 		{finding.CheckBudgets, c.checkBudgets},
 		{finding.CheckOldClaims, c.warnOfOldClaims},
-	} {
-		if err := c.run(ctx, step.name, step.run); err != nil {
-			c.Peers.Withdraw(c.Work)
-			return Report{}, err
-		}
+	}); err != nil {
+		return Report{}, err
 	}
 
 	before := plan.AsItStands(c.Live, nil, c.plan.Now)
@@ -139,6 +134,21 @@ func Check(ctx context.Context, update Update) (Report, error) {
 	c.Settled = before.Settled()
 	c.MovesPods = c.MovesPods || len(c.plan.Others.Surplus)+len(c.plan.Others.Abandoned)+len(c.plan.Departures) > 0 || slices.ContainsFunc(c.plan.Nodes, changes)
 	return c.Report, nil
+}
+
+type namedCheck struct {
+	name finding.Check
+	run  func(context.Context) (finding.List, error)
+}
+
+func (c *check) runAll(ctx context.Context, checks []namedCheck) error {
+	for _, step := range checks {
+		if err := c.run(ctx, step.name, step.run); err != nil {
+			c.Peers.Withdraw(c.Work)
+			return err
+		}
+	}
+	return nil
 }
 
 // dependsOn says whether the network depends on an object of one of some kinds.

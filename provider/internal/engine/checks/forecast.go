@@ -177,6 +177,9 @@ func NotBack(nodes []*plan.Node) []string {
 
 // Withheld finds what an update leaves undone, and why.
 func Withheld(p *plan.Plan) finding.List {
+	if p.Command != nil {
+		return barred(p, finding.Forecast)
+	}
 	restarts, departures := p.Withheld()
 	if len(restarts)+len(departures) == 0 {
 		return nil

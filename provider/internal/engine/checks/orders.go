@@ -10,6 +10,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/lifecycle"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 // This file forecasts the orders that the rollout may take other than the Queue's.
@@ -17,7 +18,7 @@ import (
 // findOrder puts the Queue in the order that the rollout would find: one that strands no node, or where that is no refusal, does so last.
 func (c *check) findOrder(hosts network.Hosts, live network.Snapshot, nodes []placement.Node) (found bool) {
 	order, placed := placement.NewOrders(c.plan.Scene(hosts, live, nodes)).Find("")
-	if found = c.Spec.Guarded() && placed > 0 && (placed == len(order) || !c.refusesStranding()); found {
+	if found = c.pacesStops() && placed > 0 && (placed == len(order) || c.Spec.PlacementCheck != policy.Refuse); found {
 		c.plan.Reorder(order)
 	}
 	return found
@@ -58,7 +59,7 @@ func (c *check) checkLeaders(hosts network.Hosts, live network.Snapshot, nodes [
 			found[0].Names = append(found[0].Names, leader.Name)
 		default:
 			doubtful := slices.DeleteFunc(c.plan.Forecast(hosts, live, inOrder(nodes, order)), func(outcome placement.Outcome) bool {
-				return outcome.Verdict == placement.Placed || !outcome.Displaced
+				return outcome.Verdict == placement.Placed || !outcome.Displaced || c.plan.Provisions(outcome.Cause)
 			})
 			if found = warnOf(finding.StrandedByLeader, doubtful); found != nil {
 				found[0].Names = []string{leader.Name}

@@ -45,7 +45,7 @@ func (c *check) checkPeers(hosts network.Hosts, live network.Snapshot, nodes []p
 		return nil
 	}
 	cluster, nodes := c.plan.Scene(hosts, live, nodes)
-	harmed := slices.DeleteFunc(peers.Harmed(c.others, cluster, nodes), func(outcome placement.Outcome) bool { return !outcome.Displaced })
+	harmed := slices.DeleteFunc(peers.Harmed(c.others, cluster, nodes), func(outcome placement.Outcome) bool { return !outcome.Displaced || c.plan.Provisions(outcome.Cause) })
 	slices.SortStableFunc(harmed, func(a, b placement.Outcome) int { return int(b.Verdict - a.Verdict) })
 	found := warnOf(finding.StrandedTogether, harmed)
 	if found != nil {

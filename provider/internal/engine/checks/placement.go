@@ -64,13 +64,17 @@ func (c *check) checkPlacement(ctx context.Context) (found finding.List, err err
 	}
 	bad, troubled := c.judge(outcomes, meanwhile)
 	if len(bad) > 0 && bad[0].Kind == finding.Stranded {
-		bad[0].Other, bad[0].Details = c.culprit(hosts, live, nodes, slices.IndexFunc(outcomes, plan.Strands)), detailIf(otherOrder, finding.OtherOrderFits)
+		bad[0].Other, bad[0].Details = c.culprit(hosts, live, nodes, slices.IndexFunc(outcomes, func(outcome placement.Outcome) bool { return outcome.Node == bad[0].Node })), detailIf(otherOrder, finding.OtherOrderFits)
 	}
 	if found = append(found, bad...); !slices.ContainsFunc(outcomes, plan.Strands) {
 		found = slices.Concat(found, c.checkLeaders(hosts, live, nodes, outcomes), c.checkPeers(hosts, live, nodes))
 	}
 	if !troubled && c.anyInstance(func(i Instance) bool { return i.HostsRequired }) && !placement.HasSpareHost(hosts.Around(live), nodes) {
 		found = append(found, warning(finding.NoSpareHost, facts{})...)
+	}
+	// Where the nodes land is not known while some hosts are yet to be added.
+	if slices.ContainsFunc(bad, func(f finding.Finding) bool { return f.Severity == finding.Forecast }) {
+		return found, nil
 	}
 	if len(moves) == 0 && c.anyInstance(func(i Instance) bool { return i.SpreadsHosts }) {
 		found = append(found, c.findSharedHosts(outcomes)...)
@@ -83,9 +87,13 @@ func (c *check) checkPlacement(ctx context.Context) (found finding.List, err err
 
 // judge has one finding for each kind of bad outcome. meanwhile is the forecast with the nodes that leave still there.
 func (c *check) judge(outcomes, meanwhile []placement.Outcome) (found finding.List, troubled bool) {
-	var stranded, pending, delayed, atRisk, heldUp []placement.Outcome
+	var stranded, pending, delayed, atRisk, heldUp, needing, awaiting []placement.Outcome
 	for i, outcome := range outcomes {
 		switch {
+		case plan.Strands(outcome) && c.plan.Provisions(outcome.Cause) && c.pacesStops():
+			needing = append(needing, outcome)
+		case outcome.Verdict == placement.Stranded && !outcome.Displaced && c.plan.Provisions(outcome.Cause):
+			awaiting = append(awaiting, outcome)
 		case plan.Strands(outcome):
 			stranded = append(stranded, outcome)
 		case outcome.Verdict == placement.Stranded:
@@ -107,7 +115,17 @@ func (c *check) judge(outcomes, meanwhile []placement.Outcome) (found finding.Li
 	return slices.Concat(
 		found, warnOf(c.kindOfPending(pending), pending), warnOf(finding.PendingUntilDeparture, delayed),
 		warnOf(finding.MayBeStranded, atRisk), warnOf(finding.PendingUntilRestarts, heldUp),
-	), len(stranded)+len(pending)+len(atRisk) > 0
+		foretell(finding.NeedsNewHost, needing), foretell(finding.AwaitsNewHost, awaiting),
+	), len(stranded)+len(pending)+len(atRisk) > 0 || c.Spec.PlacementCheck == policy.Provision
+}
+
+// foretell is warnOf for what is meant to happen.
+func foretell(kind finding.Kind, outcomes []placement.Outcome) finding.List {
+	found := warnOf(kind, outcomes)
+	if found != nil {
+		found[0].Severity = finding.Forecast
+	}
+	return found
 }
 
 func (c *check) kindOfPending(pending []placement.Outcome) finding.Kind {
@@ -115,7 +133,7 @@ func (c *check) kindOfPending(pending []placement.Outcome) finding.Kind {
 	switch {
 	case !c.Spec.Guarded() || !c.Spec.WaitForNewNodes || !slices.ContainsFunc(pending, isNew):
 		return finding.Pending
-	case c.Spec.PlacementCheck == policy.Refuse:
+	case c.Spec.PlacementCheck.Binds():
 		return finding.PendingFailsAtOnce
 	}
 	return finding.PendingTimesOut
@@ -134,8 +152,11 @@ func warnOf(kind finding.Kind, outcomes []placement.Outcome) finding.List {
 }
 
 func (c *check) refusesStranding() bool {
-	return c.Spec.PlacementCheck == policy.Refuse && c.Spec.Guarded()
+	return c.Spec.PlacementCheck.Binds() && c.pacesStops()
 }
+
+// pacesStops is false where Kubernetes does the restarting.
+func (c *check) pacesStops() bool { return c.Spec.Guarded() || c.plan.Command != nil }
 
 // findSharedHosts finds the nodes that share a host when the update is over.
 func (c *check) findSharedHosts(outcomes []placement.Outcome) finding.List {

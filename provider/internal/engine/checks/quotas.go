@@ -25,7 +25,7 @@ func (c *check) checkQuotas(ctx context.Context) (found finding.List, err error)
 	}
 	starting := c.plan.Where(func(n *plan.Node) bool { return !n.Present() && !n.Leaving() })
 	restarting := slices.DeleteFunc(slices.Clone(c.plan.Queue), func(n *plan.Node) bool { return n.Leaving() || !n.Present() })
-	if !c.Spec.Guarded() {
+	if !c.pacesStops() {
 		restarting = c.plan.Where(func(n *plan.Node) bool { return n.Present() && n.Stale() })
 	}
 	exceeds, grows := false, false
@@ -59,7 +59,7 @@ func (c *check) checkQuotas(ctx context.Context) (found finding.List, err error)
 	case shortage == nil:
 	case len(restarting) == 0:
 		found = warning(finding.NewNodeLacksQuota, facts{Cause: shortage})
-	case c.Spec.Guarded() && slices.ContainsFunc(restarting, (*plan.Node).Ready):
+	case c.pacesStops() && slices.ContainsFunc(restarting, (*plan.Node).Ready):
 		return c.refusalUnless(mayChange, finding.QuotaExceeded, facts{Path: "template", Cause: shortage}), nil
 	default:
 		found = warning(finding.QuotaExceeded, facts{Cause: shortage})

@@ -114,7 +114,7 @@ const pinsAsked = 10
 func (c *check) findPins(hosts network.Hosts, outcomes []placement.Outcome) {
 	asked := 0
 	for i, outcome := range outcomes {
-		if outcome.Verdict == placement.Stranded && asked < pinsAsked {
+		if outcome.Verdict == placement.Stranded && !c.plan.Provisions(outcome.Cause) && asked < pinsAsked {
 			c.pins, asked = append(c.pins, c.plan.Pins(hosts, c.plan.Nodes[i])...), asked+1
 		}
 	}

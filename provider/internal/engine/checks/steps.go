@@ -44,7 +44,7 @@ func (c *check) orderByZone(ctx context.Context) (found finding.List, err error)
 	if !c.Spec.ByZone || !slices.ContainsFunc(slices.Concat(c.plan.Departures, c.plan.Queue), (*plan.Node).Ready) {
 		return found, nil
 	}
-	hosts, err := c.Cluster.ReadHosts(ctx)
+	hosts, err := c.readHosts(ctx)
 	if apierrors.IsForbidden(err) {
 		return refusal(finding.ZonesUnreadable, facts{Path: "rollout.byZone", Cause: err}), nil
 	} else if err != nil {

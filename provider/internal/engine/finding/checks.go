@@ -31,6 +31,17 @@ const (
 	BehindMissingVolume Kind = "behindMissingVolume"
 )
 
+// What `restart` and `drain` find. Count is the network.Freeze of the nodes that are barred.
+const (
+	UpdateIsHalfway Kind = "updateIsHalfway"
+	NodesBarred     Kind = "nodesBarred"
+	BudgetUsedUp    Kind = "budgetUsedUp"
+	RestartResumes  Kind = "restartResumes"
+	BackAsTheyWere  Kind = "backAsTheyWere"
+	GetNewTemplate  Kind = "getNewTemplate"
+	NoSettings      Kind = "noSettings"
+)
+
 // How a release proves itself.
 const (
 	Trials                 Kind = "trials"
@@ -46,6 +57,9 @@ const (
 	HostsUnreadable       Kind = "hostsUnreadable"
 	PlacementUnknown      Kind = "placementUnknown"
 	Stranded              Kind = "stranded"
+	NeedsNewHost          Kind = "needsNewHost"
+	AwaitsNewHost         Kind = "awaitsNewHost"
+	NewlyFatal            Kind = "newlyFatal"
 	StrandedTogether      Kind = "strandedTogether"
 	StrandedByLeader      Kind = "strandedByLeader"
 	OtherOrderFits        Kind = "otherOrderFits"

@@ -20,6 +20,7 @@ const (
 	CheckClasses      Check = "classes"
 	CheckStock        Check = "stock"
 	CheckPlacement    Check = "placement"
+	CheckLosses       Check = "losses"
 	CheckSteps        Check = "steps"
 	CheckBudgets      Check = "budgets"
 	CheckSources      Check = "sources"

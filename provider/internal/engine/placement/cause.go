@@ -12,7 +12,14 @@ type Cause struct {
 	// Odds says why the obstacles may not hold after all, and Doubt what the forecast cannot model.
 	Odds  Odds
 	Doubt Doubt
+	// TiedToHost means that no new host would do either, as for a local volume.
+	TiedToHost bool
+	// Autoscaler is a label, an annotation or a taint by which an autoscaler has marked some host, or empty.
+	Autoscaler string
 }
+
+// MayBeProvisioned says whether an autoscaler seems to be there, and could add the host that is missing.
+func (c Cause) MayBeProvisioned() bool { return c.Autoscaler != "" && !c.TiedToHost }
 
 // Eligibility says what leaves a node no host to choose from, if anything does.
 type Eligibility int
@@ -112,6 +119,7 @@ const (
 	GatesMayChangeIt
 	RuntimeClassMayTolerate
 	ResourceMayTolerate
+	AutoscalerMayAdd
 
 	Gated
 	OtherSchedulerMayNotPlace
@@ -119,4 +127,9 @@ const (
 	NeedsDevices
 	InSchedulingGroup
 	ClaimMissing
+	ToleratesCordon
+	CompetesWithNodes
+	RoomMayBeTaken
+	TemplateUnknown
+	ClaimGoing
 )

@@ -36,6 +36,7 @@ func (r *run) explain(node *member) Cause {
 	}
 	cause := e.cause()
 	cause.Rows, cause.OtherHosts = e.rows()
+	cause.TiedToHost, cause.Autoscaler = node.next.tiedToHost, r.autoscaler()
 	return cause
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -23,6 +24,8 @@ type fleet struct {
 	sets          map[string]*hostSet
 	eligibilities map[string]*eligibility
 	topologies    map[string]*topology
+	// autoscaler returns the first of its marks that a host has, if any.
+	autoscaler func() string
 }
 
 func newFleet(hosts []*corev1.Node) *fleet {
@@ -36,7 +39,7 @@ func newFleet(hosts []*corev1.Node) *fleet {
 	for number, host := range f.hosts {
 		f.numbers[host.Name] = number
 	}
-	f.index = indexLabels(f.hosts)
+	f.index, f.autoscaler = indexLabels(f.hosts), sync.OnceValue(func() string { return autoscalerOf(f.hosts) })
 	return f
 }
 

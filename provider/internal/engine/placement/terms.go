@@ -109,10 +109,14 @@ func (t *terms) addAffinity(c *candidate) {
 	}
 }
 
-func (t *terms) addSpread(c *candidate) {
-	constraints := filter(c.Spec.TopologySpreadConstraints, func(constraint corev1.TopologySpreadConstraint) bool {
+func hardSpreads(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
+	return filter(pod.Spec.TopologySpreadConstraints, func(constraint corev1.TopologySpreadConstraint) bool {
 		return constraint.WhenUnsatisfiable != corev1.ScheduleAnyway
 	})
+}
+
+func (t *terms) addSpread(c *candidate) {
+	constraints := hardSpreads(c.Pod)
 	var keys []string
 	for _, constraint := range constraints {
 		keys = append(keys, constraint.TopologyKey)

@@ -30,6 +30,9 @@ func TrimPod(pod *corev1.Pod) *corev1.Pod {
 		},
 		Status: corev1.PodStatus{Phase: pod.Status.Phase},
 	}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		trimmed.OwnerReferences = controllerOfKind(owner.Kind)
+	}
 	if spec.NodeName == "" {
 		keepSchedulingInputs(&trimmed.Spec, spec)
 		return trimmed
@@ -56,6 +59,23 @@ func PodTrimmer() func(*corev1.Pod) *corev1.Pod {
 		previous = trimmed
 		return trimmed
 	}
+}
+
+// controllers has one entry for each kind of controller, which all its pods share.
+var controllers sync.Map
+
+func controllerOfKind(kind string) []metav1.OwnerReference {
+	shared, known := controllers.Load(kind)
+	if !known {
+		shared, _ = controllers.LoadOrStore(kind, []metav1.OwnerReference{{Kind: kind, Controller: new(true)}})
+	}
+	return shared.([]metav1.OwnerReference)
+}
+
+// StaysWithItsHost is true of a DaemonSet's pod and of a static one, which no drain moves.
+func StaysWithItsHost(pod *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return owner != nil && (owner.Kind == "DaemonSet" || owner.Kind == "Node")
 }
 
 // summaries has one entry for each size of pod. Pods are many and their sizes few, and sharing them saves two fifths
@@ -95,6 +115,9 @@ func TrimHost(host *corev1.Node) *corev1.Node {
 		ObjectMeta: trimMeta(&host.ObjectMeta),
 		Spec:       corev1.NodeSpec{Unschedulable: host.Spec.Unschedulable, Taints: host.Spec.Taints},
 		Status:     corev1.NodeStatus{Allocatable: host.Status.Allocatable},
+	}
+	if key := markAmong(host.Annotations); key != "" {
+		trimmed.Annotations = map[string]string{key: ""}
 	}
 	for _, condition := range host.Status.Conditions {
 		if condition.Type == corev1.NodeReady {

@@ -38,6 +38,9 @@ type pin struct {
 	bound bool
 	// stock names the class when its volumes are made by hand, so that each new claim uses one up.
 	stock string
+	// volume and class are what confines it. One of them is nil.
+	volume *corev1.PersistentVolume
+	class  *storagev1.StorageClass
 }
 
 type storage struct {
@@ -130,14 +133,14 @@ func (s *storage) pin(namespace string, claim *corev1.PersistentVolumeClaim) pin
 	}
 	switch chosen := claim.Annotations[volumes.AnnSelectedNode]; {
 	case volume != nil:
-		p.hostSet, p.bound = s.reach(volume), true
+		p.hostSet, p.bound, p.volume = s.reach(volume), true, volume
 	case claim.Spec.VolumeName != "" || class == nil:
 	case s.fleet.number(chosen) != nowhere:
 		p.hostSet = s.fleet.set("host "+chosen, func() []int { return []int{s.fleet.number(chosen)} })
 	case class.Provisioner == noProvisioner:
 		p.hostSet, p.stock = s.bindable(claim, class), class.Name
 	case len(class.AllowedTopologies) > 0:
-		p.hostSet = s.bindable(claim, class)
+		p.hostSet, p.class = s.bindable(claim, class), class
 	}
 	return p
 }

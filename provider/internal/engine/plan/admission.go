@@ -78,8 +78,12 @@ func (n *Node) QuotaChange(excess *quota.Excess) quota.Change {
 }
 
 // QuotaChanges puts before a node's own change those of the nodes that have no pod, which may be the first to get its share.
+// Its stand-in gives its share back.
 func (p *Plan) QuotaChanges(n *Node, excess *quota.Excess) []quota.Change {
 	var changes []quota.Change
+	if standIn := p.standInOf(n); standIn != nil {
+		changes = append(changes, quota.Change{Node: standIn.Name, Old: standIn})
+	}
 	for _, other := range p.Where(func(other *Node) bool { return other.Pod == nil && !other.Dismissed() && n.Health != Down }) {
 		changes = append(changes, other.QuotaChange(nil))
 	}

@@ -109,7 +109,9 @@ func (p *Plan) nextStep(n *Node) lifecycle.Kind {
 
 // peerOf returns a Ready node that stays, or nil. The best is one that has no restart to come, and then one of the same instance.
 func (p *Plan) peerOf(node network.Member) *Node {
-	return bestPeer(p.stayers, node, func(n *Node) []bool { return []bool{!n.Stale(), n.Set.Name == node.Set.Name, n.Health == Up} })
+	return bestPeer(p.stayers, node, func(n *Node) []bool {
+		return []bool{!n.Stale() && !n.Requested, n.Set.Name == node.Set.Name, n.Health == Up}
+	})
 }
 
 // bestPeer takes a function that lists a node's merits, the weightiest first.

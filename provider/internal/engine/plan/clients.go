@@ -53,6 +53,11 @@ func (p *Plan) serve(c network.Client) *served {
 	return s
 }
 
+// ReadyBehind returns the Ready nodes that a Service leads to now.
+func (p *Plan) ReadyBehind(c network.Client) []*Node {
+	return slices.DeleteFunc(slices.Clone(p.nodesFor(c)), func(n *Node) bool { return n.Health == Down || !c.Now.Takes(n.Pod) })
+}
+
 func (s *served) count(n *Node, change int) {
 	if n.Health != Down && s.Now.Takes(n.Pod) {
 		s.now += change

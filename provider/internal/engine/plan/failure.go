@@ -7,7 +7,6 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
 // missingAsked bounds the nodes with no pod that are checked on, since each takes a request and all are likely to have one cause.
@@ -116,8 +115,8 @@ func (p *Plan) checkOnHost(fail Fail) Step {
 			return transition(func() { n.spare(); n.troubleSince = p.Now })
 		}
 		fail.Forecast, fail.Pins = &outcome, p.Pins(hosts.Hosts, n)
-		// The other settings are for clusters where an autoscaler may yet add a host.
-		hopeless = p.Spec.PlacementCheck == policy.Refuse
+		// Under any other setting, an autoscaler may yet add a host.
+		hopeless = p.Spec.PlacementCheck.Binds() && !p.Provisions(outcome.Cause)
 	}
 	if hopeless || fail.Cause == TimedOut {
 		return fail

@@ -12,6 +12,9 @@ func (p *Plan) applyHolds(n *Node) {
 	n.place = turn.Place
 	// Time that has run out must not leave a node half removed, or halfway to a new disk or a new size.
 	halfway := n.released || n.replacingDisk() && n.Health == Down && (len(n.ClaimsToReplace) > 0 || n.Host() == "") || n.isResizing()
+	if p.Command != nil {
+		turn.Held = p.isLeftOut(n)
+	}
 	if p.Spec.Paused || turn.Held || p.overtime && !halfway || p.isLeftAlone(n) {
 		n.hold()
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -104,12 +105,28 @@ func (p *Plan) entryOf(n *Node) network.Stop {
 		stop.Partitioned = network.PartitionOf(n.Set) > 0 || p.wasPartitioned(n)
 		n.noteDiskTurn(&stop)
 	}
+	if n.Requested && len(p.Command.Hosts) > 0 {
+		stop.Drained = n.Host()
+	}
+	if n.Requested && n.OnTrial && n.stop != nil {
+		stop.Pod = n.stop.Pod // It owes the trial from that stop, whether or not this one comes about.
+	}
+	if n.asItWas {
+		stop.Edit, stop.Partitioned = "", false // This is not its turn for the edit.
+	}
 	return stop
 }
 
 // record returns the step that brings the cluster's journal up to date, or nil.
 func (p *Plan) record(journal network.Journal, vital bool) Step {
 	journal.Owner, journal.Shrinks, journal.Replace = p.Owner, p.unfinishedShrinks(), p.pendingEntries()
+	if journal.Supersedes = p.Live.Settings.Digest(); p.Command != nil {
+		journal.Policy, journal.Supersedes, journal.Shrinks, journal.Replace = p.Command.Recorded, p.journal.Supersedes, p.journal.Shrinks, p.journal.Replace
+		if p.Command.Restart.Nodes != "" && len(p.Queue)+len(p.blockers) > 0 {
+			journal.Restart = p.Command.Restart
+			journal.Restart.Noted = p.Now.Unix()
+		}
+	}
 	if p.Reverting() && !p.reverted {
 		journal.Reverting = p.Edit
 	}
@@ -151,6 +168,9 @@ func (p *Plan) keepJournal() Step {
 func (p *Plan) finish() Step {
 	if p.Reverting() {
 		return p.finishRevert()
+	}
+	if p.leavesRolloutUnfinished() {
+		return cmp.Or[Step](p.record(p.intentWith(nil), false), Done{})
 	}
 	if withheld, _ := p.Withheld(); len(withheld)+len(p.Queue) == 0 && !p.proven && slices.ContainsFunc(p.stayers, func(n *Node) bool { return network.PartitionOf(n.Set) > 0 }) {
 		return transition(func() { p.proven = true })

@@ -41,6 +41,8 @@ type Node struct {
 	lifecycleSteps
 	resizing
 	scheduling
+	provisioning
+	commanded
 	pulling pulling
 }
 
@@ -71,7 +73,7 @@ func (p *Plan) advance(n *Node, member network.Member) {
 	p.prove(n, was)
 	n.spared = n.spared && n.Host() == ""
 	p.applyHolds(n)
-	if p.Spec.Guarded() && n.NeedsNewPod() && !p.awaitsTemplate(n) && (!n.Leaving() || p.needsRepairToLeave(n)) {
+	if (p.Spec.Guarded() || n.Requested) && n.NeedsNewPod() && !p.awaitsTemplate(n) && (!n.Leaving() || p.needsRepairToLeave(n)) {
 		n.outdate()
 	}
 	p.advanceDisk(n)
@@ -94,7 +96,7 @@ func (p *Plan) awaits(n *Node) bool {
 	case n.New():
 		return (p.Spec.WaitForNewNodes || !n.Held() && p.comesBackAsItWas(n)) && !n.spared
 	}
-	return n.Awaited || !n.Held() && p.comesBackAsItWas(n) || n.mark.Revision != network.RevisionHash(n.Set) && (!n.Present() || !n.Stale())
+	return n.Awaited || !n.Held() && p.comesBackAsItWas(n) || !n.asItWas && n.mark.Revision != network.RevisionHash(n.Set) && (!n.Present() || !n.Stale())
 }
 
 // excuseOf does not switch off waitForNewNodes, or the wait for a new disk.

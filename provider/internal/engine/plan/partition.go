@@ -66,7 +66,7 @@ func (p *Plan) seesEveryPod() bool { return p.fresh.confirmed || p.fresh.stopped
 func (p *Plan) bySet() (groups [][]*Node) {
 	at := make(map[*appsv1.StatefulSet]int, len(p.Spec.Sets))
 	for _, n := range p.members {
-		if !p.Spec.Guarded() || n.Dismissed() {
+		if !p.Spec.Guarded() || n.Dismissed() || p.isFrozen(n.Set.Name) {
 			continue
 		}
 		if _, seen := at[n.Set]; !seen {
@@ -149,13 +149,13 @@ func (p *Plan) isJournaled(n *Node) bool {
 
 // comesBackAsItWas is true of a node that has lost its pod, and whose next one will be out of date.
 func (p *Plan) comesBackAsItWas(n *Node) bool {
-	return !n.Present() && n.Ordinal < network.PartitionOf(n.Set) && !p.revisions.Alike(n.Set.Status.CurrentRevision, n.Set.Status.UpdateRevision)
+	return !n.Present() && !n.asItWas && n.Ordinal < network.PartitionOf(n.Set) && !p.revisions.Alike(n.Set.Status.CurrentRevision, n.Set.Status.UpdateRevision)
 }
 
 // openBeforeStop spares a node that stops quickly a start on its old template. Where that would expose other nodes, only one that
 // is down gets it, since a pod with no host goes at once. For any other the partition moves just after the eviction.
 func (p *Plan) openBeforeStop(n *Node) Step {
-	if n.hasPod(n.opened) || n.Ordinal >= network.PartitionOf(n.Set) {
+	if n.hasPod(n.opened) || n.Ordinal >= network.PartitionOf(n.Set) || p.isFrozen(n.Set.Name) {
 		return nil
 	}
 	if n.Health != Down && slices.ContainsFunc(p.members, func(other *Node) bool { return other.Set == n.Set && other != n && p.awaitsTurn(other) }) {

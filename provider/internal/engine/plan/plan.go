@@ -38,6 +38,8 @@ type Input struct {
 	Clients []network.Client
 	// WaitsFor names the networks that this one depends on, and that have work left. It is then held as by rollout.paused.
 	WaitsFor []string
+	// Command is nil for an update.
+	Command *network.Targets
 	// Peers has the nodes of the stack's other networks that are between two pods.
 	Peers []peers.Work
 	// Began is when the update did, for rollout.stopAfterSeconds. It is zero where none runs.
@@ -211,6 +213,9 @@ func (p *Plan) next(in Input) *Plan {
 	in.Live = p.withOwnWrites(in.Live)
 	next := &Plan{Input: in, memory: p.memory, fresh: p.found, setAt: p.setAt, policy: in.Spec.Policy, toReplace: in.Spec.ClaimsToReplace(in.Live)}
 	next.Growths = in.Spec.Growths(in.Live, next.toReplace)
+	if in.Command != nil {
+		next.narrowToCommand()
+	}
 	if next.Reverting() {
 		next.narrowToRevert()
 	}
@@ -248,7 +253,7 @@ func (p *Plan) HasWork() bool {
 	return p.doubt != nil || len(p.Queue)+len(p.Departures)+len(p.Growths)+len(journal.Stops)+len(p.Live.Pulls)+len(p.Spec.Recreations(p.Live)) > 0 ||
 		slices.ContainsFunc(p.BehindMissingVolume(), func(n *Node) bool { return n.Pod == nil || n.Dismissed() }) || slices.ContainsFunc(p.Nodes, p.lostItsClaim) ||
 		journal.Reverting != "" || p.partition() != nil ||
-		journal.InCluster() && (journal.Policy != p.policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()) || !slices.Equal(journal.Replace, p.pendingEntries()))
+		journal.HasPolicy() && (journal.Policy != p.policy || !slices.Equal(journal.Shrinks, p.unfinishedShrinks()) || !slices.Equal(journal.Replace, p.pendingEntries()))
 }
 
 // Settled says whether every node is up, and on its StatefulSet's template.

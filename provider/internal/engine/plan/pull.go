@@ -93,7 +93,7 @@ func (p *Plan) pullPodOf(n *Node) *corev1.Pod {
 func (p *Plan) sweepPulls() Step {
 	for _, name := range slices.Sorted(maps.Keys(p.Live.Pulls)) {
 		pod := p.Live.Pulls[name]
-		if !p.did(droppedPull, string(pod.UID)) && !slices.ContainsFunc(p.Queue, func(n *Node) bool { return p.pullPodOf(n) == pod }) {
+		if !p.did(droppedPull, string(pod.UID)) && !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return p.pullPodOf(n) == pod || p.standInOf(n) == pod }) {
 			return p.request(DropPull{Pod: pod})
 		}
 	}

@@ -151,9 +151,12 @@ func (p *Plan) NoteOfFailure(fail Fail) (Record, bool) {
 	if !journal.InCluster() || p.doubt != nil || fail.Cause == Interrupted && (p.setback == nil || p.setback.step() == "") {
 		return Record{}, false
 	}
+	if len(p.Queue) == 0 {
+		journal.Restart = network.Restart{} // The same command is then a new one.
+	}
 	journal.Marks = slices.Clone(journal.Marks)
 	for i, mark := range journal.Marks {
-		if set := p.Live.Sets[mark.Name]; set != nil && mark.LastGood != "" && !p.revisions.Alike(network.RevisionName(set.Name, mark.LastGood), set.Status.UpdateRevision) {
+		if set := p.Live.Sets[mark.Name]; set != nil && !p.isFrozen(set.Name) && mark.LastGood != "" && !p.revisions.Alike(network.RevisionName(set.Name, mark.LastGood), set.Status.UpdateRevision) {
 			journal.Marks[i].Failed = true
 		}
 	}

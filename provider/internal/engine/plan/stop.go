@@ -177,11 +177,13 @@ func (p *Plan) ifPlaced(stop Stop) Step {
 		}
 	}
 	switch {
-	case !Strands(outcome) && p.Spec.PlacementCheck == policy.Refuse && p.isContested(n):
+	case !Strands(outcome) && p.Spec.PlacementCheck.Binds() && p.isContested(n):
 		return p.hindered(stop, &Contest{Networks: peers.Names(p.Peers)})
 	case !Strands(outcome):
 	case p.Spec.PlacementCheck == policy.Warn:
 		stop.Despite = &outcome
+	case p.quiet() && p.Provisions(outcome.Cause):
+		return p.provision(stop, outcome)
 	case p.quiet():
 		return Fail{Cause: Stranding, Node: n, Forecast: &outcome, Pins: p.Pins(p.fresh.hosts.Hosts, n)}
 	default:

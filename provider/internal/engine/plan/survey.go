@@ -19,13 +19,18 @@ func (p *Plan) survey(last *Plan) {
 		} else if n.Host() != "" && (member.Pod == nil || member.Pod.UID != n.Pod.UID) {
 			vacated = append(vacated, n)
 		}
+		var before *Node
+		if i > 0 {
+			before = &nodes[i-1]
+		}
+		member = p.command(n, member, before)
 		member.Admitted, n.mark, n.stop, n.above = p.admitted[member.Set.Status.UpdateRevision], marks[member.Set.Name], stops[member.Name], nil
 		update := member.Set.Status.UpdateRevision
 		member.Alike = member.Revision() != update && p.revisions.Alike(member.Revision(), update)
-		if i > 0 && nodes[i-1].Set == member.Set {
-			n.lastGood = nodes[i-1].lastGood
+		if before != nil && before.Set == member.Set {
+			n.lastGood = before.lastGood
 		} else {
-			n.lastGood = p.lastGoodOf(member.Set, n.mark)
+			n.lastGood = p.lastGoodOf(p.Live.Sets[member.Set.Name], n.mark)
 		}
 		switch {
 		case i < staying:
@@ -36,8 +41,8 @@ func (p *Plan) survey(last *Plan) {
 		default:
 			n.dismiss()
 		}
-		if i > staying && !n.Dismissed() && nodes[i-1].Set == member.Set && !nodes[i-1].Dismissed() {
-			n.above = &nodes[i-1]
+		if i > staying && !n.Dismissed() && before.Set == member.Set && !before.Dismissed() {
+			n.above = before
 		}
 		p.advance(n, member)
 		p.Nodes[i] = n

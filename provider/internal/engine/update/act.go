@@ -58,6 +58,9 @@ func (d *driver) act(ctx context.Context, step plan.Step) {
 		d.learn(step, nil)
 	case plan.Pull:
 		d.pull(ctx, step)
+	case plan.Provision:
+		d.pulls[step.Pod.Name] = step.Pod
+		d.learn(step, d.Cluster.CreatePod(ctx, step.Pod))
 	case plan.DropPull:
 		d.dropPull(ctx, step)
 	case plan.Listen:

@@ -28,6 +28,8 @@ type driver struct {
 	// live is the last whole reading of the network, and standInJournal the journal to go by while the cluster has none.
 	live           network.Snapshot
 	standInJournal network.Journal
+	// targets is nil for an update.
+	targets *network.Targets
 	// rival is another run that is acting on the network.
 	rival  network.Holder
 	tenure tenure
@@ -56,7 +58,7 @@ type driver struct {
 	network watch
 	hosts   hosts
 	voice   voice
-	// pulls are the pods that it has asked for to pull images, and not deleted.
+	// pulls are the pods that it has asked for to pull images or to stand in for a node, and not deleted.
 	pulls map[string]*corev1.Pod
 }
 
@@ -144,7 +146,7 @@ func (d *driver) input(live network.Snapshot, outdated error) plan.Input {
 	live.Revisions = d.found.Revisions
 	in := plan.Input{
 		Spec: d.Spec, Edit: d.edit, UIDs: d.uids, Owner: d.past.Owner, OldBudget: d.oldBudget, Shrinks: d.shrinks, Began: d.began,
-		Clients: d.clients, WaitsFor: d.WaitsFor, Live: live, Outdated: outdated, Now: d.Clock.Now(),
+		Clients: d.clients, WaitsFor: d.WaitsFor, Command: d.targets, Live: live, Outdated: outdated, Now: d.Clock.Now(),
 	}
 	if len(d.unapplied) > 0 {
 		in.Unapplied, in.Rendered = d.unapplied, make(map[string]*appsv1.StatefulSet, len(d.found.Applied))

@@ -26,6 +26,9 @@ func (d *driver) checkHandEdits() error {
 	if n == nil || d.plan.Reverting() {
 		return nil
 	}
+	if d.targets != nil {
+		return d.checkTemplate(n)
+	}
 	if written := d.written[n.Set.Name]; written != nil && !equality.Semantic.DeepEqual(written.Spec.Template, n.Set.Spec.Template) {
 		if fields := d.program.Lost(written, n.Set); len(fields) > 0 {
 			return errors.New(report.RemovedMeanwhile(n, fields))

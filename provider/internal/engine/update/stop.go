@@ -3,6 +3,7 @@ package update
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
@@ -63,7 +64,7 @@ func (d *driver) stop(ctx context.Context, stop plan.Stop) {
 		d.warnOnce(report.Stranding(*stop.Despite))
 	}
 	// The partition has to move before the next pod is made, and a claim has to be deleted before that is placed.
-	if n := stop.Node; err == nil && d.plan.HasDiscardedAll(n) && n.Ordinal >= network.PartitionOf(n.Set) {
+	if n := stop.Node; err == nil && d.plan.HasDiscardedAll(n) && (n.Ordinal >= network.PartitionOf(n.Set) || slices.Contains(d.plan.AsTheyWere(), n)) {
 		d.progress(report.Doing(stop))
 	} else if err != nil && d.plan.DoubtsBudget(stop) {
 		budgets, err := d.Cluster.Budgets(ctx, d.Spec.Namespace)

@@ -20,6 +20,8 @@ type voice struct {
 	began, lineAt time.Time
 	line          string
 	warnings      []string
+	// isOver means that the rollout has been summed up.
+	isOver bool
 }
 
 func (d *driver) progress(doing string) {
@@ -46,6 +48,9 @@ func (d *driver) tellOfMove(moved plan.Moved) {
 }
 
 func (d *driver) conclude(done plan.Done) {
+	if d.voice.isOver {
+		return
+	}
 	for _, warning := range report.Left(d.plan, done) {
 		d.Reporter.Warn(warning)
 	}

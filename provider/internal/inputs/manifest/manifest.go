@@ -6,14 +6,19 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/specs"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 var guardedWarning = settings.Problem{
 	Path: "rollout.strategy",
-	Message: `with "guarded", the default, the StatefulSets are OnDelete, and only pulumi up restarts their nodes ` +
-		`after a change: set it to "kubernetes" if something else applies these objects`,
+	Message: `with "guarded", the default, the StatefulSets are OnDelete, so applying a change restarts no node: ` +
+		`follow each apply with kubectl nodenetwork restart NETWORK --outdated`,
 }
 
 // Render reads inputs and writes the objects that they come to. If it refuses, it writes nothing to out,
@@ -37,5 +42,20 @@ func Render(in io.Reader, out, warnings io.Writer) error {
 	if faults = append(file.faults, file.located(faults)...); len(faults) > 0 {
 		return faults
 	}
-	return write(out, render.Network(network).All())
+	return write(out, forCommands(network, render.Network(network)).All())
+}
+
+// forCommands adds what `restart` and `drain` need where no update runs.
+func forCommands(network settings.Network, objects render.Objects) render.Objects {
+	set := func(object *render.Object, value property.Value, keys ...string) {
+		object.Body = tree.Set(property.New(object.Body), value, keys...).AsMap()
+	}
+	set(&objects.Headless, property.New(specs.SpecOf(network).Annotation()), "metadata", "annotations", naming.SettingsAnnotation)
+	if network.Guarded() {
+		for _, object := range render.Each(objects.StatefulSets) {
+			// This takes away the partition of an unfinished restart, beside which the API server would refuse OnDelete.
+			set(object, property.Value{}, "spec", "updateStrategy", "rollingUpdate")
+		}
+	}
+	return objects
 }

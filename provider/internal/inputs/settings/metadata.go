@@ -54,7 +54,7 @@ func readOwnLabels(in input, network Network) property.Value {
 func readObjectAnnotations(in input) input {
 	in = as[map[string]string](in)
 	checkAnnotations(in)
-	for _, key := range []string{naming.DigestAnnotation, naming.JournalAnnotation, naming.HolderAnnotation, naming.RecreatingAnnotation, naming.RecreatedAnnotation, naming.VolumesAnnotation, naming.DetailsAnnotation, lifecycle.Annotation} {
+	for _, key := range []string{naming.DigestAnnotation, naming.JournalAnnotation, naming.HolderAnnotation, naming.SettingsAnnotation, naming.RecreatingAnnotation, naming.RecreatedAnnotation, naming.VolumesAnnotation, naming.DetailsAnnotation, lifecycle.Annotation} {
 		if own := in.field(key); own.IsString() {
 			own.fail("is set by the component: remove it")
 		}

@@ -12,7 +12,6 @@ var rolloutInputs = []string{
 }
 
 const (
-	defaultTimeoutSeconds = 600
 	// theOthers stands in rollout.order for the instances that it does not name.
 	theOthers    = "*"
 	needsGuarded = `has no effect while rollout.strategy is "kubernetes", which leaves the restarts to Kubernetes: remove one of the two`
@@ -22,12 +21,12 @@ const (
 func readPolicy(in input) (p policy.Policy, rollout input) {
 	p.MaxUnavailable = in.field("maxUnavailable").count(1, 1)
 	p.DisruptionBudget = in.field("disruptionBudget").flag(true)
-	p.PlacementCheck = choice(in.field("placementCheck"), policy.Refuse, policy.Warn, policy.NoCheck)
+	p.PlacementCheck = choice(in.field("placementCheck"), policy.Refuse, policy.Provision, policy.Warn, policy.NoCheck)
 	p.Rebalance = in.field("rebalance").flag(false)
 
 	rollout = in.field("rollout").object(rolloutInputs)
 	p.Strategy = choice(rollout.field("strategy"), policy.Guarded, policy.Kubernetes)
-	p.TimeoutSeconds = rollout.field("timeoutSeconds").count(defaultTimeoutSeconds, 1)
+	p.TimeoutSeconds = rollout.field("timeoutSeconds").count(policy.DefaultTimeoutSeconds, 1)
 	p.MinReadySeconds = rollout.field("minReadySeconds").count(0, 0)
 	p.WaitForNewNodes = rollout.field("waitForNewNodes").flag(true)
 	p.IgnoreUnhealthy = rollout.field("ignoreUnhealthy").flag(false)

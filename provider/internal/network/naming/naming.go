@@ -19,6 +19,8 @@ const (
 	DigestAnnotation  = "nodenetwork/template-digest"
 	JournalAnnotation = "nodenetwork/journal"
 	HolderAnnotation  = "nodenetwork/holder"
+	// SettingsAnnotation, on the headless Service that the command render prints, has what `restart` and `drain` go by.
+	SettingsAnnotation = "nodenetwork/settings"
 	// RecreatingAnnotation, on the headless Service, names the StatefulSet that is being created again.
 	RecreatingAnnotation = "nodenetwork/remaking"
 	// RecreatedAnnotation is on one that has been, for an edit of its volumes. It lists the claims that had no volume then.

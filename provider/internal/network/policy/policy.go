@@ -38,6 +38,9 @@ func (p Policy) Timeout() time.Duration { return time.Duration(p.TimeoutSeconds)
 // MinReady is how long a node has to be Ready before it counts as up.
 func (p Policy) MinReady() time.Duration { return time.Duration(p.MinReadySeconds) * time.Second }
 
+// DefaultTimeoutSeconds is rollout.timeoutSeconds when the program gives none.
+const DefaultTimeoutSeconds = 600
+
 // The trial's length when the program gives none, and the TrialSeconds that turns it off.
 const (
 	DefaultTrialSeconds = 60
@@ -81,4 +84,9 @@ const (
 	Refuse  PlacementCheck = "refuse"
 	Warn    PlacementCheck = "warn"
 	NoCheck PlacementCheck = "off"
+	// Provision is Refuse, but for a node to which an autoscaler could give a host. That one runs on until the host is there.
+	Provision PlacementCheck = "provision"
 )
+
+// Binds says whether a running node is never stopped while it would have no host.
+func (c PlacementCheck) Binds() bool { return c == Refuse || c == Provision }
