@@ -14,11 +14,16 @@ E2E = $(shell cd tests && go list ./harness/... ./e2e/... | grep -v '/sdk$$')
 E2E_TEST = $(GO_TEST) -count 1 -p 1 -parallel 3 -timeout 40m
 PYTHON := .tools/python/bin/python
 
-.PHONY: build kubernetes-provider tools generate typescript python test soak e2e e2e-oldest exhaustive e2e-real lint demo bench dist
+.PHONY: build install kubernetes-provider tools generate typescript python test soak e2e e2e-oldest exhaustive e2e-real e2e-karpenter lint demo bench dist
 
 build:
 	@tools/need.sh go
 	@tools/compile.sh . bin/pulumi-resource-nodenetwork plugin
+	@ln -sf pulumi-resource-nodenetwork bin/kubectl-nodenetwork
+
+# BINDIR is where the kubectl plugin goes.
+install: build
+	@tools/put-in-place.sh bin/pulumi-resource-nodenetwork "$(or $(BINDIR),$(HOME)/.local/bin)"
 
 kubernetes-provider:
 	@tools/install.sh pulumi-resource-kubernetes
@@ -61,14 +66,21 @@ e2e: tools build typescript python
 e2e-oldest:
 	@OLDEST=true $(MAKE) --no-print-directory e2e
 
-# The tests of which `make e2e` runs a sample: a kill at each write, the mutants, and the replays of the simulator's histories.
+# The tests of which `make e2e` runs a sample: a kill at each write, the mutants, the replays of the simulator's histories, and `check` on seeded clusters.
 exhaustive: tools build
 	cd tests && EXHAUSTIVE=true $(E2E_TEST) -run 'TestAKillAfter|TestTheSimulator|TestTheModel' ./e2e/disks ./e2e/takeover ./e2e/simulation
+	cd tests && $(E2E_TEST) -v -run TestCheck ./e2e/accuracy -clusters 200
 
 # ONLY=Redis runs the tests that have that in their names.
 e2e-real: tools build typescript
 	@tools/install.sh guest redis $(if $(filter Redis Etcd,$(ONLY)),,servers)
 	cd tests && go test -count 1 -timeout 90m -v -run '$(ONLY)' ./real
+
+# Karpenter listens on every interface, so the tests get a network that has only loopback.
+e2e-karpenter: tools build
+	@tools/need.sh unshare ip
+	@tools/install.sh karpenter
+	cd tests && go mod download && unshare --map-root-user --net sh -c 'ip link set lo up && $(E2E_TEST) -v ./karpenter'
 
 lint: typescript python
 	@tools/install.sh linters

@@ -42,12 +42,16 @@ stamp_schema() {
 
 # Pulumi looks for this archive name, and would run the source instead if it held PulumiPlugin.yaml.
 pack_plugin() { # OS ARCH
-	local program=pulumi-resource-nodenetwork
-	if [ "$1" = windows ]; then program+=.exe; fi
+	local suffix="" program
+	if [ "$1" = windows ]; then suffix=.exe; fi
+	program=pulumi-resource-nodenetwork$suffix
 	echo "building the plugin for $1/$2"
 	(cd "$root" && CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go build -overlay "$stage/overlay.json" -ldflags "-s -w" -o "$stage/$program" .)
 	tar -czf "$stage/out/pulumi-resource-nodenetwork-v$version-$1-$2.tar.gz" -C "$stage" "$program"
-	rm "$stage/$program"
+	mv "$stage/$program" "$stage/kubectl-nodenetwork$suffix"
+	ln "$stage/kubectl-nodenetwork$suffix" "$stage/kubectl_complete-nodenetwork$suffix"
+	tar -czf "$stage/out/kubectl-nodenetwork-v$version-$1-$2.tar.gz" -C "$stage" {kubectl,kubectl_complete}-nodenetwork$suffix
+	rm "$stage"/kubectl*
 }
 
 pack_sdks() {

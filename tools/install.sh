@@ -48,6 +48,10 @@ for name; do
 	jq) from_conda "jq=1.8.2" jq ;;
 	python | wheel) from_pypi "$name" ;;
 	guest) guest ;;
+	karpenter)
+		from_source karpenter
+		ln -sfn "$(go -C "$module" mod download sigs.k8s.io/karpenter && go -C "$module" list -m -f '{{.Dir}}' sigs.k8s.io/karpenter)/kwok" "$root/.tools/karpenter"
+		;;
 	redis) from_conda "redis-server=7.4.7" redis-server redis-cli redis-sentinel ;;
 	servers)
 		from_conda "consul=1.7.3 traefik=3.7.1" consul traefik

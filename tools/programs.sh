@@ -32,6 +32,7 @@ recipe() { # PROGRAM
 	ldflags="" prepare=true
 	case $1 in
 	kwok) module=kwok package=sigs.k8s.io/kwok/cmd/kwok ;;
+	karpenter) module=karpenter package=sigs.k8s.io/karpenter/kwok ;;
 	nats-server) module=nats package=github.com/nats-io/nats-server/v2 ;;
 	pulumi-language-yaml) module=language-yaml package=github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml ;;
 	pulumi)

@@ -62,16 +62,17 @@ type Targets struct {
 	Restart Restart
 	Done    []string
 	pods    sets.Set[types.UID]
+	leaves  func(Member) bool
 }
 
 // TargetsIn takes a reading with its revisions, and the Spec that it has AsItStands.
 func (c Command) TargetsIn(live Snapshot, spec Spec, now time.Time) *Targets {
-	t := &Targets{Command: c, Frozen: map[string]Freeze{}, Rendered: live.IsRendered(), Recorded: live.Journal.Policy, pods: sets.New[types.UID]()}
+	t := &Targets{Command: c, Frozen: map[string]Freeze{}, Rendered: live.IsRendered(), Recorded: live.Journal.Policy, pods: sets.New[types.UID](), leaves: Leaves(live.Journal.Shrinks)}
 	var named []Member
 	for _, set := range spec.Sets {
 		t.Frozen[set.Name] = t.freezeOf(set, spec, live)
 		for _, member := range Members([]*appsv1.StatefulSet{live.Sets[set.Name]}, live.Pods) {
-			if c.Names(member) && !c.Outdated {
+			if t.Names(member) && !c.Outdated {
 				named = append(named, member)
 			}
 		}
@@ -119,9 +120,9 @@ func (t *Targets) choosePods(named []Member, unfinished Restart, now time.Time) 
 	}
 }
 
-// Names says whether a restart is for the node.
-func (c Command) Names(member Member) bool {
-	return len(c.Hosts) == 0 && (len(c.Nodes) == 0 || slices.Contains(c.Nodes, member.Name))
+// Names says whether a restart is for the node. One that an update is to remove needs no new template.
+func (t *Targets) Names(member Member) bool {
+	return len(t.Hosts) == 0 && (len(t.Nodes) == 0 || slices.Contains(t.Nodes, member.Name)) && (!t.Outdated || !t.leaves(member))
 }
 
 // Requests says whether the node's present pod is to go, whatever its template.

@@ -137,6 +137,8 @@ func Doing(step plan.Step) string {
 		return "removing " + step.Node.Name
 	case plan.Resize:
 		return "resizing " + step.Node.Name
+	case plan.Provision:
+		return "asking for a new host for " + step.Node.Name + ", with pod " + step.Pod.Name
 	case plan.Grow:
 		return fmt.Sprintf("growing claim %s to %s", step.Claim.Name, &step.Size)
 	case plan.Revert:

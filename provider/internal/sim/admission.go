@@ -24,6 +24,9 @@ func (w *world) usedCPUs() (used int64) {
 	for _, pod := range w.pods {
 		used += cpusOf(&pod.Spec)
 	}
+	for _, pod := range w.pulls {
+		used += cpusOf(&pod.Spec)
+	}
 	return used
 }
 

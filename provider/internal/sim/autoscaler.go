@@ -52,3 +52,14 @@ func (w *world) createStandIn(pod corev1.Pod) {
 		w.putPull(pod.Name, &pod)
 	})
 }
+
+// collectStandIn is the garbage collector, once the pod that owns a stand-in has gone.
+func (w *world) collectStandIn(node string) {
+	if standIn := w.pulls[network.Member{Name: node}.StandInName()]; standIn != nil {
+		w.after(w.upTo(time.Second), func() {
+			if now := w.pulls[standIn.Name]; now != nil && now.UID == standIn.UID {
+				w.putPull(standIn.Name, nil)
+			}
+		})
+	}
+}

@@ -149,7 +149,7 @@ func (w *world) noteCommand(command *network.Command) {
 	w.updateBegan, w.foretoldGaps, w.unrecorded = w.now, "", nil
 	for name, set := range w.sets {
 		mark := w.journal.MarkOf(name)
-		failed := mark.Failed && network.RevisionName(name, mark.LastGood) != set.Status.UpdateRevision
+		failed := mark.Failed && mark.LastGood != "" && strings.TrimSuffix(network.RevisionName(name, mark.LastGood), upgradeMark) != revisionOf(set)
 		if failed || w.journal.Policy.Paused || mark.Held || network.PartitionOf(set) > 0 && !command.Outdated {
 			w.barred.Insert(name)
 		}

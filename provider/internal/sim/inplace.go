@@ -104,11 +104,17 @@ func (s *session) MarkResized(ctx context.Context, read *corev1.Pod, revision st
 func (w *world) putPull(name string, pod *corev1.Pod) {
 	w.pulls = with(w.pulls, name, pod)
 	w.watch.sendPulls()
+	if pod == nil && w.quota > 0 {
+		w.poke(&w.setLoop, 400*time.Millisecond)
+	}
 }
 
 func (w *world) createPull(asked *corev1.Pod) error {
 	if w.pulls[asked.Name] != nil {
 		return apierrors.NewAlreadyExists(corev1.Resource("pods"), asked.Name)
+	}
+	if !w.hasRoom(&asked.Spec, 0) {
+		return apierrors.NewForbidden(corev1.Resource("pods"), asked.Name, errChanged)
 	}
 	pod := *asked
 	pod.UID = types.UID(w.next())

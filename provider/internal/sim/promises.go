@@ -117,6 +117,9 @@ func (w *world) judgeReturn(node string, next *corev1.PodSpec) {
 		return
 	}
 	freed := cpusOf(&w.pods[node].Spec)
+	if standIn := w.pulls[network.Member{Name: node}.StandInName()]; standIn != nil {
+		freed += cpusOf(&standIn.Spec)
+	}
 	for _, other := range w.nodes {
 		switch pod := w.pods[other]; {
 		case !w.records[other].ours || !w.isAskedFor(other):

@@ -118,6 +118,7 @@ func (w *world) putPod(name string, pod *corev1.Pod) {
 	if pod == nil {
 		delete(w.containers, old.UID)
 		w.releaseClaim(name)
+		w.collectStandIn(name)
 		w.poke(&w.setLoop, 400*time.Millisecond)
 		if !w.history.Forgetful {
 			w.scheduleAll()

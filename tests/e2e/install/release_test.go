@@ -59,12 +59,14 @@ func (r release) hasOneVersion(t *testing.T) {
 	env, unpacked := stack.Environment(t, ""), t.TempDir()
 	goSDK, npmSDK := "nodenetwork-go-sdk-"+releaseVersion+".tar.gz", "nodenetwork-pulumi-"+releaseVersion+".tgz"
 	checked := shell(t, r.dir, env, "sha256sum --check checksums.txt")
-	assert.ElementsMatch(t, []string{r.archive + ": OK", goSDK + ": OK", npmSDK + ": OK", wheel + ": OK"}, strings.Split(strings.TrimSpace(checked), "\n"))
+	forKubectl := strings.Replace(r.archive, pluginName, "kubectl-nodenetwork", 1)
+	assert.ElementsMatch(t, []string{r.archive + ": OK", forKubectl + ": OK", goSDK + ": OK", npmSDK + ": OK", wheel + ": OK"}, strings.Split(strings.TrimSpace(checked), "\n"))
 	assert.Equal(t, pluginName+"\n", shell(t, r.dir, env, "tar -tzf "+r.archive))
 	shell(t, r.dir, env, fmt.Sprintf(`for file in *gz; do tar -xzf "$file" -C %q; done`, unpacked))
 	inUnpacked := func(script string) string { return shell(t, unpacked, env, script) }
 
 	assert.Equal(t, releaseVersion+"\n", inUnpacked("./"+pluginName+" --version"))
+	assert.Equal(t, releaseVersion+"\n", inUnpacked(`PATH="$PWD:$PATH" kubectl nodenetwork --version`))
 
 	var schema struct {
 		Version, PluginDownloadURL string

@@ -16,7 +16,9 @@ import (
 func TestANewGoModuleRunsOnAPluginBuiltFromAClone(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "name: first\nruntime: go\n")
-	shell(t, filepath.Dir(p.Dir), append(p.Env, "REPOSITORY=file://"+process.InRepository()), manual.Block(t, installPage, "Build and install"))
+	bindir := t.TempDir()
+	shell(t, filepath.Dir(p.Dir), append(p.Env, "REPOSITORY=file://"+process.InRepository(), "BINDIR="+bindir), manual.Block(t, installPage, "Build and install"))
+	assert.Contains(t, shell(t, bindir, p.Env, `PATH="$PWD:$PATH" kubectl __complete nodenetwork dr`), "drain\t")
 
 	p.save(installPage, "main.go")
 	p.follow(installPage, "Set up Go")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -170,4 +171,10 @@ func (c *Cluster) editHost(name string, edit func(*corev1.Node)) {
 		_, err = nodes.Update(c.t.Context(), node, metav1.UpdateOptions{})
 		return err
 	}))
+}
+
+// Cordoned names the hosts that are.
+func (c *Cluster) Cordoned() []string {
+	c.t.Helper()
+	return strings.Fields(c.Kubectl("get", "nodes", "--field-selector=spec.unschedulable=true", "--output=jsonpath={.items[*].metadata.name}"))
 }

@@ -70,6 +70,9 @@ func (c *Cluster) MakeUnready(name string) {
 	c.AwaitPod(name, func(pod *corev1.Pod) bool { return !IsReady(pod) })
 }
 
+// WasMadeUnready tells a pod that MakeUnready has struck from one that is starting.
+func WasMadeUnready(pod *corev1.Pod) bool { return pod.Annotations[unreadyAnnotation] == "true" }
+
 // MakeReady undoes MakeUnready.
 func (c *Cluster) MakeReady(name string) {
 	c.t.Helper()

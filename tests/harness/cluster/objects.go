@@ -166,10 +166,10 @@ func (c *Cluster) Kubectl(args ...string) string {
 	return c.asAdministrator(nil, process.Tool(c.t, "kubectl"), args...)
 }
 
-// Shell runs a script that calls kubectl, with some NAME=value variables, and stops at its first error.
+// Shell runs a script that calls kubectl and its plugin, with some NAME=value variables, and stops at its first error.
 func (c *Cluster) Shell(script string, variables ...string) string {
 	c.t.Helper()
-	path := "PATH=" + filepath.Dir(process.Tool(c.t, "kubectl")) + string(os.PathListSeparator) + os.Getenv("PATH")
+	path := "PATH=" + strings.Join([]string{filepath.Dir(process.Tool(c.t, "kubectl")), process.InRepository("bin"), os.Getenv("PATH")}, string(os.PathListSeparator))
 	return c.asAdministrator(append(variables, path), "sh", "-euc", script)
 }
 

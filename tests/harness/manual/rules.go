@@ -51,3 +51,10 @@ func MoreRules(t process.T, checkout string) (more []rbacv1.PolicyRule) {
 	require.NoError(t, yaml.Unmarshal(text[start:end], &more))
 	return more
 }
+
+// RulesIn returns those of one block of the reference.
+func RulesIn(t process.T, title string) (rules []rbacv1.PolicyRule) {
+	t.Helper()
+	require.NoError(t, yaml.Unmarshal([]byte(Block(t, "docs/reference.md", title)), &rules))
+	return rules
+}

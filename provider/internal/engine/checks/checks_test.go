@@ -172,7 +172,7 @@ func TestWhatAPreviewSays(t *testing.T) {
 		{"how many nodes lack a host, however unlike they are", "new", "new", []string{
 			"instances.c.spreadHostsRequired = true", "instances.d = {spreadHostsRequired: true, template: {spec: {tolerations: [{key: x, operator: Exists}]}}}",
 		}, func(f *fake) { f.hosts = networktest.Hosts("host-a", "host-b") },
-			[]string{`warning: net-c-0 will stay Pending: 4 nodes need a host each, and 2 can take one.* net-d-0. placementCheck is "refuse".*`, "plan: 2 nodes will start.*"}},
+			[]string{`warning: net-c-0 will stay Pending: 4 nodes need a host each, and 2 can take one.* net-d-0. The update does not wait for a host.*`, "plan: 2 nodes will start.*"}},
 		{"that placement is not checked without the right", "new", "new", []string{newImage},
 			func(f *fake) { f.hostsErr = apierrors.NewForbidden(corev1.Resource("nodes"), "", errors.New("no")) }, []string{"warning: Placement is not checked.*", "plan: .*"}},
 		{"once that the API server rejects the new pods", "new", "new", []string{newImage}, rejects, []string{"refusal: template: .* reject the new pod of net-a-0: no .*", "plan: .*"}},

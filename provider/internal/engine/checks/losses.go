@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -26,11 +27,16 @@ func (c *check) checkLosses(ctx context.Context) (finding.List, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	wanted := c.plan.Wanted()
+	after, landings := placement.BestHosts(c.plan.Scene(hosts, c.plan.Afterwards(), wanted))[:len(wanted)], map[string]string{}
+	for i, node := range wanted {
+		landings[node.Pod.Name] = after[i]
+	}
+	// Where a node that has no host now gets one, that is not the edit's doing.
 	var homes []string
 	for _, n := range before {
-		homes = append(homes, n.Host())
+		homes = append(homes, cmp.Or(n.Host(), landings[n.Name]))
 	}
-	after := placement.BestHosts(c.plan.Scene(hosts, c.plan.Afterwards(), c.plan.Wanted()))[:c.nodeCount()]
 	was := survival.Fatal(hosts.Hosts, homes)
 	fatal := slices.DeleteFunc(survival.Fatal(hosts.Hosts, after), func(place string) bool { return slices.Contains(was, place) })
 	return ifAny(finding.Warning, finding.NewlyFatal, facts{Names: fatal, Count: len(after)}), nil

@@ -95,6 +95,10 @@ func (p *Plan) marksOfRemoved() (marks []network.Mark) {
 
 // entryOf is that of a node that is due.
 func (p *Plan) entryOf(n *Node) network.Stop {
+	// A restart on the same template clears up nothing about the stop from which the node has yet to come back.
+	if n.Requested && n.Taken() && !n.HasOtherTemplate() {
+		return *n.stop
+	}
 	stop := network.Stop{Node: n.Name, Lost: n.Lost() || p.Spec.IgnoreUnhealthy && !n.FoundDown(), Leaves: n.leavesNext(), Released: n.released, Zone: p.Zone(n)}
 	if n.Pod != nil {
 		stop.Pod = n.Pod.UID
@@ -107,9 +111,6 @@ func (p *Plan) entryOf(n *Node) network.Stop {
 	}
 	if n.Requested && len(p.Command.Hosts) > 0 {
 		stop.Drained = n.Host()
-	}
-	if n.Requested && n.OnTrial && n.stop != nil {
-		stop.Pod = n.stop.Pod // It owes the trial from that stop, whether or not this one comes about.
 	}
 	if n.asItWas {
 		stop.Edit, stop.Partitioned = "", false // This is not its turn for the edit.

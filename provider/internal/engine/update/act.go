@@ -59,6 +59,7 @@ func (d *driver) act(ctx context.Context, step plan.Step) {
 	case plan.Pull:
 		d.pull(ctx, step)
 	case plan.Provision:
+		d.progress(report.Doing(step))
 		d.pulls[step.Pod.Name] = step.Pod
 		d.learn(step, d.Cluster.CreatePod(ctx, step.Pod))
 	case plan.DropPull:

@@ -37,11 +37,13 @@ externallyManaged: [spec.replicas]`, uint64(0))
 			return
 		}
 		out, _, err := run(text)
-		if objects := renderBoth(t, file.inputs); err == nil {
-			written := readAsKubectl(t, out)
+		if renderBoth(t, file.inputs); err == nil {
+			network, _, err := settings.ParseNetwork("", file.inputs)
+			require.NoError(t, err)
+			written, objects := readAsKubectl(t, out), documents(network)
 			require.Len(t, written, len(objects))
 			for i, object := range objects {
-				want, err := json.Marshal(tree.Plain(property.New(object.Body)))
+				want, err := json.Marshal(object)
 				require.NoError(t, err)
 				require.JSONEq(t, string(want), string(written[i]))
 			}

@@ -42,20 +42,20 @@ func Render(in io.Reader, out, warnings io.Writer) error {
 	if faults = append(file.faults, file.located(faults)...); len(faults) > 0 {
 		return faults
 	}
-	return write(out, forCommands(network, render.Network(network)).All())
+	return write(out, documents(network))
 }
 
-// forCommands adds what `restart` and `drain` need where no update runs.
-func forCommands(network settings.Network, objects render.Objects) render.Objects {
-	set := func(object *render.Object, value property.Value, keys ...string) {
-		object.Body = tree.Set(property.New(object.Body), value, keys...).AsMap()
-	}
-	set(&objects.Headless, property.New(specs.SpecOf(network).Annotation()), "metadata", "annotations", naming.SettingsAnnotation)
-	if network.Guarded() {
-		for _, object := range render.Each(objects.StatefulSets) {
-			// This takes away the partition of an unfinished restart, beside which the API server would refuse OnDelete.
-			set(object, property.Value{}, "spec", "updateStrategy", "rollingUpdate")
+// documents are a network's objects, with what `restart` and `drain` need where no update runs.
+func documents(network settings.Network) (all []map[string]any) {
+	objects := render.Network(network)
+	objects.Headless.Body = tree.Set(property.New(objects.Headless.Body), property.New(specs.SpecOf(network).Annotation()), "metadata", "annotations", naming.SettingsAnnotation).AsMap()
+	for _, object := range objects.All() {
+		document := tree.Plain(property.New(object.Body)).(map[string]any)
+		if object.Kind == "StatefulSet" && network.Guarded() {
+			// The null takes away the partition of an unfinished restart, beside which the API server would refuse OnDelete.
+			document["spec"].(map[string]any)["updateStrategy"].(map[string]any)["rollingUpdate"] = nil
 		}
+		all = append(all, document)
 	}
-	return objects
+	return all
 }

@@ -212,7 +212,7 @@ func TestInputsPastTheLimitsAreRefused(t *testing.T) {
 func TestTheGuardedStrategyIsWarnedOfOnce(t *testing.T) {
 	_, warnings, err := run(inputs)
 	require.NoError(t, err)
-	assert.Regexp(t, "^warning: rollout.strategy: .*OnDelete.*pulumi up.*\n$", warnings)
+	assert.Regexp(t, "^warning: rollout.strategy: .*OnDelete.*restart NETWORK --outdated.*\n$", warnings)
 
 	_, warnings, err = run(inputs + "        tyy: true\nrollout: {strategy: kubernetes}\n")
 	require.NoError(t, err)

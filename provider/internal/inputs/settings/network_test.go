@@ -105,7 +105,7 @@ func TestBadNamesAndCountsAreRefused(t *testing.T) {
 		{"an isHealthy that Kubernetes would not ask", edits("rollout.strategy = kubernetes", "lifecycle.isHealthy.exec.command = [check]"), "lifecycle.isHealthy: has no effect while"},
 		{"another answer to a failure", edits("rollout.onFailure = rollback"), "rollout.onFailure: use one of stop, revert"},
 		{"another strategy", edits("rollout.strategy = OnDelete"), "rollout.strategy: use one of guarded, kubernetes"},
-		{"another placementCheck", edits("placementCheck = ignore"), "placementCheck: use one of refuse, warn, off"},
+		{"another placementCheck", edits("placementCheck = ignore"), "placementCheck: use one of refuse, provision, warn, off"},
 		{"an unknown instance in the order", edits("instances.relay = {}", "rollout.order = [a, relai]"), `rollout.order[1]: did you mean "relay"?`},
 		{"an instance twice in the order", edits("rollout.order = [a, a]"), "rollout.order[1]: is used twice"},
 		{"no template", edits("template = null"), "template: is required"},
