@@ -3,8 +3,11 @@ package real
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
@@ -28,6 +31,46 @@ func BenchmarkWriteGap(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 		})
 	}
+}
+
+// BenchmarkDrainGap empties the host of the Redis leader twice while a client writes: with `drain`, and then with `kubectl drain`.
+func BenchmarkDrainGap(b *testing.B) {
+	e := newExample(b, redis)
+	e.up()
+	e.startClient()
+	nodes := cluster.Nodes(e.name)
+	gapOf := func(script string) time.Duration {
+		require.Len(b, e.hosts(), 3, "each node has a host of its own")
+		leader := ""
+		for node, role := range e.inEachNode(askRedis + "role") {
+			if strings.HasPrefix(role, "master") {
+				leader = node
+			}
+		}
+		host := e.cluster.Pod(leader).Spec.NodeName
+		gap := e.longestGap(func() {
+			e.cluster.Shell(script, "HOST="+host)
+			e.cluster.AwaitReady(nodes, 3)
+		})
+		require.NotEqual(b, host, e.cluster.Pod(leader).Spec.NodeName)
+
+		// The node goes back to its own host.
+		e.cluster.Uncordon(host)
+		others := slices.DeleteFunc([]string{"host-1", "host-2", "host-3"}, func(other string) bool { return other == host })
+		e.cluster.Kubectl(append([]string{"cordon"}, others...)...)
+		e.cluster.Kubectl("delete", "pod", "--namespace", e.name, leader)
+		e.cluster.AwaitReady(nodes, 3)
+		e.cluster.Kubectl(append([]string{"uncordon"}, others...)...)
+		e.awaitEveryWriteOnEveryRedis()
+		return gap
+	}
+	ours := gapOf(`kubectl nodenetwork drain "$HOST"`)
+	e.assertNoWriteIsLost()
+	plain := gapOf(`kubectl drain "$HOST" --pod-selector ` + nodes + ` --delete-emptydir-data`)
+	b.ReportMetric(ours.Seconds(), "ours-s")
+	b.ReportMetric(plain.Seconds(), "kubectl-s")
+	b.ReportMetric(ours.Seconds()/plain.Seconds(), "ours/kubectl")
+	b.ReportMetric(0, "ns/op")
 }
 
 // rollPlainly has Kubernetes give the nodes an image, and waits until each has been Ready on it.

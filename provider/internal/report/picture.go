@@ -6,12 +6,13 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 )
 
 // A picture has rows for so many hosts, and cells of about these widths, so that it fits a terminal.
-const hostsDrawn, nodesWidth, nameWidth = 12, 22, 30
+const hostsDrawn, nodesWidth, nameWidth = 12, 24, 26
 
 // Draw is the picture of the zones, their hosts and the nodes on them, and then the verdict.
 func (c Check) Draw(style Style) string {
@@ -68,7 +69,7 @@ func (c Check) drawHosts(style Style, hosts []LossCheck, spare, most int) (rows 
 		hosts, folded = worstFirst[:most-1], worstFirst[most-1:]
 	}
 	for _, host := range hosts {
-		rows = append(rows, []string{ansi.Truncate(host.Name, nameWidth, "…"), drawNodes(style, host.Nodes), drawCost(style, host), drawReturns(style, host.Nodes)})
+		rows = append(rows, []string{shortened(host.Name), drawNodes(style, host.Nodes), drawCost(style, host), drawReturns(style, host.Nodes)})
 	}
 	if len(folded) > 0 {
 		var nodes []NodeCheck
@@ -81,6 +82,17 @@ func (c Check) drawHosts(style Style, hosts []LossCheck, spare, most int) (rows 
 		rows = append(rows, []string{style.paint(faint, Count(spare, "host")+" with no node")})
 	}
 	return rows
+}
+
+// shortened keeps the end of a host's name, which is where those of one pool differ, unless that is a domain.
+func shortened(host string) string {
+	if first, domain, _ := strings.Cut(host, "."); len(host) > nameWidth && domain != "" {
+		host = first + ".…"
+	}
+	if excess := ansi.StringWidth(host) - nameWidth; excess > 0 {
+		return ansi.TruncateLeft(host, excess+1, "…")
+	}
+	return host
 }
 
 // drawNodes names as many nodes as fit, and at least one.

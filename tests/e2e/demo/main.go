@@ -1,8 +1,7 @@
-// The demo runs the network of examples/quickstart on a throwaway cluster, and spreads its nodes over the hosts.
+// The demo runs the network of examples/quickstart on a throwaway cluster, spreads its nodes over the hosts, and drains one.
 package main
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/command"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
@@ -54,7 +54,7 @@ func demonstrate(t process.T) {
 
 	step("pulumi up: examples/quickstart, with spreadHostsRequired off")
 	s.Up(unspread)
-	printHosts(c, hosts[:2])
+	printCommand(t, c, "check preview", command.NotFine)
 	before := c.UIDs()
 
 	step("pulumi up: spreadHostsRequired on. With two hosts it is refused, before anything changes")
@@ -66,8 +66,9 @@ func demonstrate(t process.T) {
 	update := s.StartUp(spread)
 	printChanges(c, watch, update)
 	update.Succeeds()
-	fmt.Printf("  Most nodes down at once: %d\n\n", watch.MostDown())
-	printHosts(c, hosts)
+	fmt.Printf("  Most nodes down at once: %d\n", watch.MostDown())
+	printCommand(t, c, "check preview", 0)
+	printCommand(t, c, "drain "+c.Pod("preview-b-0").Spec.NodeName, 0)
 
 	step("The StatefulSets and claims, by UID")
 	printUIDs(before, c.UIDs())
@@ -88,13 +89,10 @@ func quickstart(t process.T) stack.Inputs {
 
 func step(title string) { fmt.Printf("\n==> %s\n", title) }
 
-func printHosts(c *cluster.Cluster, hosts []cluster.Host) {
-	tenants := map[string][]string{}
-	for _, pod := range c.Pods(nodes) {
-		tenants[pod.Spec.NodeName] = append(tenants[pod.Spec.NodeName], pod.Name)
-	}
-	for _, host := range hosts {
-		fmt.Printf("  %s  %s\n", host.Name, cmp.Or(strings.Join(tenants[host.Name], ", "), "(free)"))
+func printCommand(t process.T, c *cluster.Cluster, line string, code int) {
+	step("kubectl nodenetwork " + line)
+	for printed := range strings.Lines(command.Start(t, c.Kubeconfig, line).Exits(code)) {
+		fmt.Println(strings.TrimRight("  "+printed, " \n"))
 	}
 }
 

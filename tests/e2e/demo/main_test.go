@@ -57,14 +57,14 @@ func runDemo(t *testing.T, interruptAt func(line string) bool) (string, error) {
 	return output.String(), demo.Wait()
 }
 
-func TestTheDemoShowsARefusalAndThenNodesMovingApartOneByOne(t *testing.T) {
+func TestTheDemoShowsAWeakSpotARefusalNodesMovingApartAndADrain(t *testing.T) {
 	output, err := runDemo(t, func(string) bool { return false })
 
 	require.NoError(t, err, output)
-	assert.Regexp(t, `host-[12]  preview-.-0, preview-.-0`, output)
+	assert.Regexp(t, `host-[12]  preview-.-0 .*FATAL, 1 left`, output)
 	assert.Regexp(t, `spreadHostsRequired.* with no host`, output)
 	assert.Regexp(t, `a-0 stops.*\n.*a-0 is Ready.*\n.*b-0 stops.*\n.*b-0 is Ready.*\n.*c-0 stops.*\n.*c-0 is Ready`, output)
-	assert.Regexp(t, `down at once: 1\n\n(  host-.  (preview-.-0|\(free\))\n){4}`, output)
+	assert.Regexp(t, `(?s)down at once: 1\n.*(  host-. +preview-.-0 +ok, 2 left +yes\n){3}.*SAFE.*restarting preview-b-0.*is cordoned, and has no node`, output)
 	assert.NotContains(t, output, "$PATH")
 	assert.Equal(t, 6, strings.Count(output, "unchanged"), "three StatefulSets and three claims")
 }

@@ -1,11 +1,15 @@
 package manual_test
 
 import (
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/command"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/manual"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
@@ -25,8 +29,8 @@ func TestANodeIsDown(t *testing.T) {
 	s.cluster.MakeUnready("first-b-0")
 	s.unsettled("Status of a node that is down")
 
-	s.cluster.Kubectl("delete", "pod", "first-b-0")
-	s.cluster.AwaitReady(nodes, 3)
+	s.shows("A restart that is refused", s.command("restart first first-a-0", command.NotFine))
+	s.command("restart first first-b-0", 0)
 	s.isSettled()
 }
 
@@ -77,4 +81,45 @@ func TestAHostDied(t *testing.T) {
 	s.add(pasted(t, preview))
 	s.Up(s.program())
 	s.isSettled()
+}
+
+func (s *scene) command(line string, code int) string {
+	s.t.Helper()
+	return command.Start(s.t, s.cluster.Kubeconfig, line).Exits(code)
+}
+
+func TestWouldItSurvive(t *testing.T) {
+	s := newScene(t, runbook, cluster.Options{Hosts: cluster.Hosts(2, "east", "west")})
+	// Each step leaves the scheduler one host, so that the picture is the same every time.
+	s.cluster.Cordon("host-2")
+	s.cluster.Apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: etcd}, spec: {replicas: 2, selector: {matchLabels: {app: etcd}},
+  template: {metadata: {labels: {app: etcd}}, spec: {containers: [{name: etcd, image: "etcd:1"}]}},
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: ` + cluster.ZonalClass + `, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`)
+	s.cluster.AwaitReady("app=etcd", 2)
+	s.cluster.Uncordon("host-2")
+	s.cluster.Cordon("host-1")
+	s.cluster.Kubectl("scale", "statefulset/etcd", "--replicas=3")
+	s.cluster.AwaitReady("app=etcd", 3)
+	s.cluster.Uncordon("host-1")
+	s.cluster.AddHosts(cluster.Host{Name: "host-3", Zone: "east"}, cluster.Host{Name: "host-4", Zone: "north"})
+
+	s.shows("A check", s.command("check --selector app=etcd", command.NotFine))
+	s.shows("A check of a drain", s.command("check --selector app=etcd --drain host-1,host-2", command.NotFine))
+}
+
+func TestReplaceTheHosts(t *testing.T) {
+	pool := func(name string, hosts []cluster.Host) []cluster.Host {
+		for i := range hosts {
+			hosts[i].Labels = map[string]string{"pool": name}
+		}
+		return hosts
+	}
+	s := running(t, runbook, cluster.Options{Hosts: pool("old", cluster.Hosts(3))})
+	s.cluster.AddHosts(pool("new", cluster.Hosts(6)[3:])...)
+	watch := s.cluster.Watch(nodes)
+	s.cluster.Shell(manual.Block(t, runbook, "Replace the hosts"))
+	assert.Len(t, watch.Restarts(), 3)
+	assert.Equal(t, 1, watch.MostDown())
+	assert.ElementsMatch(t, []string{"host-4", "host-5", "host-6"}, slices.Collect(maps.Values(s.cluster.Placement(nodes))))
+	s.ExpectNoChanges(s.program())
 }

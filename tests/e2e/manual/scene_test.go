@@ -2,7 +2,6 @@ package manual_test
 
 import (
 	"flag"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,8 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/command"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/manual"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
 
@@ -103,10 +102,8 @@ func (s *scene) refuses(title string) string {
 
 // status returns what the command prints, and its exit code.
 func (s *scene) status() (string, int) {
-	cmd := exec.CommandContext(s.t.Context(), process.InRepository("bin", "pulumi-resource-nodenetwork"), "status", "first", "--namespace", "default")
-	cmd.Env = []string{"KUBECONFIG=" + s.cluster.Kubeconfig}
-	output, _ := cmd.CombinedOutput() // The exit code tells.
-	return string(output), cmd.ProcessState.ExitCode()
+	result := command.Start(s.t, s.cluster.Kubeconfig, "status first --namespace default").Result()
+	return result.Err + result.Out, result.Code
 }
 
 func (s *scene) unsettled(title string) {
