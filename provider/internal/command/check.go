@@ -66,7 +66,9 @@ each other StatefulSet of two pods or more. It exits with 3 if a loss is fatal, 
 	const rights = "list nodes, pods, namespaces, persistentvolumes and storageclasses in the whole cluster, " +
 		"and statefulsets and persistentvolumeclaims in the namespace, with poddisruptionbudgets for --drain"
 	command.RunE = kube.onCluster(rights, func(ctx context.Context, c connection, _ []string) error {
-		checks, err := q.run(ctx, c.everywhere(q.everywhere))
+		// A host has the pods of every namespace.
+		c = c.everywhere(q.everywhere || q.drain.isMade() && q.network+q.selector == "" && *kube.Namespace == "")
+		checks, err := q.run(ctx, c)
 		if err != nil {
 			return err
 		}
@@ -77,7 +79,7 @@ each other StatefulSet of two pods or more. It exits with 3 if a loss is fatal, 
 		case out.json:
 			return out.conclude(asJSON(checks[0], false), safe)
 		case len(checks) == 0:
-			return out.conclude("No StatefulSet has a pod on those hosts.\n", true)
+			return out.conclude("No StatefulSet "+c.where()+" has a pod on those hosts.\n", true)
 		}
 		return out.conclude(report.DrawChecks(checks, out.style()), safe)
 	})

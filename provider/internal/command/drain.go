@@ -34,7 +34,8 @@ func newDrain(kube kubeFlags) *cobra.Command {
 		Use:   "drain HOST...",
 		Short: "Cordon hosts, and move every network's nodes off them one at a time",
 		Long: `Cordons the hosts, and moves the nodes of every network in every namespace off them as restart would, each node once.
-It refuses before it cordons if a node has nowhere to go. Other pods are left to kubectl drain. If it is cut short, run it again.`,
+It refuses before it cordons if a node has nowhere to go, or warns where its placementCheck is warn or off.
+Other pods are left to kubectl drain. If it is cut short, run it again.`,
 		Example: `  # Empty one host
   PLUGIN drain host-1 && kubectl drain host-1 --ignore-daemonsets
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 )
@@ -23,8 +26,8 @@ type kubeFlags struct{ *genericclioptions.ConfigFlags }
 
 func newKubeFlags(root *cobra.Command) kubeFlags {
 	kube := kubeFlags{genericclioptions.NewConfigFlags(true).WithDeprecatedPasswordFlag()}
-	kube.CacheDir = nil // Nothing is cached.
 	kube.AddFlags(root.PersistentFlags())
+	cobra.CheckErr(root.PersistentFlags().MarkHidden("cache-dir")) // Nothing is cached.
 	completeFlag(root, "namespace", kube.complete(namespaces))
 	completeFlag(root, "context", kube.completeContexts)
 	return kube
@@ -40,8 +43,7 @@ type connection struct {
 func (k kubeFlags) connect() (connection, error) {
 	loader := k.ToRawKubeConfigLoader()
 	config, err := loader.ClientConfig()
-	// With no kubeconfig, the library tries a port of this machine.
-	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == clientcmd.ClusterDefaults.Server && *k.APIServer == "" {
+	if clientcmd.IsEmptyConfig(err) || err == nil && k.isGuess(config.Host) {
 		return connection{}, errNoKubeconfig
 	} else if err != nil {
 		return connection{}, fmt.Errorf("kubeconfig: %w", err)
@@ -52,6 +54,13 @@ func (k kubeFlags) connect() (connection, error) {
 	}
 	client, err := cluster.Connect(loader)
 	return connection{Client: client, namespace: namespace}, err
+}
+
+// isGuess is true of the port of this machine that the library tries where nothing names a server.
+func (k kubeFlags) isGuess(server string) bool {
+	raw, _ := k.ToRawKubeConfigLoader().RawConfig() // It has been read once.
+	isNamed := slices.ContainsFunc(slices.Collect(maps.Values(raw.Clusters)), func(named *clientcmdapi.Cluster) bool { return named.Server == server })
+	return server == clientcmd.ClusterDefaults.Server && *k.APIServer == "" && !isNamed
 }
 
 // onCluster makes a command of a function that needs a cluster. Its error becomes one line, which gives the rights if one is missing.

@@ -93,7 +93,7 @@ func newRoot(version, program string, streams genericiooptions.IOStreams) *cobra
 	kube := newKubeFlags(root)
 	root.AddCommand(newStatus(kube), newCheck(kube), newRestart(kube), newDrain(kube), newRender(), newConvert())
 	for _, command := range root.Commands() {
-		command.Example = strings.ReplaceAll(command.Example, "PLUGIN", name)
+		command.Example, command.Version = strings.ReplaceAll(command.Example, "PLUGIN", name), version
 	}
 	root.SetUsageTemplate(regexp.MustCompile(`(?s)Global Flags:.*?}}`).ReplaceAllString(root.UsageTemplate(), "kubectl's flags apply too, such as --namespace, --context and --kubeconfig."))
 	return root

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/user"
+	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
@@ -25,7 +26,7 @@ import (
 
 // rightsToStop follows "needs the right to".
 const rightsToStop = "list and watch statefulsets, pods, persistentvolumeclaims and services, list controllerrevisions, patch statefulsets and services, " +
-	"and create pods/eviction in the namespace"
+	"and create and delete pods and create pods/eviction in the namespace, as well as pods/exec or pods/portforward for lifecycle steps"
 
 // run is one `restart` or `drain`.
 type run struct {
@@ -59,6 +60,9 @@ func (r *run) carryOut(ctx context.Context, asked network.Command, networks []fo
 			Spec: network.Spec{Network: net.name, Namespace: net.namespace}, Preview: r.dryRun, Peers: others, Who: r.who(),
 			Cluster: net.api, Clock: cluster.WallClock{}, Reporter: &screens[i], Account: screens[i].account,
 		}
+		if IsTerminal(r.out.command.InOrStdin()) {
+			jobs[i].Confirm = r.confirm
+		}
 	}
 	errs := update.RunCommand(ctx, asked, jobs)
 	ended := outcome{accounts: []report.Account{}, fine: true}
@@ -83,12 +87,30 @@ func (r *run) checkRights(ctx context.Context, net found) error {
 	rights := []authorizationv1.ResourceAttributes{
 		{Verb: "create", Resource: "pods", Subresource: "eviction"}, {Verb: "get", Resource: "services"}, {Verb: "patch", Resource: "services"},
 		{Verb: "patch", Group: appsv1.GroupName, Resource: "statefulsets"}, {Verb: "watch", Group: appsv1.GroupName, Resource: "statefulsets"},
+		{Verb: "create", Resource: "pods"}, {Verb: "delete", Resource: "pods"},
 		{Verb: "watch", Resource: "pods"}, {Verb: "watch", Resource: "persistentvolumeclaims"}, {Verb: "watch", Resource: "services"},
 	}
 	for i := range rights {
 		rights[i].Namespace = net.namespace
 	}
 	return net.api.May(ctx, rights...)
+}
+
+// confirm stands for the question that `pulumi up` asks after its preview.
+func (r *run) confirm(ctx context.Context) bool {
+	fmt.Fprint(r.out.command.ErrOrStderr(), "Go on, and cut those clients off meanwhile? [y/N] ")
+	typed := make(chan string, 1)
+	go func() {
+		var answer string
+		_, _ = fmt.Fscanln(r.out.command.InOrStdin(), &answer) // No answer is a no.
+		typed <- answer
+	}()
+	select {
+	case answer := <-typed:
+		return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+	case <-ctx.Done():
+		return false
+	}
 }
 
 func (r *run) who() string {

@@ -61,9 +61,12 @@ type Hosts placement.Cluster
 // and its caller agree on them although they come from separate watches. A stand-in only keeps room for a node, so it is left out.
 func (h Hosts) Around(live Snapshot) placement.Cluster {
 	ours := labels.SelectorFromValidatedSet(naming.Selector(live.Name))
+	isLabelled := func(pod *corev1.Pod) bool {
+		return live.Name != "" && (ours.Matches(labels.Set(pod.Labels)) || pod.Labels[PullLabel] == live.Name)
+	}
 	world := placement.Cluster(h)
 	world.Pods = slices.DeleteFunc(slices.Clone(h.Pods), func(pod *corev1.Pod) bool {
-		return pod.Namespace == live.Namespace && (live.Pods[pod.Name] != nil || ours.Matches(labels.Set(pod.Labels)) || pod.Labels[PullLabel] == live.Name)
+		return pod.Namespace == live.Namespace && (live.Pods[pod.Name] != nil || isLabelled(pod))
 	})
 	for _, name := range slices.Sorted(maps.Keys(live.Pods)) {
 		world.Pods = append(world.Pods, live.Pods[name])

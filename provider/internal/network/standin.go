@@ -25,6 +25,7 @@ func (m Member) StandIn(network string, affinity *corev1.Affinity, timeout time.
 	stopping := time.Duration(ptr.Deref(m.Pod.Spec.TerminationGracePeriodSeconds, 0)) * time.Second
 	pod := m.helperPod(m.StandInName(), network, &next.Spec, timeout+stopping)
 	pod.Labels[StandInLabel], pod.Annotations = m.Name, maps.Clone(keepItsHost)
+	pod.OwnerReferences[0].Controller = nil // A budget over every pod fails, and allows no eviction, if one's controller has no scale.
 	spec := &pod.Spec
 	spec.Affinity, spec.NodeSelector, spec.SchedulerName = affinity, next.Spec.NodeSelector, next.Spec.SchedulerName
 	spec.Resources, spec.HostNetwork = next.Spec.Resources, next.Spec.HostNetwork

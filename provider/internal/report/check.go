@@ -74,8 +74,9 @@ type NodeCheck struct {
 	// BlockedBy names the disruption budgets that would refuse its eviction in a drain.
 	BlockedBy []string `json:"blockedBy,omitempty"`
 
-	// brief is Reason for a cell.
-	brief string
+	// brief is Reason for a cell, and blocked means that a drain would hang at it.
+	brief   string
+	blocked bool
 }
 
 // DrainCheck is a drain that has been played.
@@ -181,7 +182,7 @@ var (
 	briefDoubts = map[placement.DoubtKind]string{
 		placement.AutoscalerMayAdd: "needs a new host", placement.MayPreempt: "may preempt a pod", placement.ToleratesCordon: "tolerates a cordon",
 		placement.CompetesWithNodes: "too few hosts for all", placement.RoomMayBeTaken: "room may be taken", placement.ClaimGoing: "claim is deleted",
-		placement.OtherSchedulerMayNotPlace: "another scheduler",
+		placement.OtherSchedulerMayNotPlace: "another scheduler", placement.HostPathStays: "hostPath stays behind",
 	}
 	briefObstacles = map[placement.ObstacleKind]string{
 		placement.VolumeElsewhere: "volume stays behind", placement.NoVolumeThere: "no volume elsewhere", placement.LacksVolume: "no volume elsewhere",
@@ -215,11 +216,8 @@ func DrainCheckOf(subject Subject, d survival.Drain) Check {
 		n := nodeCheckOf(eviction.Node)
 		switch budgets := few(eviction.Budgets); {
 		case eviction.IsBlocked():
-			blocked, n.BlockedBy = append(blocked, n.Name), eviction.Budgets
-			n.Returns, n.Reason, n.brief = unknown, "disruption budget "+budgets+" allows no more evictions", "budget "+budgets
-			if len(eviction.Budgets) > 1 {
-				n.Reason, n.brief = "Kubernetes evicts no pod that two disruption budgets cover: "+budgets, "two budgets"
-			}
+			blocked, n.blocked, n.BlockedBy, n.Returns = append(blocked, n.Name), true, eviction.Budgets, unknown
+			n.Reason, n.brief = blockOf(eviction)
 		case n.Returns == no:
 			stranded = append(stranded, n.Name)
 		case n.Returns == yes && eviction.MayBeRefused:
@@ -236,6 +234,19 @@ func DrainCheckOf(subject Subject, d survival.Drain) Check {
 	return c
 }
 
+func blockOf(e survival.Eviction) (why, brief string) {
+	switch budgets := few(e.Budgets); {
+	case e.HostIsUnreachable:
+		return fmt.Sprintf("its host has stopped reporting, so its pod cannot end. Bring the host back, or make sure that it is off and run `kubectl delete node %s`", e.Host()), "host is down"
+	case len(e.Budgets) > 1:
+		return "Kubernetes evicts no pod that two disruption budgets cover: " + budgets, "two budgets"
+	case e.BudgetFault != "":
+		return "disruption budget " + budgets + " allows no eviction, since Kubernetes cannot count its pods: " + reason(e.BudgetFault), "budget " + budgets
+	default:
+		return "disruption budget " + budgets + " allows no more evictions", "budget " + budgets
+	}
+}
+
 func (c *Check) judgeDrain(blocked, stranded, unsure []string) {
 	tooFew := c.Drain.Fewest < c.Need && c.Drain.Fewest < c.Ready
 	faults := strings.TrimSpace(when(len(blocked) > 0, "The drain would hang at "+few(blocked)+". ") +
@@ -245,7 +256,7 @@ func (c *Check) judgeDrain(blocked, stranded, unsure []string) {
 	case faults != "":
 		c.Verdict, c.Summary = AtRisk, faults
 	case len(unsure) > 0:
-		c.Verdict, c.Summary = Unknown, "Whether "+few(unsure)+" would get another host is not known."
+		c.Verdict, c.Summary = Unknown, "Whether "+few(unsure)+" would come back whole on another host is not known."
 	case len(c.Drain.Nodes) == 0:
 		c.Summary = "None of its nodes is on those hosts."
 	default:

@@ -28,6 +28,8 @@ func ofCommands(f finding.Finding) string {
 		return "These come back as they were, without the edit that awaits them: " + nodes + "."
 	case finding.GetNewTemplate:
 		return "These are out of date, and come back on their StatefulSet's present template: " + nodes + "."
+	case finding.HostPathsStay:
+		return "What these have written to a hostPath volume stays on the old host: " + nodes + "."
 	case finding.NoSettings:
 		return "Neither an update nor render has left settings on this network, so the defaults apply, with maxUnavailable 1."
 	}
@@ -75,12 +77,17 @@ func OfCommand(found finding.List) (warnings, notes []string) {
 
 // RefusalOfCommand is RefusalOf for a command.
 func RefusalOfCommand(found finding.List) error {
-	causes := Texts(found, finding.Refusal)
-	for i, cause := range causes {
-		causes[i] = AsCommand(cause)
+	causes, health := Texts(found, finding.Refusal), wordsOf(found, func(f finding.Finding) bool { return f.Kind == finding.NodesDown })
+	for _, texts := range [][]string{causes, health} {
+		for i, text := range texts {
+			texts[i] = AsCommand(text)
+		}
 	}
-	return refusal(causes, wordsOf(found, func(f finding.Finding) bool { return f.Kind == finding.NodesDown }))
+	return refusal(causes, health)
 }
+
+// Declined ends a command whose question has not had a yes.
+const Declined = "The answer was not yes."
 
 // ChangedMeanwhile ends a command whose checks are out of date.
 func ChangedMeanwhile(name string) string {
@@ -125,9 +132,9 @@ func Drained(d Drain) string {
 	hosts, isOne := few(d.Hosts), len(d.Hosts) == 1
 	others := when(len(d.OtherPods) > 0, fmt.Sprintf("Other pods are left to `kubectl drain %s --ignore-daemonsets`: %s.", strings.Join(d.Hosts, " "), List(d.OtherPods)))
 	switch {
-	case !d.Fine && len(d.Cordoned) == 0:
+	case !d.Fine && (d.DryRun || len(d.Cordoned) == 0):
 		return "No host was cordoned."
-	case d.DryRun && d.Fine:
+	case d.DryRun:
 		return lines("This would cordon "+hosts+"."+when(len(d.NodesLeft) == 0, " No network has a node there.")+" Nothing was changed.", others)
 	case d.Fine && len(d.NodesLeft) == 0:
 		return lines(hosts+cmp.Or(when(isOne, " is cordoned, and has"), " are cordoned, and have")+" no node of any network.", cmp.Or(others, "No other pod is left to `kubectl drain`."))

@@ -173,6 +173,7 @@ func adviceOnSetback(p *plan.Plan, setback *plan.Setback) string {
 	switch {
 	case errors.As(setback.Err, &awaited):
 		return lines(fmt.Sprintf("No host came within %s, and %s still runs. It needs one because %s.", p.Spec.Timeout(), awaited.Outcome.Node, Cause(awaited.Outcome.Cause)), HostTable(awaited.Outcome.Cause),
+			when(awaited.Outcome.Cause.Autoscaler == "", "No host has the marks of Karpenter or cluster-autoscaler, so check that an autoscaler runs."),
 			fmt.Sprintf("`kubectl get events --namespace %s --field-selector involvedObject.name=%s` has what the autoscaler has said. ", p.Spec.Namespace, awaited.StandIn)+
 				"Raise its limits or add a host, and run `pulumi up` again. If it only needs longer, raise rollout.timeoutSeconds.")
 	case errors.As(setback.Err, new(*plan.StandInRefusal)) && setback.Final():

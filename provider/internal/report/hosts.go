@@ -41,6 +41,7 @@ var doubts = map[placement.DoubtKind]string{
 	placement.CompetesWithNodes:         "there are hosts for only some of the nodes that would look for one",
 	placement.RoomMayBeTaken:            "other pods that lose their hosts may take the room first",
 	placement.TemplateUnknown:           "its next pod comes from an earlier template, which cannot be read",
+	placement.HostPathStays:             "what it has written to the hostPath SUBJECT stays behind",
 	placement.ClaimGoing:                "its claim SUBJECT has been deleted, or is missing",
 	placement.Gated:                     `it waits until the scheduling gate "SUBJECT" is lifted`,
 	placement.OtherSchedulerMayNotPlace: `it is placed by the scheduler "SUBJECT", whose rules are not known`,

@@ -139,7 +139,7 @@ func (c Check) drawDrain(style Style) string {
 	for _, n := range c.Drain.Nodes {
 		fate := style.paint(green, "moves")
 		switch {
-		case len(n.BlockedBy) > 0:
+		case n.blocked:
 			fate = style.paint(red, "BLOCKED: "+n.brief)
 		case n.Returns == no:
 			fate = style.paint(red, "STRANDED: "+n.brief)

@@ -99,6 +99,9 @@ func strandingAdvice(cause placement.Cause, input string) string {
 			ways = append(ways, way)
 		}
 	}
+	if len(ways) > 1 {
+		ways[len(ways)-1] = "or " + ways[len(ways)-1]
+	}
 	return withProvision(cause, strings.Join(ways, ", "))
 }
 

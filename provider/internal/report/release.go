@@ -89,7 +89,7 @@ func notHealthy(p *plan.Plan, n *plan.Node) (cause, advice string) {
 
 // fallback says what becomes of the nodes that await their turn, should they lose their pods.
 func fallback(p *plan.Plan) string {
-	text := when(p.HoldsBack(), "Until its turn, a node that loses its pod comes back as it was.")
+	text := when(p.HoldsBack(), "Until its turn"+when(p.Live.IsRendered(), " or the next apply")+", a node that loses its pod comes back as it was.")
 	if exposed := p.Exposed(); len(exposed) > 0 {
 		text = "Kubernetes has no earlier template on record for these nodes, so they get the edit with their next pods: " + list(exposed) + "."
 	}

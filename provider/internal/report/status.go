@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -185,6 +186,10 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	}
 	for _, fault := range ClaimsGoing(p) {
 		say(fault)
+	}
+	if holder, _ := holderOf(p); len(p.Live.Pulls) > 0 && (holder == nil || !holder.Active) {
+		say(fmt.Sprintf("A run that was killed has left pods that pull an image or ask for a host. The next run deletes them, as does `kubectl delete pod --namespace %s %s`.",
+			p.Spec.Namespace, strings.Join(slices.Sorted(maps.Keys(p.Live.Pulls)), " ")))
 	}
 	awaited := p.Where(func(n *plan.Node) bool { return n.Awaited && n.Counts() && !slices.Contains(p.Queue, n) })
 	if len(awaited) > 0 {

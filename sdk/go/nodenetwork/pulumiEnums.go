@@ -184,7 +184,9 @@ type PlacementCheck string
 const (
 	// Refuse it before anything changes.
 	PlacementCheckRefuse = PlacementCheck("refuse")
-	// Warn and go on, as where an autoscaler adds hosts.
+	// Have an autoscaler add the host first, while the node runs on. If none comes within `rollout.timeoutSeconds`, the run fails.
+	PlacementCheckProvision = PlacementCheck("provision")
+	// Warn and go on.
 	PlacementCheckWarn = PlacementCheck("warn")
 	// Do not check.
 	PlacementCheckOff = PlacementCheck("off")
@@ -313,6 +315,7 @@ func (o PlacementCheckPtrOutput) ToStringPtrOutputWithContext(ctx context.Contex
 // A concrete instance of `PlacementCheckInput` can be one of the following:
 //
 //	PlacementCheckRefuse
+//	PlacementCheckProvision
 //	PlacementCheckWarn
 //	PlacementCheckOff
 type PlacementCheckInput interface {

@@ -37,9 +37,13 @@ class PlacementCheck(_builtins.str, Enum):
     """
     Refuse it before anything changes.
     """
+    PROVISION = "provision"
+    """
+    Have an autoscaler add the host first, while the node runs on. If none comes within `rollout.timeoutSeconds`, the run fails.
+    """
     WARN = "warn"
     """
-    Warn and go on, as where an autoscaler adds hosts.
+    Warn and go on.
     """
     OFF = "off"
     """

@@ -96,6 +96,11 @@ func (o *outage) settle() {
 func (o *outage) atRest() (pods []corev1.Pod) {
 	var last string
 	var since time.Time
+	defer func() {
+		if o.t.Failed() {
+			o.t.Log(o.Kubectl("get", "pods,statefulsets,replicasets,poddisruptionbudgets,persistentvolumeclaims", "--all-namespaces", "--output", "wide"))
+		}
+	}()
 	o.Await(fmt.Sprint("seed ", o.seed, " to come to rest"), func() bool {
 		pods = o.Pods("")
 		state, busy := "", o.controllersLag(pods)
@@ -133,8 +138,9 @@ func (o *outage) controllersLag(pods []corev1.Pod) bool {
 	}
 	budgets, err := o.Client.PolicyV1().PodDisruptionBudgets(namespace).List(o.t.Context(), everything)
 	require.NoError(o.t, err)
+	// The controller updates only one of a pod's budgets when that pod changes.
 	return workloads != len(o.pods) || slices.ContainsFunc(budgets.Items, func(budget policyv1.PodDisruptionBudget) bool {
-		return budget.Status.ObservedGeneration < budget.Generation || budget.Status.CurrentHealthy != healthy
+		return budget.Status.ObservedGeneration < budget.Generation || len(budgets.Items) == 1 && budget.Status.CurrentHealthy != healthy
 	})
 }
 

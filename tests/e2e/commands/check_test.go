@@ -32,3 +32,33 @@ func TestCheckShowsTheWeakSpotOfAHelmRelease(t *testing.T) {
 	assert.Regexp(t, `STRANDED: no free host`, run(t, c, "check --need 1 --drain-selector topology.kubernetes.io/zone=east").Exits(command.NotFine))
 	assert.Empty(t, c.Requests()[earlier:].Where(func(r cluster.Request) bool { return r.Verb != "list" }))
 }
+
+func TestADrainIsNotCalledSafeWhereItWouldHangOrStrandANode(t *testing.T) {
+	t.Parallel()
+	c := cluster.Start(t, cluster.Options{Hosts: cluster.Hosts(3)})
+	c.Apply(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 3, selector: {matchLabels: {app: db}}, podManagementPolicy: Parallel,
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: "db:1", ports: [{containerPort: 80, hostPort: 80}]}]}}}}`)
+	c.AwaitReady("app=db", 3)
+	c.AddHosts(cluster.Host{Name: "spare"})
+	host := c.Placement("app=db")["db-0"]
+	check := func(code int) string { return run(t, c, "check --drain "+host).Exits(code) }
+	assert.Contains(t, check(0), "SAFE")
+	assert.Contains(t, run(t, c, "check --namespace kube-system --drain "+host).Exits(0), "No StatefulSet in namespace kube-system")
+
+	c.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {containers: [{name: web, image: "web:1", ports: [{containerPort: 80, hostPort: 80}]}]}}`)
+	c.AwaitReady("app=web", 1)
+	assert.Contains(t, check(command.NotFine), "STRANDED: port is taken")
+	c.Kubectl("delete", "pod", "web")
+
+	// A budget that has been counted keeps its numbers when it comes to cover a pod whose controller has no scale.
+	c.Apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: all}, spec: {maxUnavailable: 1, selector: {}}}`)
+	c.Kubectl("wait", "poddisruptionbudget/all", "--for=condition=DisruptionAllowed")
+	c.Apply(`{apiVersion: v1, kind: Pod, metadata: {name: helper, ownerReferences: [{apiVersion: v1, kind: Pod, name: db-1, controller: true, uid: ` + string(c.Pod("db-1").UID) + `}]},
+  spec: {containers: [{name: helper, image: "helper:1"}]}}`)
+	c.Kubectl("wait", "poddisruptionbudget/all", "--for=condition=DisruptionAllowed=false")
+	assert.Regexp(t, `(?s)BLOCKED: budget all.*cannot count its pods`, check(command.NotFine))
+	c.Kubectl("delete", "poddisruptionbudget", "all")
+
+	c.KillHost(host)
+	assert.Regexp(t, `(?s)BLOCKED: host is down.*kubectl delete node `+host, check(command.NotFine))
+}

@@ -79,9 +79,9 @@ func TestBadInputGetsOneLineAndChangesNothing(t *testing.T) {
 	command.Start(t, deployer, "restart net net-a-0").Exits(0)
 }
 
-// inTerminal returns what a command line prints on a terminal. A library of Pulumi's would wait for any other kind to tell its colours.
+// inTerminal returns what a command line prints on a terminal, at which the variable TYPED is typed. A library of Pulumi's would wait for any other kind to tell its colours.
 func inTerminal(c *cluster.Cluster, line string, variables ...string) string {
-	return c.Shell(`python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' `+line, append(variables, "TERM=screen")...)
+	return c.Shell(`echo "${TYPED-}" | python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' `+line, append(variables, "TERM=screen")...)
 }
 
 func TestItIsAPluginOfKubectlsAndHasColourOnATerminalOnly(t *testing.T) {
@@ -97,4 +97,14 @@ func TestItIsAPluginOfKubectlsAndHasColourOnATerminalOnly(t *testing.T) {
 	for typed, offered := range map[string]string{"status n": "net", "restart net net-a-0 net-": "net-b-0 net-c-0", "drain host-2 h": "host-1 host-3", "check -n kube-s": "kube-system"} {
 		assert.Equal(t, strings.Fields(offered+" :4"), strings.Fields(run(t, c, "__complete "+typed).Result().Out), typed)
 	}
+}
+
+func TestAPersonIsAskedBeforeClientsAreCutOff(t *testing.T) {
+	c, s := stack.OnSharedCluster(t)
+	s.Up(stack.Net(apart().With("{services: {rpc: {instance: a, spec: {ports: [{port: 80}]}}}}")))
+	watch := c.Watch(nodes)
+	assert.Regexp(t, `(?s)Clients are cut off.*\[y/N\].*The answer was not yes`, inTerminal(c, "kubectl nodenetwork restart net net-a-0"))
+	assert.NotContains(t, inTerminal(c, "kubectl nodenetwork restart net net-b-0"), "[y/N]")
+	inTerminal(c, "kubectl nodenetwork restart net net-a-0", "TYPED=y")
+	assert.Equal(t, []string{"net-b-0", "net-a-0"}, watch.Restarts())
 }

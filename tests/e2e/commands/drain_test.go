@@ -73,8 +73,10 @@ func TestADrainCountsTheNetworksTogether(t *testing.T) {
 // The test plays the autoscaler. tests/karpenter has a real one.
 func TestAStandInAsksForTheHostThatANodeNeeds(t *testing.T) {
 	c, s := withHosts(t, cluster.Options{Hosts: cluster.Hosts(3, "east", "west", "north")})
-	inputs := apart().With("{placementCheck: provision, storage: {data: {storageClassName: %s}}, services: {rpc: {spec: {ports: [{port: 80}]}}}}", cluster.ZonalClass)
+	inputs := apart().With("{placementCheck: provision, disruptionBudget: false, storage: {data: {storageClassName: %s}}, services: {rpc: {spec: {ports: [{port: 80}]}}}}", cluster.ZonalClass)
 	s.Up(stack.Net(inputs))
+	c.Apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: every-pod}, spec: {maxUnavailable: 1, selector: {}}}`)
+	c.Kubectl("wait", "poddisruptionbudget/every-pod", "--for=condition=DisruptionAllowed")
 	var node string
 	for name, host := range c.Placement(nodes) {
 		if host == "host-2" {
@@ -100,4 +102,13 @@ func TestAStandInAsksForTheHostThatANodeNeeds(t *testing.T) {
 	assert.Equal(t, []string{node}, watch.Restarts())
 	assert.Len(t, c.Pods(""), 3)
 	s.ExpectNoChanges(stack.Net(inputs))
+}
+
+func TestADrainWarnsOfWhatTheSettingsLetItDo(t *testing.T) {
+	c, s := withHosts(t, cluster.Options{Hosts: cluster.Hosts(3)})
+	s.Up(stack.Net(apart().With(`{placementCheck: "off", template: {spec: {volumes: [{name: logs, hostPath: {path: /logs}}],
+  containers: [{name: node, image: "node:1", volumeMounts: [{name: logs, mountPath: /logs}]}]}}}`)))
+	said := run(t, c, "drain --dry-run "+c.Placement(nodes)["net-a-0"]).Result()
+	assert.Contains(t, said.Err, "hostPath volume stays on the old host: net-a-0.")
+	assert.Contains(t, said.Err, "would leave net-a-0 with no host")
 }

@@ -109,8 +109,10 @@ func (c *Cluster) Taint(host string, taint corev1.Taint) {
 func (c *Cluster) Cordon(host string) {
 	c.t.Helper()
 	c.editHost(host, func(node *corev1.Node) {
+		if !node.Spec.Unschedulable {
+			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+		}
 		node.Spec.Unschedulable = true
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
 	})
 }
 

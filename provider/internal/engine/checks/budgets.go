@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
@@ -36,7 +37,8 @@ func (c *check) checkBudgets(ctx context.Context) (found finding.List, err error
 		kind, blocked := finding.BudgetAllowsNone, where(nodes, func(n *plan.Node) bool { return c.Spec.DisruptionBudget || covered.Has(n) })
 		if covered.Insert(nodes...); len(blocked) > 0 {
 			kind = finding.BudgetsOverlap
-		} else if status := budget.Status; status.ObservedGeneration == budget.Generation && status.DesiredHealthy >= status.ExpectedPods+int32(len(c.plan.Where(c.isAdded))) {
+		} else if status := budget.Status; network.BudgetFault(budget) != "" ||
+			status.ObservedGeneration == budget.Generation && status.DesiredHealthy >= status.ExpectedPods+int32(len(c.plan.Where(c.isAdded))) {
 			blocked = where(nodes, (*plan.Node).Ready)
 		}
 		f := facts{Other: name, Namespace: c.Live.Namespace, Nodes: names(blocked), Details: detailIf(c.Spec.DisruptionBudget, finding.OwnBudgetCanGo)}

@@ -97,6 +97,7 @@ func (c *check) forecastCommand() finding.List {
 		pulls(p), Restarts(p, false),
 		ifAny(finding.Forecast, finding.BackAsTheyWere, facts{Nodes: names(p.AsTheyWere())}),
 		ifAny(finding.Warning, finding.GetNewTemplate, facts{Nodes: names(where(p.Queue, func(n *plan.Node) bool { return n.Requested && n.HasOtherTemplate() }))}),
+		ifAny(finding.Warning, finding.HostPathsStay, facts{Nodes: names(where(p.Queue, func(n *plan.Node) bool { return len(p.Command.Hosts) > 0 && n.HostPath() != "" }))}),
 		Trials(p),
 	)
 }

@@ -18,7 +18,9 @@ import (
 // checkPlacement forecasts the whole update, and refuses one that would strand a running node.
 func (c *check) checkPlacement(ctx context.Context) (found finding.List, err error) {
 	spreads := c.anyInstance(func(i Instance) bool { return i.Spreads })
-	checking := c.Spec.PlacementCheck != policy.NoCheck && (spreads || c.restartsAny() || c.othersRestart() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
+	// Whoever drains a host may not know each network's settings, and so gets at least a warning.
+	drains := c.plan.Command != nil && len(c.plan.Command.Hosts) > 0
+	checking := (c.Spec.PlacementCheck != policy.NoCheck || drains) && (spreads || c.restartsAny() || c.othersRestart() || slices.ContainsFunc(c.plan.Nodes, c.mayBePinned))
 	rebalancing := c.plan.MayMove()
 	if !checking && !rebalancing {
 		return found, nil

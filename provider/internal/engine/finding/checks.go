@@ -39,6 +39,7 @@ const (
 	RestartResumes  Kind = "restartResumes"
 	BackAsTheyWere  Kind = "backAsTheyWere"
 	GetNewTemplate  Kind = "getNewTemplate"
+	HostPathsStay   Kind = "hostPathsStay"
 	NoSettings      Kind = "noSettings"
 )
 

@@ -132,4 +132,5 @@ const (
 	RoomMayBeTaken
 	TemplateUnknown
 	ClaimGoing
+	HostPathStays
 )

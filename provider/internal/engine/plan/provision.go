@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -78,7 +79,8 @@ func (p *Plan) standInOf(n *Node) *corev1.Pod {
 	if n.Pod == nil || n.standsInFor != n.Pod.UID || n.Present() && !n.Unfinished() {
 		return nil
 	}
-	if pod := p.Live.Pulls[n.StandInName()]; pod != nil && !p.did(droppedPull, string(pod.UID)) && pod.Status.Phase != corev1.PodFailed && metav1.IsControlledBy(pod, n.Pod) {
+	if pod := p.Live.Pulls[n.StandInName()]; pod != nil && !p.did(droppedPull, string(pod.UID)) && pod.Status.Phase != corev1.PodFailed &&
+		slices.ContainsFunc(pod.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == n.Pod.UID }) {
 		return pod
 	}
 	return nil

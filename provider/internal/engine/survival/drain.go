@@ -22,10 +22,16 @@ type Eviction struct {
 	Budgets []string
 	// MayBeRefused means that it is refused only if a node before it, whose return is unknown, stays away.
 	MayBeRefused bool
+	// BudgetFault is as network.BudgetFault, for the last of those.
+	BudgetFault string
+	// HostIsUnreachable means that its pod would stay Terminating.
+	HostIsUnreachable bool
 }
 
 // IsBlocked says whether the node would keep its pod, and the drain wait for ever.
-func (e Eviction) IsBlocked() bool { return len(e.Budgets) > 0 && !e.MayBeRefused }
+func (e Eviction) IsBlocked() bool {
+	return e.HostIsUnreachable || len(e.Budgets) > 0 && !e.MayBeRefused
+}
 
 // Drain is `kubectl drain` of some hosts, which cordons them all and then empties one after another.
 type Drain struct {
@@ -45,15 +51,21 @@ type allowance struct {
 	evicted         int32
 }
 
-func (a *allowance) spare() int32 { return a.Status.CurrentHealthy - a.Status.DesiredHealthy }
+// allowed is how many evictions it takes now. The API server grants none on a status that is out of date.
+func (a *allowance) allowed() int32 {
+	if a.Status.ObservedGeneration < a.Generation {
+		return 0
+	}
+	return a.Status.DisruptionsAllowed
+}
 
 // refuses takes how many of its Ready pods have gone. The rules are those of the Eviction API.
 func (a *allowance) refuses(member network.Member, gone int32) bool {
-	if member.Ready() {
-		return a.spare()-gone <= 0
+	isHealthy := a.Status.DesiredHealthy > 0 && a.Status.CurrentHealthy-gone >= a.Status.DesiredHealthy
+	if !member.Ready() && (isHealthy || ptr.Deref(a.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow) {
+		return false
 	}
-	always := ptr.Deref(a.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
-	return !always && a.spare()-gone <= 0 && (a.spare()-gone < 0 || a.Status.DesiredHealthy == 0)
+	return a.allowed() <= gone
 }
 
 // PlayDrain takes the budgets of the group's namespace.
@@ -74,7 +86,7 @@ func PlayDrain(group Group, hosts network.Hosts, drained []string, budgets map[s
 	staying := sets.New[string]()
 	for _, host := range drained {
 		for _, member := range f.onHost[host] {
-			if own := covering(member); len(own) > 1 || len(own) == 1 && own[0].refuses(member, 0) {
+			if own := covering(member); len(own) > 1 || len(own) == 1 && own[0].refuses(member, 0) || hosts.IsUnreachable(host) {
 				staying.Insert(member.Name)
 			}
 			members = append(members, member)
@@ -83,7 +95,7 @@ func PlayDrain(group Group, hosts network.Hosts, drained []string, budgets map[s
 	outcomes := f.drain(placement.Outage{Hosts: drained, Drained: true, Staying: staying}, members)
 	d := Drain{Standing: f.Standing, Hosts: drained, Fewest: f.Ready}
 	for _, member := range members {
-		d.evict(Eviction{Node: f.returnOf(member, outcomes)}, covering(member))
+		d.evict(Eviction{Node: f.returnOf(member, outcomes), HostIsUnreachable: hosts.IsUnreachable(member.Host())}, covering(member))
 	}
 	return d
 }
@@ -93,6 +105,7 @@ func (d *Drain) evict(e Eviction, covering []*allowance) {
 	for _, a := range covering {
 		if len(covering) > 1 || a.refuses(e.Member, a.gone+a.mayBeGone) {
 			e.Budgets, e.MayBeRefused = append(e.Budgets, a.Name), len(covering) == 1 && !a.refuses(e.Member, a.gone)
+			e.BudgetFault = network.BudgetFault(a.PodDisruptionBudget)
 		}
 	}
 	if e.IsBlocked() || !e.Ready() {
@@ -103,7 +116,7 @@ func (d *Drain) evict(e Eviction, covering []*allowance) {
 		return
 	}
 	a := covering[0]
-	if a.evicted++; a.evicted <= a.spare() {
+	if a.evicted++; a.evicted <= a.allowed() {
 		d.Fewest--
 	}
 	switch e.Return.Verdict {

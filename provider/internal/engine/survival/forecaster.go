@@ -91,6 +91,8 @@ func (f *forecaster) returnOf(member network.Member, outcomes map[string]placeme
 		node.Return = placement.Outcome{Verdict: placement.AtRisk, Cause: placement.Cause{Doubt: placement.Doubt{Kind: placement.TemplateUnknown}}}
 	} else if fault := member.ClaimFault(f.live.Claims); fault != nil {
 		node.Return = placement.Outcome{Verdict: placement.AtRisk, Cause: placement.Cause{Doubt: placement.Doubt{Kind: placement.ClaimGoing, Subject: fault.Claim}}}
+	} else if path := member.HostPath(); path != "" && node.Return.Verdict == placement.Placed {
+		node.Return = placement.Outcome{Verdict: placement.AtRisk, Cause: placement.Cause{Doubt: placement.Doubt{Kind: placement.HostPathStays, Subject: path}}}
 	}
 	for _, lower := range f.inOrder[member.Set.Name] {
 		if lower.Ordinal >= member.Ordinal {

@@ -14,7 +14,7 @@ import (
 
 // Group is some StatefulSets of one namespace whose nodes count together.
 type Group struct {
-	// Live has only those StatefulSets and their pods. Its name is empty unless they are a network.
+	// Live has only those StatefulSets and their pods. It has no name, so any other pod counts as a stranger's.
 	Live network.Snapshot
 	// Need is how many nodes have to stay up. With 0 it is a majority.
 	Need int

@@ -60,8 +60,7 @@ func (d *driver) act(ctx context.Context, step plan.Step) {
 		d.pull(ctx, step)
 	case plan.Provision:
 		d.progress(report.Doing(step))
-		d.pulls[step.Pod.Name] = step.Pod
-		d.learn(step, d.Cluster.CreatePod(ctx, step.Pod))
+		d.learn(step, d.createHelper(ctx, step.Pod))
 	case plan.DropPull:
 		d.dropPull(ctx, step)
 	case plan.Listen:

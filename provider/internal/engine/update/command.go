@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/checks"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
@@ -39,7 +40,7 @@ func RunCommand(ctx context.Context, command network.Command, jobs []Job) []erro
 		}
 	}
 	preview := jobs[0].Preview
-	inTurn(func(d *driver) error { d.tellOfCommand(); return nil }, preview)
+	inTurn(func(d *driver) error { return d.tellOfCommand(ctx) }, preview)
 	if !preview {
 		inTurn(func(d *driver) error { return d.holdAsChecked(ctx) }, false)
 		if cmp.Or(errs...) == nil {
@@ -85,6 +86,11 @@ func (d *driver) checkCommand(ctx context.Context, command network.Command) (err
 	if err != nil {
 		return &report.Unread{Err: err}
 	}
+	for _, f := range d.found.Findings {
+		if f.Kind == finding.StepForbidden || f.Kind == finding.ZonesUnreadable {
+			return &report.Unread{Err: f.Cause}
+		}
+	}
 	if d.Account.NoteChecks(d.found.Findings, d.Preview, true); d.found.Findings.Refuses() {
 		return report.RefusalOfCommand(d.found.Findings)
 	}
@@ -94,7 +100,7 @@ func (d *driver) checkCommand(ctx context.Context, command network.Command) (err
 	return nil
 }
 
-func (d *driver) tellOfCommand() {
+func (d *driver) tellOfCommand(ctx context.Context) error {
 	warnings, notes := report.OfCommand(d.found.Findings)
 	for _, warning := range append(warnings, report.MayBeHeld(d.live.Holder, d.Preview)) {
 		if warning != "" {
@@ -104,6 +110,11 @@ func (d *driver) tellOfCommand() {
 	for _, note := range notes {
 		d.Reporter.Info(note)
 	}
+	cutsOff := slices.ContainsFunc(d.found.Findings, func(f finding.Finding) bool { return f.Kind == finding.ServicesLoseLastNode })
+	if cutsOff && !d.Preview && d.Confirm != nil && !d.Confirm(ctx) {
+		return report.Refusal(report.Declined)
+	}
+	return nil
 }
 
 // holdAsChecked takes the network, unless another run has come and gone since the checks.

@@ -13,16 +13,24 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
+// createHelper notes a pod that has to go with the run, also if only the answer may have been lost.
+func (d *driver) createHelper(ctx context.Context, pod *corev1.Pod) error {
+	err := d.Cluster.CreatePod(ctx, pod)
+	if !apierrors.IsForbidden(err) {
+		d.pulls[pod.Name] = pod
+	}
+	return err
+}
+
 func (d *driver) pull(ctx context.Context, pull plan.Pull) {
-	d.pulls[pull.Pod.Name] = pull.Pod
-	err := d.Cluster.CreatePod(ctx, pull.Pod)
+	err := d.createHelper(ctx, pull.Pod)
 	if apierrors.IsForbidden(err) {
 		// A LimitRange that forbids such small resources fills in its own.
 		plain := pull.Pod.DeepCopy()
 		for i := range plain.Spec.Containers {
 			plain.Spec.Containers[i].Resources = corev1.ResourceRequirements{}
 		}
-		if plainErr := d.Cluster.CreatePod(ctx, plain); !apierrors.IsForbidden(plainErr) || quota.ParseExcess(plainErr.Error()) != nil {
+		if plainErr := d.createHelper(ctx, plain); !apierrors.IsForbidden(plainErr) || quota.ParseExcess(plainErr.Error()) != nil {
 			err = plainErr
 		}
 	}

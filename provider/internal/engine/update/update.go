@@ -33,6 +33,8 @@ type Job struct {
 	Account *report.Account
 	// Who describes the run to any other that finds it acting on the network.
 	Who string
+	// Confirm, unless nil, is asked before a command cuts clients off.
+	Confirm func(context.Context) bool
 	// Cluster is nil where there is none to read. That is a fault if Unreachable is set.
 	Cluster     cluster.API
 	Unreachable error

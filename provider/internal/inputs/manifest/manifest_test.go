@@ -238,7 +238,7 @@ func docsBlock(t *testing.T, page, title string) string {
 func TestTheManualsFilesGiveWhatItShows(t *testing.T) {
 	out, warnings, err := run(docsBlock(t, "reference.md", "network.yaml"))
 	require.NoError(t, err)
-	assert.Empty(t, warnings)
+	assert.Regexp(t, `^warning: rollout.strategy: .* restart NETWORK --outdated\n$`, warnings)
 	assert.Len(t, readAsKubectl(t, out), 4)
 	assert.Equal(t, docsBlock(t, "reference.md", "faults"), refusal(t, docsBlock(t, "reference.md", "faulty.yaml"))+"\n")
 

@@ -24,7 +24,11 @@ export const PlacementCheck = {
      */
     Refuse: "refuse",
     /**
-     * Warn and go on, as where an autoscaler adds hosts.
+     * Have an autoscaler add the host first, while the node runs on. If none comes within `rollout.timeoutSeconds`, the run fails.
+     */
+    Provision: "provision",
+    /**
+     * Warn and go on.
      */
     Warn: "warn",
     /**
