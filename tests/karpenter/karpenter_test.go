@@ -20,7 +20,7 @@ const standIns = "nodenetwork/stand-in"
 // asking has one host for each node, and a volume that ties it to its zone.
 func asking(cpus string) stack.Inputs {
 	return stack.WithContainer(stack.Inputs{}.With(`{resources: {requests: {cpu: %q}}, volumeMounts: [{name: data, mountPath: /data}]}`, cpus)).
-		With(`{placementCheck: provision, spreadHostsRequired: true, storage: {data: {size: 1Gi, storageClassName: %s}}}`, cluster.ZonalClass)
+		With(`{placementCheck: provision, spreadHostsRequired: true, rollout: {timeoutSeconds: 60}, storage: {data: {size: 1Gi, storageClassName: %s}}}`, cluster.ZonalClass)
 }
 
 // running starts on a cluster with no host. Karpenter removes a host as soon as it is empty.

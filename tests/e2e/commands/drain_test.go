@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
@@ -94,6 +95,13 @@ func TestAStandInAsksForTheHostThatANodeNeeds(t *testing.T) {
 	c.AddHosts(cluster.Host{Name: "in-another-zone", Zone: "east"})
 	drain = run(t, c, "drain host-2")
 	c.AwaitPod(node+"-stand-in", func(pod *corev1.Pod) bool { return pod.UID != left && cluster.IsUnschedulable(pod) })
+
+	// So is one that has landed on a host which the autoscaler is removing.
+	c.AddHosts(cluster.Host{Name: "doomed", Zone: "west", Taints: []corev1.Taint{{Key: "karpenter.sh/disrupted", Effect: corev1.TaintEffectNoSchedule}}})
+	misplaced := c.Pod(node + "-stand-in")
+	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: misplaced.Name}, Target: corev1.ObjectReference{Name: "doomed"}}
+	require.NoError(t, c.Client.CoreV1().Pods(misplaced.Namespace).Bind(t.Context(), binding, metav1.CreateOptions{}))
+	c.AwaitPod(misplaced.Name, func(pod *corev1.Pod) bool { return pod.UID != misplaced.UID && cluster.IsUnschedulable(pod) })
 	assert.Empty(t, watch.Restarts())
 
 	c.AddHosts(cluster.Host{Name: "added", Zone: "west"})

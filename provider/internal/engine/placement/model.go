@@ -53,7 +53,8 @@ type candidate struct {
 	eligible      *eligibility
 	pins          []pin
 	missingClaims []string
-	tiedToHost    bool
+	// required is as requiredHosts. Unlike pins, it also holds for a host that is yet to be added.
+	required *corev1.NodeSelector
 	// reach is the eligible hosts that every pin allows.
 	reach *hostSet
 	rules []rule
@@ -120,7 +121,7 @@ func (m *model) addCandidate(member *member, node Node, storage *storage) {
 	next.eligible = m.eligibility(next.Pod)
 	next.reach = next.eligible.hostSet
 	next.pins, next.missingClaims = storage.pins(next.Pod, node.Claims)
-	next.tiedToHost = namesHosts(requiredHosts(next.Pod, next.pins))
+	next.required = requiredHosts(next.Pod, next.pins)
 	next.pins = filter(next.pins, func(p pin) bool { return len(p.hosts) < len(m.hosts) || p.stock != "" })
 	for _, pin := range next.pins {
 		next.reach = m.intersect(next.reach, pin.hostSet)

@@ -22,7 +22,7 @@ func StandInAffinity(c Cluster, nodes []Node, at int) *corev1.Affinity {
 		m.remove(node.present)
 	}
 	next := node.next
-	hosts := requiredHosts(next.Pod, next.pins)
+	hosts := next.required
 	avoided := slices.Concat(antiAffinityTerms(next.Pod), m.repellers(next))
 	// Such a pod would not count itself in a spread constraint, and so would get one domain too many.
 	for i, constraint := range hardSpreads(next.Pod) {

@@ -29,6 +29,8 @@ func (s Provision) Goal() Goal { return s.Node.stopGoal() }
 type provisioning struct {
 	standsInFor    types.UID
 	standInAskedAt time.Time
+	// misplacedSince is when that stand-in was first seen on a host that could not take the node.
+	misplacedSince time.Time
 }
 
 // learn lets a setback stand, since its timeout covers the whole wait for the host.
@@ -38,7 +40,7 @@ func (s Provision) learn(p *Plan, err error, now time.Time) {
 		p.setBack(s, &StandInRefusal{Err: err}, now)
 		return
 	}
-	s.Node.standInAskedAt = now
+	s.Node.standInAskedAt, s.Node.misplacedSince = now, time.Time{}
 }
 
 // StandInRefusal is the API server's error for a Provision.
@@ -65,7 +67,14 @@ func (p *Plan) Provisions(cause placement.Cause) bool {
 func (p *Plan) provision(stop Stop, outcome placement.Outcome) Step {
 	n, awaited := stop.Node, &AwaitedHost{Outcome: outcome, StandIn: stop.Node.StandInName()}
 	if standIn := p.standInOf(n); standIn != nil {
-		awaited.PlacedOn = standIn.Spec.NodeName
+		// A stand-in that has a host asks for no other, although the autoscaler may have begun to remove that one just as it came.
+		switch awaited.PlacedOn = standIn.Spec.NodeName; {
+		case awaited.PlacedOn == "":
+		case n.misplacedSince.IsZero():
+			return transition(func() { n.misplacedSince = p.Now })
+		case p.lasted(n.misplacedSince, 2*briefly):
+			return p.request(DropPull{Pod: standIn})
+		}
 	} else if !n.hasPod(n.standsInFor) || p.lasted(n.standInAskedAt, briefly) {
 		nodes, at := p.allBut(n, n.Replacement())
 		cluster, nodes := p.Scene(p.fresh.hosts.Hosts, p.Live, nodes)
