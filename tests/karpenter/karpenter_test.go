@@ -84,10 +84,10 @@ func TestADrainOfEveryHostKeepsTheZonesSpread(t *testing.T) {
 
 func TestAPoolAtItsLimitStopsNoNode(t *testing.T) {
 	c, s := running(t, asking("500m"))
-	c.Kubectl("patch", "nodepool", "default", "--type=merge", `--patch={"spec": {"limits": {"cpu": "3"}}}`)
+	c.Kubectl("patch", "nodepool", "default", "--type=merge", `--patch={"spec": {"limits": {"cpu": "0"}}}`)
 	watch := c.Watch(nodes)
 	stack.AssertSays(t, s.UpFails(stack.Net(asking("3").With("rollout: {timeoutSeconds: 20}"))), "No host came within 20s, and net-a-0 still runs")
-	assert.Contains(t, c.Kubectl("get", "events", "--field-selector", "involvedObject.name=net-a-0-stand-in"), "no instance type has enough resources")
+	assert.Contains(t, c.Kubectl("get", "events", "--field-selector", "involvedObject.name=net-a-0-stand-in"), "limits")
 
 	s.Up(stack.Net(asking("500m").With("rollout: {timeoutSeconds: 20}")))
 	assert.Contains(t, command.Start(t, c.Kubeconfig, "drain "+c.Placement(nodes)["net-b-0"]).Exits(command.NotFine), "No host came within 20s, and net-b-0 still runs")
