@@ -131,6 +131,6 @@ test("a warning reaches the test", async () => {
 });
 
 test("enum members have natural names", () => {
-    assert.deepEqual(nodenetwork.PlacementCheck, { Refuse: "refuse", Warn: "warn", Off: "off" });
+    assert.deepEqual(nodenetwork.PlacementCheck, { Refuse: "refuse", Provision: "provision", Warn: "warn", Off: "off" });
     assert.deepEqual(nodenetwork.RolloutStrategy, { Guarded: "guarded", Kubernetes: "kubernetes" });
 });

@@ -111,7 +111,12 @@ def test_outputs_and_secrets_pass_through_maps_whose_keys_stay_as_they_are():
 
 
 def test_enums_have_natural_names_and_reach_the_plugin():
-    assert {each.name: each.value for each in nodenetwork.PlacementCheck} == {"REFUSE": "refuse", "WARN": "warn", "OFF": "off"}
+    assert {each.name: each.value for each in nodenetwork.PlacementCheck} == {
+        "REFUSE": "refuse",
+        "PROVISION": "provision",
+        "WARN": "warn",
+        "OFF": "off",
+    }
     assert {each.name: each.value for each in nodenetwork.RolloutStrategy} == {"GUARDED": "guarded", "KUBERNETES": "kubernetes"}
 
     cluster = render(
