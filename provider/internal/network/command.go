@@ -89,7 +89,8 @@ func (t *Targets) freezeOf(wanted Set, spec Spec, live Snapshot) Freeze {
 	switch {
 	case !spec.Guarded():
 		return RolledByKubernetes
-	case isEdited && mark.Failed && (!t.Rendered || !t.Outdated):
+	// An edit fails as a whole, also for a StatefulSet that is too new to have a last good template.
+	case (isEdited || mark.LastGood == "") && slices.ContainsFunc(live.Journal.Marks, func(other Mark) bool { return other.Failed }) && (!t.Rendered || !t.Outdated):
 		return HasFailed
 	// An update that has succeeded and kept a last good template has left nodes for later.
 	case spec.Paused || wanted.Held || isEdited && mark.Revision == RevisionHash(set) && !t.Rendered:

@@ -80,7 +80,7 @@ func (h Hosts) Cordoned(names []string) Hosts {
 	h.Hosts = slices.Clone(h.Hosts)
 	for i, host := range h.Hosts {
 		if slices.Contains(names, host.Name) {
-			h.Hosts[i] = placement.Cordon(host)
+			h.Hosts[i] = placement.AsCordoned(host)
 		}
 	}
 	return h

@@ -33,7 +33,7 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the refusal to act ahead of the controller", "controllerLags", "return false", "promise [3467]|the preview said"},
 		{"the journal", "copyJournal", "journal.Stops = nil", "promise [367]"},
 		{"writing the journal before the act", "Plan.recordStop", "return nil", "promise [367]"},
-		{"the list before each eviction", "Plan.needsConfirming", "return false", "promise [346]"},
+		{"the list before each eviction", "Plan.needsConfirming", "return false", "promise [346]|two zones"},
 		{"the dry run before each eviction", "Plan.dryRunIsFresh", "return p.revisionWasTried(n)", "promise 4"},
 		{"the care for a deleted claim", "Plan.protectClaims", "return nil", "promise 2"},
 		{"the blame on a dead host", "Plan.HostLoss", "return nil", "blames the edit"},

@@ -45,8 +45,8 @@ func autoscalerOf(hosts []*corev1.Node) (mark string) {
 	return mark
 }
 
-// Cordon returns a copy of a host as it is once it has been cordoned.
-func Cordon(host *corev1.Node) *corev1.Node {
+// AsCordoned returns a copy of a host as it is once it has been cordoned.
+func AsCordoned(host *corev1.Node) *corev1.Node {
 	cordoned := *host
 	cordoned.Spec.Unschedulable = true
 	cordoned.Spec.Taints = append(slices.Clip(host.Spec.Taints), corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})

@@ -215,7 +215,7 @@ func (o *outage) play() map[string]Outcome {
 		if !o.out.Has(number) {
 			c.Hosts = append(c.Hosts, host)
 		} else if o.Drained {
-			c.Hosts = append(c.Hosts, Cordon(host))
+			c.Hosts = append(c.Hosts, AsCordoned(host))
 		}
 	}
 	gone := sets.New[*corev1.Pod]()
