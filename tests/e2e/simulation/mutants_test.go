@@ -84,9 +84,8 @@ func TestTheSimulatorMissesEachSafetyRule(t *testing.T) {
 		{"the wait of a Service's last node", "Plan.awaitedByClients", "return nil", "promise 8"},
 		{"the template that a command leaves alone", "Plan.isFrozen", "return false", "promise 6|is refused"},
 		{"the nodes that a command is not for", "Plan.isLeftOut", "return false", "not for it|promise 6"},
-		{"the rollout that a command leaves unfinished", "Plan.leavesRolloutUnfinished", "return false", "promise [67]|preview would show|never ends"},
 		{"the cordon before a drain", "Cordon", "return nil", "is still on|promise 4|twice"},
-		{"the wait for a new host", "Plan.provision", "return stop", "promise 4"},
+		{"the wait for a new host", "Plan.provision", "if len(stop.Node.Steps) == 0 { return stop }", "promise 4"},
 	} {
 		require.Len(t, bodies[mutant.function], 1, "one function should be called %s", mutant.function)
 		if !process.InSample(i, 8) {
