@@ -28,6 +28,9 @@ type checkQuery struct {
 	drain             hostChoice
 }
 
+// hasSubject is false where the command line leaves it to `check` what to look at.
+func (q checkQuery) hasSubject() bool { return q.network != "" || q.selector != "" }
+
 func newCheck(kube kubeFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [NETWORK]",
@@ -67,14 +70,14 @@ each other StatefulSet of two pods or more. It exits with 3 if a loss is fatal, 
 		"and statefulsets and persistentvolumeclaims in the namespace, with poddisruptionbudgets for --drain"
 	command.RunE = kube.onCluster(rights, func(ctx context.Context, c connection, _ []string) error {
 		// A host has the pods of every namespace.
-		c = c.everywhere(q.everywhere || q.drain.isMade() && q.network+q.selector == "" && *kube.Namespace == "")
+		c = c.everywhere(q.everywhere || q.drain.isMade() && !q.hasSubject() && *kube.Namespace == "")
 		checks, err := q.run(ctx, c)
 		if err != nil {
 			return err
 		}
 		safe := !slices.ContainsFunc(checks, func(check report.Check) bool { return check.Verdict != report.Safe })
 		switch {
-		case out.json && (q.everywhere || q.network+q.selector == ""):
+		case out.json && (q.everywhere || !q.hasSubject()):
 			return out.conclude(asJSON(list[report.Check]{checks}, false), safe)
 		case out.json:
 			return out.conclude(asJSON(checks[0], false), safe)
@@ -122,14 +125,14 @@ func (q checkQuery) run(ctx context.Context, c connection) ([]report.Check, erro
 		group := survival.Group{Live: s.in(read[s.Namespace]), Need: q.need}
 		if drained == nil {
 			checks = append(checks, report.CheckOf(s.Subject, survival.Assess(group, hosts)))
-		} else if drain := survival.PlayDrain(group, hosts, drained, read[s.Namespace].budgets); len(drain.Evictions) > 0 || q.network+q.selector != "" {
+		} else if drain := survival.PlayDrain(group, hosts, drained, read[s.Namespace].budgets); len(drain.Evictions) > 0 || q.hasSubject() {
 			checks = append(checks, report.DrainCheckOf(s.Subject, drain))
 		}
 	}
 	return checks, nil
 }
 
-// findSubjects returns at least one, in the order of their namespaces.
+// findSubjects returns them in the order of their namespaces. Only a drain may find none.
 func (q checkQuery) findSubjects(ctx context.Context, c connection) (subjects []subject, _ error) {
 	selector, err := parseSelector(q.selector)
 	if err != nil {
@@ -150,7 +153,7 @@ func (q checkQuery) findSubjects(ctx context.Context, c connection) (subjects []
 		}
 	}
 	switch {
-	case len(subjects) > 0 || q.network+q.selector == "" && q.drain.isMade():
+	case len(subjects) > 0 || !q.hasSubject() && q.drain.isMade():
 		return subjects, nil
 	case q.network != "":
 		return nil, c.noNetwork(q.network)

@@ -16,9 +16,11 @@ import (
 
 // checkLosses warns of each host and zone that the network could lose with a majority left, and cannot once it is updated.
 func (c *check) checkLosses(ctx context.Context) (finding.List, error) {
+	if c.Spec.PlacementCheck == policy.NoCheck || c.Findings.Refuses() || c.unknownThatDecides() != nil {
+		return nil, nil
+	}
 	before := plan.AsItStands(c.Live, nil, c.plan.Now).Nodes
-	if c.Spec.PlacementCheck == policy.NoCheck || c.Findings.Refuses() || c.unknownThatDecides() != nil ||
-		!slices.ContainsFunc(before, func(n *plan.Node) bool { return n.Host() != "" }) || c.hosts == nil && len(before) == c.nodeCount() {
+	if !slices.ContainsFunc(before, func(n *plan.Node) bool { return n.Host() != "" }) || c.hosts == nil && len(before) == c.nodeCount() {
 		return nil, nil
 	}
 	hosts, err := c.readHosts(ctx)

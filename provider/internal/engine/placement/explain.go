@@ -36,7 +36,7 @@ func (r *run) explain(node *member) Cause {
 	}
 	cause := e.cause()
 	cause.Rows, cause.OtherHosts = e.rows()
-	cause.TiedToHost, cause.Autoscaler = namesHosts(node.next.required), r.autoscaler()
+	cause.TiedToHost, cause.Autoscaler = namesHosts(node.next.requiredHosts()), r.autoscaler()
 	return cause
 }
 

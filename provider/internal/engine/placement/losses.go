@@ -158,7 +158,7 @@ func (o *outage) unmodelled(node *member) Doubt {
 
 // stranded allows for what may yet make room: preemption, and an autoscaler.
 func (o *outage) stranded(node *member, cause Cause) Outcome {
-	cause.TiedToHost, cause.Autoscaler = namesHosts(node.next.required), o.autoscaler()
+	cause.TiedToHost, cause.Autoscaler = namesHosts(node.next.requiredHosts()), o.autoscaler()
 	mayPreempt := ptr.Deref(node.next.Spec.PreemptionPolicy, "") != corev1.PreemptNever && scheduling.PodPriority(node.listed) > o.lowest
 	switch {
 	case cause.MayBeProvisioned():

@@ -53,8 +53,8 @@ type candidate struct {
 	eligible      *eligibility
 	pins          []pin
 	missingClaims []string
-	// required is as requiredHosts. Unlike pins, it also holds for a host that is yet to be added.
-	required *corev1.NodeSelector
+	// allPins also has those that rule out no present host, and so matter only for one that is yet to be added.
+	allPins []pin
 	// reach is the eligible hosts that every pin allows.
 	reach *hostSet
 	rules []rule
@@ -120,9 +120,8 @@ func (m *model) addCandidate(member *member, node Node, storage *storage) {
 	next := &candidate{pod: pod{Pod: admitted(wanted, before), host: nowhere, member: member}}
 	next.eligible = m.eligibility(next.Pod)
 	next.reach = next.eligible.hostSet
-	next.pins, next.missingClaims = storage.pins(next.Pod, node.Claims)
-	next.required = requiredHosts(next.Pod, next.pins)
-	next.pins = filter(next.pins, func(p pin) bool { return len(p.hosts) < len(m.hosts) || p.stock != "" })
+	next.allPins, next.missingClaims = storage.pins(next.Pod, node.Claims)
+	next.pins = filter(next.allPins, func(p pin) bool { return len(p.hosts) < len(m.hosts) || p.stock != "" })
 	for _, pin := range next.pins {
 		next.reach = m.intersect(next.reach, pin.hostSet)
 	}

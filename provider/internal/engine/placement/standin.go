@@ -22,7 +22,7 @@ func StandInAffinity(c Cluster, nodes []Node, at int) *corev1.Affinity {
 		m.remove(node.present)
 	}
 	next := node.next
-	hosts := next.required
+	hosts := next.requiredHosts()
 	avoided := slices.Concat(antiAffinityTerms(next.Pod), m.repellers(next))
 	// Such a pod would not count itself in a spread constraint, and so would get one domain too many.
 	for i, constraint := range hardSpreads(next.Pod) {
@@ -80,15 +80,15 @@ func (m *model) fullDomains(r rule) []string {
 	return sets.List(full)
 }
 
-// requiredHosts is what a pod and its volumes ask of a host's labels, or nil for nothing.
-func requiredHosts(pod *corev1.Pod, pins []pin) (required *corev1.NodeSelector) {
-	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
+// requiredHosts is what the pod and its volumes ask of a host's labels, or nil for nothing.
+func (c *candidate) requiredHosts() (required *corev1.NodeSelector) {
+	if affinity := c.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil {
 		required = affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
-	if name, named := pod.Spec.NodeSelector[corev1.LabelHostname]; named {
+	if name, named := c.Spec.NodeSelector[corev1.LabelHostname]; named {
 		required = both(required, selectorOf(corev1.LabelHostname, corev1.NodeSelectorOpIn, []string{name}))
 	}
-	for _, p := range pins {
+	for _, p := range c.allPins {
 		if p.class != nil {
 			required = both(required, allowedTopologies(p.class))
 		}

@@ -31,27 +31,25 @@ func RunCommand(ctx context.Context, command network.Command, jobs []Job) []erro
 		defer drivers[i].leave(ctx)
 		errs[i] = drivers[i].checkCommand(ctx, command)
 	}
-	// inTurn stops at the first error. The networks that it then leaves unfinished get an error too.
-	inTurn := func(step func(*driver) error, finishes bool) {
-		for i := 0; i < len(drivers) && cmp.Or(errs...) == nil; i++ {
-			if errs[i] = step(drivers[i]); errs[i] == nil {
-				drivers[i].voice.isOver = finishes
+	// inTurn stops at the first error, and returns how many networks have had the step without one.
+	inTurn := func(step func(*driver) error) (done int) {
+		for ; done < len(drivers) && cmp.Or(errs...) == nil; done++ {
+			if errs[done] = step(drivers[done]); errs[done] != nil {
+				break
 			}
 		}
+		return done
 	}
-	preview := jobs[0].Preview
-	inTurn(func(d *driver) error { return d.tellOfCommand(ctx) }, preview)
-	if !preview {
-		inTurn(func(d *driver) error { return d.holdAsChecked(ctx) }, false)
+	finished := inTurn(func(d *driver) error { return d.tellOfCommand(ctx) })
+	if !jobs[0].Preview {
+		inTurn(func(d *driver) error { return d.holdAsChecked(ctx) })
 		if cmp.Or(errs...) == nil {
 			errs[0] = Cordon(ctx, drivers[0].retrier(), command.Hosts)
 		}
-		inTurn(func(d *driver) error { return d.carryOut(ctx) }, true)
+		finished = inTurn(func(d *driver) error { return d.carryOut(ctx) })
 	}
-	for i, d := range drivers {
-		if errs[i] == nil && !d.voice.isOver {
-			errs[i] = report.ErrNotReached
-		}
+	for i := finished; i < len(errs); i++ {
+		errs[i] = cmp.Or[error](errs[i], report.ErrNotReached)
 	}
 	return errs
 }
