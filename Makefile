@@ -59,7 +59,7 @@ soak:
 	@go run ./provider/internal/sim/soak $(if $(RUNS),-runs $(RUNS)) $(if $(FROM),-from $(FROM)) $(if $(SEED),-seed $(SEED))
 
 e2e: tools build typescript python
-	@tools/install.sh terraform helm jq
+	@tools/install.sh terraform helm jq pulumi-language-hcl
 	cd tests && $(E2E_TEST) $(E2E)
 
 # The same on the oldest Pulumi and Kubernetes that the manual promises. `make tools` brings the usual ones back.

@@ -78,11 +78,16 @@ find_program() { # PROGRAM
 	elif [ -x "$built/$1" ]; then
 		echo "$1: using the earlier build"
 		link "$built" "$1"
+	elif [ -x "$built-unoptimized/$1" ]; then
+		echo "$1: using the earlier build"
+		link "$built-unoptimized" "$1"
+		from_source_too=true
 	elif download "$1"; then
 		echo "$1: using the official download"
 		link "$fetched" "$1"
 	else
 		echo "$1: it could not be downloaded, so it will be built from source."
+		from_source_too=true
 		return 1
 	fi
 }
@@ -118,7 +123,10 @@ builds+=(plugin)
 find_program pulumi || builds+=(pulumi)
 find_program kwok || builds+=(kwok)
 
+# The plugin is built as the others are or were, so that they share their packages.
+if [ -n "${from_source_too:-}" ]; then build_unoptimized; fi
+
 printf '\n==> Building: %s\n' "${builds[*]}"
-if [ "${builds[0]}" != plugin ]; then echo "This takes about 12 minutes on 2 cores, the first time only."; fi
+if [ "${builds[0]}" != plugin ]; then echo "This takes about 8 minutes on 2 cores, the first time only."; fi
 lanes=$([ "${builds[0]}" = plugin ] && echo 1 || echo 2)
 printf '%s\n' "${builds[@]}" | xargs --max-procs "$lanes" --max-args 1 "$0" build

@@ -41,7 +41,7 @@ guest() {
 for name; do
 	case $name in
 	control-plane) control_plane ;;
-	kwok | pulumi | pulumi-resource-kubernetes | pulumi-language-yaml) from_source "$name" ;;
+	kwok | pulumi | pulumi-resource-kubernetes | pulumi-language-yaml | pulumi-language-hcl) from_source "$name" ;;
 	linters) from_conda "golangci-lint=2.12.2 actionlint=1.7.12" golangci-lint actionlint ;;
 	terraform) from_conda "opentofu=1.11.5 terraform-provider-kubernetes=3.1.0" tofu ;;
 	helm) from_conda "kubernetes-helm=4.2.0" helm ;;

@@ -18,6 +18,9 @@ pulumi_module=pulumi
 # OLDEST=true gives the oldest Pulumi and Kubernetes that the manual promises.
 if [ -n "${OLDEST:-}" ]; then kubernetes_version=1.29.4 pulumi_version=$oldest_pulumi pulumi_module=pulumi-oldest; fi
 
+# build_unoptimized has later builds skip the compiler's optimizations, and keeps them apart from those that the tests and the benchmarks use.
+build_unoptimized() { export UNOPTIMIZED=true GOFLAGS="${GOFLAGS:-} '-gcflags=all=-dwarf=false -N -l'"; }
+
 fingerprint() { git hash-object --stdin | cut -c1-12; }
 
 link() { # DIR PROGRAM...
@@ -35,6 +38,7 @@ recipe() { # PROGRAM
 	karpenter) module=karpenter package=sigs.k8s.io/karpenter/kwok ;;
 	nats-server) module=nats package=github.com/nats-io/nats-server/v2 ;;
 	pulumi-language-yaml) module=language-yaml package=github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml ;;
+	pulumi-language-hcl) module=language-hcl package=github.com/pulumi-labs/pulumi-hcl/cmd/pulumi-language-hcl ;;
 	pulumi)
 		module=$pulumi_module package=github.com/pulumi/pulumi/pkg/v3/cmd/pulumi
 		ldflags="-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v$pulumi_version"
@@ -45,7 +49,7 @@ recipe() { # PROGRAM
 		;;
 	esac
 	module=$root/tools/$module
-	built=$cache/$1-$({ echo "$ldflags" && find "$module" -name upstream -prune -o -type f -print | LC_ALL=C sort | while read -r f; do cat "$f"; done; } | fingerprint)
+	built=$cache/$1-$({ echo "$ldflags" && find "$module" -name upstream -prune -o -type f -print | LC_ALL=C sort | while read -r f; do cat "$f"; done; } | fingerprint)${UNOPTIMIZED:+-unoptimized}
 }
 
 copy_kubernetes_schema() {

@@ -63,7 +63,7 @@ func constructNetwork(name string, inputs property.Map) (*Objects, tree.Fields, 
 	return objects, tree.Fields{
 		"network":      property.New(network.Name),
 		"namespace":    network.Namespace,
-		"selector":     tree.Strings(naming.Selector(network.Name)),
+		"selector":     tree.Strings(network.Selector()),
 		"statefulSets": tree.Strings(statefulSets),
 		"nodes":        render.Nodes(network),
 		"endpoints":    tree.Map(endpoints),

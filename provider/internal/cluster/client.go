@@ -20,6 +20,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/homedir"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // UserAgent marks this plugin's requests in the API server's audit log.
@@ -48,7 +50,9 @@ type Client struct {
 	// config is for the streams of lifecycle steps, which have connections of their own.
 	config *rest.Config
 	// headless is the name that the program gives the Service with the journal, if any.
-	headless   string
+	headless string
+	// keys are those of the labels by which a network is read.
+	keys       naming.Keys
 	controller *impersonation
 }
 

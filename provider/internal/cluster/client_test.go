@@ -65,7 +65,7 @@ func TestAnExpiredWatchLeavesTheCopySuspectUntilItIsListedAgain(t *testing.T) {
 			<-r.Context().Done()
 		}
 	})
-	pods := client.podMirror("ns", ofNetwork("net"))
+	pods := client.podMirror("ns", client.ofNetwork("net"))
 	require.NoError(t, pods.list(t.Context()))
 	states := make(chan error, 3)
 	require.NoError(t, pods.follow(t.Context(), func() { states <- pods.err() }))
@@ -118,7 +118,7 @@ func TestAPlainRequestHasATimeoutAndAWatchDoesNot(t *testing.T) {
 	})
 	require.True(t, apierrors.IsNotFound(client.DeleteBudget(t.Context(), "ns", "net")))
 	assert.Equal(t, requestTimeout.String(), <-timeouts)
-	_, err := client.podMirror("ns", ofNetwork("net")).watch(t.Context())
+	_, err := client.podMirror("ns", client.ofNetwork("net")).watch(t.Context())
 	require.ErrorIs(t, err, ErrNoWatch)
 	assert.Empty(t, <-timeouts)
 }

@@ -13,38 +13,52 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-// WithHeadless returns a client for a network whose headless Service has a name of its own. Empty stands for the default.
-func (c *Client) WithHeadless(name string) *Client {
+// For returns a client for a network with these keys of its labels, and this headless Service. An empty name stands for the default.
+func (c *Client) For(keys naming.Keys, headless string) *Client {
 	bound := *c
-	bound.headless = name
+	bound.keys, bound.headless = keys, headless
 	return &bound
 }
 
-// FindHeadless returns a client for the headless Service that a network's StatefulSets or pods name, where the program is not known.
-func (c *Client) FindHeadless(ctx context.Context, namespace, network string) (*Client, error) {
+// Find returns a client for a network whose program is not known, by what its StatefulSets or else its pods say.
+func (c *Client) Find(ctx context.Context, namespace, network string) (*Client, error) {
 	// A StatefulSet of someone else's may have the labels too, and the only one of ours may be in the middle of being created again.
-	for page := ofNetwork(network); ; {
+	for _, headlessOf := range []func(*Client, context.Context, string, string) (string, error){(*Client).headlessOfSets, (*Client).headlessOfPods} {
+		for _, keys := range naming.AllKeys {
+			if name, err := headlessOf(c.For(keys, ""), ctx, namespace, network); name != "" || err != nil {
+				return c.For(keys, name), err
+			}
+		}
+	}
+	return c, nil
+}
+
+func (c *Client) headlessOfSets(ctx context.Context, namespace, network string) (string, error) {
+	for page := c.ofNetwork(network); ; {
 		page.Limit = 10
 		sets, err := c.api.AppsV1().StatefulSets(namespace).List(ctx, page)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		for _, set := range sets.Items {
-			if set.Annotations[naming.DigestAnnotation] != "" {
-				return c.WithHeadless(set.Spec.ServiceName), nil
+			if set.Annotations[naming.DigestAnnotation] != "" && naming.KeysOf(set.Labels) == c.keys {
+				return set.Spec.ServiceName, nil
 			}
 		}
 		if page.Continue = sets.Continue; page.Continue == "" {
-			break
+			return "", nil
 		}
 	}
-	one := ofNetwork(network)
+}
+
+func (c *Client) headlessOfPods(ctx context.Context, namespace, network string) (string, error) {
+	one := c.ofNetwork(network)
 	one.Limit = 1
 	pods, err := c.api.CoreV1().Pods(namespace).List(ctx, one)
-	if err != nil || len(pods.Items) == 0 {
-		return c, err
+	if err != nil || len(pods.Items) == 0 || naming.KeysOf(pods.Items[0].Labels) != c.keys {
+		return "", err
 	}
-	return c.WithHeadless(pods.Items[0].Spec.Subdomain), nil
+	return pods.Items[0].Spec.Subdomain, nil
 }
 
 func (c *Client) headlessOf(network string) string {

@@ -25,7 +25,7 @@ func (c *Client) StatefulSets(ctx context.Context, namespace string) (map[string
 
 // Pods returns a network's pods.
 func (c *Client) Pods(ctx context.Context, namespace, network string) (map[string]*corev1.Pod, error) {
-	return readByName(ctx, c.podMirror(namespace, ofNetwork(network)))
+	return readByName(ctx, c.podMirror(namespace, c.ofNetwork(network)))
 }
 
 // SetAndPods returns a StatefulSet, or nil, and the pods that have some labels.
@@ -52,7 +52,7 @@ func (c *Client) Services(ctx context.Context, namespace string) (map[string]*co
 
 // Revisions returns the revisions of a network's StatefulSets.
 func (c *Client) Revisions(ctx context.Context, namespace, name string) (network.Revisions, error) {
-	return c.revisions(ctx, namespace, ofNetwork(name))
+	return c.revisions(ctx, namespace, c.ofNetwork(name))
 }
 
 func (c *Client) revisions(ctx context.Context, namespace string, filter metav1.ListOptions) (network.Revisions, error) {
@@ -86,7 +86,7 @@ func (c *Client) Budgets(ctx context.Context, namespace string) (map[string]*pol
 
 // NetworkServices returns the Services that have a network's labels, with their managedFields.
 func (c *Client) NetworkServices(ctx context.Context, namespace, network string) (map[string]*corev1.Service, error) {
-	return readByName(ctx, newMirror(c.untimed.CoreV1().RESTClient(), "services", namespace, ofNetwork(network), whole[*corev1.Service]))
+	return readByName(ctx, newMirror(c.untimed.CoreV1().RESTClient(), "services", namespace, c.ofNetwork(network), whole[*corev1.Service]))
 }
 
 func readByName[T metav1.Object](ctx context.Context, mirror *mirror[T]) (map[string]T, error) {

@@ -45,7 +45,7 @@ func (c *Client) SaveSpare(ctx context.Context, set *appsv1.StatefulSet) (*appsv
 	if err != nil {
 		return nil, err
 	}
-	network := set.Labels[naming.NetworkLabel]
+	network := naming.NetworkOf(set.Labels)
 	if err := c.DropSpare(ctx, set.Namespace, network); err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (c *Client) TrySpare(ctx context.Context, set *appsv1.StatefulSet) error {
 	if err != nil {
 		return err
 	}
-	network := set.Labels[naming.NetworkLabel]
+	network := naming.NetworkOf(set.Labels)
 	_, err = c.api.CoreV1().Secrets(set.Namespace).Create(ctx, newSpare(network, text), metav1.CreateOptions{DryRun: dryRun})
 	if err != nil && passesButForItsLike(err) {
 		// A copy that a killed update has left is deleted first, which frees its name and its share of a quota.
@@ -115,9 +115,9 @@ func (c *Client) TrySpare(ctx context.Context, set *appsv1.StatefulSet) error {
 
 // CreateFromSpare creates the spare copy, with the claim templates and the annotations of recreated.
 func (c *Client) CreateFromSpare(ctx context.Context, recreated *appsv1.StatefulSet) error {
-	spare, err := c.spare(ctx, recreated.Namespace, recreated.Labels[naming.NetworkLabel])
+	spare, err := c.spare(ctx, recreated.Namespace, naming.NetworkOf(recreated.Labels))
 	if spare == nil {
-		return errors.Join(err, fmt.Errorf("the copy in Secret %s cannot be read", spareName(recreated.Labels[naming.NetworkLabel])))
+		return errors.Join(err, fmt.Errorf("the copy in Secret %s cannot be read", spareName(naming.NetworkOf(recreated.Labels))))
 	}
 	old := &unstructured.Unstructured{}
 	if err := old.UnmarshalJSON(spare.Data[spareKey]); err != nil {

@@ -89,8 +89,8 @@ func (c *Client) FollowHosts(ctx context.Context) (View[network.Hosts], error) {
 func (c *Client) networkView(namespace, name string) view[network.Snapshot] {
 	headless := c.headlessOf(name)
 	var (
-		sets     = newMirror(c.untimed.AppsV1().RESTClient(), "statefulsets", namespace, ofNetwork(name), whole[*appsv1.StatefulSet])
-		pods     = c.podMirror(namespace, ofNetwork(name))
+		sets     = newMirror(c.untimed.AppsV1().RESTClient(), "statefulsets", namespace, c.ofNetwork(name), whole[*appsv1.StatefulSet])
+		pods     = c.podMirror(namespace, c.ofNetwork(name))
 		claims   = c.claimMirror(namespace)
 		services = newMirror(c.untimed.CoreV1().RESTClient(), "services", namespace, named(headless), withoutManagedFields[*corev1.Service])
 		pulls    = c.podMirror(namespace, metav1.ListOptions{LabelSelector: network.PullLabel + "=" + name})
@@ -106,7 +106,7 @@ func (c *Client) networkView(namespace, name string) view[network.Snapshot] {
 			journal, damage = network.JournalOf(service)
 			settings, settingsDamage = network.SettingsOf(service)
 		}
-		live := network.Snapshot{Name: name, Namespace: namespace, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal, Settings: settings, Pulls: pulls.byName()}
+		live := network.Snapshot{Name: name, Namespace: namespace, Keys: c.keys, Sets: sets.byName(), Pods: pods.byName(), Claims: claims.byName(), Journal: journal, Settings: settings, Pulls: pulls.byName()}
 		if live.Holder = network.HolderOf(parsed); parsed != nil {
 			live.Recreating = parsed.Annotations[naming.RecreatingAnnotation]
 		}
@@ -154,8 +154,8 @@ func (c *Client) classMirror() *mirror[*storagev1.StorageClass] {
 	return newMirror(c.untimed.StorageV1().RESTClient(), "storageclasses", "", metav1.ListOptions{}, withoutManagedFields[*storagev1.StorageClass])
 }
 
-func ofNetwork(name string) metav1.ListOptions {
-	return metav1.ListOptions{LabelSelector: labels.FormatLabels(naming.Selector(name))}
+func (c *Client) ofNetwork(name string) metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: labels.FormatLabels(c.keys.Selector(name))}
 }
 
 func named(name string) metav1.ListOptions {

@@ -14,7 +14,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -144,7 +143,7 @@ func (d *drained) look(hosts network.Hosts, networks []found) []found {
 			continue
 		}
 		at := slices.IndexFunc(networks, func(net found) bool {
-			return net.namespace == pod.Namespace && network.IsNode(pod) && labels.SelectorFromValidatedSet(naming.Selector(net.name)).Matches(labels.Set(pod.Labels))
+			return net.namespace == pod.Namespace && network.IsNode(pod) && labels.SelectorFromValidatedSet(net.keys.Selector(net.name)).Matches(labels.Set(pod.Labels))
 		})
 		if name := pod.Namespace + "/" + pod.Name; at >= 0 {
 			d.NodesLeft, present = append(d.NodesLeft, name), present.Insert(networks[at])

@@ -22,6 +22,7 @@ import (
 // found is a network in a cluster.
 type found struct {
 	name, namespace string
+	keys            naming.Keys
 	// api knows where its journal is.
 	api *cluster.Client
 }
@@ -31,7 +32,7 @@ func networkOf(set *appsv1.StatefulSet) string {
 	if !network.Manages(set) {
 		return ""
 	}
-	return set.Labels[naming.NetworkLabel]
+	return naming.NetworkOf(set.Labels)
 }
 
 // everywhere widens a connection to all namespaces, for -A.
@@ -51,21 +52,26 @@ func (c connection) where() string {
 
 // networks returns those of a name, or with none all, by namespace and name.
 func (c connection) networks(ctx context.Context, name string) (all []found, err error) {
-	selector := naming.RoleLabel + "=" + naming.NodeRole
-	if name != "" {
-		selector = labels.FormatLabels(naming.Selector(name))
-	}
-	sets, err := c.SetsIn(ctx, c.namespace, selector)
-	for _, set := range sets {
-		if name := networkOf(set); name != "" {
-			all = append(all, found{name: name, namespace: set.Namespace, api: c.WithHeadless(set.Spec.ServiceName)})
+	for _, keys := range naming.AllKeys {
+		selector := keys.Role() + "=" + naming.NodeRole
+		if name != "" {
+			selector = labels.FormatLabels(keys.Selector(name))
+		}
+		sets, err := c.SetsIn(ctx, c.namespace, selector)
+		if err != nil {
+			return nil, err
+		}
+		for _, set := range sets {
+			if name := networkOf(set); name != "" && naming.KeysOf(set.Labels) == keys {
+				all = append(all, found{name: name, namespace: set.Namespace, keys: keys, api: c.For(keys, set.Spec.ServiceName)})
+			}
 		}
 	}
 	order := func(a, b found) int {
 		return cmp.Or(strings.Compare(a.namespace, b.namespace), strings.Compare(a.name, b.name))
 	}
 	slices.SortStableFunc(all, order)
-	return slices.CompactFunc(all, func(a, b found) bool { return order(a, b) == 0 }), err
+	return slices.CompactFunc(all, func(a, b found) bool { return order(a, b) == 0 }), nil
 }
 
 func (c connection) noNetwork(name string) error {

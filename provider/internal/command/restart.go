@@ -68,7 +68,7 @@ steps, and with the leader last. It gives no node a template that is held back o
 
 // findNodes returns a network that has them all.
 func (c connection) findNodes(ctx context.Context, name string, nodes []string) (found, error) {
-	api, err := c.FindHeadless(ctx, c.namespace, name)
+	api, err := c.Find(ctx, c.namespace, name)
 	if err != nil {
 		return found{}, err
 	}

@@ -57,7 +57,7 @@ With no NETWORK it prints a line for each. It changes nothing, and exits with 3 
 			}
 			return listStatuses(ctx, c.everywhere(*everywhere), strings.Join(args, ""), out)
 		}
-		api, err := c.FindHeadless(ctx, c.namespace, args[0])
+		api, err := c.Find(ctx, c.namespace, args[0])
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/update"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -69,7 +68,7 @@ func (n *nodeNetwork) checkObjects(ctx context.Context) error {
 }
 
 func (n *nodeNetwork) takeInventory(ctx context.Context) error {
-	n.inventory = n.newInventory(n.client, n.found.Live.Namespace, naming.Selector(n.settings.Name))
+	n.inventory = n.newInventory(n.client, n.found.Live.Namespace, n.settings.Selector())
 	n.inventory.listed[statefulSet], n.inventory.frozen = true, n.frozenPaths
 	for name, set := range n.found.Live.Sets {
 		// The provider cannot preview an update of one that is half made.

@@ -27,7 +27,7 @@ func constructDeployment(ctx context.Context, c *component) (pulumi.Map, error) 
 		return nil, err
 	}
 	objects := render.Deployment(deployment)
-	if err := c.reserve(objects); err != nil {
+	if err := c.reserve(objects, nil); err != nil {
 		return nil, err
 	}
 	live, unchecked := c.inspectDeployment(ctx, deployment, objects)

@@ -45,7 +45,7 @@ func (s *server) deleteRollout(ctx context.Context, req *pulumirpc.DeleteRequest
 	var live network.Snapshot
 	client, err := inputs.Cluster.Connect()
 	if err == nil {
-		client = client.WithHeadless(inputs.Spec.Headless)
+		client = client.For(inputs.Spec.Keys, inputs.Spec.Headless)
 		live, err = client.ReadNetwork(ctx, inputs.Spec.Namespace, inputs.Spec.Network)
 	}
 	if err != nil {
@@ -82,7 +82,7 @@ func (s *server) deleteGuard(ctx context.Context, req *pulumirpc.DeleteRequest) 
 	var left []string
 	client, err := inputs.Cluster.Connect()
 	if err == nil {
-		left, err = deleteOrphans(ctx, client, record)
+		left, err = deleteOrphans(ctx, client.For(record.Keys, record.Headless), record)
 	}
 	if err != nil {
 		voice.Warn(report.Unchecked(finding.CheckLeftovers, err))

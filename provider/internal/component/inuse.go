@@ -87,7 +87,7 @@ func (n *nodeNetwork) keep(ctx context.Context, ref drift.Ref) error {
 	if err != nil {
 		return report.Unreachable(err)
 	}
-	if live == nil || live.GetDeletionTimestamp() != nil || ref.Kind != statefulSet && !isPulumis(live) && !n.isListed(ref) || live.GetLabels()[naming.NetworkLabel] != n.settings.Name {
+	if live == nil || live.GetDeletionTimestamp() != nil || ref.Kind != statefulSet && !isPulumis(live) && !n.isListed(ref) || naming.NetworkOf(live.GetLabels()) != n.settings.Name {
 		return nil
 	}
 	object := render.Object{APIVersion: live.GetAPIVersion(), Kind: ref.Kind, Name: ref.Name}
@@ -95,7 +95,7 @@ func (n *nodeNetwork) keep(ctx context.Context, ref drift.Ref) error {
 	options := []pulumi.ResourceOption{pulumi.IgnoreChanges([]string{"*"})}
 	switch ref.Kind {
 	case statefulSet:
-		object.Instance = live.GetLabels()[naming.InstanceLabel]
+		object.Instance = naming.InstanceOf(live.GetLabels())
 	case configMap, secret:
 		options = append(options, pulumi.Protect(false))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // names holds the objects that this run's components have asked for, so that two cannot overwrite each other's.
@@ -23,8 +24,8 @@ type objectName struct {
 // owner tells one component from another before it has a URN.
 type owner struct{ parent, token, name string }
 
-// reserve refuses an object or a claim that another component of the program has too.
-func (c *component) reserve(objects []render.Object) error {
+// reserve refuses an object or a claim that another component of the program has too. ownNames has the input that names an object, where one does.
+func (c *component) reserve(objects []render.Object, ownNames map[drift.Ref]string) error {
 	for _, object := range objects {
 		namespace := object.Body.Get("metadata").AsMap().Get("namespace")
 		if c.target.unknown || !namespace.IsString() {
@@ -37,7 +38,11 @@ func (c *component) reserve(objects []render.Object) error {
 		for _, ref := range refs {
 			name := objectName{c.target.Connection, c.target.Directory, namespace.AsString(), ref}
 			if first, _ := c.server.names.owners.LoadOrStore(name, c.owner); first != c.owner {
-				return refusal(fmt.Errorf("%s is also an object of %s %q, in the same namespace. Give one of the two resources another name", ref, first.(owner).token, first.(owner).name))
+				advice := "Give one of the two resources another name"
+				if path := ownNames[ref]; path != "" {
+					advice = report.FreeTheName(path)
+				}
+				return refusal(fmt.Errorf("%s is also an object of %s %q, in the same namespace. %s", ref, first.(owner).token, first.(owner).name, advice))
 			}
 		}
 	}

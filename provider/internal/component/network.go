@@ -134,7 +134,7 @@ func (n *nodeNetwork) connect() (*cluster.Client, error) {
 	case n.settings.Namespace.IsComputed():
 		return nil, errors.New("the namespace is not known yet")
 	}
-	return client.WithHeadless(n.settings.Headless.Name), nil
+	return client.For(n.settings.Keys, n.settings.Headless.Name), nil
 }
 
 // isKept says whether Pulumi may not delete the network's objects.
@@ -149,7 +149,7 @@ func (n *nodeNetwork) Render(counts map[string]int) (update.Program, error) {
 		}
 	}
 	n.objects = render.Network(n.settings)
-	if err := n.reserve(n.objects.All()); err != nil {
+	if err := n.reserve(n.objects.All(), n.namedServices()); err != nil {
 		return update.Program{}, err
 	}
 	return specs.ProgramOf(n.settings, n.objects)

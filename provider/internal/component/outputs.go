@@ -28,7 +28,7 @@ func (n *nodeNetwork) outputs(ctx context.Context) (pulumi.Map, error) {
 	return pulumi.Map{
 		"network":      pulumi.String(n.settings.Name),
 		"namespace":    toInput(n.settings.Namespace),
-		"selector":     pulumi.ToStringMap(naming.Selector(n.settings.Name)),
+		"selector":     pulumi.ToStringMap(n.settings.Selector()),
 		"statefulSets": sets,
 		"nodes":        toInput(render.Nodes(n.settings)),
 		"endpoints":    endpoints,

@@ -15,6 +15,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/takeover"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // checkNamesakes refuses to write over an object that only looks like the network's, unless an earlier update of this resource had it.
@@ -34,22 +35,30 @@ func (n *nodeNetwork) checkNamesakes(ctx context.Context) (err error) {
 	return err
 }
 
+// namedServices has the input that names each Service with a name of its own.
+func (n *nodeNetwork) namedServices() map[drift.Ref]string {
+	paths := map[drift.Ref]string{{Kind: service, Name: n.settings.Headless.Name}: report.HeadlessName}
+	for _, entry := range n.settings.Services {
+		paths[drift.Ref{Kind: service, Name: entry.ExactName}] = "services." + entry.Name + ".name"
+	}
+	delete(paths, drift.Ref{Kind: service})
+	return paths
+}
+
 // foreignServices has a refusal for each Service of someone else's that the program names. The provider before 4.29 would write over it.
 func (n *nodeNetwork) foreignServices(ctx context.Context) (map[string]finding.Finding, error) {
-	paths := map[string]string{n.settings.Headless.Name: "headlessService.name"}
-	for _, entry := range n.settings.Services {
-		paths[entry.ExactName] = "services." + entry.Name + ".name"
-	}
-	delete(paths, "")
 	refusals := map[string]finding.Finding{}
-	for name, path := range paths {
-		ref := drift.Ref{Kind: service, Name: name}
+	for ref, path := range n.namedServices() {
 		if !n.inventory.listed[service] || isPulumis(n.inventory.live[ref]) {
 			continue
 		}
 		if live, err := n.client.Object(ctx, n.found.Live.Namespace, ref); err != nil {
 			return nil, err
 		} else if live != nil && live.GetDeletionTimestamp() == nil {
+			if other := takeover.OtherNetworkOf(live, n.settings.Name); other != "" {
+				refusals[ref.String()] = finding.Finding{Severity: finding.Refusal, Kind: finding.ServiceOfOtherNetwork, Path: path, Field: path, Object: ref, Network: other}
+				continue
+			}
 			refusals[ref.String()] = finding.Finding{Severity: finding.Refusal, Kind: finding.Worded, Path: path, Text: fmt.Sprintf("%s already exists in namespace %s, and this resource did not create it. "+
 				"To adopt it with its address, set takeOver to true. Otherwise choose another name", ref, n.found.Live.Namespace)}
 		}

@@ -19,7 +19,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -106,7 +105,7 @@ func (n *nodeNetwork) readSet(ctx context.Context, name string) (*appsv1.Statefu
 	if n.ctx.DryRun() {
 		return n.found.Live.Sets[name], n.found.Live.Pods, nil
 	}
-	return n.client.SetAndPods(ctx, n.found.Live.Namespace, name, naming.InstanceSelector(n.settings.Name, n.instanceOf(name)))
+	return n.client.SetAndPods(ctx, n.found.Live.Namespace, name, n.settings.Keys.InstanceSelector(n.settings.Name, n.instanceOf(name)))
 }
 
 func (n *nodeNetwork) instanceOf(set string) string {

@@ -53,7 +53,11 @@ func LaterWriters(pod *corev1.Pod) (entries []metav1.ManagedFieldsEntry) {
 	return entries
 }
 
-var marks = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "labels", naming.NetworkLabel), fieldpath.MakePathOrDie("metadata", "labels", naming.DeploymentLabel))
+var marks = fieldpath.NewSet(
+	fieldpath.MakePathOrDie("metadata", "labels", naming.Plain.Network()),
+	fieldpath.MakePathOrDie("metadata", "labels", naming.Prefixed.Network()),
+	fieldpath.MakePathOrDie("metadata", "labels", naming.DeploymentLabel),
+)
 
 // isCopy is true of the fields of a manager that has made the object again in the provider's place, as a backup tool does.
 func isCopy(fields, providers *fieldpath.Set) bool {

@@ -28,16 +28,16 @@ func (s Spec) ClaimsToReplace(live Snapshot) (toReplace map[string]*corev1.Persi
 	}
 	var byInstance map[string]*appsv1.StatefulSet
 	for _, claim := range live.Claims {
-		if claim.Spec.VolumeName != "" || claim.Labels[naming.NetworkLabel] != live.Name {
+		if claim.Spec.VolumeName != "" || naming.NetworkOf(claim.Labels) != live.Name {
 			continue
 		}
 		if byInstance == nil {
 			byInstance = make(map[string]*appsv1.StatefulSet, len(live.Sets))
 			for _, set := range live.Sets {
-				byInstance[set.Labels[naming.InstanceLabel]] = set
+				byInstance[naming.InstanceOf(set.Labels)] = set
 			}
 		}
-		if set := byInstance[claim.Labels[naming.InstanceLabel]]; set != nil && isMistake(claim, set) {
+		if set := byInstance[naming.InstanceOf(claim.Labels)]; set != nil && isMistake(claim, set) {
 			add(claim)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 // Snapshot is one reading of a network, with its objects by name. Nothing in it is ever changed.
 type Snapshot struct {
 	Name, Namespace string
+	Keys            naming.Keys
 	Sets            map[string]*appsv1.StatefulSet
 	Pods            map[string]*corev1.Pod
 	// Claims are all those of the namespace: the claims of a StatefulSet that was taken over lack our labels.
@@ -33,6 +34,9 @@ type Snapshot struct {
 	// Only the check before an update sets it.
 	SetAside bool
 }
+
+// Selector selects the network's nodes.
+func (s Snapshot) Selector() map[string]string { return s.Keys.Selector(s.Name) }
 
 // Without returns the snapshot less the given pods.
 func (s Snapshot) Without(pods []*corev1.Pod) Snapshot {
@@ -60,7 +64,7 @@ type Hosts placement.Cluster
 // Around returns the cluster with the network's own pods and claims taken from live, so that the forecast
 // and its caller agree on them although they come from separate watches. A stand-in only keeps room for a node, so it is left out.
 func (h Hosts) Around(live Snapshot) placement.Cluster {
-	ours := labels.SelectorFromValidatedSet(naming.Selector(live.Name))
+	ours := labels.SelectorFromValidatedSet(live.Selector())
 	isLabelled := func(pod *corev1.Pod) bool {
 		return live.Name != "" && (ours.Matches(labels.Set(pod.Labels)) || pod.Labels[PullLabel] == live.Name)
 	}

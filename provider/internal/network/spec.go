@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
@@ -14,7 +15,8 @@ type Spec struct {
 	Network   string `json:"network"`
 	Namespace string `json:"namespace"`
 	// Headless is the headless Service's name, or empty for the default.
-	Headless string `json:"headlessService,omitempty"`
+	Headless string      `json:"headlessService,omitempty"`
+	Keys     naming.Keys `json:"labelPrefix,omitempty"`
 	// Sets are in rollout order.
 	Sets []Set `json:"statefulSets"`
 	policy.Policy
@@ -49,7 +51,7 @@ type Turn struct {
 // AsItStands returns the Spec of an update with no edit, as far as the cluster tells. That leaves out the volumes.
 func AsItStands(live Snapshot) Spec {
 	journal := live.Journaled().Journal
-	spec, listed := Spec{Network: live.Name, Namespace: live.Namespace, Policy: journal.Policy}, map[string]bool{}
+	spec, listed := Spec{Network: live.Name, Namespace: live.Namespace, Keys: live.Keys, Policy: journal.Policy}, map[string]bool{}
 	if live.IsRendered() {
 		spec.Policy = live.Settings.Policy
 	} else if !journal.HasPolicy() {

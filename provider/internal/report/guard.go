@@ -19,6 +19,8 @@ func ofNames(f finding.Finding) string {
 		return "(the resource's name, where unset) " + moves
 	case finding.NamespaceChanged:
 		return "(the provider's, where unset) " + moves
+	case finding.LabelKeysChanged:
+		return fmt.Sprintf("cannot change: the labels are in each StatefulSet's selector, so every StatefulSet would be replaced. Set it to %s again", f.Have)
 	case finding.HeadlessServiceChanged:
 		return fmt.Sprintf("cannot change from %q to %q: every node's DNS name has it, and every StatefulSet would be replaced. Set it to %[1]q again. "+
 			"For a second name, add an entry to services with clusterIP: None", f.Have, f.Want)

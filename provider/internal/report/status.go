@@ -116,7 +116,7 @@ func StatusOf(p *plan.Plan, moves []placement.Move, budget finding.List, notes .
 	upToDate := 0
 	for _, n := range slices.SortedFunc(slices.Values(p.Nodes), byName) {
 		row := NodeStatus{
-			Name: n.Name, Instance: n.Set.Labels[naming.InstanceLabel], Host: n.Host(),
+			Name: n.Name, Instance: naming.InstanceOf(n.Set.Labels), Host: n.Host(),
 			Ready: !isDown(n), UpToDate: n.Pod != nil && !n.NeedsNewPod(), StoppedByUpdate: n.Taken(), OnTrial: n.OnTrial, Leaving: n.Leaving(),
 		}
 		if isDown(n) {

@@ -34,7 +34,7 @@ func ofTakeover(f finding.Finding) string {
 	case finding.TakesOver:
 		return "Takes over " + objects(f) + "."
 	case finding.PodsGetLabels:
-		return fmt.Sprintf(" The claims stay, and the labels role, network and instance are added to %s.", Count(f.Count, "running pod"))
+		return fmt.Sprintf(" The claims stay, and the labels %s, %s and %s are added to %s.", f.Names[0], f.Names[1], f.Names[2], Count(f.Count, "running pod"))
 	case finding.ServicesKeepAddresses:
 		return " Each Service keeps its cluster IP and node ports, also where Pulumi's diff shows them leaving its inputs."
 	case finding.TemplateSame:
@@ -103,12 +103,12 @@ func ofAdoptedSets(f finding.Finding) string {
 		return fmt.Sprintf("StatefulSet %s has %s, and instances.%s.replicas is %s, so the others would stop at once.\nSet replicas to %d. %s",
 			f.Set, Count(f.Count, "node"), f.Instance, f.Want, f.Count, editLater)
 	case finding.PodLabelConflicts:
-		advice := "Give the " + f.Field + " that name, or move"
-		if f.Field == naming.RoleLabel {
-			advice = "Move"
+		advice := "Set prefixLabels to true, which leaves that label to the pods."
+		if !slices.Contains(naming.Plain.All(), f.Field) {
+			advice = "Give the network and its instances the names that the pods have."
 		}
-		return fmt.Sprintf("the pods of StatefulSet %s have the label %s=%s, and this network needs %[2]s=%[4]s. Whatever selects them by it would lose them.\n"+
-			"%s the pods and their Services to a label of another name first.", f.Set, f.Field, f.Have, f.Want, advice)
+		return fmt.Sprintf("the pods of StatefulSet %s have the label %s=%s, and this network needs %[2]s=%[4]s. Whatever selects them by it would lose them.\n%s",
+			f.Set, f.Field, f.Have, f.Want, advice)
 	case finding.CannotLabelPod:
 		return fmt.Sprintf("pod %s cannot be labelled: %v.", f.Node, f.Cause) + dryRunRefused
 	case finding.SetHasFinalizer:
@@ -157,6 +157,10 @@ func ofAdoptedServices(f finding.Finding) string {
 	case finding.ServiceDropsPods:
 		return fmt.Sprintf("%s selects %s, and would no longer.\nTake their StatefulSet over in the same update, correct the selector, or give the program's Service another name.",
 			f.Object, List(f.Nodes))
+	case finding.HeadlessServiceDropsPods:
+		return fmt.Sprintf("%s selects %s, and would no longer.\nTake their StatefulSet over in the same update. If they are another network's, %s.", f.Object, List(f.Nodes), dropHeadless)
+	case finding.ServiceOfOtherNetwork:
+		return fmt.Sprintf("%s belongs to the network %s.\n%s.", f.Object, f.Network, FreeTheName(f.Field))
 	case finding.ServiceGainsPods:
 		return fmt.Sprintf("%s would also send its clients to %s.\nGive it the spec.selector %s. %s", f.Object, List(f.Nodes), f.Have, editLater)
 	case finding.HeadlessServiceGainsPods:
@@ -170,4 +174,17 @@ func ofAdoptedServices(f finding.Finding) string {
 			"Set disruptionBudget to false to keep it, or run `kubectl delete poddisruptionbudget --namespace %s %s`.", f.Object, f.Namespace, f.Object.Name)
 	}
 	return ""
+}
+
+// HeadlessName is the path of the input that names the headless Service.
+const HeadlessName = "headlessService.name"
+
+const dropHeadless = "drop headlessService from this network, whose nodes then get their DNS names from a Service of its own"
+
+// FreeTheName advises a network whose input at a path names a Service that another network has.
+func FreeTheName(path string) string {
+	if path == HeadlessName {
+		return "Two networks cannot share a headless Service, so " + dropHeadless
+	}
+	return "Change " + path + ", or remove that entry"
 }

@@ -174,7 +174,7 @@ func (s *session) Budgets(ctx context.Context, _ string) (map[string]*policyv1.P
 	budgets := maps.Clone(s.otherBudgets)
 	if s.budget != nil {
 		own := s.budget.DeepCopy()
-		own.Name, own.Labels = networkName, naming.Selector(networkName)
+		own.Name, own.Labels = networkName, naming.Plain.Selector(networkName)
 		budgets = with(budgets, networkName, own)
 	}
 	return budgets, ctx.Err()

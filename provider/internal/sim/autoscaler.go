@@ -4,7 +4,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
@@ -44,7 +43,7 @@ func (w *world) provisionFor(node string, isWanted func() bool, then func(host s
 func (w *world) createStandIn(pod corev1.Pod) {
 	node := pod.Labels[network.StandInLabel]
 	w.tell("the update creates a stand-in for %s", node)
-	if metav1.HasLabel(pod.ObjectMeta, naming.NetworkLabel) || len(pod.Spec.Volumes) > 0 {
+	if naming.NetworkOf(pod.Labels) != "" || len(pod.Spec.Volumes) > 0 {
 		w.breaks("the stand-in of %s could be taken for a node", node)
 	}
 	w.provisionFor(node, func() bool { return w.pulls[pod.Name] != nil && w.pulls[pod.Name].UID == pod.UID }, func(host string) {

@@ -143,7 +143,7 @@ func (p *player) slowStops(span string) (err error) {
 // addBudget takes the instance whose pods it covers. The model's evictions do not go by it.
 func (p *player) addBudget(instance string) error {
 	p.otherBudgets = with(p.otherBudgets, "theirs", &policyv1.PodDisruptionBudget{
-		Spec:   policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: naming.InstanceSelector(networkName, instance)}},
+		Spec:   policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: naming.Plain.InstanceSelector(networkName, instance)}},
 		Status: policyv1.PodDisruptionBudgetStatus{ExpectedPods: 2, DesiredHealthy: 1},
 	})
 	return nil

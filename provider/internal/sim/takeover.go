@@ -63,7 +63,7 @@ func (w *world) runForeign(theirs Program) error {
 func labelled[T metav1.Object](w *world, objects map[string]T) map[string]T {
 	if w.hadForeign {
 		objects = maps.Clone(objects)
-		maps.DeleteFunc(objects, func(_ string, object T) bool { return object.GetLabels()[naming.NetworkLabel] != networkName })
+		maps.DeleteFunc(objects, func(_ string, object T) bool { return naming.NetworkOf(object.GetLabels()) != networkName })
 	}
 	return objects
 }

@@ -26,6 +26,13 @@ func TestCardanoInTypeScriptDeploysAndRolls(t *testing.T) {
 	checkCardano(t, newTypeScriptExample(t, cardanoCluster(t), "cardano-ts"))
 }
 
+func TestCardanoInHCLDeploysAndRolls(t *testing.T) {
+	t.Parallel()
+	e := newExample(t, cardanoCluster(t), "cardano-hcl", nil)
+	e.up = func() { e.stack.Pulumi("up", "--yes") }
+	checkCardano(t, e)
+}
+
 // cardanoCluster has one host for all, and one that only preprod-b tolerates.
 func cardanoCluster(t *testing.T) *cluster.Cluster {
 	c := cluster.Start(t, cluster.Options{Hosts: []cluster.Host{{Name: "shared"}, {
@@ -50,15 +57,16 @@ func checkCardano(t *testing.T, e example) {
 		}, e.relayTargets(c))
 	}, 3*time.Minute, 100*time.Millisecond)
 	e.expectNoChanges()
+	assert.Contains(t, e.cluster.Kubectl("get", "statefulset", "preview-a", "--namespace=cardano", "--output=yaml"), "isHealthy")
 
 	order := e.changeImage("preview", "preprod")
 	assert.Equal(t, []string{"preview-canary-0", "preview-a-0"}, order["preview"])
 	e.destroy()
 }
 
-// relayTargets lists where each port of the relay Service leads.
+// relayTargets lists where each port of the relay Services leads. The HCL example has a Service for each network.
 func (e example) relayTargets(t require.TestingT) (targets []string) {
-	options := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=relay"}
+	options := metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + " in (relay, preprod-relay, preview-relay)"}
 	list, err := e.cluster.Client.DiscoveryV1().EndpointSlices("cardano").List(e.t.Context(), options)
 	require.NoError(t, err)
 	for _, slice := range list.Items {

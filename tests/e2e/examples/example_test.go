@@ -29,7 +29,7 @@ type example struct {
 	expectNoChanges func()
 }
 
-// newExample takes a Go example's program, or nil for a YAML one.
+// newExample takes a Go example's program, or nil for one in YAML or HCL.
 func newExample(t *testing.T, c *cluster.Cluster, folder string, program pulumi.RunFunc) example {
 	s := stack.New(t, stack.Options{Kubeconfig: c.Kubeconfig, Project: process.InRepository("examples", folder)})
 	return example{t, c, s, func() { s.Up(program) }, func() { s.ExpectNoChanges(program) }}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
@@ -46,12 +47,12 @@ func (m move) converted() stack.Inputs {
 }
 
 func (m move) forget() {
-	shell(m.T, m.module.Dir, m.module.Env, manual.Block(m, "docs/takeover.md", "Forget"))
+	shell(m.T, m.module.Dir, m.module.Env, manual.Block(m, "docs/terraform.md", "Forget"))
 	require.NoError(m, os.Remove(filepath.Join(m.module.Dir, "nodes.tf")))
 	m.cluster.Kubectl("--namespace=cardano", "delete", "poddisruptionbudget", "node-preview")
 }
 
-func (m move) assertMoved(inputs stack.Inputs) {
+func (m move) assertMoved(program pulumi.RunFunc) {
 	assert.Equal(m, 1, m.watch.MostDown())
 	assert.Equal(m, []string{"node-preview-a-0", "node-preview-b-0", "node-preview-c-0"}, m.watch.Restarts())
 	assert.Len(m, m.cluster.Claims(), 3)
@@ -64,7 +65,7 @@ func (m move) assertMoved(inputs stack.Inputs) {
 		assert.Equal(m, "stable", pod.Labels["release"], "the Service that stays in Terraform selects by it")
 		assert.True(m, cluster.IsReady(pod), pod.Name)
 	}
-	m.stack.ExpectNoChanges(stack.Network("preview", inputs))
+	m.stack.ExpectNoChanges(program)
 	m.module.Run("plan", "-detailed-exitcode")
 }
 
@@ -81,32 +82,18 @@ func TestTakeOverLeavesTerraformNoShareInAnyField(t *testing.T) {
 	m.forget()
 	stack.AssertSays(t, m.stack.Preview(stack.Network("preview", inputs)), "terraform state rm", "Takes over StatefulSet node-preview-a, StatefulSet node-preview-b")
 	m.stack.Up(stack.Network("preview", inputs))
-	m.assertMoved(inputs)
+	m.assertMoved(stack.Network("preview", inputs))
 	m.stack.Up(stack.Network("preview", inputs.With("spreadHosts: null")))
 	assert.Nil(t, m.cluster.Pod("node-preview-a-0").Spec.Affinity)
 }
 
-func TestANetworkCanStillBeMovedByHand(t *testing.T) {
+func TestANetworkOfOpenTofusComesOverInHCL(t *testing.T) {
 	m := start(t)
-	inputs := m.converted().With("headlessService: null")
+	m.stack.WriteProject("name: test\nruntime: hcl\n")
+	shell(t, m.stack.Dir, m.stack.Env, manual.Block(t, "docs/terraform.md", "Convert"))
 	m.forget()
-	byHand := func(salt string) {
-		m.cluster.Shell(manual.Block(t, "docs/takeover.md", "By hand"),
-			"NAMESPACE=cardano", "STATEFULSET=node-preview-"+salt, "ITS_PODS=salt="+salt, "NETWORK=preview", "INSTANCE="+salt)
-	}
-	for _, salt := range []string{"a", "b", "c"} {
-		byHand(salt)
-	}
-	m.cluster.Kubectl("--namespace=cardano", "label", "pod", "node-preview-c-0", "instance-")
-	assert.Contains(t, m.stack.UpFails(stack.Network("preview", inputs)), "instance=c", "a pod that lacks a label would never be adopted")
-	m.cluster.Kubectl("--namespace=cardano", "label", "pod", "node-preview-c-0", "instance=c")
-	renamed := inputs.With(`{storage: {data: null, chain: {size: 50Gi}}, template: {spec: {containers: [{name: main, image: a}]}}}`)
-	assert.Contains(t, m.stack.UpFails(stack.Network("preview", renamed)), "data-node-preview-a-0", "another volume name would leave the claim behind")
-	assert.Empty(t, m.watch.Restarts())
-
-	m.stack.Up(stack.Network("preview", inputs))
-	m.assertMoved(inputs)
-	assert.Equal(t, "preview-nodes", m.cluster.Pod("node-preview-a-0").Spec.Subdomain)
+	m.stack.Pulumi("up", "--yes")
+	m.assertMoved(nil)
 }
 
 func shell(t *testing.T, dir string, env []string, script string) string {

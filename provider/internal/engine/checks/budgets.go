@@ -23,7 +23,7 @@ func (c *check) checkBudgets(ctx context.Context) (found finding.List, err error
 		return nil, nil
 	}
 	budgets, err := c.Cluster.Budgets(ctx, c.Live.Namespace)
-	if own := budgets[c.Live.Name]; own != nil && (c.Spec.DisruptionBudget || !c.Kept && own.Labels[naming.NetworkLabel] == c.Live.Name) {
+	if own := budgets[c.Live.Name]; own != nil && (c.Spec.DisruptionBudget || !c.Kept && naming.NetworkOf(own.Labels) == c.Live.Name) {
 		delete(budgets, own.Name) // The update writes it, or deletes it when it is in the way.
 	}
 	evicted, covered := sets.New(slices.Concat(c.plan.Queue, c.moving)...), sets.New[*plan.Node]()

@@ -43,8 +43,8 @@ func (c *check) checkClaimNames(ctx context.Context) (found finding.List, err er
 			if len(others) > 0 {
 				return append(found, refusal(finding.ClaimNameTaken, facts{Path: c.pathOf(n.Set.Name, volume), Node: n.Name, Claim: name, Other: slices.Min(others)})...), nil
 			}
-			if claim := c.Live.Claims[name]; isOfANetwork(claim) && claim.Labels[naming.NetworkLabel] != c.Live.Name {
-				found = append(found, warning(finding.ClaimOfOtherNetwork, facts{Node: n.Name, Claim: name, Network: claim.Labels[naming.NetworkLabel]})...)
+			if claim := c.Live.Claims[name]; isOfANetwork(claim) && naming.NetworkOf(claim.Labels) != c.Live.Name {
+				found = append(found, warning(finding.ClaimOfOtherNetwork, facts{Node: n.Name, Claim: name, Network: naming.NetworkOf(claim.Labels)})...)
 			}
 		}
 	}
@@ -66,7 +66,7 @@ func (c *check) volumesGainedBy(n *plan.Node) (volumes []string) {
 }
 
 func isOfANetwork(claim *corev1.PersistentVolumeClaim) bool {
-	return claim != nil && claim.Labels[naming.RoleLabel] == naming.NodeRole && claim.Labels[naming.NetworkLabel] != ""
+	return claim != nil && claim.Labels[naming.KeysOf(claim.Labels).Role()] == naming.NodeRole && naming.NetworkOf(claim.Labels) != ""
 }
 
 // formerSetOf names the other StatefulSet that a claim was made for, where its labels tell. They do not under statefulSetName.
@@ -74,7 +74,7 @@ func formerSetOf(claim *corev1.PersistentVolumeClaim, own *appsv1.StatefulSet) s
 	if !isOfANetwork(claim) || labels.SelectorFromValidatedSet(own.Spec.Selector.MatchLabels).Matches(labels.Set(claim.Labels)) {
 		return ""
 	}
-	set := claim.Labels[naming.NetworkLabel] + "-" + claim.Labels[naming.InstanceLabel]
+	set := naming.NetworkOf(claim.Labels) + "-" + naming.InstanceOf(claim.Labels)
 	if prefix, _, _ := naming.SplitOrdinal(claim.Name); !strings.HasSuffix(prefix, "-"+set) {
 		return ""
 	}

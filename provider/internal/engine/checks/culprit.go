@@ -10,13 +10,12 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/plan"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // culprit names the spread input without which a stranded node would get a host, if there is one.
 func (c *check) culprit(hosts network.Hosts, live network.Snapshot, nodes []placement.Node, stranded int) string {
 	isOurs := func(selector *metav1.LabelSelector) bool {
-		return selector != nil && len(selector.MatchExpressions) == 0 && maps.Equal(selector.MatchLabels, naming.Selector(c.Live.Name))
+		return selector != nil && len(selector.MatchExpressions) == 0 && maps.Equal(selector.MatchLabels, c.Live.Selector())
 	}
 	fitsAfter := func(drop func(*corev1.PodSpec)) bool {
 		relaxed := func(pod *corev1.Pod) *corev1.Pod {

@@ -105,17 +105,17 @@ func TestAClaimIsNotOursByItsNameAlone(t *testing.T) {
 	wanted := append(mounting("{name: data-x, mountPath: /data}", "data-x"), "instances.c = {}")
 
 	f := withData(t, wanted[:2])
-	f.live.Claims["data-x-net-c-0"] = boundClaim("data-x-net-c-0", naming.InstanceSelector("x-net", "c"))
+	f.live.Claims["data-x-net-c-0"] = boundClaim("data-x-net-c-0", naming.Plain.InstanceSelector("x-net", "c"))
 	report, err := f.check(t, true, wanted...)
 	require.NoError(t, err)
 	assert.Regexp(t, `refusal: .*net-c-0 would mount claim data-x-net-c-0, .* of StatefulSet x-net-c`, report.String(), "a claim that another network has left")
 
-	f.live.Claims["data-x-net-c-0"].Labels = naming.InstanceSelector("net", "c")
+	f.live.Claims["data-x-net-c-0"].Labels = naming.Plain.InstanceSelector("net", "c")
 	report, err = f.check(t, true, wanted...)
 	require.NoError(t, err)
 	assert.Empty(t, report.Refusals, "a claim that this instance has left")
 
-	f.live.Claims["data-x-my-net-c-0"] = boundClaim("data-x-my-net-c-0", naming.InstanceSelector("net", "c"))
+	f.live.Claims["data-x-my-net-c-0"] = boundClaim("data-x-my-net-c-0", naming.Plain.InstanceSelector("net", "c"))
 	report, err = f.check(t, true, append(wanted, "instances.c.statefulSetName = my-net-c")...)
 	require.NoError(t, err)
 	assert.Empty(t, report.Refusals, "the same under a name that ends in the default one")

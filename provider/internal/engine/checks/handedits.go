@@ -149,7 +149,7 @@ func BudgetEdited(p *plan.Plan, budget *policyv1.PodDisruptionBudget) finding.Li
 		return warning(finding.BudgetEdited, f)
 	}
 	wanted := &policyv1.PodDisruptionBudget{Spec: policyv1.PodDisruptionBudgetSpec{
-		MinAvailable: new(intstr.FromInt(max(0, len(p.Nodes)-p.Spec.MaxUnavailable))), Selector: &metav1.LabelSelector{MatchLabels: naming.Selector(p.Spec.Network)},
+		MinAvailable: new(intstr.FromInt(max(0, len(p.Nodes)-p.Spec.MaxUnavailable))), Selector: &metav1.LabelSelector{MatchLabels: p.Spec.Keys.Selector(p.Spec.Network)},
 		UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
 	}}
 	for _, other := range drift.OthersOf(budget, wanted, []string{"metadata"}) {

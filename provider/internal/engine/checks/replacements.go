@@ -38,8 +38,8 @@ func (c *check) checkEntries() (found finding.List) {
 		count, own := nodes[prefix]
 		f := facts{Path: c.EntryPaths[entry], Claim: name}
 		switch claim, acts := c.Live.Claims[name], c.Live.ClaimOf(entry) != nil; {
-		case claim != nil && !own && claim.Labels[naming.NetworkLabel] != "" && claim.Labels[naming.NetworkLabel] != c.Live.Name:
-			f.Network = claim.Labels[naming.NetworkLabel]
+		case claim != nil && !own && naming.NetworkOf(claim.Labels) != "" && naming.NetworkOf(claim.Labels) != c.Live.Name:
+			f.Network = naming.NetworkOf(claim.Labels)
 			found = append(found, refusal(finding.EntryOfOtherNetwork, f)...)
 		case !acts && byUID[uid] != "":
 			f.Other = byUID[uid]

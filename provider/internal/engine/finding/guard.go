@@ -4,6 +4,7 @@ package finding
 const (
 	NetworkChanged         Kind = "networkChanged"
 	NamespaceChanged       Kind = "namespaceChanged"
+	LabelKeysChanged       Kind = "labelKeysChanged"
 	HeadlessServiceChanged Kind = "headlessServiceChanged"
 	StatefulSetNameChanged Kind = "statefulSetNameChanged"
 )

@@ -3,6 +3,7 @@ package finding
 // What a takeover will do.
 const (
 	TakesOver             Kind = "takesOver"
+	ServiceOfOtherNetwork Kind = "serviceOfOtherNetwork"
 	PodsGetLabels         Kind = "podsGetLabels"
 	ServicesKeepAddresses Kind = "servicesKeepAddresses"
 	TemplateSame          Kind = "templateSame"
@@ -53,6 +54,7 @@ const (
 	NodePortLacking          Kind = "nodePortLacking"
 	PortLacking              Kind = "portLacking"
 	AnnotationsLacking       Kind = "annotationsLacking"
+	HeadlessServiceDropsPods Kind = "headlessServiceDropsPods"
 	ServiceDropsPods         Kind = "serviceDropsPods"
 	ServiceGainsPods         Kind = "serviceGainsPods"
 	HeadlessServiceGainsPods Kind = "headlessServiceGainsPods"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -57,7 +58,7 @@ func Check(old, wanted Record, live *Live) Verdict {
 	if live != nil {
 		existing = old.all()
 		maps.DeleteFunc(existing, func(name string, instance Instance) bool {
-			return !isInstance(live.Old[instance.StatefulSet], old.Network, name)
+			return !old.isInstance(live.Old[instance.StatefulSet], name)
 		})
 	}
 	verdict := Verdict{Record: wanted, Edited: map[string]bool{}}
@@ -109,6 +110,9 @@ func (v *Verdict) checkIdentity(old, wanted Record) {
 	}
 	if wanted.Namespace != "" && wanted.Namespace != old.Namespace {
 		v.refuse("namespace", finding.Finding{Kind: finding.NamespaceChanged, Have: old.Namespace, Want: wanted.Namespace})
+	}
+	if wanted.Keys != old.Keys {
+		v.refuse("prefixLabels", finding.Finding{Kind: finding.LabelKeysChanged, Have: strconv.FormatBool(old.Keys == naming.Prefixed)})
 	}
 	if wanted.Headless != old.Headless {
 		before, after := cmp.Or(old.Headless, naming.HeadlessService(old.Network)), cmp.Or(wanted.Headless, naming.HeadlessService(wanted.Network))

@@ -12,9 +12,9 @@ import (
 )
 
 // isInstance is false of one that someone else has put in the instance's place, and that Pulumi would replace after a refresh.
-func isInstance(set *appsv1.StatefulSet, name, instance string) bool {
+func (r Record) isInstance(set *appsv1.StatefulSet, instance string) bool {
 	return set != nil && (network.Manages(set) || set.Spec.PodManagementPolicy != appsv1.OrderedReadyPodManagement) &&
-		set.Spec.Selector != nil && maps.Equal(set.Spec.Selector.MatchLabels, naming.InstanceSelector(name, instance))
+		set.Spec.Selector != nil && maps.Equal(set.Spec.Selector.MatchLabels, r.Keys.InstanceSelector(r.Network, instance))
 }
 
 // checkOwnership refuses to touch what someone else made. The Kubernetes provider before 4.29 would overwrite it.
@@ -32,7 +32,7 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, live *Live) {
 		claimed[set] = true
 		switch owner, owned := owners[set]; {
 		case sets[set] == nil, !owned && slices.Contains(live.Adopted, set):
-		case !owned && len(ours) > 0 && network.Manages(sets[set]) && isInstance(sets[set], v.Record.Network, name):
+		case !owned && len(ours) > 0 && network.Manages(sets[set]) && v.Record.isInstance(sets[set], name):
 			// An update of this resource has made it, and was killed before it could save that. No record tells what volumes it was given.
 			if v.Record.Reach != nil {
 				v.Edited[set] = true
@@ -51,7 +51,7 @@ func (v *Verdict) checkOwnership(ours map[string]Instance, live *Live) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
-		if set := sets[name]; !claimed[name] && network.Manages(set) && set.Labels[naming.NetworkLabel] == v.Record.Network {
+		if set := sets[name]; !claimed[name] && network.Manages(set) && naming.NetworkOf(set.Labels) == v.Record.Network {
 			v.refuse("network", finding.Finding{Kind: finding.NetworkTaken, Network: v.Record.Network, Namespace: v.Record.Namespace, Set: name})
 			return
 		}
@@ -82,7 +82,7 @@ func (l *Live) isMadeOtherwise(recorded Instance) bool {
 func (v *Verdict) refuseRename(live *Live) bool {
 	owner := live.Sibling
 	runs := func(set *appsv1.StatefulSet) bool {
-		return network.Manages(set) && set.Labels[naming.NetworkLabel] == v.Record.Network
+		return network.Manages(set) && naming.NetworkOf(set.Labels) == v.Record.Network
 	}
 	if owner == nil || !slices.ContainsFunc(slices.Collect(maps.Values(live.New)), runs) {
 		return false

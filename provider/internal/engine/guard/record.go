@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Record is what must stay the same in a network. It is stored in Pulumi state, so fields are only ever added.
@@ -18,6 +19,7 @@ type Record struct {
 	Namespace string `json:"namespace"`
 	// Headless is the name that the program gives the headless Service, or empty for the default one.
 	Headless  string              `json:"headlessService,omitempty"`
+	Keys      naming.Keys         `json:"labelPrefix,omitempty"`
 	Instances map[string]Instance `json:"instances"`
 	// Removed holds instances that have left the program. Pulumi deletes last, so after a failed update their
 	// StatefulSets are still there, and still ours.

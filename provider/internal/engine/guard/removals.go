@@ -16,7 +16,7 @@ import (
 
 // checkDeletions refuses an update in which Pulumi could delete a StatefulSet before its nodes have left in turn.
 func (v *Verdict) checkDeletions(old Record, live *Live) {
-	marks := labels.Set(naming.Selector(old.Network))
+	marks := labels.Set(old.Keys.Selector(old.Network))
 	for _, name := range slices.Sorted(maps.Keys(old.Instances)) {
 		set := live.Old[old.Instances[name].StatefulSet]
 		if !hasNodes(set) || set.Annotations[naming.ReleasedAnnotation] == "true" || slices.Contains(live.Adopted, set.Name) {
@@ -28,7 +28,7 @@ func (v *Verdict) checkDeletions(old Record, live *Live) {
 		case removed && live.Protected:
 			v.refuse("instances."+name, finding.Finding{Kind: finding.RemovalProtected, Set: set.Name})
 		// Every reading of the network goes by these labels.
-		case (removed && guarded || kept && isInstance(set, old.Network, name)) && !marks.AsSelectorPreValidated().Matches(labels.Set(set.Labels)):
+		case (removed && guarded || kept && old.isInstance(set, name)) && !marks.AsSelectorPreValidated().Matches(labels.Set(set.Labels)):
 			v.refuse("instances."+name, finding.Finding{Kind: finding.SetLostLabels, Set: set.Name, Namespace: old.Namespace, Want: strings.ReplaceAll(marks.String(), ",", " ")})
 		case removed && guarded && !network.Manages(set):
 			v.refuse("instances."+name, finding.Finding{Kind: finding.SetLostDigest, Set: set.Name, Namespace: old.Namespace})
@@ -44,7 +44,7 @@ func hasNodes(set *appsv1.StatefulSet) bool {
 // RunsIn says whether some instance of the record has nodes among a namespace's StatefulSets.
 func (r Record) RunsIn(sets map[string]*appsv1.StatefulSet) bool {
 	for name, instance := range r.all() {
-		if set := sets[instance.StatefulSet]; hasNodes(set) && isInstance(set, r.Network, name) {
+		if set := sets[instance.StatefulSet]; hasNodes(set) && r.isInstance(set, name) {
 			return true
 		}
 	}

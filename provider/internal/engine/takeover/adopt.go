@@ -10,7 +10,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/cluster"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
@@ -26,7 +25,7 @@ func (t Takeover) Begin(ctx context.Context) error {
 
 // HandOver gives the Kubernetes provider the earlier owner's fields of a Service or the budget, between its import and its update.
 func HandOver(ctx context.Context, api cluster.API, live network.Snapshot, ref drift.Ref) error {
-	return report.NotTakenOver(ref.String(), api.Adopt(ctx, live.Namespace, ref, naming.Selector(live.Name)))
+	return report.NotTakenOver(ref.String(), api.Adopt(ctx, live.Namespace, ref, live.Selector()))
 }
 
 func (t Takeover) label(ctx context.Context, instance Instance, pods []*corev1.Pod) error {

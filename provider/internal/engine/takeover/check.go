@@ -15,6 +15,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/report"
 )
 
 // Successors is what the program puts in the place of someone else's objects.
@@ -93,6 +94,8 @@ func (t Takeover) Check(ctx context.Context, successors Successors) (Report, err
 	for _, object := range successors.Objects {
 		switch ref := drift.RefOf(object.Unstructured); {
 		case !t.Exists(ref):
+		case ref == serviceRef(c.headlessService()) && OtherNetworkOf(t.existing(ref), t.network) != "":
+			c.refuse(finding.Finding{Kind: finding.ServiceOfOtherNetwork, Field: report.HeadlessName, Object: ref, Network: OtherNetworkOf(t.existing(ref), t.network)})
 		case !t.Adopts(ref):
 			c.Doubts[ref.String()] = refusal(c.stillInAStack([]drift.Ref{ref}))
 		default:
@@ -119,7 +122,7 @@ func (c *check) describe(adoptees []adoptee, differences finding.List) {
 	}
 	summary := finding.Finding{Severity: finding.Note, Kind: finding.TakesOver, Objects: refsOf(adoptees)}
 	if pods > 0 {
-		summary.Details = append(summary.Details, finding.Finding{Kind: finding.PodsGetLabels, Count: pods})
+		summary.Details = append(summary.Details, finding.Finding{Kind: finding.PodsGetLabels, Names: c.keys.All(), Count: pods})
 	}
 	if slices.ContainsFunc(adoptees, func(object adoptee) bool { return object.Kind == service }) {
 		summary.Details = append(summary.Details, finding.Finding{Kind: finding.ServicesKeepAddresses})

@@ -14,7 +14,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/drift"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/finding"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // This file compares which pods are selected before a takeover and after it.
@@ -48,7 +47,11 @@ func (c *check) checkSelected(ctx context.Context, live *corev1.Service, wanted 
 	}
 	dropped, gained, err := c.reselected(ctx, old, wanted)
 	if len(dropped) > 0 {
-		c.refuse(finding.Finding{Kind: finding.ServiceDropsPods, Object: serviceRef(live.Name), Nodes: dropped})
+		kind := finding.ServiceDropsPods
+		if live.Name == c.headlessService() {
+			kind = finding.HeadlessServiceDropsPods
+		}
+		c.refuse(finding.Finding{Kind: kind, Object: serviceRef(live.Name), Nodes: dropped})
 	}
 	switch {
 	case len(gained) == 0:
@@ -65,7 +68,7 @@ func (c *check) checkCovered(ctx context.Context, live *policyv1.PodDisruptionBu
 	if err != nil {
 		return err
 	}
-	dropped, _, err := c.reselected(ctx, old, naming.Selector(c.network))
+	dropped, _, err := c.reselected(ctx, old, c.keys.Selector(c.network))
 	if len(dropped) > 0 {
 		c.warn(finding.Finding{Kind: finding.BudgetDropsPods, Object: drift.Ref{Kind: budget, Name: live.Name}, Nodes: dropped})
 	}

@@ -29,6 +29,7 @@ type Instance struct{ Name, StatefulSet string }
 type Takeover struct {
 	api       cluster.API
 	network   string
+	keys      naming.Keys
 	instances []Instance
 	namespace string
 	found     cluster.Neighbours
@@ -41,7 +42,7 @@ type Takeover struct {
 
 // Read looks at the cluster, of which live is the part with the network's labels.
 func Read(ctx context.Context, api cluster.API, instances []Instance, live network.Snapshot) (t Takeover, err error) {
-	t = Takeover{api: api, network: live.Name, instances: instances, namespace: live.Namespace, claims: live.Claims, Sets: map[string]*appsv1.StatefulSet{}}
+	t = Takeover{api: api, network: live.Name, keys: live.Keys, instances: instances, namespace: live.Namespace, claims: live.Claims, Sets: map[string]*appsv1.StatefulSet{}}
 	if t.found, err = api.Neighbours(ctx, t.namespace); err != nil {
 		return Takeover{}, err
 	}
@@ -61,6 +62,15 @@ func Read(ctx context.Context, api cluster.API, instances []Instance, live netwo
 // isForeign is also true of what `render` has printed and kubectl has applied. That of another NodeNetwork is the Guard's to refuse.
 func isForeign(set *appsv1.StatefulSet, live network.Snapshot) bool {
 	return !network.Manages(set) || isReleased(set) || !drift.MadeByPulumi(set) && !drift.MadeByThisPlugin(set) && !live.Journal.InCluster()
+}
+
+// OtherNetworkOf names the network that has an object, if that is not the given one and has not released it.
+func OtherNetworkOf(object metav1.Object, own string) string {
+	if other := naming.NetworkOf(object.GetLabels()); other != own && drift.MadeByPulumi(object) && !isReleased(object) &&
+		has(object, naming.KeysOf(object.GetLabels()).Selector(other)) {
+		return other
+	}
+	return ""
 }
 
 func isReleased(object metav1.Object) bool {
@@ -84,7 +94,7 @@ func (t Takeover) podsOf(ctx context.Context, sets ...string) (map[string][]*cor
 }
 
 func (t Takeover) labelsOf(instance Instance) map[string]string {
-	return naming.InstanceSelector(t.network, instance.Name)
+	return t.keys.InstanceSelector(t.network, instance.Name)
 }
 
 func has(object metav1.Object, wanted map[string]string) bool {
@@ -133,5 +143,5 @@ func (t Takeover) Adopts(ref drift.Ref) bool {
 
 // IsLabelled says whether a Service or a budget has the network's labels.
 func (t Takeover) IsLabelled(ref drift.Ref) bool {
-	return t.Exists(ref) && has(t.existing(ref), naming.Selector(t.network))
+	return t.Exists(ref) && has(t.existing(ref), t.keys.Selector(t.network))
 }

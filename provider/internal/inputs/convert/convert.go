@@ -1,22 +1,27 @@
 // Package convert turns StatefulSets and their Services into the inputs of one NodeNetwork. It is pure.
 //
-// Whatever the inputs do not say as the source did gets a note, and a result that does not render back to the source is never returned.
+// Whatever the inputs do not say as the source did gets a remark, and a result that does not render back to the source is never returned.
 package convert
 
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // Result is a NodeNetwork's inputs, and a line for each thing that they change or leave out.
 type Result struct {
 	Inputs property.Map
-	Notes  []string
+	// Warnings need a decision of the user's, and Notes need none.
+	Warnings, Notes []string
 }
 
 // conversion is what the steps work on. Each reads the source, and adds to the inputs and the notes.
 type conversion struct {
 	source
 	network, namespace string
+	keys               naming.Keys
 	headless           headless
 	clients            []*client
 	// budget is the one that becomes the network's own, if any does.
@@ -24,8 +29,8 @@ type conversion struct {
 	// files has the entry of files for each ConfigMap and Secret that became one.
 	files map[subject]property.Value
 	// inputs are the network settings. Each set holds its own node settings.
-	inputs        property.Value
-	notes, faults remarks
+	inputs                  property.Value
+	warnings, notes, faults remarks
 }
 
 // Network converts the objects of a file. An error is settings.Problems, each with the object at fault.
@@ -34,6 +39,7 @@ func Network(objects []Object) (Result, error) {
 	for _, step := range []func(){
 		func() { c.sort(objects) },
 		c.chooseNamespace,
+		c.chooseKeys,
 		c.chooseNames,
 		c.carrySets,
 		c.carryRollout,
@@ -52,9 +58,5 @@ func Network(objects []Object) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Inputs: inputs}
-	for _, note := range c.notes.problems() {
-		result.Notes = append(result.Notes, note.String())
-	}
-	return result, nil
+	return Result{Inputs: inputs, Warnings: each(c.warnings.problems(), settings.Problem.String), Notes: each(c.notes.problems(), settings.Problem.String)}, nil
 }

@@ -27,7 +27,7 @@ func (c *conversion) carryFiles(s *set) {
 		}
 		entry, found := c.filesOf(holder)
 		if !found {
-			c.notes.add(holder, "holds files.%s, but is not in the file, so the template only names it: add it and convert again, or the network will delete it", name)
+			c.warnings.add(holder, "holds files.%s, but is not in the file, so the template only names it: add it and convert again, or the network will delete it", name)
 			return
 		}
 		s.settings = tree.Set(withoutItem(s.settings, i, path...), put(entry, tree.Get(source, "defaultMode"), "defaultMode"), "files", name)
@@ -56,7 +56,7 @@ func (c *conversion) filesOf(holder subject) (entry property.Value, found bool) 
 			data = tree.Set(data, property.New(string(content)), file)
 		}
 		entry = tree.Set(entry, property.New(true), "secret")
-		c.notes.add(holder, "its content is in the output as plain text: make it a Pulumi secret before you commit that")
+		c.warnings.add(holder, "its content is in the output as plain text: make it a Pulumi secret before you commit that")
 	}
 	c.others = slices.Delete(c.others, at, at+1)
 	c.files[holder] = tree.Set(entry, data, "data")

@@ -35,7 +35,7 @@ func (c *conversion) chooseHeadless() headless {
 		nodes[s.typed.Spec.ServiceName] += s.replicas()
 	}
 	fits := func(service *service) bool {
-		return service.typed.Spec.ClusterIP == corev1.ClusterIPNone && len(c.setsBehind(service.typed.Spec.Selector)) > 0
+		return service.typed.Spec.ClusterIP == corev1.ClusterIPNone && len(c.setsMatching(service.typed.Spec.Selector)) > 0
 	}
 	for _, s := range c.sets {
 		name := s.typed.Spec.ServiceName
@@ -58,15 +58,15 @@ func (c *conversion) carryHeadless() {
 	for _, s := range c.sets {
 		switch was := s.typed.Spec.ServiceName; {
 		case was == name && service == nil:
-			c.notes.add(subject{serviceKind, name}, "is the serviceName, but is not in the file, so the network makes it with no ports: if it exists, add it and convert again")
+			c.warnings.add(subject{serviceKind, name}, "is the serviceName, but is not in the file, so the network makes it with no ports: if it exists, add it and convert again")
 		case was == name:
 		case was == "":
 			c.notes.add(s.subject, "has no serviceName, and gets the headless Service %s, which needs no action", name)
 		case slices.ContainsFunc(c.sets, func(other *set) bool { return other.typed.Spec.ServiceName == name }):
-			c.notes.add(s.subject, "serviceName %s becomes %s, since a network has one, so the DNS names POD.%[1]s end: "+
+			c.warnings.add(s.subject, "serviceName %s becomes %s, since a network has one, so the DNS names POD.%[1]s end: "+
 				"change what uses them, or convert this StatefulSet by itself", was, name)
 		default:
-			c.notes.add(s.subject, "serviceName %s is not a headless Service of its pods, and becomes %s: change whatever uses the DNS names POD.%[1]s", was, name)
+			c.warnings.add(s.subject, "serviceName %s is not a headless Service of its pods, and becomes %s: change whatever uses the DNS names POD.%[1]s", was, name)
 		}
 	}
 	if service == nil {
@@ -78,14 +78,14 @@ func (c *conversion) carryHeadless() {
 	noteUnknown[[]corev1.ServicePort](c, service.subject, "spec.ports", tree.Get(spec, "ports"))
 	c.noteLeftOver(service.subject, "spec", without(spec, "ports", "clusterIP", "selector", "publishNotReadyAddresses"))
 	if !service.typed.Spec.PublishNotReadyAddresses {
-		c.notes.add(service.subject, "publishNotReadyAddresses becomes true, so this DNS name will also list nodes that are not Ready. Clients should use a Service from the input services")
+		c.warnings.add(service.subject, "publishNotReadyAddresses becomes true, so this DNS name will also list nodes that are not Ready. Clients should use a Service from the input services")
 	}
 	selector := labels.Set(service.typed.Spec.Selector)
 	if len(c.setsBehind(selector)) < len(c.sets) || selector.Has(appsv1.StatefulSetPodNameLabel) || selector.Has(appsv1.PodIndexLabel) {
-		c.notes.add(service.subject, "selected some of the nodes, and as the headless Service selects them all: check its clients")
+		c.warnings.add(service.subject, "selected some of the nodes, and as the headless Service selects them all: check its clients")
 	}
 	if owner, shared := c.foreignOwner(selector.AsSelector()); shared {
-		c.notes.add(service.subject, "as the headless Service, no longer selects the pods of %s: give them a Service of their own", owner)
+		c.warnings.add(service.subject, "as the headless Service, no longer selects the pods of %s: give them a Service of their own", owner)
 	} else {
 		c.noteIfNarrowed(service)
 	}

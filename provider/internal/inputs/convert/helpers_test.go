@@ -55,7 +55,7 @@ func converted(t *testing.T, bodies ...property.Value) (inputs property.Value, n
 	t.Helper()
 	result, err := try(bodies...)
 	require.NoError(t, err)
-	return property.New(result.Inputs), strings.Join(result.Notes, "\n")
+	return property.New(result.Inputs), strings.Join(append(result.Warnings, result.Notes...), "\n")
 }
 
 func rendered(t *testing.T, inputs property.Value) []property.Value {

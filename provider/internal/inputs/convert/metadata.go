@@ -51,7 +51,7 @@ func (c *conversion) carryMetadata() {
 	}
 	labels := sharedEntries(each(objects, func(o ownMetadata) map[string]string { return o.labels }))
 	annotations := sharedEntries(each(objects, func(o ownMetadata) map[string]string { return o.annotations }))
-	for key := range naming.InstanceSelector("", "") {
+	for _, key := range c.keys.All() {
 		delete(labels, key)
 	}
 	delete(annotations, naming.SkipAwaitAnnotation)
@@ -79,7 +79,7 @@ func unshared(own, shared map[string]string) map[string]string {
 
 func (c *conversion) noteUnshared(about subject, input string, own map[string]string) {
 	if len(own) > 0 {
-		c.notes.add(about, "will lose its own %s %s. If a monitor or a tool needs them, add them to the input %[1]s, which applies to every object, or use a transform",
+		c.warnings.add(about, "will lose its own %s %s. If a monitor or a tool needs them, add them to the input %[1]s, which applies to every object, or use a transform",
 			input, strings.Join(slices.Sorted(maps.Keys(own)), ", "))
 	}
 }
@@ -93,7 +93,7 @@ func (c *conversion) withoutMarks(about subject, meta metav1.ObjectMeta, instanc
 		}
 		return marked
 	}
-	labels, annotations = unshared(maps.Clone(meta.Labels), naming.InstanceSelector(c.network, instance)), maps.Clone(meta.Annotations)
+	labels, annotations = unshared(maps.Clone(meta.Labels), c.keys.InstanceSelector(c.network, instance)), maps.Clone(meta.Annotations)
 	maps.DeleteFunc(labels, isMark)
 	maps.DeleteFunc(annotations, func(key, value string) bool {
 		// Beside waitFor, a network adds no skipAwait, so one that is there is the user's.
@@ -101,14 +101,14 @@ func (c *conversion) withoutMarks(about subject, meta metav1.ObjectMeta, instanc
 		return added || key == corev1.LastAppliedConfigAnnotation || strings.HasPrefix(key, "nodenetwork/") || isMark(key, value)
 	})
 	if slices.Sort(marks); len(marks) > 0 {
-		c.notes.add(subject{"the marks of another tool", ""}, "%s are left out: have that tool forget these objects before takeOver", strings.Join(marks, ", "))
+		c.warnings.add(subject{"the marks of another tool", ""}, "%s are left out: have that tool forget these objects before takeOver", strings.Join(marks, ", "))
 	}
 	return labels, annotations
 }
 
 func (c *conversion) noteOwners(about subject, body property.Value, meta metav1.ObjectMeta) {
 	for _, owner := range meta.OwnerReferences {
-		c.notes.add(about, "belongs to %s %s, and its ownerReferences are left out: stop that controller and remove them before takeOver", owner.Kind, owner.Name)
+		c.warnings.add(about, "belongs to %s %s, and its ownerReferences are left out: stop that controller and remove them before takeOver", owner.Kind, owner.Name)
 	}
 	rest := without(without(tree.Get(body, "metadata"), bookkeeping...), "name", "namespace", "labels", "annotations", "ownerReferences")
 	if slices.Equal(meta.Finalizers, []string{loadBalancerFinalizer}) {

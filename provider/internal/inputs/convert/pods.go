@@ -22,13 +22,15 @@ type foreignPod struct {
 func (c *conversion) findForeignPods() {
 	for _, object := range c.others {
 		var template property.Value
-		switch object.Kind {
-		case "Pod":
+		switch kind := object.Kind; {
+		// A chart's hook, such as its test, runs for a moment and serves no client.
+		case !tree.Get(object.Body, "metadata", "annotations", "helm.sh/hook").IsNull():
+		case kind == "Pod":
 			// kubectl get all prints the StatefulSets' own pods too.
 			if !slices.ContainsFunc(c.sets, func(s *set) bool { return s.hasPod(object.subject().name) }) {
 				template = object.Body
 			}
-		case "CronJob":
+		case kind == "CronJob":
 			template = tree.Get(object.Body, "spec", "jobTemplate", "spec", "template")
 		default:
 			template = tree.Get(object.Body, "spec", "template")
@@ -59,8 +61,36 @@ func (s *set) hasPod(name string) bool {
 
 func (s *set) podLabels() labels.Set { return s.typed.Spec.Template.Labels }
 
-// setsBehind returns the sets that have a pod for a Service's selector, counting the labels that the controller adds.
+// setsBehind returns the sets that have a pod for a Service's selector, counting the labels that the controller adds, and those set at run time.
 func (c *conversion) setsBehind(selector map[string]string) []*set {
+	rest := maps.Clone(selector)
+	for _, key := range c.runTimeLabels(selector) {
+		delete(rest, key)
+	}
+	return c.setsMatching(rest)
+}
+
+// runTimeLabels are the keys by which a selector picks among pods that it otherwise matches, and that an application must therefore
+// set as it runs, as Patroni does with role. That is any key that no template has, and a role of another value.
+func (c *conversion) runTimeLabels(selector map[string]string) (keys []string) {
+	if _, theirs := c.foreignOwner(labels.SelectorFromSet(selector)); theirs || len(c.setsMatching(selector)) > 0 {
+		return nil
+	}
+	rest := maps.Clone(selector)
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		isUnset := every(c.sets, func(s *set) bool { return !s.podLabels().Has(key) }) && key != appsv1.StatefulSetPodNameLabel && key != appsv1.PodIndexLabel
+		if isUnset || key == naming.Plain.Role() {
+			keys = append(keys, key)
+			delete(rest, key)
+		}
+	}
+	if len(c.setsMatching(rest)) == 0 {
+		return nil
+	}
+	return keys
+}
+
+func (c *conversion) setsMatching(selector map[string]string) []*set {
 	if len(selector) == 0 {
 		return nil
 	}

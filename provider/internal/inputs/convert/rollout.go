@@ -28,16 +28,16 @@ func (c *conversion) carryRollout() {
 	for _, s := range c.sets {
 		switch {
 		case s.onDelete() && s.ours():
-			c.notes.add(subject{"network", c.network}, "its objects do not record rollout, placementCheck, rebalance or externallyManaged: copy those from its program")
+			c.warnings.add(subject{"network", c.network}, "its objects do not record rollout, placementCheck, rebalance or externallyManaged: copy those from its program")
 		case s.onDelete():
-			c.notes.add(s.subject, "updateStrategy OnDelete left the restarts to you, and now pulumi up does them: set rollout.paused to go on by hand")
+			c.warnings.add(s.subject, "updateStrategy OnDelete left the restarts to you, and now pulumi up does them: set rollout.paused to go on by hand")
 		case !byKubernetes:
 			c.notes.add(s.subject, `updateStrategy RollingUpdate becomes OnDelete, and pulumi up restarts the nodes: to keep it, set rollout.strategy to "kubernetes" once any takeover is done`)
 		}
 		strategy := tree.Get(s.body, "spec", "updateStrategy")
 		for _, successor := range [][2]string{{"partition", "rollout.only or rollout.paused"}, {"maxUnavailable", "the network's maxUnavailable"}} {
 			if value := tree.Get(strategy, "rollingUpdate", successor[0]); !value.IsNull() {
-				c.notes.add(s.subject, "updateStrategy's %s %v is left out: use %s", successor[0], tree.Plain(value), successor[1])
+				c.warnings.add(s.subject, "updateStrategy's %s %v is left out: use %s", successor[0], tree.Plain(value), successor[1])
 				strategy = put(strategy, property.Value{}, "rollingUpdate", successor[0])
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // client is a Service that becomes an entry of services.
@@ -33,8 +32,11 @@ func (c *conversion) carryServices() {
 		case len(c.setsBehind(selector)) == 0:
 			c.notes.add(service.subject, "is left out, since it selects none of the pod templates: go on managing it as you do now")
 		case shared:
-			c.notes.add(service.subject, "is left out, since it also selects the pods of %s: go on managing it as you do now", owner)
+			c.warnings.add(service.subject, "is left out, since it also selects the pods of %s: go on managing it as you do now", owner)
 		default:
+			if keys := c.runTimeLabels(selector); len(keys) > 0 {
+				c.warnings.add(service.subject, "selects by %s, which the pods can only get as they run: if it is for other pods, take it out of the file and convert again", listed(keys))
+			}
 			c.noteIfNarrowed(service)
 			c.clients = append(c.clients, c.newClient(service))
 		}
@@ -46,17 +48,17 @@ func (c *conversion) newClient(service *service) *client {
 	noteUnknown[corev1.ServiceSpec](c, service.subject, "spec", spec)
 	selector := tree.Get(spec, "selector")
 	return &client{service: service, spec: spec, entry: tree.Map(tree.Fields{
-		"instance": tree.Get(selector, naming.InstanceLabel),
-		"spec":     put(spec, without(selector, naming.RoleLabel, naming.NetworkLabel, naming.InstanceLabel), "selector"),
+		"instance": tree.Get(selector, c.keys.Instance()),
+		"spec":     put(spec, without(selector, c.keys.All()...), "selector"),
 	})}
 }
 
 // noteIfNarrowed warns of a selector that may be meant for more pods than the file has, since a network's Services select only its nodes.
 func (c *conversion) noteIfNarrowed(service *service) {
 	selector := labels.Set(service.typed.Spec.Selector)
-	if !selector.Has(appsv1.StatefulSetPodNameLabel) && mayReachOthers(selector.AsSelector(), naming.Selector(c.network)) &&
+	if !selector.Has(appsv1.StatefulSetPodNameLabel) && mayReachOthers(selector.AsSelector(), c.keys.Selector(c.network)) &&
 		mayReachOthers(selector.AsSelector(), identity(c.setsBehind(selector))) {
-		c.notes.add(service.subject, "will select only this network's pods: check that no others have %s", selector)
+		c.warnings.add(service.subject, "will select only this network's pods: check that no others have %s", selector)
 	}
 }
 

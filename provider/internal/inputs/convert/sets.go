@@ -34,7 +34,8 @@ func (s *set) ours() bool { return s.typed.Annotations[naming.DigestAnnotation] 
 func (c *conversion) carrySets() {
 	identity := identity(c.sets)
 	for _, s := range c.sets {
-		s.template = withoutOurLabels(tree.Get(s.body, "spec", "template"))
+		s.template = c.withoutOurLabels(tree.Get(s.body, "spec", "template"))
+		c.dropRetiredAnnotations(s)
 		noteUnknown[corev1.PodTemplateSpec](c, s.subject, "spec.template", s.template)
 		c.carrySpread(s, identity)
 		s.settings = put(s.settings, s.template, "template")
@@ -44,16 +45,24 @@ func (c *conversion) carrySets() {
 			c.carryFiles(s)
 			c.carryLifecycle(s)
 		} else {
-			c.notes.add(s.subject, "the selector becomes role=node, network=%s and instance=<the instance's name>, and the pods get those labels. "+
-				"Set takeOver to adopt what is running, and expect each node to restart once", c.network)
+			c.notes.add(s.subject, "the selector becomes the labels %s, which the pods get. With takeOver, each node restarts once for that", listed(c.keys.All()))
 		}
 		c.noteSetFields(s)
 	}
 }
 
-func withoutOurLabels(template property.Value) property.Value {
-	labels := without(tree.Get(template, "metadata", "labels"), naming.RoleLabel, naming.NetworkLabel, naming.InstanceLabel)
+func (c *conversion) withoutOurLabels(template property.Value) property.Value {
+	labels := without(tree.Get(template, "metadata", "labels"), c.keys.All()...)
 	return put(template, labels, "metadata", "labels")
+}
+
+func (c *conversion) dropRetiredAnnotations(s *set) {
+	for _, key := range keysOf(tree.Get(s.template, "metadata", "annotations")) {
+		if field, retired := settings.RetiredAnnotations[key]; retired {
+			s.template = put(s.template, property.Value{}, "metadata", "annotations", key)
+			c.warnings.add(s.subject, "the annotation %s is left out, since Kubernetes ignores it: if you want what it says, put that in the template's %s", key, field)
+		}
+	}
 }
 
 func (c *conversion) carryLifecycle(s *set) {
@@ -73,10 +82,10 @@ func (c *conversion) carryLifecycle(s *set) {
 func (c *conversion) noteSetFields(s *set) {
 	spec := s.typed.Spec
 	if spec.PodManagementPolicy != appsv1.ParallelPodManagement {
-		c.notes.add(s.subject, "podManagementPolicy OrderedReady becomes Parallel: check that new nodes can start together")
+		c.warnings.add(s.subject, "podManagementPolicy OrderedReady becomes Parallel: check that new nodes can start together")
 	}
 	if spec.Ordinals != nil && spec.Ordinals.Start != 0 {
-		c.notes.add(s.subject, "ordinals.start %d is left out, so the nodes count from 0 and get other names and claims: move the data before you apply this", spec.Ordinals.Start)
+		c.warnings.add(s.subject, "ordinals.start %d is left out, so the nodes count from 0 and get other names and claims: move the data before you apply this", spec.Ordinals.Start)
 	}
 	if spec.PersistentVolumeClaimRetentionPolicy != nil {
 		c.notes.add(s.subject, "persistentVolumeClaimRetentionPolicy is left out, so claims outlive their nodes: delete those that you no longer need")

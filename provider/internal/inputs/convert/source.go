@@ -126,14 +126,14 @@ func parse[T any](c *conversion, object Object) *parsed[T] {
 func noteUnknown[T any](c *conversion, about subject, path string, part property.Value) {
 	var tidier tidier
 	if tidier.tidy(part, reflect.TypeFor[T](), path); len(tidier.unknown) > 0 {
-		c.notes.add(about, "%s: not known to this plugin, and kept as it is: check the spelling", listed(tidier.unknown))
+		c.warnings.add(about, "%s: not known to this plugin, and kept as it is: check the spelling", listed(tidier.unknown))
 	}
 }
 
 // noteLeftOver names what remains of a part once all that has an input is taken from it.
 func (c *conversion) noteLeftOver(about subject, path string, rest property.Value) {
 	if paths := leafPaths(path, rest); len(paths) > 0 {
-		c.notes.add(about, "%s: no input has this, so it is left out: set it with a Pulumi transform if it is needed", strings.Join(paths, ", "))
+		c.warnings.add(about, "%s: no input has this, so it is left out: set it with a Pulumi transform if it is needed", strings.Join(paths, ", "))
 	}
 }
 

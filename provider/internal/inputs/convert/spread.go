@@ -12,7 +12,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/engine/placement"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // The lists to which the spread inputs add.
@@ -98,7 +97,7 @@ func (c *conversion) selectsTheNetwork(s *set, written property.Value, identity 
 	}
 	requirements, _ := selector.Requirements()
 	switch {
-	case labels.SelectorFromSet(naming.Selector(c.network)).String() == selector.String():
+	case labels.SelectorFromSet(c.keys.Selector(c.network)).String() == selector.String():
 		return true
 	case !every(requirements, c.namesOnlyOurValues):
 		return false
@@ -106,7 +105,7 @@ func (c *conversion) selectsTheNetwork(s *set, written property.Value, identity 
 		return true
 	// By Kubernetes' convention these two name one installation, though it may have other components.
 	case !mayReachOthers(selector, map[string]string{"app.kubernetes.io/name": "", "app.kubernetes.io/instance": ""}):
-		c.notes.add(s.subject, "the term on %s becomes %s, which counts only this network's pods: put it back if others have those labels", selector, input)
+		c.warnings.add(s.subject, "the term on %s becomes %s, which counts only this network's pods: put it back if others have those labels", selector, input)
 		return true
 	}
 	return false
@@ -126,10 +125,10 @@ func (c *conversion) noteTermsOnOurLabels(s *set) {
 	for _, term := range placement.PodTerms(spec.Affinity) {
 		selectors = append(selectors, term.LabelSelector)
 	}
-	labelled := labels.Merge(s.podLabels(), naming.InstanceSelector(c.network, s.instance))
+	labelled := labels.Merge(s.podLabels(), c.keys.InstanceSelector(c.network, s.instance))
 	for _, typed := range selectors {
 		if selector, err := metav1.LabelSelectorAsSelector(typed); err == nil && selector.Matches(s.podLabels()) != selector.Matches(labelled) {
-			c.notes.add(s.subject, "the term on %s selects other pods once they have a network's labels: check that it still says what you mean", selector)
+			c.warnings.add(s.subject, "the term on %s selects other pods once they have a network's labels: check that it still says what you mean", selector)
 		}
 	}
 }

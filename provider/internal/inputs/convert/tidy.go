@@ -40,6 +40,8 @@ func (t *tidier) tidy(v property.Value, goType reflect.Type, path string) proper
 		return t.fail(path, "must be %s", want)
 	case goType == reflect.TypeFor[resource.Quantity]():
 		return t.quantity(v, path, false)
+	case goType == reflect.TypeFor[intstr.IntOrString]():
+		return settings.AsPort(v)
 	case v.IsArray():
 		items := tree.Items(v)
 		for i, item := range items {

@@ -13,7 +13,6 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/render"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // verifiedInputs returns inputs that render back to the source: with what is shared moved up, or else with nothing moved.
@@ -57,7 +56,7 @@ func (c *conversion) verify(inputs property.Map) error {
 		got := tidied[appsv1.StatefulSet](rendered[s.subject])
 		compare(s.subject, "replicas", tree.Int(s.replicas()), tree.Get(got, "spec", "replicas"))
 		compare(s.subject, "spread", property.New(true), property.New(spreads[s.name] == s.spread))
-		compare(s.subject, "pod template", s.template, withoutAdditions(tree.Get(got, "spec", "template"), spreads[s.name]))
+		compare(s.subject, "pod template", s.template, c.withoutAdditions(tree.Get(got, "spec", "template"), spreads[s.name]))
 		compare(s.subject, "claim templates", storageOf(s.body), storageOf(got))
 	}
 	if service := c.headless.source; service != nil {
@@ -65,9 +64,9 @@ func (c *conversion) verify(inputs property.Map) error {
 	}
 	for _, client := range c.clients {
 		got := tree.Get(tidied[corev1.Service](rendered[client.subject]), "spec")
-		selector := naming.Selector(c.network)
-		if _, s := c.perNodeKey(client); s != nil && !tree.Get(got, "selector", naming.InstanceLabel).IsNull() {
-			selector[naming.InstanceLabel] = s.instance
+		selector := c.keys.Selector(c.network)
+		if _, s := c.perNodeKey(client); s != nil && !tree.Get(got, "selector", c.keys.Instance()).IsNull() {
+			selector[c.keys.Instance()] = s.instance
 		}
 		compare(client.subject, "spec", tree.Set(client.spec, tree.Overlay(tree.Strings(selector), tree.Get(client.spec, "selector")), "selector"), got)
 	}
@@ -81,7 +80,7 @@ func tidied[T any](v property.Value) property.Value {
 	return new(tidier).tidy(v, reflect.TypeFor[T](), "")
 }
 
-func withoutAdditions(template property.Value, spread settings.Spread) property.Value {
+func (c *conversion) withoutAdditions(template property.Value, spread settings.Spread) property.Value {
 	dropLast := func(path []string) {
 		template = withoutItem(template, len(tree.Items(tree.Get(template, path...)))-1, path...)
 	}
@@ -91,7 +90,7 @@ func withoutAdditions(template property.Value, spread settings.Spread) property.
 	if spread.Zones != settings.Off {
 		dropLast(zoneConstraints)
 	}
-	return withoutOurLabels(template)
+	return c.withoutOurLabels(template)
 }
 
 func storageOf(set property.Value) (storage property.Value) {

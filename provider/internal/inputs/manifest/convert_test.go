@@ -123,6 +123,23 @@ func TestConvertWarnsOfWhatPulumiYAMLWouldExpand(t *testing.T) {
 	}
 }
 
+func TestWarningsComeBeforeNotes(t *testing.T) {
+	_, remarks, err := convertText(statefulSet, Program)
+	require.NoError(t, err)
+	assert.Regexp(t, `^(warning: .*\n)+(note: .*\n)+$`, remarks)
+}
+
+func TestAProgramTakesOverAlsoWhatRolledByItself(t *testing.T) {
+	objects, _, err := run(`{network: db, instances: {a: {}}, rollout: {strategy: kubernetes}, template: {spec: {containers: [{name: db, image: "db:1"}]}}}`)
+	require.NoError(t, err)
+	out, remarks, err := convertText(objects, Program)
+	require.NoError(t, err)
+	assert.Regexp(t, "(?s)takeOver: true.*strategy: guarded", out)
+	assert.Contains(t, remarks, "which takeOver needs")
+}
+
 func TestTheManualsConversionIsWhatConvertPrints(t *testing.T) {
-	assert.Equal(t, docsBlock(t, "takeover.md", "network.yaml"), converted(t, docsBlock(t, "takeover.md", "db.yaml")))
+	out, _, err := convertText(docsBlock(t, "takeover.md", "db.yaml"), Program)
+	require.NoError(t, err)
+	assert.Equal(t, docsBlock(t, "takeover.md", "Pulumi.yaml"), out)
 }

@@ -23,10 +23,16 @@ type Format string
 const (
 	YAML Format = "yaml"
 	JSON Format = "json"
+	// Program is a whole Pulumi.yaml, and HCL a program for Pulumi's HCL runtime. Both take the network over.
+	Program Format = "program"
+	HCL     Format = "hcl"
 )
 
+// Formats lists them all.
+var Formats = []Format{YAML, JSON, Program, HCL}
+
 // keyOrder has the keys that people put first and last in a map. The others stand at the *, by the alphabet.
-var keyOrder = strings.Fields(`name network namespace statefulSetName instance perNode key operator weight type image imagePullPolicy
+var keyOrder = strings.Fields(`name network namespace takeOver prefixLabels statefulSetName instance perNode key operator weight type image imagePullPolicy
 	command args replicas spreadHosts spreadHostsRequired spreadZones spreadZonesRequired size storageClassName containerPort port targetPort
 	metadata labels annotations serviceAccountName initContainers containers ports env envFrom exec httpGet tcpSocket grpc requests mountPath
 	* spec volumeMounts volumes template storage files lifecycle instances headlessService services`)
@@ -43,15 +49,17 @@ func orderedKeys(fields property.Map, under string) []string {
 	return keys
 }
 
-func (f Format) marshal(inputs property.Value) ([]byte, error) {
+func marshalJSON(inputs property.Value) ([]byte, error) {
 	var out bytes.Buffer
-	if f == JSON {
-		err := json.Indent(&out, append(appendJSON(nil, inputs, ""), '\n'), "", "  ")
-		return out.Bytes(), err
-	}
+	err := json.Indent(&out, append(appendJSON(nil, inputs, ""), '\n'), "", "  ")
+	return out.Bytes(), err
+}
+
+func marshalYAML(root *yaml.Node) ([]byte, error) {
+	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(yamlNode(inputs, "")), encoder.Close())
+	err := errors.Join(encoder.Encode(root), encoder.Close())
 	return out.Bytes(), err
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // disruptionBudget says how many pods must stay. Kubernetes works a maxUnavailable out from the pods that exist, and so overlooks
@@ -21,7 +20,7 @@ func disruptionBudget(meta metadata, selector property.Value, replicas, maxUnava
 
 // Budget renders the PodDisruptionBudget of a network with so many nodes.
 func Budget(network settings.Network, nodes int) Object {
-	meta, selector := networkMetadata(network, network.Name), madeBy(appsv1.StatefulSetPodNameLabel, naming.Selector(network.Name))
+	meta, selector := networkMetadata(network, network.Name), madeBy(appsv1.StatefulSetPodNameLabel, network.Selector())
 	return disruptionBudget(meta, selector, nodes, network.MaxUnavailable, network.ScaledByOthers())
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // fileObjects renders the ConfigMaps and Secrets of files, one for each distinct content of a volume.
@@ -88,7 +87,7 @@ func fileObject(network settings.Network, name string, files settings.Files) Obj
 	content["data"] = tree.UnlessEmpty(base64Values(files.Data).WithSecret(true))
 	// The provider stores all the metadata of a Secret in plain text.
 	meta.labels, meta.annotations = withoutSecrets(meta.labels), withoutSecrets(meta.annotations)
-	return newObject("v1", "Secret", meta.labelled(naming.Selector(network.Name)), content)
+	return newObject("v1", "Secret", meta.labelled(network.Selector()), content)
 }
 
 func withoutSecrets(entries property.Value) property.Value {

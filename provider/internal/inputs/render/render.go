@@ -84,7 +84,7 @@ type metadata struct {
 
 func networkMetadata(network settings.Network, name string) metadata {
 	return metadata{name: name, namespace: network.Namespace, labels: network.Labels, annotations: network.Annotations}.
-		labelled(naming.Selector(network.Name))
+		labelled(network.Selector())
 }
 
 func (m metadata) labelled(labels map[string]string) metadata {

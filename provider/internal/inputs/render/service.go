@@ -20,7 +20,7 @@ func headlessService(network settings.Network) Object {
 		"ports":                    network.Headless.Ports,
 		"clusterIP":                property.New(corev1.ClusterIPNone),
 		"publishNotReadyAddresses": property.New(true),
-		"selector":                 tree.Strings(naming.Selector(network.Name)),
+		"selector":                 tree.Strings(network.Selector()),
 	}))
 }
 
@@ -28,9 +28,9 @@ func clientServices(network settings.Network) []Object {
 	var objects []Object
 	for _, entry := range network.Services {
 		for _, target := range network.Targets(entry) {
-			selector := naming.Selector(network.Name)
+			selector := network.Selector()
 			if target.Instance != "" {
-				selector[naming.InstanceLabel] = target.Instance
+				selector[network.Keys.Instance()] = target.Instance
 			}
 			meta := networkMetadata(network, target.Name).labelled(selector)
 			meta.annotations = tree.Overlay(meta.annotations, entry.Annotations)

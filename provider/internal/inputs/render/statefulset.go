@@ -13,8 +13,8 @@ import (
 )
 
 func statefulSet(network settings.Network, instance settings.Instance, fileVolumes []property.Value) Object {
-	selector := naming.InstanceSelector(network.Name, instance.Name)
-	template := podTemplate(instance.Template, selector, naming.Selector(network.Name), instance.Spread)
+	selector := network.Keys.InstanceSelector(network.Name, instance.Name)
+	template := podTemplate(instance.Template, selector, network.Selector(), instance.Spread)
 	for _, volume := range fileVolumes {
 		template = tree.Append(template, volume, "spec", "volumes")
 	}

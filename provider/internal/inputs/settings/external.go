@@ -30,7 +30,7 @@ func guardedFields(network Network) []guardedField {
 		{"metadata.annotations." + naming.DigestAnnotation, "predict restarts"},
 		{"metadata.annotations." + lifecycle.Annotation, "keep the lifecycle steps"},
 	}
-	for _, label := range []string{naming.RoleLabel, naming.NetworkLabel, naming.InstanceLabel} {
+	for _, label := range network.Keys.All() {
 		fields = append(fields,
 			guardedField{"metadata.labels." + label, "find its objects"},
 			guardedField{"spec.template.metadata.labels." + label, "find its nodes"})

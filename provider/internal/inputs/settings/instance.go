@@ -5,7 +5,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 // layer is the node settings as written in one place: on the network, or on an instance.
@@ -70,8 +69,8 @@ func inherit(instance *Instance, network Network, shared, own layer, mounted map
 		workload: "StatefulSet",
 		replicas: instance.Replicas,
 		spread:   instance.Spread,
-		labels:   naming.InstanceSelector(network.Name, instance.Name),
-		peers:    naming.Selector(network.Name),
+		labels:   network.Keys.InstanceSelector(network.Name, instance.Name),
+		peers:    network.Selector(),
 		volumes:  map[string]string{},
 	}
 	mounts := mountsOf(template)

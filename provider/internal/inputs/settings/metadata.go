@@ -35,17 +35,25 @@ func checkAnnotations(annotations input) {
 func checkReserved(labels input, ours map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(ours)) {
 		if label := labels.field(key); label.IsString() && ours[key] != "" && label.text() != ours[key] {
-			label.fail("is set by the component, which selects its pods by it, and cannot be %s: remove it, or use another key", label)
+			advice := "remove it, or use another key"
+			if slices.Contains(naming.Plain.All(), key) {
+				advice = "remove it, or if the network is new, set prefixLabels to true"
+			}
+			label.fail("is set by the component, which selects its pods by it, and cannot be %s: %s", label, advice)
 		}
+	}
+	// The commands tell the kind of a network's labels by this key.
+	if label := labels.field(naming.Prefixed.Network()); label.IsString() && ours[naming.Plain.Network()] != "" {
+		label.fail("is the label of a network with prefixLabels, and this one has none: use another key")
 	}
 }
 
 func readOwnLabels(in input, network Network) property.Value {
 	in = as[map[string]string](in)
 	checkLabels(in)
-	checkReserved(in, naming.Selector(network.Name))
+	checkReserved(in, network.Selector())
 	for _, instance := range network.Instances {
-		checkReserved(in, map[string]string{naming.InstanceLabel: instance.Name})
+		checkReserved(in, map[string]string{network.Keys.Instance(): instance.Name})
 	}
 	return in.Value
 }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
 var (
@@ -13,7 +15,7 @@ var (
 	instanceInputs = slices.Concat(nodeInputs, []string{"statefulSetName"})
 	networkInputs  = slices.Concat(nodeInputs, []string{
 		"instances", "network", "namespace", "maxUnavailable", "disruptionBudget", "rollout", "placementCheck",
-		"rebalance", "services", "labels", "annotations", "externallyManaged", "replaceClaims", "headlessService", "takeOver",
+		"rebalance", "services", "labels", "annotations", "externallyManaged", "replaceClaims", "headlessService", "takeOver", "prefixLabels",
 	})
 	queryInputs = []string{"network", "namespace", "replicas", "instances", "headlessService"}
 )
@@ -22,6 +24,9 @@ var (
 func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, error) {
 	in := newInput(inputs).object(networkInputs)
 	network, entries := readIdentity(in, resourceName)
+	if in.field("prefixLabels").flag(false) {
+		network.Keys = naming.Prefixed
+	}
 	var rollout input
 	network.Policy, rollout = readPolicy(in)
 	if network.TakeOver = in.field("takeOver").flag(false); network.TakeOver && !network.Guarded() {

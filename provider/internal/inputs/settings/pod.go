@@ -1,8 +1,10 @@
 package settings
 
 import (
+	"maps"
 	"math"
 	"net/netip"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -37,14 +39,9 @@ func checkPodMetadata(metadata input, pod podContext) {
 	checkReserved(metadata.field("labels"), pod.labels)
 	annotations := metadata.field("annotations")
 	checkAnnotations(annotations)
-	for _, retired := range []struct{ annotation, field string }{
-		{"scheduler.alpha.kubernetes.io/affinity", "spec.affinity"},
-		{"scheduler.alpha.kubernetes.io/tolerations", "spec.tolerations"},
-		{"pod.alpha.kubernetes.io/init-containers", "spec.initContainers"},
-		{"pod.beta.kubernetes.io/init-containers", "spec.initContainers"},
-	} {
-		if annotation := annotations.field(retired.annotation); annotations.IsMap() && !annotation.IsNull() {
-			annotation.fail("is ignored by Kubernetes: move it to the template's %s", retired.field)
+	for _, key := range slices.Sorted(maps.Keys(RetiredAnnotations)) {
+		if annotation := annotations.field(key); annotations.IsMap() && !annotation.IsNull() {
+			annotation.fail("is ignored by Kubernetes: move it to the template's %s", RetiredAnnotations[key])
 		}
 	}
 }
@@ -121,4 +118,12 @@ func checkSecurityContext(security input) {
 			profile.field("localhostProfile").required("name the profile on the host")
 		}
 	}
+}
+
+// RetiredAnnotations leads from each annotation of a pod that Kubernetes no longer reads to the field that has taken its place.
+var RetiredAnnotations = map[string]string{
+	"scheduler.alpha.kubernetes.io/affinity":    "spec.affinity",
+	"scheduler.alpha.kubernetes.io/tolerations": "spec.tolerations",
+	"pod.alpha.kubernetes.io/init-containers":   "spec.initContainers",
+	"pod.beta.kubernetes.io/init-containers":    "spec.initContainers",
 }

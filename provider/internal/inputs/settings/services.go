@@ -109,12 +109,12 @@ func checkServiceNames(entry input, targets []ServiceTarget, owners map[string]s
 
 func checkServiceSelector(selector input, service Service, network Network) {
 	checkLabels(selector)
-	checkReserved(selector, naming.Selector(network.Name))
+	checkReserved(selector, network.Selector())
 	if service.Instance != "" || service.PerNode {
 		for _, instance := range network.behind(service) {
-			checkReserved(selector, map[string]string{naming.InstanceLabel: instance.Name})
+			checkReserved(selector, map[string]string{network.Keys.Instance(): instance.Name})
 		}
-	} else if instance := selector.field(naming.InstanceLabel); instance.IsString() {
+	} else if instance := selector.field(network.Keys.Instance()); instance.IsString() {
 		instance.instanceIn(network.Instances)
 	}
 	if pod := selector.field(appsv1.StatefulSetPodNameLabel); service.PerNode && pod.IsString() {

@@ -8,6 +8,7 @@ package settings
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/policy"
 )
 
@@ -15,6 +16,7 @@ import (
 type Network struct {
 	Name      string
 	Namespace property.Value
+	Keys      naming.Keys
 	// Instances are in rollout order: by Place, and then by name.
 	Instances []Instance
 	policy.Policy
@@ -27,6 +29,9 @@ type Network struct {
 	Replacements []Replacement
 	TakeOver     bool
 }
+
+// Selector selects the network's nodes.
+func (n Network) Selector() map[string]string { return n.Keys.Selector(n.Name) }
 
 // Instance is one StatefulSet's settings, merged over the network's.
 type Instance struct {

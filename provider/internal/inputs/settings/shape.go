@@ -36,6 +36,8 @@ func conform(in input, t reflect.Type) property.Value {
 		return tree.Unknown
 	}
 	switch {
+	case t == reflect.TypeFor[intstr.IntOrString]():
+		return AsPort(in.Value)
 	case t == reflect.TypeFor[metav1.FieldsV1]():
 		return passOn(in, 0)
 	case in.IsArray():

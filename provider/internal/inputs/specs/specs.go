@@ -21,7 +21,7 @@ import (
 // SpecOf returns the Spec of a network whose namespace is set. What a preview does not know is left out.
 // It takes every instance's storage for edited, since only the Guard knows better.
 func SpecOf(wanted settings.Network) network.Spec {
-	spec := network.Spec{Network: wanted.Name, Namespace: tree.Text(wanted.Namespace), Headless: wanted.Headless.Name, Policy: wanted.Policy}
+	spec := network.Spec{Network: wanted.Name, Namespace: tree.Text(wanted.Namespace), Headless: wanted.Headless.Name, Keys: wanted.Keys, Policy: wanted.Policy}
 	reordered := spec.ByZone || slices.ContainsFunc(wanted.Instances, func(instance settings.Instance) bool { return !instance.Lifecycle.IsNull() })
 	for _, instance := range wanted.Instances {
 		set := network.Set{Name: instance.StatefulSet, Replicas: instance.Replicas, Sizes: map[string]resource.Quantity{}, Turn: network.Turn{Held: instance.Held}}
@@ -48,7 +48,7 @@ func SpecOf(wanted settings.Network) network.Spec {
 
 // RecordOf returns the record of a network whose namespace is set.
 func RecordOf(wanted settings.Network) guard.Record {
-	record := guard.Record{Network: wanted.Name, Namespace: tree.Text(wanted.Namespace), Headless: wanted.Headless.Name, Instances: map[string]guard.Instance{}}
+	record := guard.Record{Network: wanted.Name, Namespace: tree.Text(wanted.Namespace), Headless: wanted.Headless.Name, Keys: wanted.Keys, Instances: map[string]guard.Instance{}}
 	for _, instance := range wanted.Instances {
 		record.Instances[instance.Name] = guard.Instance{StatefulSet: instance.StatefulSet, Volumes: VolumesOf(instance)}
 	}

@@ -7,14 +7,9 @@ import (
 	"strings"
 )
 
-// The labels and annotations that the components set, and that inputs therefore may not contradict.
+// The label and the annotations that the components set, and that inputs therefore may not contradict.
 const (
-	RoleLabel       = "role"
-	NetworkLabel    = "network"
-	InstanceLabel   = "instance"
 	DeploymentLabel = "deployment"
-	// NodeRole is the value of RoleLabel.
-	NodeRole = "node"
 
 	DigestAnnotation  = "nodenetwork/template-digest"
 	JournalAnnotation = "nodenetwork/journal"
@@ -42,18 +37,6 @@ func NodeName(statefulSet string, ordinal int) string {
 
 // HeadlessService is the name of the Service that gives the nodes their addresses, unless the program gives another.
 func HeadlessService(network string) string { return network + "-nodes" }
-
-// Selector selects the nodes of a network.
-func Selector(network string) map[string]string {
-	return map[string]string{RoleLabel: NodeRole, NetworkLabel: network}
-}
-
-// InstanceSelector selects the nodes of one instance.
-func InstanceSelector(network, instance string) map[string]string {
-	selector := Selector(network)
-	selector[InstanceLabel] = instance
-	return selector
-}
 
 // DeploymentSelector selects the pods of a SpreadDeployment.
 func DeploymentSelector(name string) map[string]string {

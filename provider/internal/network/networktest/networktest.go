@@ -26,7 +26,7 @@ func Live(nodes ...string) network.Snapshot {
 	var marks []network.Mark
 	for i, words := range nodes {
 		instance := string(rune('a' + i))
-		name, selector := "net-"+instance, naming.InstanceSelector("net", instance)
+		name, selector := "net-"+instance, naming.Plain.InstanceSelector("net", instance)
 		live.Sets[name] = &appsv1.StatefulSet{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "ns", UID: types.UID(name), Labels: selector, Annotations: map[string]string{naming.DigestAnnotation: "new"}},
 			Spec: appsv1.StatefulSetSpec{
@@ -56,7 +56,7 @@ func Pod(instance, description string) *corev1.Pod {
 	}
 	earlier := metav1.NewTime(Noon.Add(-time.Hour))
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "ns", UID: types.UID(name + "-" + words[0]), Labels: naming.InstanceSelector("net", instance), CreationTimestamp: earlier},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: "ns", UID: types.UID(name + "-" + words[0]), Labels: naming.Plain.InstanceSelector("net", instance), CreationTimestamp: earlier},
 		Spec:       corev1.PodSpec{NodeName: "host-" + instance},
 		Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: earlier}}},
 	}

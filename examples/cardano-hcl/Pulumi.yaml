@@ -1,0 +1,3 @@
+name: cardano-hcl
+description: Cardano relays on two networks
+runtime: hcl
