@@ -90,7 +90,8 @@ lint: typescript python
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 	actionlint
-	sed -n '/^```yaml title=".github/,/^```$$/{/^```/!p;}' docs/ci.md | actionlint -stdin-filename docs/ci.md -
+	actionlint examples/github-actions/networks.yml
+
 
 demo:
 	@PATH='$(USER_PATH)' tools/demo.sh

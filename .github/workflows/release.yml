@@ -1,4 +1,4 @@
-# Publishes a tag vX.Y.Z as a GitHub release. docs/releasing.md has the steps that come before the tag.
+# Publishes a tag vX.Y.Z as a GitHub release. tools/README.md has the steps that come before the tag.
 name: release
 
 on:

@@ -11,6 +11,28 @@ import * as pulumiKubernetes from "@pulumi/kubernetes";
 
 /**
  * A network of stateful nodes, run as one StatefulSet for each instance. A node is one pod of the network, and a host is a Kubernetes Node. An update restarts at most `maxUnavailable` nodes at a time, and deletes no claim with a volume unless `replaceClaims` names it.
+ *
+ * ## Example Usage
+ * ### Three nodes that prefer separate hosts
+ *
+ * ```typescript
+ * import * as nodenetwork from "@nodenetwork/pulumi";
+ *
+ * const first = new nodenetwork.NodeNetwork("first", {
+ *     spreadHosts: true,
+ *     template: { spec: { containers: [{
+ *         name: "node",
+ *         image: "nats:2.14.2-alpine",
+ *         args: ["--jetstream", "--store_dir=/data", "--http_port=8222"],
+ *         readinessProbe: { httpGet: { path: "/healthz", port: 8222 } },
+ *         volumeMounts: [{ name: "data", mountPath: "/data" }],
+ *     }] } },
+ *     storage: { data: { size: "1Gi" } },
+ *     instances: { a: {}, b: {}, c: {} },
+ * });
+ *
+ * export const placement = first.placement;
+ * ```
  */
 export class NodeNetwork extends pulumi.ComponentResource {
     /** @internal */
@@ -86,6 +108,7 @@ export class NodeNetwork extends pulumi.ComponentResource {
             resourceInputs["namespace"] = args?.namespace;
             resourceInputs["network"] = args?.network;
             resourceInputs["placementCheck"] = args?.placementCheck;
+            resourceInputs["prefixLabels"] = args?.prefixLabels;
             resourceInputs["rebalance"] = args?.rebalance;
             resourceInputs["replaceClaims"] = args?.replaceClaims;
             resourceInputs["replicas"] = args?.replicas;
@@ -173,6 +196,10 @@ export interface NodeNetworkArgs {
      * What becomes of an edit that would leave a running node with no host. Unset: `refuse`.
      */
     placementCheck?: enums.PlacementCheck;
+    /**
+     * Whether the network's labels are `nodenetwork/role`, `nodenetwork/network` and `nodenetwork/instance`, for pods that use the plain keys themselves. It cannot change later. Unset: false.
+     */
+    prefixLabels?: boolean;
     /**
      * Whether each update also moves nodes that share a host to free hosts, within `maxUnavailable`. Unset: false.
      */

@@ -25,7 +25,11 @@ type reference struct {
 	document yaml.Node
 	// types are those that the tables so far have linked to.
 	types []string
+	// explained has each input so far, with its meaning.
+	explained map[string]bool
 }
+
+const asAbove = "As above."
 
 // writeReference replaces the part of a page that is between the two marks.
 func writeReference(schemaPath, pagePath string) error {
@@ -33,7 +37,7 @@ func writeReference(schemaPath, pagePath string) error {
 	if err != nil {
 		return err
 	}
-	var r reference
+	r := reference{explained: map[string]bool{}}
 	if err := json.Unmarshal(text, &r.spec); err != nil {
 		return err
 	}
@@ -97,6 +101,7 @@ func (r *reference) writeType(token string) {
 var outputTypes = []string{"Node", "Endpoint"}
 
 func (r *reference) heading(level, token, description string) {
+	description, _, _ = strings.Cut(description, "\n\n{{% examples %}}")
 	r.row("\n%s %s\n\n%s", level, shortName(token), description)
 }
 
@@ -107,6 +112,10 @@ func (r *reference) inputs(properties map[string]schema.PropertySpec, required, 
 		if slices.Contains(required, name) {
 			unset = "required"
 		}
+		if r.explained[name+meaning] && len(meaning) > len(asAbove) {
+			meaning = asAbove
+		}
+		r.explained[name+meaning] = true
 		r.row("| `%s` | %s | %s | %s |", name, r.typeOf(properties[name].TypeSpec), strings.TrimSuffix(unset, "."), meaning)
 	}
 }

@@ -1,4 +1,3 @@
-// Package component is the plugin as Pulumi sees it: NodeNetwork, SpreadDeployment, their Guard and Rollout, and getNodes.
 package component
 
 import (

@@ -1,4 +1,3 @@
-// Package drift compares what Pulumi has saved of an object with what the cluster holds, by who wrote which field. It is pure.
 package drift
 
 import (

@@ -1,4 +1,3 @@
-// Package mask keeps secrets out of messages.
 package mask
 
 import (

@@ -1,5 +1,3 @@
-// Package sim runs the real checks, planner and driver against a model of a cluster, on a virtual clock.
-// It judges the promises by the model's truth, and never by what the planner has seen. Only tests use it.
 package sim
 
 import (

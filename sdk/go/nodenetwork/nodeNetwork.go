@@ -14,6 +14,48 @@ import (
 )
 
 // A network of stateful nodes, run as one StatefulSet for each instance. A node is one pod of the network, and a host is a Kubernetes Node. An update restarts at most `maxUnavailable` nodes at a time, and deletes no claim with a volume unless `replaceClaims` names it.
+//
+// ## Example Usage
+// ### Three nodes that prefer separate hosts
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/nodenetwork/pulumi-nodenetwork/sdk/go/nodenetwork"
+//	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//
+// )
+//
+// func main() { pulumi.Run(program) }
+//
+//	func program(ctx *pulumi.Context) error {
+//		node := corev1.ContainerArgs{
+//			Name:  pulumi.String("node"),
+//			Image: pulumi.String("nats:2.14.2-alpine"),
+//			Args:  pulumi.ToStringArray([]string{"--jetstream", "--store_dir=/data", "--http_port=8222"}),
+//			ReadinessProbe: corev1.ProbeArgs{
+//				HttpGet: corev1.HTTPGetActionArgs{Path: pulumi.String("/healthz"), Port: pulumi.Int(8222)},
+//			},
+//			VolumeMounts: corev1.VolumeMountArray{
+//				corev1.VolumeMountArgs{Name: pulumi.String("data"), MountPath: pulumi.String("/data")},
+//			},
+//		}
+//		first, err := nodenetwork.NewNodeNetwork(ctx, "first", &nodenetwork.NodeNetworkArgs{
+//			SpreadHosts: new(true),
+//			Template:    corev1.PodTemplateSpecArgs{Spec: corev1.PodSpecArgs{Containers: corev1.ContainerArray{node}}},
+//			Storage:     map[string]nodenetwork.VolumeArgs{"data": {Size: pulumi.String("1Gi")}},
+//			Instances:   map[string]nodenetwork.InstanceArgs{"a": {}, "b": {}, "c": {}},
+//		})
+//		if err != nil {
+//			return err
+//		}
+//		ctx.Export("placement", first.Placement)
+//		return nil
+//	}
+//
+// ```
 type NodeNetwork struct {
 	pulumi.ResourceState
 
@@ -82,6 +124,8 @@ type nodeNetworkArgs struct {
 	Network *string `pulumi:"network"`
 	// What becomes of an edit that would leave a running node with no host. Unset: `refuse`.
 	PlacementCheck *PlacementCheck `pulumi:"placementCheck"`
+	// Whether the network's labels are `nodenetwork/role`, `nodenetwork/network` and `nodenetwork/instance`, for pods that use the plain keys themselves. It cannot change later. Unset: false.
+	PrefixLabels *bool `pulumi:"prefixLabels"`
 	// Whether each update also moves nodes that share a host to free hosts, within `maxUnavailable`. Unset: false.
 	Rebalance *bool `pulumi:"rebalance"`
 	// Claims to give up, each as `<name>@<uid>`. Its node restarts in its turn with a new, empty claim, or one from `dataSource`, and the old volume is set to `Retain`. An entry acts once, and is harmless afterwards.
@@ -136,6 +180,8 @@ type NodeNetworkArgs struct {
 	Network *string
 	// What becomes of an edit that would leave a running node with no host. Unset: `refuse`.
 	PlacementCheck *PlacementCheck
+	// Whether the network's labels are `nodenetwork/role`, `nodenetwork/network` and `nodenetwork/instance`, for pods that use the plain keys themselves. It cannot change later. Unset: false.
+	PrefixLabels *bool
 	// Whether each update also moves nodes that share a host to free hosts, within `maxUnavailable`. Unset: false.
 	Rebalance *bool
 	// Claims to give up, each as `<name>@<uid>`. Its node restarts in its turn with a new, empty claim, or one from `dataSource`, and the old volume is set to `Retain`. An entry acts once, and is harmless afterwards.

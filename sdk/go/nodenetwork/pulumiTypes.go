@@ -1949,7 +1949,7 @@ type Volume struct {
 	Annotations map[string]string `pulumi:"annotations"`
 	// A snapshot or claim that new claims start from. A later change affects no claim that exists.
 	DataSource *corev1.TypedLocalObjectReference `pulumi:"dataSource"`
-	// Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
+	// Labels for new claims, beside the network's three. A later change affects no claim that exists.
 	Labels map[string]string `pulumi:"labels"`
 	// Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
 	Selector *metav1.LabelSelector `pulumi:"selector"`
@@ -1980,7 +1980,7 @@ type VolumeArgs struct {
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
 	// A snapshot or claim that new claims start from. A later change affects no claim that exists.
 	DataSource corev1.TypedLocalObjectReferencePtrInput `pulumi:"dataSource"`
-	// Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
+	// Labels for new claims, beside the network's three. A later change affects no claim that exists.
 	Labels pulumi.StringMapInput `pulumi:"labels"`
 	// Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
 	Selector metav1.LabelSelectorPtrInput `pulumi:"selector"`
@@ -2059,7 +2059,7 @@ func (o VolumeOutput) DataSource() corev1.TypedLocalObjectReferencePtrOutput {
 	return o.ApplyT(func(v Volume) *corev1.TypedLocalObjectReference { return v.DataSource }).(corev1.TypedLocalObjectReferencePtrOutput)
 }
 
-// Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
+// Labels for new claims, beside the network's three. A later change affects no claim that exists.
 func (o VolumeOutput) Labels() pulumi.StringMapOutput {
 	return o.ApplyT(func(v Volume) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
 }

@@ -299,7 +299,7 @@ export interface VolumeArgs {
      */
     dataSource?: pulumi.Input<pulumiKubernetes.types.input.core.v1.TypedLocalObjectReference | undefined>;
     /**
-     * Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
+     * Labels for new claims, beside the network's three. A later change affects no claim that exists.
      */
     labels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**

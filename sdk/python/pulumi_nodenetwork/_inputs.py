@@ -1163,7 +1163,7 @@ class VolumeArgsDict(TypedDict):
     """
     labels: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
     """
-    Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
+    Labels for new claims, beside the network's three. A later change affects no claim that exists.
     """
     selector: NotRequired[pulumi.Input[Optional['pulumi_kubernetes.meta.v1.LabelSelectorArgsDict']]]
     """
@@ -1199,7 +1199,7 @@ class VolumeArgs:
         :param pulumi.Input[Sequence[pulumi.Input[_builtins.str]]] access_modes: The claim's access modes. A later change takes `replaceClaims`. Unset: `ReadWriteOnce`.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for new claims. A later change affects no claim that exists.
         :param pulumi.Input['pulumi_kubernetes.core.v1.TypedLocalObjectReferenceArgs'] data_source: A snapshot or claim that new claims start from. A later change affects no claim that exists.
-        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for new claims, beside the network's three. A later change affects no claim that exists.
         :param pulumi.Input['pulumi_kubernetes.meta.v1.LabelSelectorArgs'] selector: Limits new claims to the existing volumes that have these labels. A later change affects no claim that has a volume.
         :param pulumi.Input[_builtins.str] size: The size of each claim, such as `50Gi`; the network or the instance must set it. It can grow in place. A smaller one takes `replaceClaims`. A number with no unit counts bytes, and is refused below 1 MiB. `1024Mi` and `1Gi` are the same size.
         :param pulumi.Input[_builtins.str] storage_class_name: The storage class, or `""` for none. A later change takes `replaceClaims`. Unset: the cluster's default.
@@ -1262,7 +1262,7 @@ class VolumeArgs:
     @pulumi.getter
     def labels(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
         """
-        Labels for new claims, beside `role`, `network` and `instance`. A later change affects no claim that exists.
+        Labels for new claims, beside the network's three. A later change affects no claim that exists.
         """
         return pulumi.get(self, "labels")
 

@@ -38,6 +38,7 @@ class NodeNetworkArgs:
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  network: Optional[_builtins.str] = None,
                  placement_check: Optional['PlacementCheck'] = None,
+                 prefix_labels: Optional[_builtins.bool] = None,
                  rebalance: Optional[_builtins.bool] = None,
                  replace_claims: Optional[Sequence[_builtins.str]] = None,
                  replicas: Optional[_builtins.int] = None,
@@ -66,6 +67,7 @@ class NodeNetworkArgs:
         :param pulumi.Input[_builtins.str] namespace: The namespace of every object. It must exist, and cannot change later. Unset: the Kubernetes provider's.
         :param _builtins.str network: The value of the `network` label, and the prefix of object names. It cannot change later. Unset: the resource's name.
         :param 'PlacementCheck' placement_check: What becomes of an edit that would leave a running node with no host. Unset: `refuse`.
+        :param _builtins.bool prefix_labels: Whether the network's labels are `nodenetwork/role`, `nodenetwork/network` and `nodenetwork/instance`, for pods that use the plain keys themselves. It cannot change later. Unset: false.
         :param _builtins.bool rebalance: Whether each update also moves nodes that share a host to free hosts, within `maxUnavailable`. Unset: false.
         :param Sequence[_builtins.str] replace_claims: Claims to give up, each as `<name>@<uid>`. Its node restarts in its turn with a new, empty claim, or one from `dataSource`, and the old volume is set to `Retain`. An entry acts once, and is harmless afterwards.
         :param _builtins.int replicas: The number of nodes in each instance that sets none of its own. 0 is allowed. Unset: 1.
@@ -104,6 +106,8 @@ class NodeNetworkArgs:
             pulumi.set(__self__, "network", network)
         if placement_check is not None:
             pulumi.set(__self__, "placement_check", placement_check)
+        if prefix_labels is not None:
+            pulumi.set(__self__, "prefix_labels", prefix_labels)
         if rebalance is not None:
             pulumi.set(__self__, "rebalance", rebalance)
         if replace_claims is not None:
@@ -296,6 +300,18 @@ class NodeNetworkArgs:
         pulumi.set(self, "placement_check", value)
 
     @_builtins.property
+    @pulumi.getter(name="prefixLabels")
+    def prefix_labels(self) -> Optional[_builtins.bool]:
+        """
+        Whether the network's labels are `nodenetwork/role`, `nodenetwork/network` and `nodenetwork/instance`, for pods that use the plain keys themselves. It cannot change later. Unset: false.
+        """
+        return pulumi.get(self, "prefix_labels")
+
+    @prefix_labels.setter
+    def prefix_labels(self, value: Optional[_builtins.bool]):
+        pulumi.set(self, "prefix_labels", value)
+
+    @_builtins.property
     @pulumi.getter
     def rebalance(self) -> Optional[_builtins.bool]:
         """
@@ -447,6 +463,7 @@ class NodeNetwork(pulumi.ComponentResource):
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  network: Optional[_builtins.str] = None,
                  placement_check: Optional['PlacementCheck'] = None,
+                 prefix_labels: Optional[_builtins.bool] = None,
                  rebalance: Optional[_builtins.bool] = None,
                  replace_claims: Optional[Sequence[_builtins.str]] = None,
                  replicas: Optional[_builtins.int] = None,
@@ -463,6 +480,29 @@ class NodeNetwork(pulumi.ComponentResource):
         """
         A network of stateful nodes, run as one StatefulSet for each instance. A node is one pod of the network, and a host is a Kubernetes Node. An update restarts at most `maxUnavailable` nodes at a time, and deletes no claim with a volume unless `replaceClaims` names it.
 
+        ## Example Usage
+        ### Three nodes that prefer separate hosts
+        ```python
+        import pulumi
+        import pulumi_nodenetwork as nodenetwork
+
+        first = nodenetwork.NodeNetwork(
+            "first",
+            spread_hosts=True,
+            template={"spec": {"containers": [{
+                "name": "node",
+                "image": "nats:2.14.2-alpine",
+                "args": ["--jetstream", "--store_dir=/data", "--http_port=8222"],
+                "readiness_probe": {"http_get": {"path": "/healthz", "port": 8222}},
+                "volume_mounts": [{"name": "data", "mount_path": "/data"}],
+            }]}},
+            storage={"data": {"size": "1Gi"}},
+            instances={"a": {}, "b": {}, "c": {}},
+        )
+
+        pulumi.export("placement", first.placement)
+        ```
+
         :param str resource_name: The name of the resource.
         :param pulumi.ResourceOptions opts: Options for the resource.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for each object's own metadata. They never enter a pod template or a claim template.
@@ -478,6 +518,7 @@ class NodeNetwork(pulumi.ComponentResource):
         :param pulumi.Input[_builtins.str] namespace: The namespace of every object. It must exist, and cannot change later. Unset: the Kubernetes provider's.
         :param _builtins.str network: The value of the `network` label, and the prefix of object names. It cannot change later. Unset: the resource's name.
         :param 'PlacementCheck' placement_check: What becomes of an edit that would leave a running node with no host. Unset: `refuse`.
+        :param _builtins.bool prefix_labels: Whether the network's labels are `nodenetwork/role`, `nodenetwork/network` and `nodenetwork/instance`, for pods that use the plain keys themselves. It cannot change later. Unset: false.
         :param _builtins.bool rebalance: Whether each update also moves nodes that share a host to free hosts, within `maxUnavailable`. Unset: false.
         :param Sequence[_builtins.str] replace_claims: Claims to give up, each as `<name>@<uid>`. Its node restarts in its turn with a new, empty claim, or one from `dataSource`, and the old volume is set to `Retain`. An entry acts once, and is harmless afterwards.
         :param _builtins.int replicas: The number of nodes in each instance that sets none of its own. 0 is allowed. Unset: 1.
@@ -499,6 +540,29 @@ class NodeNetwork(pulumi.ComponentResource):
                  opts: Optional[pulumi.ResourceOptions] = None):
         """
         A network of stateful nodes, run as one StatefulSet for each instance. A node is one pod of the network, and a host is a Kubernetes Node. An update restarts at most `maxUnavailable` nodes at a time, and deletes no claim with a volume unless `replaceClaims` names it.
+
+        ## Example Usage
+        ### Three nodes that prefer separate hosts
+        ```python
+        import pulumi
+        import pulumi_nodenetwork as nodenetwork
+
+        first = nodenetwork.NodeNetwork(
+            "first",
+            spread_hosts=True,
+            template={"spec": {"containers": [{
+                "name": "node",
+                "image": "nats:2.14.2-alpine",
+                "args": ["--jetstream", "--store_dir=/data", "--http_port=8222"],
+                "readiness_probe": {"http_get": {"path": "/healthz", "port": 8222}},
+                "volume_mounts": [{"name": "data", "mount_path": "/data"}],
+            }]}},
+            storage={"data": {"size": "1Gi"}},
+            instances={"a": {}, "b": {}, "c": {}},
+        )
+
+        pulumi.export("placement", first.placement)
+        ```
 
         :param str resource_name: The name of the resource.
         :param NodeNetworkArgs args: The arguments to use to populate this resource's properties.
@@ -528,6 +592,7 @@ class NodeNetwork(pulumi.ComponentResource):
                  namespace: pulumi.Input[Optional[_builtins.str]] = None,
                  network: Optional[_builtins.str] = None,
                  placement_check: Optional['PlacementCheck'] = None,
+                 prefix_labels: Optional[_builtins.bool] = None,
                  rebalance: Optional[_builtins.bool] = None,
                  replace_claims: Optional[Sequence[_builtins.str]] = None,
                  replicas: Optional[_builtins.int] = None,
@@ -566,6 +631,7 @@ class NodeNetwork(pulumi.ComponentResource):
             __props__.__dict__["namespace"] = namespace
             __props__.__dict__["network"] = network
             __props__.__dict__["placement_check"] = placement_check
+            __props__.__dict__["prefix_labels"] = prefix_labels
             __props__.__dict__["rebalance"] = rebalance
             __props__.__dict__["replace_claims"] = replace_claims
             __props__.__dict__["replicas"] = replicas

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
-	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/manual"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/stack"
 )
@@ -26,7 +25,9 @@ func runJob(t *testing.T, s *stack.Stack, command string) (outcome, comment, log
 	var workflow struct {
 		Jobs map[string]struct{ Steps []step }
 	}
-	require.NoError(t, yaml.Unmarshal([]byte(manual.Block(t, "docs/ci.md", ".github/workflows/networks.yml")), &workflow))
+	text, err := os.ReadFile(process.InRepository("examples", "github-actions", "networks.yml"))
+	require.NoError(t, err)
+	require.NoError(t, yaml.Unmarshal(text, &workflow))
 	dir, steps := t.TempDir(), workflow.Jobs["main"].Steps
 	process.Tool(t, "jq")
 	for _, name := range []string{"Run Pulumi", "Read the reports"} {

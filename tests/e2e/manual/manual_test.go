@@ -1,6 +1,7 @@
 package manual_test
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/manual"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/process"
@@ -22,12 +22,14 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-func TestTheReadmesProgramIsTheOneThatTheDemoRuns(t *testing.T) {
-	var shown, run struct{ Resources map[string]any }
-	require.NoError(t, yaml.Unmarshal([]byte(manual.Block(t, "README.md", "Pulumi.yaml")), &shown))
-	require.NoError(t, yaml.Unmarshal([]byte(read(t, process.InRepository("examples", "quickstart", "Pulumi.yaml"))), &run))
-	require.NotEmpty(t, run.Resources)
-	assert.Equal(t, run, shown)
+func TestTheSchemasExampleIsTheManualsFirstProgram(t *testing.T) {
+	var schema struct {
+		Resources map[string]struct{ Description string }
+	}
+	require.NoError(t, json.Unmarshal([]byte(read(t, process.InRepository("schema.json"))), &schema))
+	for language, file := range map[string]string{"typescript": "index.ts", "python": "__main__.py", "go": "main.go", "yaml": "Pulumi.yaml"} {
+		assert.Contains(t, schema.Resources["nodenetwork:index:NodeNetwork"].Description, "```"+language+"\n"+manual.Block(t, "docs/start.md", file)+"```")
+	}
 }
 
 var (
@@ -45,7 +47,7 @@ func anchors(page string) (all []string) {
 
 func TestEveryLinkLeadsToAPageAndAHeading(t *testing.T) {
 	var pages []string
-	for _, pattern := range []string{"README.md", "CHANGELOG.md", "docs/*.md", "examples/README.md", "examples/*/README.md"} {
+	for _, pattern := range []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md", "tests/README.md", "tools/README.md", "docs/*.md", "examples/README.md", "examples/*/README.md"} {
 		found, err := filepath.Glob(process.InRepository(pattern))
 		require.NoError(t, err)
 		require.NotEmpty(t, found, pattern)

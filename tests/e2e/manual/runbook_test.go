@@ -29,7 +29,7 @@ func TestANodeIsDown(t *testing.T) {
 	s.cluster.MakeUnready("first-b-0")
 	s.unsettled("Status of a node that is down")
 
-	s.shows("A restart that is refused", s.command("restart first first-a-0", command.NotFine))
+	assert.Contains(t, s.command("restart first first-a-0", command.NotFine), "No Ready node can stop while these are down")
 	s.command("restart first first-b-0", 0)
 	s.isSettled()
 }
@@ -38,10 +38,10 @@ func TestAnUpdateFailed(t *testing.T) {
 	s := running(t, runbook, hosts(3))
 	s.replace(image, cluster.MissingImage)
 	s.shows("A failed update", said(s.UpFails(s.program())))
-	s.unsettled("Status after a failed update")
+	assert.Contains(t, s.command("status first", command.NotFine), "If the last edit keeps first-a-0 from starting, correct or revert it")
 
 	s.replace(cluster.MissingImage, image)
-	s.previews("The preview of a revert")
+	stack.AssertSays(t, s.Preview(s.program()), `1 node will restart.*in this order: first-a-0\.`)
 	s.Up(s.program())
 	s.isSettled()
 }
@@ -72,12 +72,12 @@ func TestAHostDied(t *testing.T) {
 	s.cluster.AddHosts(cluster.Hosts(4)[3])
 	host := s.cluster.Placement(nodes)["first-b-0"]
 	s.cluster.KillHost(host)
-	s.unsettled("Status with a dead host")
+	assert.Contains(t, s.command("status first", command.NotFine), "its host "+host+" has stopped reporting")
 
 	s.cluster.LoseHost(host)
 	s.cluster.AwaitPod("first-b-0", cluster.IsUnschedulable)
 	preview := said(s.Preview(s.program()))
-	s.shows("The preview after a host has gone", preview)
+	assert.Contains(t, preview, "first-b-0 will stay Pending")
 	s.add(pasted(t, preview))
 	s.Up(s.program())
 	s.isSettled()

@@ -49,11 +49,15 @@ func running(t *testing.T, page string, options cluster.Options) *scene {
 func hosts(count int) cluster.Options { return cluster.Options{Hosts: cluster.Hosts(count)} }
 
 func (s *scene) program() pulumi.RunFunc {
+	return stack.AsWritten("first", propertiesOf(s.t, s.text, "first"))
+}
+
+func propertiesOf(t *testing.T, pulumiYAML, resource string) stack.Inputs {
 	var project struct {
 		Resources map[string]struct{ Properties stack.Inputs }
 	}
-	require.NoError(s.t, yaml.Unmarshal([]byte(s.text), &project), s.text)
-	return stack.AsWritten("first", project.Resources["first"].Properties)
+	require.NoError(t, yaml.Unmarshal([]byte(pulumiYAML), &project), pulumiYAML)
+	return project.Resources[resource].Properties
 }
 
 func (s *scene) replace(old, with string) {
@@ -90,14 +94,20 @@ func (s *scene) try(edit, preview string) {
 	s.previews(preview)
 }
 
+// tryFor is try for a preview that the page does not quote.
+func (s *scene) tryFor(edit, pattern string) {
+	s.t.Helper()
+	defer func(text string) { s.text = text }(s.text)
+	s.edit(edit)
+	stack.AssertSays(s.t, s.Preview(s.program()), pattern)
+}
+
 func (s *scene) previews(title string) { s.t.Helper(); s.shows(title, said(s.Preview(s.program()))) }
 func (s *scene) updates(title string)  { s.t.Helper(); s.shows(title, said(s.Up(s.program()))) }
 
-func (s *scene) refuses(title string) string {
+func (s *scene) refuses(title string) {
 	s.t.Helper()
-	refusal := said(s.PreviewFails(s.program()))
-	s.shows(title, refusal)
-	return refusal
+	s.shows(title, said(s.PreviewFails(s.program())))
 }
 
 // status returns what the command prints, and its exit code.
@@ -154,7 +164,7 @@ func wrap(text string) (wrapped string) {
 var (
 	uid     = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	chancy  = regexp.MustCompile(uid.String() + `|\b(\d+m)?\d+s\b|host-\d|process\s\d+\son\s\S+\ssince\s\S+|(?s)0/\d\snodes\sare\savailable.*?scheduling\.|nodeinfo\snot\sfound.*?"\.`)
-	hostRow = regexp.MustCompile(`(?m)(^  \?  .*\n)+`)
+	hostRow = regexp.MustCompile(`(?m)(^(?:  )?\?  .*\n)+`)
 )
 
 // steady leaves out what differs from run to run: UIDs, times, processes, the scheduler's choices and words, and line breaks.

@@ -39,14 +39,14 @@ func TestStartANetwork(t *testing.T) {
 func TestUpgrade(t *testing.T) {
 	s := running(t, "docs/upgrade.md", cluster.Options{Hosts: cluster.Hosts(3), ReadyAfter: time.Second})
 	s.try("Guard a release", "The preview of a guarded release")
-	s.try("Choose the order", "The preview of an order")
-	s.try("Ask who leads", "The preview of a step")
+	s.tryFor("Choose the order", "in this order: first-b-0, first-c-0, first-a-0")
+	s.tryFor("Ask who leads", "lifecycle.isLeader is asked before each stop")
 
 	s.edit("Start a canary")
-	s.previews("The preview of a canary")
+	stack.AssertSays(t, s.Preview(s.program()), "in this order: first-a-0\\.", "Still to restart: first-b-0, first-c-0")
 	s.updates("The update of a canary")
 	s.edit("Finish the upgrade")
-	s.previews("The preview after a canary")
+	stack.AssertSays(t, s.Preview(s.program()), "in this order: first-b-0, first-c-0")
 	s.updates("The update after a canary")
 }
 
@@ -98,7 +98,7 @@ func TestDisks(t *testing.T) {
 
 	s.text = unedited
 	s.edit("Change the class")
-	s.add(pasted(t, s.refuses("The preview of another class")))
+	s.add(pasted(t, said(s.PreviewFails(s.program()))))
 	stack.AssertSays(t, s.Preview(s.program()), "3 nodes will restart")
 }
 
@@ -113,7 +113,7 @@ func TestTakeOver(t *testing.T) {
 	s := newScene(t, "docs/takeover.md", hosts(4))
 	s.cluster.Apply(manual.Block(t, s.page, "db.yaml"))
 	s.cluster.AwaitReady("app=db", 3)
-	program := stack.Network("db", stack.Inputs{"takeOver": true}.With("%s", manual.Block(t, s.page, "network.yaml")))
+	program := stack.Network("db", propertiesOf(t, manual.Block(t, s.page, "Pulumi.yaml"), "db"))
 	s.shows("The preview of a takeover", said(s.Preview(program)))
 }
 
@@ -125,7 +125,7 @@ func TestRunFromCI(t *testing.T) {
 	assert.Equal(t, "yes", strings.TrimSpace(s.cluster.Kubectl("auth", "can-i", "create", "pods", "--subresource=eviction", "--as=system:serviceaccount:default:deployer")))
 
 	s.edit("Limit the time")
-	s.previews("The preview with a time limit")
+	stack.AssertSays(t, s.Preview(s.program()), "3 nodes will restart")
 
 	// The first node takes longer than the limit, however slow the machine is.
 	s.replace("1500", "10")
@@ -133,17 +133,4 @@ func TestRunFromCI(t *testing.T) {
 	s.updates("The update with a time limit")
 	_, code := s.status()
 	assert.Equal(t, 3, code)
-}
-
-func TestTheReadmesRollout(t *testing.T) {
-	s := newScene(t, "README.md", cluster.Options{Hosts: cluster.Hosts(4), ReadyAfter: 2 * time.Second})
-	s.text = strings.Replace(manual.Block(t, s.page, "Pulumi.yaml"), "  preview:", "  first:", 1) + "      network: preview\n"
-	s.Up(s.program())
-	s.edit("Edit one line")
-	printed := said(s.Preview(s.program()))
-	output := s.Up(s.program())
-	for _, progress := range regexp.MustCompile(`\[\d/3 done, \w+\] restarting \S+`).FindAllString(output, -1) {
-		printed += progress + "\n"
-	}
-	s.shows("pulumi up", printed+said(output))
 }

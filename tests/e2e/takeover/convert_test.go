@@ -45,9 +45,9 @@ func TestAConvertedProgramRunsAsPrintedAndKeepsEveryText(t *testing.T) {
 			texts := treetest.Texts(2, 1000)
 			args, err := json.Marshal(texts)
 			require.NoError(t, err)
-			// The two sets and the two client Services are unlike, which HCL has to allow for.
+			// The two sets and the two client Services are unlike, which HCL has to allow for, and YAML stumbles over an instance called replicas.
 			set, _, _ := strings.Cut(strings.ReplaceAll(manifest, "NAME", "db"), "---")
-			c.Apply(strings.NewReplacer("{name: db,", "{name: db-x,", "replicas: 2", "replicas: 1", "{app: db}}", "{app: db, set: x}}", "env: [", "args: "+string(args)+"\n          env: [{name: A}, ").Replace(set))
+			c.Apply(strings.NewReplacer("{name: db,", "{name: db-replicas,", "replicas: 2", "replicas: 1", "{app: db}}", "{app: db, set: x}}", "env: [", "args: "+string(args)+"\n          env: [{name: A}, ").Replace(set))
 			c.Apply(strings.Replace(strings.ReplaceAll(manifest, "NAME", "db"), "port: 5432", "port: 5432, targetPort: 6432", 1))
 			c.Apply("{apiVersion: v1, kind: Service, metadata: {name: admin}, spec: {selector: {app: db, set: x}, ports: [{name: a, port: 80, targetPort: admin}, {name: b, port: 81}]}}")
 			c.AwaitReady("app=db", 3)
@@ -58,8 +58,8 @@ func TestAConvertedProgramRunsAsPrintedAndKeepsEveryText(t *testing.T) {
 			program := plugin(t, c, c.Kubectl("get", "statefulsets,services,poddisruptionbudgets", "--output=yaml"), "convert", "-o", format)
 			require.NoError(t, os.WriteFile(filepath.Join(s.Dir, file), []byte(program), 0o600))
 			upAsPrinted(s)
-			assert.Equal(t, texts, c.Pod("db-x-0").Spec.Containers[0].Args)
-			assert.Equal(t, "x", c.Pod("db-x-0").Labels["instance"])
+			assert.Equal(t, texts, c.Pod("db-replicas-0").Spec.Containers[0].Args)
+			assert.Equal(t, "replicas", c.Pod("db-replicas-0").Labels["instance"])
 			assert.Equal(t, before, c.Kubectl("get", "statefulsets,services", specs))
 		})
 	}

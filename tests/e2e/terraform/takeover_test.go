@@ -2,9 +2,11 @@
 package terraform
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -102,4 +104,12 @@ func shell(t *testing.T, dir string, env []string, script string) string {
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s\n%s", script, output)
 	return string(output)
+}
+
+func TestTheManualsFirstProgramInHCLRuns(t *testing.T) {
+	c, s := stack.OnOwnCluster(t)
+	shell(t, s.Dir, s.Env, manual.Block(t, "docs/terraform.md", "Set up HCL"))
+	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "main.hcl"), []byte(manual.Block(t, "docs/terraform.md", "main.hcl")), 0o600))
+	shell(t, s.Dir, append(s.Env, "PULUMI_SKIP_CONFIRMATIONS=true"), manual.Block(t, "docs/start.md", "Deploy"))
+	assert.ElementsMatch(t, []string{"host-1", "host-2", "host-3"}, slices.Collect(maps.Values(c.Placement(cluster.Nodes("first")))))
 }

@@ -1,5 +1,3 @@
-// Package placement forecasts whether the scheduler can give each node a host. It is pure: it reads
-// the objects that it is handed and changes none of them.
 package placement
 
 import (

@@ -1,5 +1,3 @@
-// Package plan decides what a rollout does. It is pure: the preview, the Rollout's Diff, `status` and the driver
-// hand it a reading of the cluster and the time, and have no rule of their own.
 package plan
 
 import (

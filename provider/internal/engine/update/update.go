@@ -1,4 +1,3 @@
-// Package update is the one sequence of an update, and the driver that carries out the plans within it.
 package update
 
 import (

@@ -37,6 +37,10 @@ func (c *conversion) carryBudget() {
 	case len(covering) > 0:
 		c.inputs = tree.Set(c.inputs, property.New(false), "disruptionBudget")
 		for _, budget := range covering {
+			if len(covering) == 1 && exact && c.allowance(budget) <= 0 {
+				c.warnings.add(budget.subject, "allows no eviction, so no update could restart a node: delete it, and remove the input disruptionBudget")
+				continue
+			}
 			c.notes.add(budget.subject, "is left out, and disruptionBudget is false to make way for it: keep it, or delete it and remove that input")
 		}
 	case every(c.sets, func(s *set) bool { return s.ours() && s.typed.UID == "" }):

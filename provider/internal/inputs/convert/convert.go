@@ -1,6 +1,3 @@
-// Package convert turns StatefulSets and their Services into the inputs of one NodeNetwork. It is pure.
-//
-// Whatever the inputs do not say as the source did gets a remark, and a result that does not render back to the source is never returned.
 package convert
 
 import (

@@ -39,6 +39,17 @@ services:
 `, inputs)
 }
 
+func TestTheNetworksTemplateHasWhatPulumisTypesRequire(t *testing.T) {
+	hook := func(port string) string {
+		return "spec.MAIN.lifecycle.preStop.httpGet = {path: /stop, port: " + port + "}"
+	}
+	inputs, _ := converted(t, statefulSet(t, "db-a", hook("1")), statefulSet(t, "db-b", hook("2")))
+	treetest.Equal(t, `{name: db, image: "db:1"}`, treetest.At(t, inputs, "MAIN"))
+
+	inputs, _ = converted(t, statefulSet(t, "db-a", "spec.POD.hostIPC = true"), statefulSet(t, "db-b", "spec.POD.hostIPC = true", "spec.MAIN.name = other"))
+	treetest.Equal(t, "{hostIPC: true, containers: []}", treetest.At(t, inputs, "POD"))
+}
+
 func TestNames(t *testing.T) {
 	for name, test := range map[string]struct {
 		sets      []property.Value
@@ -161,6 +172,7 @@ func TestEachChangeIsNamed(t *testing.T) {
 		"web: is left out, since it selects none":                     with(clientService(t, "web", "spec.selector.app = web")),
 		"web: is left out, since it does not go by a selector":        with(clientService(t, "web", "spec.selector = null")),
 		"web: is left out, since it also selects":                     with(clientService(t, "web"), deployment(t, "{app: db}")),
+		"db: allows no eviction":                                      with(disruptionBudget(t, "db", "minAvailable: 51%")),
 		"not converted: 1 Deployment":                                 with(deployment(t, "{app: proxy}")),
 	} {
 		_, notes := converted(t, objects...)

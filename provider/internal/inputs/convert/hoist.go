@@ -25,18 +25,23 @@ type sharing struct {
 
 var (
 	whole, unanimous = sharing{whole: true}, sharing{unanimous: true}
+	// Half of a profile or of a hook may lack a field that Pulumi's types require of the network's template.
+	securitySharing  = sharing{fields: map[string]sharing{"seccompProfile": unanimous, "appArmorProfile": unanimous}}
 	containerSharing = sharing{key: "name", members: &sharing{fields: map[string]sharing{
-		"env":            {key: "name", members: &whole},
-		"volumeMounts":   {key: "mountPath", members: &whole},
-		"livenessProbe":  whole,
-		"readinessProbe": whole,
-		"startupProbe":   whole,
+		"lifecycle":       unanimous,
+		"securityContext": securitySharing,
+		"env":             {key: "name", members: &whole},
+		"volumeMounts":    {key: "mountPath", members: &whole},
+		"livenessProbe":   whole,
+		"readinessProbe":  whole,
+		"startupProbe":    whole,
 	}}}
 	nodeSharing = sharing{fields: map[string]sharing{
 		"template": {fields: map[string]sharing{"spec": {fields: map[string]sharing{
-			"containers":     containerSharing,
-			"initContainers": containerSharing,
-			"volumes":        {key: "name", members: &whole},
+			"containers":      containerSharing,
+			"initContainers":  containerSharing,
+			"securityContext": securitySharing,
+			"volumes":         {key: "name", members: &whole},
 			// Overriding these draws a warning.
 			"tolerations": unanimous,
 			"affinity":    {members: &unanimous},
@@ -183,6 +188,10 @@ func (c *conversion) inputsWith(shared property.Value, own []property.Value) pro
 		return settings
 	}
 	shared = withoutDefault(shared)
+	// Pulumi's types require the list, also where the instances share no container.
+	if spec := tree.Get(shared, "template", "spec"); !spec.IsNull() && tree.Get(spec, "containers").IsNull() {
+		shared = tree.Set(shared, property.New(property.Array{}), "template", "spec", "containers")
+	}
 	instances := tree.Fields{}
 	for i, s := range c.sets {
 		entry := own[i]

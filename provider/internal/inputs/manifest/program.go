@@ -1,7 +1,9 @@
 package manifest
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
@@ -15,15 +17,38 @@ func yamlProgram(inputs property.Value) ([]byte, error) {
 	if _, err := inputsText(inputs, YAML); err != nil {
 		return nil, err
 	}
-	name := tree.Text(tree.Get(inputs, "network"))
-	return marshalYAML(mapping(
-		textNode("name"), textNode(name),
-		textNode("runtime"), textNode("yaml"),
-		textNode("resources"), mapping(textNode(name), mapping(
-			textNode("type"), textNode("nodenetwork:NodeNetwork"),
-			textNode("properties"), escaped(yamlNode(inputs, "")),
-		)),
-	))
+	name, properties, variables := tree.Text(tree.Get(inputs, "network")), escaped(yamlNode(inputs, "")), mapping()
+	for entry := range slices.Chunk(properties.Content, 2) {
+		if key := entry[0].Value; slices.Contains(namedByUser, key) && namesAField(tree.Get(inputs, key)) {
+			variable := name + "-" + key
+			variables.Content = append(variables.Content, textNode(variable), entry[1])
+			entry[1] = textNode("${" + variable + "}")
+		}
+	}
+	project := mapping(textNode("name"), textNode(name), textNode("runtime"), textNode("yaml"))
+	if len(variables.Content) > 0 {
+		project.Content = append(project.Content, textNode("variables"), variables)
+	}
+	resource := mapping(textNode("type"), textNode("nodenetwork:NodeNetwork"), textNode("properties"), properties)
+	project.Content = append(project.Content, textNode("resources"), mapping(textNode(name), resource))
+	return marshalYAML(project)
+}
+
+// namesAField says whether an entry of a map has the name of a field within an entry, as an instance called replicas may.
+// Pulumi YAML then takes the one for the other as it checks types, unless the map is in a variable.
+func namesAField(entries property.Value) bool {
+	var holdsAName func(v property.Value) bool
+	holdsAName = func(v property.Value) bool {
+		if v.IsMap() {
+			for key, field := range v.AsMap().All {
+				if !tree.Get(entries, key).IsNull() || holdsAName(field) {
+					return true
+				}
+			}
+		}
+		return slices.ContainsFunc(tree.Items(v), holdsAName)
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(entries.AsMap().AsMap())), holdsAName)
 }
 
 func textNode(text string) *yaml.Node { return yamlNode(property.New(text), "") }
@@ -32,7 +57,9 @@ func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
 }
 
-func sequence(items ...*yaml.Node) *yaml.Node { return &yaml.Node{Kind: yaml.SequenceNode, Content: items} }
+func sequence(items ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
+}
 
 var (
 	// Pulumi YAML reads $$ as $, and ${ as the start of an expression. Any other $ stands for itself.
