@@ -50,7 +50,7 @@ func TestCommandLine(t *testing.T) {
 		"convert from standard input": {args: []string{"convert"}, stdin: set, stdout: "network: db\n", stderr: "OrderedReady"},
 		"a flag before the file":      {args: []string{"convert", "-o", "json", manifests}, stdout: `"network": "db"`},
 		"a flag after a dash":         {args: []string{"convert", "-", "--output=json"}, stdin: set, stdout: `"network": "db"`},
-		"an unknown format":           {args: []string{"convert", "-o", "toml"}, stdin: set, code: exitRefused, stderr: "yaml or json"},
+		"an unknown format":           {args: []string{"convert", "-o", "toml"}, stdin: set, code: exitRefused, stderr: "yaml, json, program or hcl"},
 		"two files to convert":        {args: []string{"convert", manifests, manifests}, code: exitRefused, stderr: "one file"},
 		"inputs given to convert":     {args: []string{"convert", file}, code: exitRefused, stderr: "not a Kubernetes object"},
 	} {

@@ -23,6 +23,7 @@ follow() {
 			echo "  $name: $(took), $fetched modules fetched"
 		else
 			total=${total:-$((compiled + $(go list -deps -f '{{if .Stale}}stale{{end}}' "$package" | wc -l)))}
+			total=$((total > compiled ? total : compiled))
 			echo "  $name: $(took), $compiled of about $total packages compiled"
 		fi
 	done

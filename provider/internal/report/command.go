@@ -54,6 +54,7 @@ var commandWords = strings.NewReplacer(
 	"`pulumi up` again", "this command again", "`pulumi up` goes on", "The same command goes on", "`pulumi up` would try", "once it is applied again, this command would try",
 	"The program still has the edit. Correct it or take it out: ", "Your files still have the edit. Correct it or take it out: ",
 	"This update", "This command", "this update", "this command", "The update ", "The command ", "the update ", "the command ", ", in the same stack", "",
+	"eligible: cordoned", "eligible: cordoned, or to be drained",
 )
 
 // AsCommand is for a text that quotes no container.

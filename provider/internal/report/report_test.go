@@ -31,9 +31,9 @@ net-b-0   host-b   Ready   no
 net-c-0   host-c   Ready   no
 
 net is NOT settled. 2 of 3 nodes are Ready, and 1 of 3 up to date.
-An update is under way, has failed or was killed. The next one waits for net-a-0.
+No update is running. The last one has failed or was killed, and left these unfinished: net-a-0.
 `+"If the last edit keeps net-a-0 from starting, correct or revert it, and run `pulumi up`.\n`kubectl describe pod --namespace "+live.Namespace+" net-a-0`"+` may say more.
-With the next update, 2 nodes will restart, at most 1 down at a time, in this order: net-b-0, net-c-0.
+In an update with no edit, 2 nodes will restart, at most 1 down at a time, in this order: net-b-0, net-c-0.
 Until its turn, a node that loses its pod comes back as it was.
 `, StatusOf(planOf(live), nil, nil).String())
 }

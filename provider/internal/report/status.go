@@ -187,13 +187,17 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 	for _, fault := range ClaimsGoing(p) {
 		say(fault)
 	}
-	if holder, _ := holderOf(p); len(p.Live.Pulls) > 0 && (holder == nil || !holder.Active) {
+	holder, _ := holderOf(p)
+	isActedOn := holder != nil && holder.Active
+	if len(p.Live.Pulls) > 0 && !isActedOn {
 		say(fmt.Sprintf("A run that was killed has left pods that pull an image or ask for a host. The next run deletes them, as does `kubectl delete pod --namespace %s %s`.",
 			p.Spec.Namespace, strings.Join(slices.Sorted(maps.Keys(p.Live.Pulls)), " ")))
 	}
 	awaited := p.Where(func(n *plan.Node) bool { return n.Awaited && n.Counts() && !slices.Contains(p.Queue, n) })
-	if len(awaited) > 0 {
-		say("An update is under way, has failed or was killed. The next one waits for " + list(awaited) + ".")
+	if len(awaited) > 0 && isActedOn {
+		say("The run that is under way waits for " + list(awaited) + ".")
+	} else if len(awaited) > 0 {
+		say("No update is running. The last one has failed or was killed, and left these unfinished: " + list(awaited) + ".")
 	}
 	if p.Reverting() {
 		say("An update has failed and is being reverted, or was stopped in the middle of that. The next one finishes the revert, unless it brings another edit.")
@@ -205,11 +209,11 @@ func nextUpdate(p *plan.Plan, moves []placement.Move) (sentences []string) {
 		say(fmt.Sprintf("`kubectl describe pod --namespace %s %s` may say more.", p.Spec.Namespace, down[0].Name))
 	}
 	if len(p.Departures) > 0 {
-		say("With the next update, " + told(checks.Departures(p)))
+		say("In an update with no edit, " + told(checks.Departures(p)))
 	}
 	switch {
 	case len(p.Queue) > 0:
-		say(cmp.Or(when(p.Live.IsRendered(), "With `restart --outdated`, "), "With the next update, ") + told(checks.Restarts(p, false)))
+		say(cmp.Or(when(p.Live.IsRendered(), "With `restart --outdated`, "), "In an update with no edit, ") + told(checks.Restarts(p, false)))
 		if slices.ContainsFunc(p.Queue, (*plan.Node).MayResize) {
 			say("A node whose CPU or memory alone has changed may be resized in place instead.")
 		}

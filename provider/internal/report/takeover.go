@@ -34,7 +34,7 @@ func ofTakeover(f finding.Finding) string {
 	case finding.TakesOver:
 		return "Takes over " + objects(f) + "."
 	case finding.PodsGetLabels:
-		return fmt.Sprintf(" The claims stay, and the labels %s, %s and %s are added to %s.", f.Names[0], f.Names[1], f.Names[2], Count(f.Count, "running pod"))
+		return fmt.Sprintf(" The claims stay, and the labels %srole, %[1]snetwork and %[1]sinstance are added to %s.", f.Field, Count(f.Count, "running pod"))
 	case finding.ServicesKeepAddresses:
 		return " Each Service keeps its cluster IP and node ports, also where Pulumi's diff shows them leaving its inputs."
 	case finding.TemplateSame:

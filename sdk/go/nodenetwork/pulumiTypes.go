@@ -246,6 +246,8 @@ func (o FilesMapOutput) MapIndex(k pulumi.StringInput) FilesOutput {
 type HeadlessService struct {
 	// Annotations for this Service. They go over the network's `annotations`.
 	Annotations map[string]string `pulumi:"annotations"`
+	// Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+	Labels map[string]string `pulumi:"labels"`
 	// The Service's name, which cannot change later. Unset: `<network>-nodes`.
 	Name *string `pulumi:"name"`
 	// The ports that it lists. Each named one gets SRV records.
@@ -267,6 +269,8 @@ type HeadlessServiceInput interface {
 type HeadlessServiceArgs struct {
 	// Annotations for this Service. They go over the network's `annotations`.
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
+	// Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+	Labels pulumi.StringMapInput `pulumi:"labels"`
 	// The Service's name, which cannot change later. Unset: `<network>-nodes`.
 	Name *string `pulumi:"name"`
 	// The ports that it lists. Each named one gets SRV records.
@@ -356,6 +360,11 @@ func (o HeadlessServiceOutput) Annotations() pulumi.StringMapOutput {
 	return o.ApplyT(func(v HeadlessService) map[string]string { return v.Annotations }).(pulumi.StringMapOutput)
 }
 
+// Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+func (o HeadlessServiceOutput) Labels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v HeadlessService) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
+}
+
 // The Service's name, which cannot change later. Unset: `<network>-nodes`.
 func (o HeadlessServiceOutput) Name() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v HeadlessService) *string { return v.Name }).(pulumi.StringPtrOutput)
@@ -397,6 +406,16 @@ func (o HeadlessServicePtrOutput) Annotations() pulumi.StringMapOutput {
 			return nil
 		}
 		return v.Annotations
+	}).(pulumi.StringMapOutput)
+}
+
+// Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+func (o HeadlessServicePtrOutput) Labels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v *HeadlessService) map[string]string {
+		if v == nil {
+			return nil
+		}
+		return v.Labels
 	}).(pulumi.StringMapOutput)
 }
 
@@ -1595,6 +1614,8 @@ type Service struct {
 	Annotations map[string]string `pulumi:"annotations"`
 	// The instance whose nodes it selects. Unset: every instance.
 	Instance *string `pulumi:"instance"`
+	// Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+	Labels map[string]string `pulumi:"labels"`
 	// The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
 	Name *string `pulumi:"name"`
 	// Whether to create a Service for each selected node. Unset: false.
@@ -1620,6 +1641,8 @@ type ServiceArgs struct {
 	Annotations pulumi.StringMapInput `pulumi:"annotations"`
 	// The instance whose nodes it selects. Unset: every instance.
 	Instance *string `pulumi:"instance"`
+	// Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+	Labels pulumi.StringMapInput `pulumi:"labels"`
 	// The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
 	Name *string `pulumi:"name"`
 	// Whether to create a Service for each selected node. Unset: false.
@@ -1688,6 +1711,11 @@ func (o ServiceOutput) Annotations() pulumi.StringMapOutput {
 // The instance whose nodes it selects. Unset: every instance.
 func (o ServiceOutput) Instance() pulumi.StringPtrOutput {
 	return o.ApplyT(func(v Service) *string { return v.Instance }).(pulumi.StringPtrOutput)
+}
+
+// Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+func (o ServiceOutput) Labels() pulumi.StringMapOutput {
+	return o.ApplyT(func(v Service) map[string]string { return v.Labels }).(pulumi.StringMapOutput)
 }
 
 // The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.

@@ -35,6 +35,10 @@ export interface HeadlessServiceArgs {
      */
     annotations?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
+     * Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+     */
+    labels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
      * The Service's name, which cannot change later. Unset: `<network>-nodes`.
      */
     name?: string;
@@ -242,6 +246,10 @@ export interface ServiceArgs {
      * The instance whose nodes it selects. Unset: every instance.
      */
     instance?: string;
+    /**
+     * Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+     */
+    labels?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
      * The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
      */

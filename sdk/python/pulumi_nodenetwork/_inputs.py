@@ -122,6 +122,10 @@ class HeadlessServiceArgsDict(TypedDict):
     """
     Annotations for this Service. They go over the network's `annotations`.
     """
+    labels: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+    """
     name: NotRequired[_builtins.str]
     """
     The Service's name, which cannot change later. Unset: `<network>-nodes`.
@@ -135,17 +139,21 @@ class HeadlessServiceArgsDict(TypedDict):
 class HeadlessServiceArgs:
     def __init__(__self__, *,
                  annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
+                 labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  name: Optional[_builtins.str] = None,
                  ports: pulumi.Input[Optional[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ServicePortArgs']]]] = None):
         """
         The Service that gives each node its DNS name, `<node>.<name>.<namespace>.svc`, also before the node is Ready. It is each StatefulSet's `serviceName`.
 
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for this Service. They go over the network's `annotations`.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
         :param _builtins.str name: The Service's name, which cannot change later. Unset: `<network>-nodes`.
         :param pulumi.Input[Sequence[pulumi.Input['pulumi_kubernetes.core.v1.ServicePortArgs']]] ports: The ports that it lists. Each named one gets SRV records.
         """
         if annotations is not None:
             pulumi.set(__self__, "annotations", annotations)
+        if labels is not None:
+            pulumi.set(__self__, "labels", labels)
         if name is not None:
             pulumi.set(__self__, "name", name)
         if ports is not None:
@@ -162,6 +170,18 @@ class HeadlessServiceArgs:
     @annotations.setter
     def annotations(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
         pulumi.set(self, "annotations", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def labels(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+        """
+        return pulumi.get(self, "labels")
+
+    @labels.setter
+    def labels(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "labels", value)
 
     @_builtins.property
     @pulumi.getter
@@ -934,6 +954,10 @@ class ServiceArgsDict(TypedDict):
     """
     The instance whose nodes it selects. Unset: every instance.
     """
+    labels: NotRequired[pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]]
+    """
+    Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+    """
     name: NotRequired[_builtins.str]
     """
     The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
@@ -949,6 +973,7 @@ class ServiceArgs:
                  spec: pulumi.Input['pulumi_kubernetes.core.v1.ServiceSpecArgs'],
                  annotations: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  instance: Optional[_builtins.str] = None,
+                 labels: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]] = None,
                  name: Optional[_builtins.str] = None,
                  per_node: Optional[_builtins.bool] = None):
         """
@@ -957,6 +982,7 @@ class ServiceArgs:
         :param pulumi.Input['pulumi_kubernetes.core.v1.ServiceSpecArgs'] spec: The Service's spec, of any type but `ExternalName`. Its `selector` narrows the network's selector.
         :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] annotations: Annotations for this Service, such as a load balancer's settings. They go over the network's `annotations`.
         :param _builtins.str instance: The instance whose nodes it selects. Unset: every instance.
+        :param pulumi.Input[Mapping[str, pulumi.Input[_builtins.str]]] labels: Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
         :param _builtins.str name: The Service's exact name. It cannot be combined with `perNode`. Unset: `<network>-<key>`.
         :param _builtins.bool per_node: Whether to create a Service for each selected node. Unset: false.
         """
@@ -965,6 +991,8 @@ class ServiceArgs:
             pulumi.set(__self__, "annotations", annotations)
         if instance is not None:
             pulumi.set(__self__, "instance", instance)
+        if labels is not None:
+            pulumi.set(__self__, "labels", labels)
         if name is not None:
             pulumi.set(__self__, "name", name)
         if per_node is not None:
@@ -1005,6 +1033,18 @@ class ServiceArgs:
     @instance.setter
     def instance(self, value: Optional[_builtins.str]):
         pulumi.set(self, "instance", value)
+
+    @_builtins.property
+    @pulumi.getter
+    def labels(self) -> pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]:
+        """
+        Labels for this Service, such as those that a monitor selects it by. They go over the network's `labels`.
+        """
+        return pulumi.get(self, "labels")
+
+    @labels.setter
+    def labels(self, value: pulumi.Input[Optional[Mapping[str, pulumi.Input[_builtins.str]]]]):
+        pulumi.set(self, "labels", value)
 
     @_builtins.property
     @pulumi.getter

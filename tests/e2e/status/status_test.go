@@ -59,7 +59,7 @@ func TestStatusFollowsANetworkThroughAFailedUpdateAndChangesNothing(t *testing.T
 	table, _, code = run(t, kubeconfig, "--namespace=chain", "net")
 	t.Log(table)
 	assert.Equal(t, 3, code)
-	assert.Regexp(t, `(?s)net-c-0 +host-. +DOWN +yes .*`+cluster.ProbeWords+`.*waits for net-c-0.*order: net-b-0, net-a-0\..*comes back as it was`, table)
+	assert.Regexp(t, `(?s)net-c-0 +host-. +DOWN +yes .*`+cluster.ProbeWords+`.*No update is running.*unfinished: net-c-0.*order: net-b-0, net-a-0\..*comes back as it was`, table)
 
 	text, _, code := run(t, "", "net", "-n", "chain", "-o", "json", "--kubeconfig", kubeconfig)
 	var status report.Status

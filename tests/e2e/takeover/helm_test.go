@@ -22,7 +22,7 @@ func TestAHelmReleaseIsConvertedAndTakenOverOnceHelmHasForgottenIt(t *testing.T)
 	db := observe(t, c, "db")
 
 	variables := []string{"NAMESPACE=" + c.Namespace, "RELEASE=db"}
-	convert := exec.CommandContext(t.Context(), "sh", "-ec", manual.Block(t, "docs/takeover.md", "Convert"))
+	convert := exec.CommandContext(t.Context(), "sh", "-ec", manual.Block(t, "docs/takeover.md", "Convert")+"mv Pulumi.yaml live.yaml\n"+manual.Block(t, "docs/takeover.md", "Convert a release"))
 	convert.Dir, convert.Env = s.Dir, append(variables, s.Env...)
 	remarks, err := convert.CombinedOutput()
 	require.NoError(t, err, "%s", remarks)
@@ -31,6 +31,9 @@ func TestAHelmReleaseIsConvertedAndTakenOverOnceHelmHasForgottenIt(t *testing.T)
 	program, err := os.ReadFile(filepath.Join(s.Dir, "Pulumi.yaml"))
 	require.NoError(t, err)
 	assert.Contains(t, string(program), "spreadHostsRequired: true")
+	ofLive, err := os.ReadFile(filepath.Join(s.Dir, "live.yaml"))
+	require.NoError(t, err)
+	assert.Contains(t, string(ofLive), "spreadHostsRequired: true")
 	s.WriteProject(string(program) + "      rollout: {trialSeconds: 0}\noutputs: {endpoints: '${db.endpoints}'}\n")
 
 	refusal := s.AssertRefused(c, nil, "the Helm release db still has StatefulSet db, Service peers-db, Service db, and `helm uninstall`")

@@ -80,8 +80,11 @@ func (c *check) planCommand(ctx context.Context, command network.Command) (err e
 
 func (c *check) forecastCommand() finding.List {
 	p := c.plan
-	// Someone is waiting at a terminal, so a node that is down for reasons of its own is not waited for.
-	down := where(p.Holders(), func(n *plan.Node) bool { return !n.Taken() && n.Pod != nil && n.Trouble.Sign != plan.ShuttingDown })
+	// Someone is waiting at a terminal, so a node that is down for reasons of its own is not waited for, and nor is one on a failed template.
+	down := where(p.Holders(), func(n *plan.Node) bool {
+		onItsWayBack := n.Taken() && p.Command.Frozen[n.Set.Name] != network.HasFailed
+		return !onItsWayBack && n.Pod != nil && n.Trouble.Sign != plan.ShuttingDown
+	})
 	severity := finding.Refusal
 	if p.Command.Outdated && len(p.Queue) > 0 {
 		severity = finding.Forecast

@@ -122,7 +122,7 @@ func (c *check) describe(adoptees []adoptee, differences finding.List) {
 	}
 	summary := finding.Finding{Severity: finding.Note, Kind: finding.TakesOver, Objects: refsOf(adoptees)}
 	if pods > 0 {
-		summary.Details = append(summary.Details, finding.Finding{Kind: finding.PodsGetLabels, Names: c.keys.All(), Count: pods})
+		summary.Details = append(summary.Details, finding.Finding{Kind: finding.PodsGetLabels, Field: string(c.keys), Count: pods})
 	}
 	if slices.ContainsFunc(adoptees, func(object adoptee) bool { return object.Kind == service }) {
 		summary.Details = append(summary.Details, finding.Finding{Kind: finding.ServicesKeepAddresses})

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/settings"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
@@ -25,6 +26,8 @@ type conversion struct {
 	budget *budget
 	// files has the entry of files for each ConfigMap and Secret that became one.
 	files map[subject]property.Value
+	// marks are the keys by which another tool knows the objects.
+	marks sets.Set[string]
 	// inputs are the network settings. Each set holds its own node settings.
 	inputs                  property.Value
 	warnings, notes, faults remarks
@@ -32,7 +35,7 @@ type conversion struct {
 
 // Network converts the objects of a file. An error is settings.Problems, each with the object at fault.
 func Network(objects []Object) (Result, error) {
-	c := &conversion{files: map[subject]property.Value{}}
+	c := &conversion{files: map[subject]property.Value{}, marks: sets.New[string]()}
 	for _, step := range []func(){
 		func() { c.sort(objects) },
 		c.chooseNamespace,

@@ -160,7 +160,7 @@ func TestEachChangeIsNamed(t *testing.T) {
 		"db-b: belongs to Cluster main":                               pair(t, "metadata.ownerReferences = [{kind: Cluster, name: main}]"),
 		"db-b: serviceName solo becomes peers":                        pair(t, "spec.serviceName = solo"),
 		"db-a: names no namespace":                                    pair(t, "metadata.namespace = ns"),
-		"helm.sh/chart are left out":                                  pair(t, "metadata.labels = {helm.sh/chart: db}"),
+		"with helm.sh/chart, which are left out":                      pair(t, "metadata.labels = {helm.sh/chart: db}"),
 		"db-b: the term on role=node selects other pods":              pair(t, "spec.POD.affinity.podAntiAffinity.REQUIRED = [{topologyKey: rack, labelSelector: {matchLabels: {role: node}}}]"),
 		"peers: is the serviceName, but is not in the file":           {statefulSet(t, "db")},
 		"peers: publishNotReadyAddresses":                             {statefulSet(t, "db"), peers(t, "spec.publishNotReadyAddresses = false")},
@@ -179,6 +179,16 @@ func TestEachChangeIsNamed(t *testing.T) {
 		assert.Contains(t, notes, note)
 		assert.NotContains(t, usual, note)
 	}
+}
+
+func TestAServiceKeepsItsOwnLabels(t *testing.T) {
+	inputs, notes := converted(t, statefulSet(t, "db"), peers(t, "metadata.labels.tier = peers"), clientService(t, "db-sql", "metadata.labels.scrape = sql"))
+	assert.NotContains(t, notes, "will lose")
+	labels := map[string]property.Value{}
+	for _, object := range rendered(t, inputs) {
+		labels[tree.Text(tree.Get(object, "kind"))+" "+tree.Text(tree.Get(object, "metadata", "name"))] = without(tree.Get(object, "metadata", "labels"), "role", "network", "instance")
+	}
+	treetest.Equal(t, "{Service peers: {tier: peers}, Service db-sql: {scrape: sql}}", tree.Map(labels))
 }
 
 func TestAnAddressStaysOnlyIfAPersonChoseIt(t *testing.T) {

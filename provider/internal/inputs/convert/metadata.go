@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/inputs/tree"
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
@@ -28,26 +29,27 @@ const loadBalancerFinalizer = "service.kubernetes.io/load-balancer-cleanup"
 type ownMetadata struct {
 	subject
 	labels, annotations map[string]string
-	// annotate gives the object annotations of its own. It is nil where no input does.
-	annotate func(property.Value)
+	// keep gives the object labels or annotations of its own. It is nil where no input does.
+	keep func(input string, own property.Value)
 }
 
 func (c *conversion) carryMetadata() {
 	var objects []ownMetadata
-	add := func(about subject, body property.Value, meta metav1.ObjectMeta, instance string, annotate func(property.Value)) {
+	add := func(about subject, body property.Value, meta metav1.ObjectMeta, instance string, keep func(string, property.Value)) {
 		c.noteOwners(about, body, meta)
-		labels, annotations := c.withoutMarks(about, meta, instance)
-		objects = append(objects, ownMetadata{about, labels, annotations, annotate})
+		labels, annotations := c.withoutMarks(meta, instance)
+		objects = append(objects, ownMetadata{about, labels, annotations, keep})
 	}
 	for _, s := range c.sets {
 		add(s.subject, s.body, s.typed.ObjectMeta, s.instance, nil)
 	}
 	if service := c.headless.source; service != nil {
-		add(service.subject, service.body, service.typed.ObjectMeta, "", func(own property.Value) { c.inputs = put(c.inputs, own, "headlessService", "annotations") })
+		add(service.subject, service.body, service.typed.ObjectMeta, "",
+			func(input string, own property.Value) { c.inputs = put(c.inputs, own, "headlessService", input) })
 	}
 	for _, client := range c.clients {
 		add(client.subject, client.body, client.typed.ObjectMeta, tree.Text(tree.Get(client.entry, "instance")),
-			func(own property.Value) { client.entry = put(client.entry, own, "annotations") })
+			func(input string, own property.Value) { client.entry = put(client.entry, own, input) })
 	}
 	labels := sharedEntries(each(objects, func(o ownMetadata) map[string]string { return o.labels }))
 	annotations := sharedEntries(each(objects, func(o ownMetadata) map[string]string { return o.annotations }))
@@ -63,12 +65,11 @@ func (c *conversion) carryMetadata() {
 	}
 
 	for _, object := range objects {
-		c.noteUnshared(object.subject, "labels", unshared(object.labels, labels))
-		if own := unshared(object.annotations, annotations); object.annotate != nil {
-			object.annotate(tree.UnlessEmpty(tree.Strings(own)))
-		} else {
-			c.noteUnshared(object.subject, "annotations", own)
-		}
+		c.carryUnshared(object, "labels", unshared(object.labels, labels))
+		c.carryUnshared(object, "annotations", unshared(object.annotations, annotations))
+	}
+	if len(c.marks) > 0 {
+		c.warnings.add(subject{"another tool", ""}, "has marked these objects with %s, which are left out of their own metadata: have it forget them before takeOver", listed(sets.List(c.marks)))
 	}
 }
 
@@ -77,19 +78,20 @@ func unshared(own, shared map[string]string) map[string]string {
 	return own
 }
 
-func (c *conversion) noteUnshared(about subject, input string, own map[string]string) {
-	if len(own) > 0 {
-		c.warnings.add(about, "will lose its own %s %s. If a monitor or a tool needs them, add them to the input %[1]s, which applies to every object, or use a transform",
+func (c *conversion) carryUnshared(object ownMetadata, input string, own map[string]string) {
+	if object.keep != nil {
+		object.keep(input, tree.UnlessEmpty(tree.Strings(own)))
+	} else if len(own) > 0 {
+		c.warnings.add(object.subject, "will lose its own %s %s. If a monitor or a tool needs them, add them to the input %[1]s, which applies to every object, or use a transform",
 			input, strings.Join(slices.Sorted(maps.Keys(own)), ", "))
 	}
 }
 
-func (c *conversion) withoutMarks(about subject, meta metav1.ObjectMeta, instance string) (labels, annotations map[string]string) {
-	var marks []string
+func (c *conversion) withoutMarks(meta metav1.ObjectMeta, instance string) (labels, annotations map[string]string) {
 	isMark := func(key, value string) bool {
 		marked := slices.ContainsFunc(toolMarks, func(mark string) bool { return strings.HasPrefix(key, mark) }) || key == "heritage" && value == "Helm"
 		if marked && value != "pulumi" {
-			marks = append(marks, key)
+			c.marks.Insert(key)
 		}
 		return marked
 	}
@@ -100,9 +102,6 @@ func (c *conversion) withoutMarks(about subject, meta metav1.ObjectMeta, instanc
 		added := key == naming.SkipAwaitAnnotation && value == "true" && meta.Annotations["pulumi.com/waitFor"] == ""
 		return added || key == corev1.LastAppliedConfigAnnotation || strings.HasPrefix(key, "nodenetwork/") || isMark(key, value)
 	})
-	if slices.Sort(marks); len(marks) > 0 {
-		c.warnings.add(subject{"the marks of another tool", ""}, "%s are left out: have that tool forget these objects before takeOver", strings.Join(marks, ", "))
-	}
 	return labels, annotations
 }
 

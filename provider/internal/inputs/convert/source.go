@@ -139,7 +139,7 @@ func (c *conversion) noteLeftOver(about subject, path string, rest property.Valu
 
 func (c *conversion) noteOtherKinds() {
 	if len(c.others) > 0 {
-		c.notes.add(subject{kind: "not converted"}, "%s: go on managing these as you do now", countKinds(c.others))
+		c.warnings.add(subject{kind: "not converted"}, "%s: these stay as they are. If the old tool lets go of them too, keep their manifests, and manage them yourself", countKinds(c.others))
 	}
 }
 

@@ -15,6 +15,7 @@ const waitForAnnotation = "pulumi.com/waitFor"
 // headlessService gives each node its address, also before it is Ready, so that peers can form a quorum.
 func headlessService(network settings.Network) Object {
 	meta := networkMetadata(network, network.HeadlessService())
+	meta.labels = tree.Overlay(meta.labels, network.Headless.Labels)
 	meta.annotations = tree.Overlay(meta.annotations, network.Headless.Annotations)
 	return service(meta, tree.Map(tree.Fields{
 		"ports":                    network.Headless.Ports,
@@ -33,6 +34,7 @@ func clientServices(network settings.Network) []Object {
 				selector[network.Keys.Instance()] = target.Instance
 			}
 			meta := networkMetadata(network, target.Name).labelled(selector)
+			meta.labels = tree.Overlay(meta.labels, entry.Labels)
 			meta.annotations = tree.Overlay(meta.annotations, entry.Annotations)
 			if target.Node != "" {
 				selector[appsv1.StatefulSetPodNameLabel] = target.Node

@@ -6,7 +6,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-var headlessInputs = []string{"name", "ports", "annotations"}
+var headlessInputs = []string{"name", "ports", "labels", "annotations"}
 
 // readHeadlessName returns "" for the default, so that spelling that out is no change.
 func readHeadlessName(in input, network string) string {
@@ -16,7 +16,7 @@ func readHeadlessName(in input, network string) string {
 	return ""
 }
 
-func readHeadlessContent(in input, headless *Headless) {
+func readHeadlessContent(in input, network *Network) {
 	if !in.IsMap() {
 		return
 	}
@@ -27,5 +27,7 @@ func readHeadlessContent(in input, headless *Headless) {
 			nodePort.fail("is not for a headless Service: remove it, or add an entry to services with the type NodePort")
 		}
 	}
+	headless := &network.Headless
+	headless.Labels = readOwnLabels(in.field("labels"), *network)
 	headless.Ports, headless.Annotations = ports.optional().Value, readObjectAnnotations(in.field("annotations")).Value
 }

@@ -38,7 +38,7 @@ func ParseNetwork(resourceName string, inputs property.Map) (Network, Problems, 
 		return Network{}, warnings, err
 	}
 	readNodeSettings(in, &network, entries)
-	readHeadlessContent(in.field("headlessService"), &network.Headless)
+	readHeadlessContent(in.field("headlessService"), &network)
 	network.Services = readServices(in.field("services"), network)
 	network.Labels = readOwnLabels(in.field("labels"), network)
 	network.Annotations = readOwnAnnotations(in.field("annotations"), network)

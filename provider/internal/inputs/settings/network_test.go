@@ -176,6 +176,7 @@ func TestBadServicesAreRefused(t *testing.T) {
 		{"a second port with no name", edits("services.p2p.spec.ports = [{name: a, port: 1}, {port: 2}]"), "services.p2p.spec.ports[1].name: must name each"},
 		{"one port twice", edits("services.p2p.spec.ports = [{name: a, port: 1}, {name: b, port: 1, protocol: TCP}]"), "services.p2p.spec.ports[1].port: is used twice"},
 		{"a quoted target port that is too high", edits(`services.p2p.spec.ports = [{port: 1, targetPort: "70000"}]`), "services.p2p.spec.ports[0].targetPort: 65535"},
+		{"a Service label that contradicts ours", edits(`services.p2p.spec.ports = [{port: 1}]`, `services.p2p.labels.network = other`), "services.p2p.labels.network: is set by the component"},
 		{"a plain label of another value", edits(`labels.role = validator`), "labels.role: set prefixLabels to true"},
 		{"a prefixed label of another value", edits(`prefixLabels = true`, `labels = {role: validator, nodenetwork/role: validator}`), `labels["nodenetwork/role"]: is set by the component`},
 		{"a prefixed label with no prefixLabels", edits(`labels = {nodenetwork/network: other}`), `labels["nodenetwork/network"]: a network with prefixLabels`},

@@ -12,7 +12,7 @@ import (
 	"github.com/nodenetwork/pulumi-nodenetwork/provider/internal/network/naming"
 )
 
-var serviceInputs = []string{"spec", "name", "annotations", "instance", "perNode"}
+var serviceInputs = []string{"spec", "name", "labels", "annotations", "instance", "perNode"}
 
 // ServiceTarget is one Service object that an entry of services comes to.
 type ServiceTarget struct {
@@ -61,6 +61,7 @@ func readServices(in input, network Network) []Service {
 		service := Service{
 			Name:        name,
 			Spec:        spec.Value,
+			Labels:      readOwnLabels(entry.field("labels"), network),
 			Annotations: annotations.Value,
 			Instance:    instance.text(),
 			PerNode:     entry.field("perNode").flag(false),

@@ -92,18 +92,18 @@ type Files struct {
 // Headless describes the Service that gives the nodes their addresses.
 type Headless struct {
 	// Name is empty for the default, also where that is spelled out.
-	Name               string
-	Ports, Annotations property.Value
+	Name                       string
+	Ports, Labels, Annotations property.Value
 }
 
 // Service is one entry of services.
 type Service struct {
 	// Name is the entry's key, and ExactName its input `name`.
-	Name, ExactName string
-	Spec            property.Value
-	Annotations     property.Value
-	Instance        string
-	PerNode         bool
+	Name, ExactName     string
+	Spec                property.Value
+	Labels, Annotations property.Value
+	Instance            string
+	PerNode             bool
 }
 
 // Deployment is a SpreadDeployment with defaults applied.
