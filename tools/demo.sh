@@ -96,7 +96,7 @@ find_program() { # PROGRAM
 build() { # NAME
 	case $1 in
 	plugin)
-		(cd "$root" && tools/compile.sh . bin/pulumi-resource-nodenetwork plugin)
+		(cd "$root" && tools/compile.sh . bin/pulumi-resource-nodenetwork plugin && ln -sf pulumi-resource-nodenetwork bin/kubectl-nodenetwork)
 		(cd "$root/tests" && ../tools/compile.sh ./e2e/demo "$links/demo" demo)
 		;;
 	*) from_source "$1" ;;
