@@ -3,7 +3,6 @@ package real
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -41,12 +40,7 @@ func BenchmarkDrainGap(b *testing.B) {
 	nodes := cluster.Nodes(e.name)
 	gapOf := func(script string) time.Duration {
 		require.Len(b, e.hosts(), 3, "each node has a host of its own")
-		leader := ""
-		for node, role := range e.inEachNode(askRedis + "role") {
-			if strings.HasPrefix(role, "master") {
-				leader = node
-			}
-		}
+		leader := e.redisPrimary()
 		host := e.cluster.Pod(leader).Spec.NodeName
 		gap := e.longestGap(func() {
 			e.cluster.Shell(script, "HOST="+host)

@@ -1,9 +1,15 @@
 package real
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/nodenetwork/pulumi-nodenetwork/examples/nats/program"
+	"github.com/nodenetwork/pulumi-nodenetwork/provider/tests/harness/cluster"
 )
 
 const askRedis = ". /etc/redis-scripts/common.sh; ask_redis "
@@ -20,6 +26,35 @@ var etcd = system{name: "etcd", programs: []string{"etcd", "etcdctl"}, config: m
 
 func TestRedisLosesNoWriteThroughThreeEdits(t *testing.T) {
 	checkExample(t, redis).awaitEveryWriteOnEveryRedis()
+}
+
+// A primary that resumed could acknowledge writes while the Sentinels, who have missed it, promote a replica that lacks them.
+func TestARedisPrimaryThatRestartsAtOnceComesBackAsAReplica(t *testing.T) {
+	e := newExample(t, redis)
+	e.up()
+	e.startClient()
+	primary := e.redisPrimary()
+
+	// The delay lets the command return before its container ends.
+	e.cluster.Exec(primary, "sh", "-c", "(sleep 1; kill 1) >/dev/null 2>&1 &")
+	e.cluster.AwaitPod(primary, func(pod *corev1.Pod) bool {
+		return cluster.IsReady(pod) && pod.Status.ContainerStatuses[0].RestartCount == 1
+	})
+
+	e.awaitWrites()
+	assert.NotEqual(t, primary, e.redisPrimary())
+	e.awaitEveryWriteOnEveryRedis()
+}
+
+func (e example) redisPrimary() string {
+	var primaries []string
+	for node, role := range e.inEachNode(askRedis + "role") {
+		if strings.HasPrefix(role, "master") {
+			primaries = append(primaries, node)
+		}
+	}
+	require.Len(e.t, primaries, 1)
+	return primaries[0]
 }
 
 func (e example) awaitEveryWriteOnEveryRedis() {
